@@ -133,11 +133,12 @@ class Runner:
     """Each method takes `env` (a value of None unsets), `status`, `input` and Popen's options.
 
     With `background=True` it gives a Process, else a Result. The programs of one test have one
-    working folder, `path`, and share the simulated GPU's memory.
+    working folder, `path`, and share the simulated GPU's memory. All of them get `variables`.
     """
 
-    def __init__(self, path):
+    def __init__(self, path, variables=None):
         self.path = path
+        self.variables = variables or {}
         self._processes = []
 
     def bare(self, command, **options):
@@ -146,7 +147,7 @@ class Runner:
     def preloaded(self, command, json=True, **options):
         """With `json=False` the library's variables keep their defaults: text on stderr."""
         folder = self._new_folder()
-        variables = {"LD_PRELOAD": LIBRARY}
+        variables = {"LD_PRELOAD": f"{LIBRARY} {self.variables.get('LD_PRELOAD', '')}".strip()}
         if json:
             variables |= {"GPUPROF_FORMAT": "json", "GPUPROF_OUTPUT": folder / "profile.%p.json"}
         return self._start(command, folder, variables, **options)
@@ -179,6 +180,7 @@ class Runner:
             "SIMCUDA_SHARED": self.path / ".runs/vram",
             "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:handle_segv=0",
             "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0:handle_segv=0",
+            **self.variables,
         }
 
     def _new_folder(self):

@@ -9,6 +9,7 @@ sim_entries = static_library(
   'driver/graph_exec.c', 'driver/graph_update.c',
   'driver/launch.c', 'driver/memory.c', 'driver/memset.c',
   'driver/module.c', 'driver/pool.c', 'driver/resolver.c', 'driver/stream.c', 'driver/table.c',
+  'driver/properties.c',
   'driver/transfer.c', 'driver/unsupported.c', 'driver/virtual.c', 'driver/work.c',
   c_args: '-Wno-unused-parameter', dependencies: cuda_headers, gnu_symbol_visibility: 'hidden',
   pic: true)
@@ -33,3 +34,28 @@ executable('nvidia-smi', 'nvml/nvidia-smi.c', link_with: sim_machine, dependenci
 subdir('old')
 subdir('workload')
 subdir('rules')
+
+# The stand-ins have CUDA 13's ABI, whichever headers gpuprof is built on. They are loaded into the
+# machine's own programs, which a cross build or a sanitizer's would not suit.
+if meson.is_cross_build() or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+deps = run_command('sh', '-c', 'echo "${DEPS_DIR:-$0/.deps}"', meson.project_source_root(),
+                   check: true).stdout().strip()
+foreach folder : [deps / 'cuda13/include', cuda_include]
+  stand_in_args = folder == '/usr/include' ? [] : ['-isystem', folder]
+  if cc.compiles('#include <cuda_runtime_api.h>\n_Static_assert(CUDART_VERSION / 1000 == 13, "");',
+                 args: stand_in_args, name: 'CUDA 13 runtime headers in ' + folder)
+    # --default-symver: each symbol's version is the soname, as in NVIDIA's libraries.
+    stand_in_options = {
+      'c_args': [stand_in_args, '-Wno-unused-parameter'],
+      'include_directories': sim_include,
+      'link_args': [sim_link_args, '-Wl,--default-symver'],
+      'gnu_symbol_visibility': 'hidden',
+      'soversion': 13,
+    }
+    subdir('runtime')
+    subdir('blas')
+    break
+  endif
+endforeach

@@ -44,3 +44,8 @@ TWINS(cuMemsetD2D32, _v2, _ptds, 3020, CONTEXT,
 TWINS(cuMemsetD2D32Async, , _ptsz, 3020, CONTEXT,
       (CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height, CUstream stream),
       fill(stream, to, pitch, value, sizeof value, width, height))
+
+/* PyTorch insists on finding this. */
+TWINS(cuStreamWriteValue32, _v2, _ptsz, 11070, INITIALIZED,
+      (CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags),
+      CUDA_ERROR_NOT_SUPPORTED)

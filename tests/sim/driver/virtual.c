@@ -10,6 +10,7 @@ struct physical {
     size_t bytes;
     unsigned handles;
     unsigned mappings;
+    CUmemLocation location;
 };
 
 static struct table physicals = {.object_bytes = sizeof(struct physical), .capacity = 1 << 18};
@@ -42,7 +43,7 @@ static CUresult create(CUmemGenericAllocationHandle *handle, size_t bytes,
     if (on_device)
         TRY(device_check(device) ?: memory_charge(device, bytes, "physical"));
     struct physical *physical = table_add(&physicals);
-    *physical = (struct physical){physical->slot, device, on_device, bytes, 1, 0};
+    *physical = (struct physical){physical->slot, device, on_device, bytes, 1, 0, wanted->location};
     return GIVE(handle, (uintptr_t)physical);
 }
 
@@ -111,6 +112,14 @@ static CUresult retain(CUmemGenericAllocationHandle *handle, CUdeviceptr address
     return GIVE(handle, (uintptr_t)block->data);
 }
 
+static CUresult get_properties(CUmemAllocationProp *properties, const struct physical *physical)
+{
+    TRY(check_handle(physical));
+    CUmemAllocationProp known = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = physical->location};
+    return GIVE(properties, known);
+}
+
 ENTRY(cuMemGetAllocationGranularity, , 10020, INITIALIZED,
       (size_t * bytes, const CUmemAllocationProp *wanted, CUmemAllocationGranularity_flags flags),
       GIVE(bytes, GRANULARITY))
@@ -136,3 +145,15 @@ ENTRY(cuMemUnmap, , 10020, INITIALIZED, (CUdeviceptr address, size_t bytes), unm
 ENTRY(cuMemSetAccess, , 10020, INITIALIZED,
       (CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access, size_t count),
       check_mapped(address, bytes))
+ENTRY(cuMemGetAllocationPropertiesFromHandle, , 10020, INITIALIZED,
+      (CUmemAllocationProp * properties, CUmemGenericAllocationHandle handle),
+      get_properties(properties, (struct physical *)handle))
+
+/* Processes share no allocations here, and the device's attributes say so. */
+ENTRY(cuMemExportToShareableHandle, , 10020, INITIALIZED,
+      (void *shared, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
+       unsigned long long flags),
+      CUDA_ERROR_NOT_SUPPORTED)
+ENTRY(cuMemImportFromShareableHandle, , 10020, INITIALIZED,
+      (CUmemGenericAllocationHandle * handle, void *shared, CUmemAllocationHandleType type),
+      CUDA_ERROR_NOT_SUPPORTED)

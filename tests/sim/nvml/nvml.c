@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "machine/log.h"
@@ -14,6 +15,8 @@ enum {
     SUCCESS = 0,
     UNINITIALIZED = 1,
     INVALID_ARGUMENT = 2,
+    NOT_SUPPORTED = 3,
+    NOT_FOUND = 6,
     INSUFFICIENT_SIZE = 7,
     VERSION_MISMATCH = 25,
 };
@@ -31,6 +34,11 @@ struct process {
     unsigned pid;
     unsigned long long bytes;
     unsigned gpu_instance, compute_instance;
+};
+
+struct process_v1 {
+    unsigned pid;
+    unsigned long long bytes;
 };
 
 struct utilization {
@@ -73,6 +81,11 @@ EXPORT int nvmlInit_v2(void)
     return SUCCESS;
 }
 
+EXPORT int nvmlInit(void)
+{
+    return nvmlInit_v2();
+}
+
 EXPORT int nvmlInitWithFlags(unsigned flags)
 {
     (void)flags;
@@ -97,6 +110,11 @@ EXPORT int nvmlSystemGetDriverVersion(char *version, unsigned room)
     return give_text(devices, version, room, "580.0-simulated");
 }
 
+EXPORT int nvmlSystemGetCudaDriverVersion_v2(int *version)
+{
+    return version ? (*version = machine()->version ?: 13000, SUCCESS) : INVALID_ARGUMENT;
+}
+
 EXPORT int nvmlDeviceGetCount_v2(unsigned *count)
 {
     return users ? (*count = (unsigned)machine()->devices, SUCCESS) : UNINITIALIZED;
@@ -107,6 +125,18 @@ EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, char **device)
     if (index >= MAX_DEVICES)
         return INVALID_ARGUMENT;
     return check(&devices[index], device) ?: (*device = &devices[index], SUCCESS);
+}
+
+/* The id is domain:bus:device.function, and the buses count from 1. */
+EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *id, char **device)
+{
+    const char *colon = id ? strchr(id, ':') : NULL;
+    if (!colon)
+        return INVALID_ARGUMENT;
+    unsigned long index = strtoul(colon + 1, NULL, 16) - 1;
+    return index < (unsigned long)machine()->devices
+               ? nvmlDeviceGetHandleByIndex_v2((unsigned)index, device)
+               : NOT_FOUND;
 }
 
 EXPORT int nvmlDeviceGetIndex(const char *device, unsigned *index)
@@ -172,6 +202,16 @@ EXPORT int nvmlDeviceGetComputeRunningProcesses_v2(const char *device, unsigned 
     return nvmlDeviceGetComputeRunningProcesses_v3(device, count, processes);
 }
 
+EXPORT int nvmlDeviceGetComputeRunningProcesses(const char *device, unsigned *count,
+                                                struct process_v1 *processes)
+{
+    struct process found[VRAM_MAX_TENANTS];
+    int result = nvmlDeviceGetComputeRunningProcesses_v3(device, count, found);
+    for (unsigned i = 0; result == SUCCESS && i < *count; i++)
+        processes[i] = (struct process_v1){found[i].pid, found[i].bytes};
+    return result;
+}
+
 EXPORT int nvmlDeviceGetClockInfo(const char *device, int clock, unsigned *mhz)
 {
     enum { MEMORY_CLOCK = 2 };
@@ -186,4 +226,23 @@ EXPORT int nvmlDeviceGetTemperature(const char *device, int sensor, unsigned *ce
 EXPORT int nvmlDeviceGetUtilizationRates(const char *device, struct utilization *rates)
 {
     return check(device, rates) ?: (*rates = (struct utilization){0}, SUCCESS);
+}
+
+/* The devices have no NVLink. PyTorch insists on finding these all the same. */
+
+EXPORT int nvmlDeviceGetNvLinkRemoteDeviceType(const char *device, unsigned link, void *type)
+{
+    (void)link;
+    return check(device, type) ?: NOT_SUPPORTED;
+}
+
+EXPORT int nvmlDeviceGetNvLinkRemotePciInfo_v2(const char *device, unsigned link, void *address)
+{
+    (void)link;
+    return check(device, address) ?: NOT_SUPPORTED;
+}
+
+EXPORT int nvmlDeviceGetGpuFabricInfoV(const char *device, void *fabric)
+{
+    return check(device, fabric) ?: NOT_SUPPORTED;
 }
