@@ -1,7 +1,9 @@
 """Reads the simulated driver's logs: what really happened, to compare a profile with."""
 
 import functools
+import time
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +13,7 @@ TOTALS = (
     *("syncs", "implicit_syncs", "pageable_copies", "memsets"),
     *("allocs", "frees", "alloc_bytes", "peak_bytes", "live_bytes"),
 )
+TIMELINE = ("busy ", "context_end ", "shutdown ")
 
 
 def _pid(path):
@@ -22,7 +25,7 @@ def _lines(path):
     return path.read_bytes().partition(b"\0")[0].decode("ascii").split("\n")[:-1]
 
 
-def _events(path):
+def _events(lines):
     names = {}
 
     # Most lines are repeats.
@@ -36,11 +39,59 @@ def _events(path):
             setattr(event, key, names[value] if key == "kernel" else value)
         return event
 
-    for event in map(parse, _lines(path)):
+    for event in map(parse, lines):
         if event.what == "name":
             names[event.id] = bytes.fromhex(event.hex).decode(errors="replace")
         else:
             yield event
+
+
+def _busy_stretches(lines, device, read_ns):
+    """(from, to) for each piece of work. What is queued ends with its context, or the driver."""
+    events = list(_events(lines))
+    last_ns = min((each.at for each in events if each.what == "shutdown"), default=read_ns)
+    ends = {}
+    for each in events:
+        if each.what == "context_end":
+            ends.setdefault(each.context, each.at)
+    for each in events:
+        if each.what == "busy" and each.device == device:
+            yield getattr(each, "from"), min(each.to, ends.get(each.context, last_ns))
+
+
+@dataclass
+class Activity:
+    """A device's time, as one process used it. Instants are those of time.monotonic_ns()."""
+
+    since_ns: int
+    until_ns: int
+    gaps: list  # (from, to) for each stretch in which no stream was busy, in order
+
+    @classmethod
+    def of(cls, stretches, since_ns=None, until_ns=None):
+        stretches = sorted((start, end) for start, end in stretches if start < end)
+        assert stretches or None not in (since_ns, until_ns), "no work took any time there"
+        since_ns = stretches[0][0] if since_ns is None else since_ns
+        until_ns = max(end for _, end in stretches) if until_ns is None else until_ns
+        assert since_ns <= until_ns, "the span ends before it begins"
+        gaps, reached_ns = [], since_ns
+        for start, end in [*stretches, (until_ns, until_ns)]:
+            if reached_ns < min(start, until_ns):
+                gaps.append((reached_ns, min(start, until_ns)))
+            reached_ns = max(reached_ns, end)
+        return cls(since_ns, until_ns, gaps)
+
+    @property
+    def span_ns(self):
+        return self.until_ns - self.since_ns
+
+    @property
+    def idle_ns(self):
+        return sum(end - start for start, end in self.gaps)
+
+    @property
+    def busy_ns(self):
+        return self.span_ns - self.idle_ns
 
 
 class Truth:
@@ -53,7 +104,7 @@ class Truth:
     errors      (ABI name, code) -> number of failed calls
     violations  (rule, ABI name) for each call that broke a rule of the driver's
     pids        the processes that called the driver; NVML alone does not count
-    events      every line, in order within a process
+    events      every line but those of the timeline, in order within a process
     """
 
     def __init__(self, paths):
@@ -66,6 +117,7 @@ class Truth:
         self.violations = []
         self.events = []
         self.pids = []
+        self._timelines = []
         self.summed_peak_bytes = 0
         for path in self.paths:
             self._add_log(path)
@@ -83,10 +135,28 @@ class Truth:
     def select(self, what):
         return [event for event in self.events if event.what == what]
 
+    def activity(self, device=0, since_ns=None, until_ns=None):
+        """Busy and idle time over all streams, by default from the first work to the last.
+
+        A log cannot say when its process was killed, so what was then queued runs on until the
+        log is read. Give the instant of the kill as `until_ns`.
+        """
+        assert len(self.pids) == 1, f"{len(self.pids)} processes: choose one with of(pid)"
+        stretches = (
+            stretch
+            for lines, read_ns in self._timelines
+            for stretch in _busy_stretches(lines, device, read_ns)
+        )
+        return Activity.of(stretches, since_ns, until_ns)
+
     def _add_log(self, path):
         self._held_bytes = self._peak_bytes = 0
         calls_before = self.calls.total()
-        for event in _events(path):
+        lines = _lines(path)
+        # No two lines of the timeline are alike, so they are slow to parse. Few tests need them.
+        timeline = [line for line in lines if line.startswith(TIMELINE)]
+        self._timelines.append((timeline, time.monotonic_ns()))
+        for event in _events(line for line in lines if not line.startswith(TIMELINE)):
             self.events.append(event)
             if handle := getattr(self, "_on_" + event.what, None):
                 handle(event)

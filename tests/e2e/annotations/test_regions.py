@@ -171,8 +171,8 @@ def test_counters_in_names_take_no_memory(run, tree):
     }
 
 
-def test_a_forked_child_has_only_its_own_regions(run, tree):
-    profiles = run.preloaded(scenario("fork")).profiles
+def test_a_forked_child_has_only_its_own_regions(run, tree, untimed):
+    profiles = run.preloaded(scenario("fork"), env=untimed).profiles
     assert sorted(sorted(tree(profile)) for profile in profiles) == [["child"], ["parent", "range"]]
     assert [profile["missed"] for profile in profiles] == [[], []]
 

@@ -212,7 +212,7 @@ def test_spooled_records_reach_the_folder_even_after_sigkill(run):
 
 def test_a_record_that_stays_in_its_spool_is_missed(run, record):
     env = {"GPUPROF_SPOOL": run.path / "spool"}
-    record("fork 1 { launch a 7; kill 9 }; wait; launch a 20", env=env)
+    record("fork 1 { launch a 7; kill 9 }; wait; launch a 20; sync", env=env)
     (killed,) = run.path.glob("spool/*.gpuprof")
     profile = run.report("records")
     (entry,) = profile["missed"]
@@ -233,7 +233,8 @@ def test_a_job_reports_what_is_left_in_a_spool_that_it_cannot_see(run):
 
 def test_the_stub_of_another_job_does_not_spoil_a_report(run, record):
     env = {"GPUPROF_SPOOL": run.path / "spool", "GPUPROF_RUN_ID": "other"}
-    job = run.job(workload("launch a 3; print ready; pause"), "--dir", "records", background=True)
+    script = "launch a 3; sync; print ready; pause"
+    job = run.job(workload(script), "--dir", "records", background=True)
     job.wait_for("ready")
     record("launch a 7; kill 9", env=env, status=-9)
     assert len(list(run.path.glob("records/*.gpuprof"))) == 2

@@ -49,6 +49,18 @@ def test_a_stuck_sync_is_named_with_its_region_and_queue(run, block_in_sync):
     assert "cuCtxSynchronize" in run.gpuprof("report", "records").stdout
 
 
+@pytest.mark.parametrize("method", ["off", "sample", "all"])
+@pytest.mark.parametrize(
+    ("statement", "call"), [("launch a", "cuLaunchKernel"), ("replay", "cuGraphLaunch")]
+)
+def test_a_launch_that_a_full_queue_holds_up_is_named(run, record, method, statement, call):
+    """So it is when what waits for a place is one of gpuprof's own events."""
+    script = f"capture {{ launch a }}; launch stuck; {statement} 2000"
+    process = record(script, env=HANG | {"GPUPROF_DEVICE_TIME": method}, background=True)
+    wait_until(lambda: process.truth.select("wait"), "a full queue")
+    assert run.report("records")["processes"][0]["threads"][0]["doing"] == f"in {call}"
+
+
 @pytest.mark.parametrize(
     ("script", "doing"),
     [("launch stuck; spin", "spinning on cuStreamQuery"), ("lock gpu.lock", "gpu.lock")],

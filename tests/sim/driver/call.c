@@ -1,4 +1,5 @@
 /* The driver's life, from cuInit to shutdown, and what every call has in common. */
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 enum { YIELD_NS = 300000 };
 
 _Thread_local const struct entry_point *current_call;
+static _Thread_local uint64_t arrival_ns; /* 0 until this call submits work */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { UNINITIALIZED, RUNNING, FORKED, SHUT_DOWN } life;
@@ -42,6 +44,7 @@ static void shut_down(void)
     if (life == RUNNING) {
         life = SHUT_DOWN;
         vram_leave();
+        log_line("shutdown at=%" PRIu64, machine_now_ns());
     }
     pthread_mutex_unlock(&lock);
 }
@@ -61,10 +64,22 @@ static CUresult check_life(void)
     return life == RUNNING ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
+static void spend_host_time(int needs)
+{
+    uint64_t ns = needs & LAUNCH_TIME   ? machine()->launch_ns
+                  : needs & RECORD_TIME ? machine()->record_ns
+                                        : 0;
+    if (ns)
+        machine_sleep_until(machine_now_ns() + ns);
+}
+
 CUresult call_begin(const struct entry_point *entry)
 {
+    /* Before the lock is taken, so that threads spend theirs side by side. */
+    spend_host_time(entry->needs);
     pthread_mutex_lock(&lock);
     current_call = entry;
+    arrival_ns = 0;
     if (entry->needs)
         TRY(check_life());
     if ((entry->needs & CONTEXT) == CONTEXT)
@@ -102,6 +117,13 @@ void call_wait_until(uint64_t ns)
     pthread_mutex_unlock(&lock);
     machine_sleep_until(ns);
     pthread_mutex_lock(&lock);
+}
+
+uint64_t call_arrival_ns(void)
+{
+    if (!arrival_ns)
+        arrival_ns = machine_now_ns() + machine()->latency_ns;
+    return arrival_ns;
 }
 
 uint64_t call_thread_id(void)

@@ -1,5 +1,7 @@
 #include "driver/context.h"
 
+#include <inttypes.h>
+
 #include "driver/capture.h"
 #include "driver/memory.h"
 #include "driver/module.h"
@@ -36,6 +38,7 @@ static void activate(CUcontext context)
 
 static void deactivate(CUcontext context)
 {
+    log_line("context_end context=%" PRIu64 " at=%" PRIu64, context->id, machine_now_ns());
     memory_drop_context(context);
     modules_drop_context(context);
     events_drop_context(context);

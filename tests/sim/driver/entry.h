@@ -17,6 +17,8 @@ enum {
     INITIALIZED = 1,
     CONTEXT = 2 | INITIALIZED,
     NO_CAPTURE = 4 | INITIALIZED, /* "potentially unsafe" in the capture modes' documentation */
+    LAUNCH_TIME = 8,              /* the host time of a launch */
+    RECORD_TIME = 16,             /* that of an event's record */
 };
 
 struct entry_point {
@@ -34,6 +36,8 @@ extern _Thread_local const struct entry_point *current_call;
 CUresult call_begin(const struct entry_point *entry);
 CUresult call_end(CUresult result);
 void call_wait_until(uint64_t ns);
+/* When this call's work reaches the device. All the nodes of a graph arrive together. */
+uint64_t call_arrival_ns(void);
 /* Logs that a rule was broken, and gives `result` back. */
 CUresult call_violates(const char *rule, CUresult result);
 uint64_t call_thread_id(void);

@@ -123,9 +123,9 @@ static CUresult wait_for(CUstream stream, CUevent event)
 
 ENTRY(cuEventCreate, , 2000, CONTEXT, (CUevent * made, unsigned flags), create(made, flags))
 ENTRY(cuEventDestroy, _v2, 4000, INITIALIZED, (CUevent event), destroy(event))
-TWINS(cuEventRecord, , _ptsz, 2000, INITIALIZED, (CUevent event, CUstream stream),
+TWINS(cuEventRecord, , _ptsz, 2000, INITIALIZED | RECORD_TIME, (CUevent event, CUstream stream),
       record(event, stream, 0))
-TWINS(cuEventRecordWithFlags, , _ptsz, 11010, INITIALIZED,
+TWINS(cuEventRecordWithFlags, , _ptsz, 11010, INITIALIZED | RECORD_TIME,
       (CUevent event, CUstream stream, unsigned flags), record(event, stream, flags))
 ENTRY(cuEventQuery, , 2000, NO_CAPTURE, (CUevent event), query(event))
 ENTRY(cuEventSynchronize, , 2000, NO_CAPTURE, (CUevent event), synchronize(event))

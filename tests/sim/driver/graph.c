@@ -91,7 +91,7 @@ static CUresult get_kernel(CUgraphNode node, void *parameters, size_t bytes)
     TRY(check_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
     if (!parameters)
         return CUDA_ERROR_INVALID_VALUE;
-    memcpy(parameters, &node->work.kernel.parameters, bytes);
+    memcpy(parameters, kernel_parameters(&node->work.kernel), bytes);
     return CUDA_SUCCESS;
 }
 

@@ -86,7 +86,8 @@ static CUresult free_leftovers(CUgraphExec executable)
 
 static CUresult launch(CUgraphExec executable, CUstream stream)
 {
-    TRY(executable_check(executable) ?: stream_open(stream, &stream));
+    TRY(stream_open(stream, &stream) ?: stream_wait_for_place(stream));
+    TRY(executable_check(executable));
     if (stream->capture)
         return capture_break(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     TRY(free_leftovers(executable));
@@ -94,6 +95,7 @@ static CUresult launch(CUgraphExec executable, CUstream stream)
     for (size_t i = 0; i < executable->count; i++)
         if (executable->steps[i].enabled)
             TRY(work_run(stream, &executable->steps[i].work, true));
+    stream_take_place(stream);
     log_line("graph id=%u ns=%" PRIu64, executable->id, stream->busy_ns - busy_before_ns);
     return CUDA_SUCCESS;
 }
@@ -111,8 +113,8 @@ TWINS(cuGraphInstantiateWithParams, , _ptsz, 12000, CONTEXT,
       (CUgraphExec * made, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *parameters),
       instantiate_with(made, graph, parameters))
 ENTRY(cuGraphExecDestroy, , 10000, INITIALIZED, (CUgraphExec executable), destroy(executable))
-TWINS(cuGraphLaunch, , _ptsz, 10000, INITIALIZED, (CUgraphExec executable, CUstream stream),
-      launch(executable, stream))
+TWINS(cuGraphLaunch, , _ptsz, 10000, INITIALIZED | LAUNCH_TIME,
+      (CUgraphExec executable, CUstream stream), launch(executable, stream))
 TWINS(cuGraphUpload, , _ptsz, 11010, INITIALIZED, (CUgraphExec executable, CUstream stream),
       executable_check(executable) ?: stream_open(stream, &stream))
 ENTRY(cuGraphExecGetFlags, , 12000, INITIALIZED, (CUgraphExec executable, cuuint64_t *flags),

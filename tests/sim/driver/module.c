@@ -42,13 +42,20 @@ static char *read_name(const char *text)
     return name;
 }
 
+static uint64_t read_duration(const char *text)
+{
+    static const char in_argument[] = "ns in argument";
+    return strncmp(text, in_argument, sizeof in_argument - 1) ? strtoull(text, NULL, 10)
+                                                              : NS_IN_ARGUMENT;
+}
+
 static void read_ptx(CUmodule module, const char *text)
 {
     static const char duration[] = "// simcuda:", entry[] = ".entry";
     uint64_t block_ns = 0;
     for (; *text; text++) {
         if (*text == *duration && !strncmp(text, duration, sizeof duration - 1))
-            block_ns = strtoull(text + sizeof duration, NULL, 10);
+            block_ns = read_duration(text + sizeof duration);
         if (*text == *entry && !strncmp(text, entry, sizeof entry - 1)) {
             add_function(module, read_name(text + sizeof entry), block_ns);
             block_ns = 0;

@@ -4,6 +4,9 @@
 
 #include "driver/context.h"
 
+/* The `block_ns` of a kernel whose first argument, of 64 bits, is its whole time in ns. */
+#define NS_IN_ARGUMENT UINT64_MAX
+
 /* Behind both CUfunction and CUkernel. A kernel belongs to no context. */
 struct CUfunc_st {
     struct slot slot;

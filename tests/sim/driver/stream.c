@@ -1,5 +1,8 @@
 #include "driver/stream.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "driver/capture.h"
 
 static struct table streams = {.object_bytes = sizeof(struct CUstream_st), .capacity = 1 << 16};
@@ -70,12 +73,40 @@ void stream_hold_until(CUstream stream, uint64_t ns)
         context->blocking_ready_ns = later(context->blocking_ready_ns, stream->ready_ns);
 }
 
+CUresult stream_wait_for_place(CUstream stream)
+{
+    uint64_t id = stream->id;
+    while (!stream->capture && stream->queue_ns &&
+           stream->queue_ns[stream->oldest] > machine_now_ns()) {
+        call_wait_until(stream->queue_ns[stream->oldest]);
+        if (!table_has(&streams, stream) || stream->id != id)
+            return call_violates("stale_stream", CUDA_ERROR_INVALID_HANDLE);
+    }
+    return CUDA_SUCCESS;
+}
+
+void stream_take_place(CUstream stream)
+{
+    size_t depth = machine()->queue_depth;
+    if (!depth)
+        return;
+    if (!stream->queue_ns)
+        stream->queue_ns = zeroed(depth, sizeof *stream->queue_ns);
+    stream->queue_ns[stream->oldest] = stream->ready_ns;
+    stream->oldest = (stream->oldest + 1) % depth;
+}
+
 void stream_advance(CUstream stream, uint64_t ns)
 {
     stream->busy_ns += ns;
     if (machine()->clock == DEVICE_CLOCK_INSTANT && ns < FOREVER_NS)
         ns = 0;
-    stream_hold_until(stream, later(idle_at_ns(stream), machine_now_ns()) + ns);
+    uint64_t start_ns = later(idle_at_ns(stream), call_arrival_ns());
+    stream_hold_until(stream, start_ns + ns);
+    if (stream->ready_ns > start_ns)
+        log_line(
+            "busy device=%d context=%" PRIu64 " stream=%" PRIu64 " from=%" PRIu64 " to=%" PRIu64,
+            stream->context->device, stream->context->id, stream->id, start_ns, stream->ready_ns);
 }
 
 void streams_leave_capture(const struct capture *capture)
@@ -96,6 +127,7 @@ bool streams_all_joined(const struct capture *capture, CUstream origin)
 static void remove_stream(CUstream stream)
 {
     capture_drop_stream(stream);
+    free(stream->queue_ns);
     table_remove(&streams, stream);
 }
 

@@ -15,6 +15,9 @@ struct CUstream_st {
     uint64_t thread;   /* its owner, if it is a per-thread stream */
     uint64_t ready_ns; /* when its work is done, on the host's clock */
     uint64_t busy_ns;  /* the length of all its work, with no gaps */
+    /* The launch queue: a ring of the times at which the latest submissions are done. */
+    uint64_t *queue_ns;
+    size_t oldest;
     struct capture *capture;
     bool unjoined; /* it has captured work that no other stream waits for */
 };
@@ -24,6 +27,10 @@ CUstream stream_new(CUcontext context, unsigned flags);
 CUresult stream_find(CUstream handle, CUstream *stream);
 /* The same, for a call that queues work there. */
 CUresult stream_open(CUstream handle, CUstream *stream);
+/* A submission waits for a place in the queue, does its work, and then takes that place. Other
+ * threads run while it waits, so the wait fails if one of them destroys the stream. */
+CUresult stream_wait_for_place(CUstream stream);
+void stream_take_place(CUstream stream);
 void stream_advance(CUstream stream, uint64_t ns);
 void stream_hold_until(CUstream stream, uint64_t ns);
 void streams_leave_capture(const struct capture *capture);

@@ -29,8 +29,12 @@ CUresult work_run(CUstream stream, const struct work *work, bool replayed)
 
 CUresult work_submit(CUstream stream, const struct work *work)
 {
-    if (!stream->capture)
-        return work_run(stream, work, false);
+    TRY(stream_wait_for_place(stream));
+    if (!stream->capture) {
+        TRY(work_run(stream, work, false));
+        stream_take_place(stream);
+        return CUDA_SUCCESS;
+    }
     if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         kernel_log(stream, &work->kernel, "captured");
     stream->unjoined = true;

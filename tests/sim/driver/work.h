@@ -8,6 +8,10 @@ struct kernel_work {
     CUDA_KERNEL_NODE_PARAMS parameters;
     uint32_t name_id;
     uint64_t ns;
+    /* For a kernel that takes its time from an argument: the driver's copy of that. */
+    bool has_argument;
+    uint64_t argument;
+    void *arguments[1];
 };
 
 struct work {
@@ -27,6 +31,8 @@ CUresult work_submit(CUstream stream, const struct work *work);
 CUresult work_run(CUstream stream, const struct work *work, bool replayed);
 
 CUresult kernel_prepare(const CUDA_KERNEL_NODE_PARAMS *parameters, struct work *work);
+/* As a program reads them back. They point into `kernel`, since the program's own may be gone. */
+const CUDA_KERNEL_NODE_PARAMS *kernel_parameters(struct kernel_work *kernel);
 void kernel_log(CUstream stream, const struct kernel_work *kernel, const char *how);
 
 CUresult copy_check(const CUDA_MEMCPY3D *copy);

@@ -62,6 +62,12 @@ static enum device_clock device_clock(void)
     machine_fail("not real, exact or instant", "SIMCUDA_CLOCK");
 }
 
+/* The other clocks are there to give the same result each time, so by default they pay nothing. */
+static uint64_t on_real_clock(uint64_t assumed)
+{
+    return settings.clock == DEVICE_CLOCK_REAL ? assumed : 0;
+}
+
 static void read_settings(void)
 {
     double fail_result = 0;
@@ -73,6 +79,10 @@ static void read_settings(void)
     settings.vram_bytes = number("SIMCUDA_VRAM", 16ULL << 30);
     settings.other_bytes = number("SIMCUDA_OTHER_BYTES", 0);
     settings.clock = device_clock();
+    settings.launch_ns = number("SIMCUDA_LAUNCH_NS", on_real_clock(4000));
+    settings.record_ns = number("SIMCUDA_RECORD_NS", on_real_clock(1500));
+    settings.latency_ns = number("SIMCUDA_LATENCY_NS", on_real_clock(5000));
+    settings.queue_depth = number("SIMCUDA_QUEUE", on_real_clock(1024));
     settings.yields = number("SIMCUDA_YIELD", 0);
     settings.tenant_ns = number("SIMCUDA_TENANT_NS", 0);
     settings.load_ns = number("SIMCUDA_LOAD_NS", 0);

@@ -25,6 +25,10 @@ struct machine {
     uint64_t vram_bytes;
     uint64_t other_bytes;
     enum device_clock clock;
+    uint64_t launch_ns;   /* of the host's time, in a launch of a kernel or a graph */
+    uint64_t record_ns;   /* the same, in an event's record */
+    uint64_t latency_ns;  /* from a submission until the device can start on it */
+    uint64_t queue_depth; /* unfinished submissions that a stream holds; 0 for any number */
     bool yields;
     uint64_t tenant_ns;
     uint64_t load_ns;

@@ -1,1 +1,2 @@
 executable('rules', 'rules.c', dependencies: sim_driver)
+executable('submissions', 'submissions.c', dependencies: sim_driver)

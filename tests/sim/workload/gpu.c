@@ -37,7 +37,7 @@ static _Thread_local struct state {
     CUstream stream;
     CUevent event;
     CUgraphExec graph;
-    void *kernels;
+    void *kernels, *kernels_with_argument;
     struct block *blocks;
     struct buffer on_device, pinned, pageable;
 } own;
@@ -78,6 +78,15 @@ static struct kernel *find_or_add(void **tree, char *name)
     return kernel;
 }
 
+/* Takes `ptx` over. */
+static CUfunction load_ptx(struct kernel *kernel, char *ptx)
+{
+    CALL(cuModuleLoadData, &kernel->module, ptx);
+    CALL(cuModuleGetFunction, &kernel->function, kernel->module, kernel->name);
+    free(ptx);
+    return kernel->function;
+}
+
 static CUfunction load(char *name, const char *duration)
 {
     struct kernel *kernel = find_or_add(&own.kernels, name);
@@ -88,10 +97,7 @@ static CUfunction load(char *name, const char *duration)
     stated->block_ns = script_number(duration, stated->block_ns);
     char *ptx = ptx_with_kernel(name, stated->block_ns);
     pthread_mutex_unlock(&durations_lock);
-    CALL(cuModuleLoadData, &kernel->module, ptx);
-    CALL(cuModuleGetFunction, &kernel->function, kernel->module, name);
-    free(ptx);
-    return kernel->function;
+    return load_ptx(kernel, ptx);
 }
 
 static void kernel(char **arguments, const struct statement *body)
@@ -107,6 +113,15 @@ static void launch(char **arguments, const struct statement *body)
         CALL(cuLaunchKernel, function, blocks, 1, 1, 32, 1, 1, 0, own.stream, NULL, NULL);
 }
 
+static void launch_for(char **arguments, const struct statement *body)
+{
+    struct kernel *kernel = find_or_add(&own.kernels_with_argument, arguments[0]);
+    CUfunction function = kernel->function ?: load_ptx(kernel, ptx_with_argument(kernel->name));
+    uint64_t ns = script_number(arguments[1], 0);
+    for (uint64_t left = script_number(arguments[2], 1); left; left--)
+        CALL(cuLaunchKernel, function, 1, 1, 1, 32, 1, 1, 0, own.stream, (void *[]){&ns}, NULL);
+}
+
 static void unload_one(void *loaded)
 {
     struct kernel *kernel = loaded;
@@ -118,7 +133,8 @@ static void unload_one(void *loaded)
 static void unload(char **arguments, const struct statement *body)
 {
     tdestroy(own.kernels, unload_one);
-    own.kernels = NULL;
+    tdestroy(own.kernels_with_argument, unload_one);
+    own.kernels = own.kernels_with_argument = NULL;
 }
 
 static void context_sync(char **arguments, const struct statement *body)
@@ -290,6 +306,7 @@ static void profiler_stop(char **arguments, const struct statement *body)
 const struct verb gpu_verbs[] = {
     {"kernel", 2, kernel},
     {"launch", 1, launch},
+    {"launch-for", 2, launch_for},
     {"unload", 0, unload},
     {"sync", 0, context_sync},
     {"stream-sync", 0, stream_sync},
