@@ -3,112 +3,85 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "core/private.h"
 #include "core/recorder.h"
 #include "cuda/account.h"
+#include "cuda/contents.h"
+
+/*
+ * Graphs of different sizes take different times, so each has its own entry in the record. Sizes
+ * that follow the data would have no end, so past this many, the same kernels share one entry.
+ */
+enum { MAX_SIZES = 64 };
 
 struct exec {
     uint64_t handle;
-    struct nodes nodes;
-    size_t last_changed; /* programs change nodes in order, so the next search starts here */
-    bool is_summarised;
-    struct exec_summary summary;
+    struct contents contents;
+    uint64_t entered_signature; /* for which the summary's `graph` was found */
 };
 
 struct graph_row {
     uint64_t signature;
     struct record_cuda_graph *graph;
+    unsigned sizes; /* in `by_kernels`: the rows of `by_work` that have these kernels */
 };
 
-struct name_row {
-    uint64_t key; /* one more than the name id */
-    uint32_t nodes;
+/* Room to read a graph in. It is used again, so there are as many as were ever needed at once. */
+struct reader {
+    struct nodes nodes;
+    struct reader *next_spare;
 };
 
 static struct {
     pthread_mutex_t lock; /* no driver call is made under it */
     struct table execs;
-    struct table graphs; /* so that a program that instantiates in a loop uses no more memory */
+    struct exec unknown; /* stands for all that were not seen being made */
+    struct reader *spare_readers;
+    /* The record's graphs, so that a program that instantiates in a loop uses no more memory. */
+    struct table by_work;
+    struct table by_kernels;
     uint32_t graph_count;
 } state;
 
-static bool list_kernel(void *row, void *graph_entry)
+static struct record_cuda_graph *make_graph(const struct contents *contents)
 {
-    const struct name_row *name = row;
-    struct record_cuda_graph *graph = graph_entry;
-    graph->kernels[graph->kernel_count++] =
-        (struct record_graph_kernel){(uint32_t)(name->key - 1), name->nodes};
-    return true;
-}
-
-static struct record_cuda_graph *make_graph(const struct nodes *nodes)
-{
-    struct table names = {0};
-    for (const struct node *node = nodes->all; node && node < nodes->all + nodes->count; node++) {
-        if (node->kind != NODE_KERNEL || node->disabled)
-            continue;
-        struct name_row *row = table_add(&names, (uint64_t)node->detail + 1, sizeof *row);
-        if (row)
-            row->nodes++;
-        else
-            account_no_memory();
-    }
-    struct record_cuda_graph *graph =
-        recorder_alloc(sizeof *graph + names.count * sizeof *graph->kernels);
-    if (graph) {
-        graph->number = state.graph_count++;
-        table_sweep(&names, list_kernel, graph);
-        recorder_publish(graph, RECORD_CUDA_GRAPH, 0);
-    }
-    table_free(&names);
+    size_t kernels_bytes = contents->kernel_count * sizeof *contents->kernels;
+    struct record_cuda_graph *graph = recorder_alloc(sizeof *graph + kernels_bytes);
+    if (!graph)
+        return NULL;
+    graph->number = state.graph_count++;
+    graph->kernel_count = contents->kernel_count;
+    if (kernels_bytes)
+        memcpy(graph->kernels, contents->kernels, kernels_bytes);
+    recorder_publish(graph, RECORD_CUDA_GRAPH, 0);
     return graph;
 }
 
-static void add_work(struct exec_summary *summary, const struct node *node)
+static struct graph_row *row_for(const struct contents *contents)
 {
-    struct exec_work *work = summary->work;
-    while (work < summary->work + summary->work_count && work->kind != node->detail)
-        work++;
-    summary->work_count += work == summary->work + summary->work_count;
-    work->kind = node->detail;
-    work->count++;
-    work->bytes += node->bytes;
+    struct graph_row *row = table_find(&state.by_work, contents->signature | 1);
+    if (row)
+        return row;
+    row = table_add(&state.by_kernels, contents->kernels_signature | 1, sizeof *row);
+    if (!row || row->sizes == MAX_SIZES)
+        return row;
+    row->sizes++;
+    return table_add(&state.by_work, contents->signature | 1, sizeof *row);
 }
 
-/* The same whatever the nodes' order, and for sizes within a power of two. */
-static uint64_t signature_of(const struct node *node)
+/* Not at each change: what lies between two launches never runs, and needs no entry. */
+static void enter_in_record(struct exec *exec)
 {
-    uint64_t size_class = node->size_class + 64 - (unsigned)__builtin_clzll(node->bytes | 1);
-    uint64_t hash = table_hash((uint64_t)node->detail << 32 | size_class << 8 | node->kind);
-    hash = table_hash(hash ^ hash >> 32);
-    return hash ^ hash >> 32;
-}
-
-static void summarise(struct exec *exec)
-{
-    const struct record_cuda_graph *before = exec->summary.graph;
-    struct exec_summary *summary = &exec->summary;
-    *summary = (struct exec_summary){0};
-    uint64_t signature = 0;
-    for (size_t i = 0; i < exec->nodes.count; i++) {
-        const struct node *node = &exec->nodes.all[i];
-        if (node->disabled || node->kind == NODE_IDLE || node->kind == NODE_CHILD)
-            continue;
-        signature += signature_of(node);
-        summary->kernel_nodes += node->kind == NODE_KERNEL;
-        summary->has_memory_nodes |= node->kind == NODE_ALLOC || node->kind == NODE_FREE;
-        summary->has_unseen_nodes |= node->kind == NODE_UNSEEN;
-        if (node->kind == NODE_WORK)
-            add_work(summary, node);
-    }
-    struct graph_row *row = table_add(&state.graphs, signature | 1, sizeof *row);
+    struct exec_summary *summary = &exec->contents.summary;
+    struct graph_row *row = row_for(&exec->contents);
     if (!row)
         account_no_memory();
     else if (!row->graph)
-        row->graph = make_graph(&exec->nodes);
-    summary->graph = row ? row->graph : NULL;
-    if (summary->graph && summary->graph != before)
+        row->graph = make_graph(&exec->contents);
+    if (row && row->graph && row->graph != summary->graph)
         row->graph->instantiations++;
-    exec->is_summarised = true;
+    summary->graph = row ? row->graph : NULL;
+    exec->entered_signature = exec->contents.signature | 1;
 }
 
 static struct exec *lock_exec(CUgraphExec handle)
@@ -122,73 +95,88 @@ static void unlock(void)
     pthread_mutex_unlock(&state.lock);
 }
 
+/* Under the lock. */
+static void give_back(struct reader *reader)
+{
+    if (!reader)
+        return;
+    reader->next_spare = state.spare_readers;
+    state.spare_readers = reader;
+}
+
+/* NULL if there is no memory. */
+static struct reader *read_graph(CUgraph graph)
+{
+    pthread_mutex_lock(&state.lock);
+    struct reader *reader = state.spare_readers;
+    if (reader)
+        state.spare_readers = reader->next_spare;
+    unlock();
+    reader = reader ? reader : private_alloc(sizeof *reader);
+    if (!reader || nodes_read(&reader->nodes, graph))
+        return reader;
+    pthread_mutex_lock(&state.lock);
+    give_back(reader);
+    unlock();
+    return NULL;
+}
+
 void exec_made(CUgraphExec handle, CUgraph graph)
 {
-    struct nodes nodes;
+    struct contents contents;
     exec_forget(handle);
-    if (!nodes_read(&nodes, graph))
-        return;
+    struct reader *reader = read_graph(graph);
+    bool is_made = reader && contents_make(&contents, reader->nodes.all, reader->nodes.count);
     pthread_mutex_lock(&state.lock);
-    struct exec *exec = table_add(&state.execs, (uintptr_t)handle, sizeof *exec);
+    give_back(reader);
+    struct exec *exec = is_made ? table_add(&state.execs, (uintptr_t)handle, sizeof *exec) : NULL;
     if (exec) {
-        exec->nodes = nodes;
-        summarise(exec);
-    } else {
-        nodes_free(&nodes);
+        exec->contents = contents;
+        enter_in_record(exec);
+    } else if (is_made) {
+        contents_free(&contents);
     }
     unlock();
 }
 
-/* Later changes still name the nodes of the graph that it was made from. */
-static void replace(struct exec *exec, struct node *old, struct node fresh)
+static struct node *find_node(const struct exec *exec, CUgraphNode handle)
 {
-    fresh.handle = old->handle;
-    fresh.disabled = old->disabled;
-    *old = fresh;
-    exec->is_summarised = false;
+    return exec ? contents_find(&exec->contents, handle) : NULL;
 }
 
-static struct node *find_node(struct exec *exec, CUgraphNode handle)
+/*
+ * The driver pairs the nodes of two graphs by their order. It has accepted these, so if their
+ * numbers differ, a part of one could not be read and no pair is certain.
+ */
+static void replace_run(struct contents *contents, size_t first, size_t count,
+                        const struct reader *fresh)
 {
-    for (size_t i = 0; exec && i < exec->nodes.count; i++) {
-        size_t place = (exec->last_changed + i) % exec->nodes.count;
-        if (exec->nodes.all[place].handle == handle) {
-            exec->last_changed = place;
-            return &exec->nodes.all[place];
-        }
-    }
-    return NULL;
-}
-
-/* The driver pairs the nodes of two graphs by their order. */
-static void replace_run(struct exec *exec, size_t first, size_t count, const struct nodes *fresh)
-{
-    for (size_t i = 0; i < count && first + i < exec->nodes.count; i++)
-        replace(exec, &exec->nodes.all[first + i],
-                i < fresh->count ? fresh->all[i] : (struct node){.kind = NODE_UNSEEN});
+    bool can_pair = fresh && fresh->nodes.count == count;
+    for (size_t i = 0; i < count && first + i < contents->node_count; i++)
+        contents_replace(contents, &contents->nodes[first + i],
+                         can_pair ? fresh->nodes.all[i] : (struct node){.kind = NODE_UNSEEN});
 }
 
 void exec_updated(CUgraphExec exec_handle, CUgraph graph)
 {
-    struct nodes fresh;
-    nodes_read(&fresh, graph);
+    struct reader *fresh = read_graph(graph);
     struct exec *exec = lock_exec(exec_handle);
     if (exec)
-        replace_run(exec, 0, exec->nodes.count, &fresh);
+        replace_run(&exec->contents, 0, exec->contents.node_count, fresh);
+    give_back(fresh);
     unlock();
-    nodes_free(&fresh);
 }
 
 void exec_set_child(CUgraphExec exec_handle, CUgraphNode handle, CUgraph child)
 {
-    struct nodes fresh;
-    nodes_read(&fresh, child);
+    struct reader *fresh = read_graph(child);
     struct exec *exec = lock_exec(exec_handle);
     const struct node *node = find_node(exec, handle);
     if (node && node->kind == NODE_CHILD)
-        replace_run(exec, (size_t)(node - exec->nodes.all) + 1, node->detail, &fresh);
+        replace_run(&exec->contents, (size_t)(node - exec->contents.nodes) + 1, node->detail,
+                    fresh);
+    give_back(fresh);
     unlock();
-    nodes_free(&fresh);
 }
 
 void exec_set_node(CUgraphExec exec_handle, CUgraphNode handle, struct node node)
@@ -196,7 +184,7 @@ void exec_set_node(CUgraphExec exec_handle, CUgraphNode handle, struct node node
     struct exec *exec = lock_exec(exec_handle);
     struct node *old = find_node(exec, handle);
     if (old)
-        replace(exec, old, node);
+        contents_replace(&exec->contents, old, node);
     unlock();
 }
 
@@ -222,10 +210,8 @@ void exec_enable_node(CUgraphExec exec_handle, CUgraphNode handle, bool enabled)
 {
     struct exec *exec = lock_exec(exec_handle);
     struct node *node = find_node(exec, handle);
-    if (node) {
-        node->disabled = !enabled;
-        exec->is_summarised = false;
-    }
+    if (node)
+        contents_enable(&exec->contents, node, enabled);
     unlock();
 }
 
@@ -233,7 +219,7 @@ void exec_forget(CUgraphExec handle)
 {
     struct exec *exec = lock_exec(handle);
     if (exec) {
-        nodes_free(&exec->nodes);
+        contents_free(&exec->contents);
         table_remove(&state.execs, exec);
     }
     unlock();
@@ -241,26 +227,26 @@ void exec_forget(CUgraphExec handle)
 
 void exec_summarise(CUgraphExec handle, struct exec_summary *summary)
 {
-    struct node unseen = {.kind = NODE_UNSEEN};
-    struct exec unknown = {.nodes = {&unseen, 1, 1}};
     struct exec *exec = lock_exec(handle);
-    exec = exec ? exec : &unknown;
-    if (!exec->is_summarised)
-        summarise(exec);
-    *summary = exec->summary;
+    if (!exec) {
+        exec = &state.unknown;
+        exec->contents.summary.unseen_nodes = 1;
+        exec->contents.signature = UINT64_MAX; /* not that of an empty graph */
+    }
+    if (exec->entered_signature != (exec->contents.signature | 1))
+        enter_in_record(exec);
+    *summary = exec->contents.summary;
     unlock();
 }
 
-bool exec_next_memory_node(CUgraphExec handle, size_t *place, struct node *node)
+bool exec_memory_node(CUgraphExec handle, size_t nth, struct node *node)
 {
-    const struct exec *exec = lock_exec(handle);
-    bool found = false;
-    while (exec && !found && *place < exec->nodes.count) {
-        *node = exec->nodes.all[(*place)++];
-        found = node->kind == NODE_ALLOC || node->kind == NODE_FREE;
-    }
+    struct exec *exec = lock_exec(handle);
+    const struct node *found = exec ? contents_memory_node(&exec->contents, nth) : NULL;
+    if (found)
+        *node = *found;
     unlock();
-    return found;
+    return found != NULL;
 }
 
 void execs_after_fork(void)

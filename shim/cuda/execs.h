@@ -3,23 +3,7 @@
 #define SHIM_CUDA_EXECS_H
 
 #include "cuda/nodes.h"
-#include "record/cuda.h"
-
-/* Memsets, and copies in each direction, pageable or not. */
-enum { EXEC_WORK_KINDS = 1 + 2 * COPY_DIRECTIONS };
-
-struct exec_summary {
-    const struct record_cuda_graph *graph; /* NULL if there was no room */
-    uint64_t kernel_nodes;
-    bool has_memory_nodes;
-    bool has_unseen_nodes;
-    unsigned work_count;
-    struct exec_work {
-        uint32_t kind; /* enum work_kind */
-        uint32_t count;
-        uint64_t bytes;
-    } work[EXEC_WORK_KINDS];
-};
+#include "cuda/summary.h"
 
 void exec_made(CUgraphExec exec, CUgraph graph);
 void exec_updated(CUgraphExec exec, CUgraph graph);
@@ -32,8 +16,8 @@ void exec_forget(CUgraphExec exec);
 /* One that was not seen being made has only unseen nodes. */
 void exec_summarise(CUgraphExec exec, struct exec_summary *summary);
 
-/* The first node from `*place` on that allocates or frees. False if there is none. */
-bool exec_next_memory_node(CUgraphExec exec, size_t *place, struct node *node);
+/* The nth, from 0, of the nodes that allocate or free. False if there is none. */
+bool exec_memory_node(CUgraphExec exec, size_t nth, struct node *node);
 
 void execs_after_fork(void);
 

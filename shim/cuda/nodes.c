@@ -7,7 +7,7 @@
 #include "cuda/kernels.h"
 #include "cuda/launch.h"
 
-enum { MAX_DEPTH = 16, FIRST_CAPACITY = 128 };
+enum { MAX_DEPTH = 16, FIRST_BYTES = 4096 };
 
 static const struct node unseen = {.kind = NODE_UNSEEN};
 
@@ -92,18 +92,31 @@ static struct node read_node(CUgraphNode handle, CUgraphNodeType type)
     }
 }
 
+/* Gives `start`, or a larger copy of it that has `wanted_bytes`. NULL if there is no memory. */
+static void *with_room(void *start, size_t *bytes, size_t wanted_bytes)
+{
+    if (wanted_bytes <= *bytes)
+        return start;
+    size_t larger_bytes = FIRST_BYTES;
+    while (larger_bytes < wanted_bytes)
+        larger_bytes *= 2;
+    void *larger = private_map(larger_bytes);
+    if (!larger)
+        return NULL;
+    if (start) {
+        memcpy(larger, start, *bytes);
+        private_unmap(start, *bytes);
+    }
+    *bytes = larger_bytes;
+    return larger;
+}
+
 static bool append(struct nodes *nodes, struct node node, CUgraphNode handle)
 {
-    if (nodes->count == nodes->capacity) {
-        size_t capacity = nodes->capacity ? 2 * nodes->capacity : FIRST_CAPACITY;
-        struct nodes larger = {private_map(capacity * sizeof node), nodes->count, capacity};
-        if (!larger.all)
-            return false;
-        if (nodes->count)
-            memcpy(larger.all, nodes->all, nodes->count * sizeof node);
-        nodes_free(nodes);
-        *nodes = larger;
-    }
+    struct node *all = with_room(nodes->all, &nodes->all_bytes, (nodes->count + 1) * sizeof node);
+    if (!all)
+        return false;
+    nodes->all = all;
     node.handle = handle;
     nodes->all[nodes->count++] = node;
     return true;
@@ -131,39 +144,35 @@ static bool read_graph(struct nodes *nodes, CUgraph graph, unsigned depth)
         return append(nodes, unseen, NULL);
     if (count == 0)
         return true;
-    size_t bytes = count * sizeof(CUgraphNode);
-    CUgraphNode *handles = private_map(bytes);
-    bool fits = handles != NULL;
-    if (fits && DRIVER(graph_nodes, graph, handles, &count) != CUDA_SUCCESS) {
-        fits = append(nodes, unseen, NULL);
-        count = 0;
-    }
+    size_t first = nodes->handle_count;
+    CUgraphNode *handles =
+        with_room(nodes->handles, &nodes->handles_bytes, (first + count) * sizeof(CUgraphNode));
+    if (!handles)
+        return false;
+    nodes->handles = handles;
+    if (DRIVER(graph_nodes, graph, handles + first, &count) != CUDA_SUCCESS)
+        return append(nodes, unseen, NULL);
+    nodes->handle_count += count;
+    bool fits = true;
     for (size_t i = 0; i < count && fits; i++) {
+        CUgraphNode handle = nodes->handles[first + i]; /* reading a child may move the stack */
         CUgraphNodeType type;
-        if (DRIVER(node_type, handles[i], &type) != CUDA_SUCCESS)
-            fits = append(nodes, unseen, handles[i]);
+        if (DRIVER(node_type, handle, &type) != CUDA_SUCCESS)
+            fits = append(nodes, unseen, handle);
         else if (type == CU_GRAPH_NODE_TYPE_GRAPH)
-            fits = read_child(nodes, handles[i], depth);
+            fits = read_child(nodes, handle, depth);
         else
-            fits = append(nodes, read_node(handles[i], type), handles[i]);
+            fits = append(nodes, read_node(handle, type), handle);
     }
-    if (handles)
-        private_unmap(handles, bytes);
+    nodes->handle_count = first;
     return fits;
 }
 
 bool nodes_read(struct nodes *nodes, CUgraph graph)
 {
-    *nodes = (struct nodes){0};
+    nodes->count = nodes->handle_count = 0;
     if (read_graph(nodes, graph, 0))
         return true;
-    nodes_free(nodes);
+    nodes->count = 0;
     return false;
-}
-
-void nodes_free(struct nodes *nodes)
-{
-    if (nodes->all)
-        private_unmap(nodes->all, nodes->capacity * sizeof *nodes->all);
-    *nodes = (struct nodes){0};
 }

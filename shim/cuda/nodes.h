@@ -28,16 +28,21 @@ struct node {
     bool disabled;
 };
 
-/* All zeroes is empty. */
+/* All zeroes is empty. It keeps its memory, so reading a graph no larger makes no system call. */
 struct nodes {
     struct node *all;
     size_t count;
-    size_t capacity;
+    size_t all_bytes;
+    CUgraphNode *handles; /* a stack: those of each graph that is being read */
+    size_t handle_count;
+    size_t handles_bytes;
 };
 
-/* Child graphs are flattened. What cannot be read becomes a NODE_UNSEEN. False if out of memory. */
+/*
+ * In place of what it held. Child graphs are flattened. What cannot be read becomes a NODE_UNSEEN.
+ * False if out of memory.
+ */
 bool nodes_read(struct nodes *nodes, CUgraph graph);
-void nodes_free(struct nodes *nodes);
 
 struct node node_of_kernel_v1(const CUDA_KERNEL_NODE_PARAMS_v1 *kernel);
 struct node node_of_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel);

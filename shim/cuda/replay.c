@@ -10,12 +10,13 @@
 void replay_prepare(struct call *call, CUgraphExec exec, CUstream stream)
 {
     call_on(call, stream);
-    if (!call->counts || call->captured)
+    if (call->captured)
         return;
-    struct exec_summary summary;
-    exec_summarise(exec, &summary);
-    struct record_cuda_tally *tally =
-        summary.graph ? tally_get(call->thread, summary.graph->number, true, 0) : NULL;
+    struct exec_summary *summary = &call->thread->cuda.replaying;
+    exec_summarise(exec, summary);
+    if (!call->counts || !summary->graph)
+        return;
+    struct record_cuda_tally *tally = tally_get(call->thread, summary->graph->number, true, 0);
     if (!tally)
         return;
     /* A graph's first launch uploads it, so it stands for no other. */
@@ -36,7 +37,7 @@ static void count_nodes(struct call *call, const struct exec_summary *summary)
             observe_copy(call->thread, work->count, work->bytes, 0, work->kind & COPY_PAGEABLE,
                          false);
     }
-    if (summary->has_unseen_nodes)
+    if (summary->unseen_nodes)
         missed_add(RECORD_MISSED_COUNTS,
                    "launches of graphs with conditional or unreadable nodes, which are not counted",
                    1);
@@ -49,13 +50,12 @@ void replay_done(struct call *call, CUgraphExec exec)
     account_progress(call->thread);
     if (call->launch.tally)
         tally_launched(call);
-    struct exec_summary summary;
-    exec_summarise(exec, &summary);
+    const struct exec_summary *summary = &call->thread->cuda.replaying;
     if (call->counts)
-        count_nodes(call, &summary);
+        count_nodes(call, summary);
 
     struct node node;
-    for (size_t place = 0; summary.has_memory_nodes && exec_next_memory_node(exec, &place, &node);)
+    for (size_t i = 0; i < summary->memory_nodes && exec_memory_node(exec, i, &node); i++)
         if (node.kind == NODE_ALLOC)
             memory_replay_alloc(call, node.address, node.bytes, (CUdevice)node.detail);
         else

@@ -50,6 +50,25 @@ static bool grow(struct table *table, size_t row_bytes)
     return true;
 }
 
+/* Large enough that table_add never makes it grow. */
+static size_t capacity_for(size_t most_rows)
+{
+    size_t capacity = 2;
+    while (capacity <= 2 * most_rows)
+        capacity *= 2;
+    return capacity;
+}
+
+size_t table_bytes_for(size_t most_rows, size_t row_bytes)
+{
+    return capacity_for(most_rows) * row_bytes;
+}
+
+struct table table_in(void *memory, size_t most_rows, size_t row_bytes)
+{
+    return (struct table){memory, row_bytes, .capacity = capacity_for(most_rows)};
+}
+
 void *table_find(const struct table *table, uint64_t key)
 {
     uint64_t *row = table->count ? probe(table, key) : NULL;

@@ -25,6 +25,13 @@ static inline uint64_t table_hash(uint64_t key)
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+/*
+ * A table in the caller's zeroed memory, of table_bytes_for. It makes no system call. It must
+ * never hold more than `most_rows`, nor be given to table_free.
+ */
+struct table table_in(void *memory, size_t most_rows, size_t row_bytes);
+size_t table_bytes_for(size_t most_rows, size_t row_bytes);
+
 void *table_find(const struct table *table, uint64_t key);
 
 /* The row with `key`, zeroed if it is new. NULL for key 0, and if there is no memory. */

@@ -3,6 +3,7 @@
 #define SHIM_CUDA_THREAD_STATE_H
 
 #include "cuda/hooks.h"
+#include "cuda/summary.h"
 #include "cuda/table.h"
 #include "record/cuda.h"
 
@@ -43,6 +44,7 @@ struct cuda_thread {
     struct table errors;
     struct record_cuda_work *work[WORK_KINDS];
     struct record_cuda_call *calls[HOOK_COUNT];
+    struct exec_summary replaying; /* the graph that it is launching */
 };
 
 #endif

@@ -4,6 +4,7 @@ foreach name : ['copies', 'graphs', 'memory', 'launches', 'waits']
              dependencies: sim_driver)
 endforeach
 executable('runtime', 'runtime.c', dependencies: sim_driver)
+executable('graph-updates', 'graph_updates.c', dependencies: sim_driver)
 executable('manners', 'manners.c', dependencies: sim_driver)
 rare_calls = shared_library('rare-calls', 'rare_calls.c', include_directories: shim_include,
                             dependencies: sim_driver)
