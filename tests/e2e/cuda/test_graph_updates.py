@@ -33,14 +33,13 @@ def test_sizes_that_never_repeat_take_no_more_record(run):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize(("scene", "most"), [("only-changes", 0), ("same-kernels", 2)])
-def test_changes_make_no_system_call(run, scene, most):
-    """Among 1,000 launches, a slow one may be the first to need room in the histogram."""
+@pytest.mark.parametrize(("scene", "turns"), [("only-changes", 1000), ("same-kernels", 150)])
+def test_changes_make_no_system_call(run, scene, turns):
+    """The launches are too few for a bucket of their histogram to wrap, which maps a table."""
     trace = run.path / "trace"
     variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_OUTPUT=none"]
-    run.bare(["strace", "-o", trace, *variables, *updates(scene, 1000)], env=QUIET)
+    run.bare(["strace", "-o", trace, *variables, *updates(scene, turns)], env=QUIET)
     between = trace.read_text().partition('write(1, "start')[2].partition('write(1, "end')
     assert between[1]
     # Where the kernel has no fast clock, the simulated driver's own readings are system calls.
-    calls = [line for line in between[0].splitlines()[1:] if "clock_gettime" not in line]
-    assert len(calls) <= most, calls[:10]
+    assert [line for line in between[0].splitlines()[1:] if "clock_gettime" not in line] == []
