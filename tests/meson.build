@@ -12,7 +12,7 @@ endforeach
 foreach area : ['core', 'process', 'cuda', 'sharing', 'jobs', 'annotations', 'views']
   subdir('programs' / area)
 endforeach
-foreach folder : ['stress', 'fuzz', 'bench/overhead', 'bench/annotations']
+foreach folder : ['stress', 'frameworks', 'fuzz', 'bench/overhead', 'bench/annotations']
   subdir(folder)
 endforeach
 
@@ -21,6 +21,7 @@ pytest = find_program('../scripts/pytest')
 pytest_suites = {
   'e2e': ['tests/e2e', 'tests/stress'],
   'clients': ['tests/clients'],
+  'frameworks': ['tests/frameworks'],
   'gpu': ['tests/gpu'],
   'packaging': ['tests/packaging'],
 }

@@ -130,6 +130,15 @@ def test_nothing_of_the_tests_is_installed(prefix):
     assert os.listdir(prefix / "bin") == ["gpuprof"]
 
 
+def test_a_build_with_the_tests_installs_none_of_them():
+    """The simulated driver or a stand-in, once installed, would take the place of NVIDIA's."""
+    installed = json.loads(call("meson", "introspect", BUILD, "--installed"))
+    assert str(BUILD / "shim/libgpuprof.so") in installed
+    assert [
+        path for path in installed if path.startswith((f"{BUILD}/tests", f"{ROOT}/tests"))
+    ] == []
+
+
 def test_the_debian_package_names_what_it_needs(from_deb):
     root = f"--root={from_deb.parent}"
     needs = call("dpkg-query", root, "--show", "--showformat=${Depends}", "gpuprof")

@@ -1,4 +1,4 @@
-"""The pytest plugin. PyTorch needs a GPU, so a stand-in with its four calls takes its place."""
+"""The pytest plugin. PyTorch is faked, so that it can fail; tests/frameworks has the real one."""
 
 import sys
 

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import multiprocessing
 import time
 
 import torch
@@ -86,6 +87,7 @@ def main():
     )
     for number, batch in enumerate(loader):
         if number == options.warm_up:
+            print("workers", len(multiprocessing.active_children()))
             torch.cuda.profiler.start()
         with trainer.range(f"step {number}"):
             trainer.step(*batch)

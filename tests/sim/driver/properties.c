@@ -54,6 +54,8 @@ ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor, , 6050, CONTEXT,
 ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, , 7000, CONTEXT,
       (int *blocks, CUfunction function, int block_threads, size_t shared_bytes, unsigned flags),
       check(function) ?: get_occupancy(blocks, block_threads))
+/* Triton insists on finding this. cuCtxSetLimit keeps nothing that it could give. */
+ENTRY(cuCtxGetLimit, , 3010, CONTEXT, (size_t * value, CUlimit limit), CUDA_ERROR_UNSUPPORTED_LIMIT)
 ENTRY(cuCtxGetStreamPriorityRange, , 5050, CONTEXT, (int *least, int *greatest),
       get_priority_range(least, greatest))
 TWINS(cuStreamGetPriority, , _ptsz, 5050, INITIALIZED, (CUstream stream, int *priority),

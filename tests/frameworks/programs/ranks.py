@@ -1,0 +1,36 @@
+"""Data-parallel training over gloo. Start it with torchrun."""
+
+import argparse
+import os
+import time
+
+import torch
+from torch import distributed, nn
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--steps", type=int, default=10)
+parser.add_argument("--late-rank", type=int, help="the rank that dawdles before each step")
+parser.add_argument("--late-ms", type=float, default=50)
+parser.add_argument("--extra-syncs-rank", type=int, help="the rank that reads each step's loss")
+options = parser.parse_args()
+
+torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+distributed.init_process_group("gloo")
+rank = distributed.get_rank()
+layers = nn.Sequential(nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 10)).cuda()
+model = nn.parallel.DistributedDataParallel(layers)
+optimizer = torch.optim.AdamW(model.parameters())
+batch = torch.ones(64, 256, pin_memory=True)
+
+for number in range(options.steps):
+    with torch.cuda.nvtx.range(f"step {number}"):
+        if rank == options.late_rank:
+            time.sleep(options.late_ms / 1000)
+        loss = model(batch.cuda(non_blocking=True)).sum()
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        if rank == options.extra_syncs_rank:
+            loss.item()
+torch.cuda.synchronize()
+distributed.destroy_process_group()
