@@ -40,13 +40,26 @@ static struct profile_backtrace *backtrace_of(struct profile *profile, const str
     return found ? found : shape_add(profile->pool, all, &backtrace_shape, &probe);
 }
 
+/* A bit for each kind of call that was only sampled. A stack with no samples may tell of it. */
+static uint32_t sampled_uses(struct list stacks)
+{
+    uint32_t uses = 0;
+    for (size_t i = 0; i < stacks.count; i++) {
+        struct record_stack stack = *(const struct record_stack *)stacks.items[i];
+        if (stack.use < STACK_USE_COUNT && stack.is_estimate)
+            uses |= 1U << stack.use;
+    }
+    return uses;
+}
+
 static struct index read_stacks(struct profile *profile, const struct record *record)
 {
     struct list entries = record_entries(record, RECORD_STACK, sizeof(struct record_stack));
+    uint32_t sampled = sampled_uses(entries);
     struct index by_id = {0};
     for (size_t i = 0; i < entries.count; i++) {
         struct record_stack stack = *(const struct record_stack *)entries.items[i];
-        if (stack.use >= STACK_USE_COUNT)
+        if (stack.use >= STACK_USE_COUNT || (stack.is_estimate && !stack.samples))
             continue;
         struct profile_backtrace *backtrace = backtrace_of(profile, record, &stack);
         struct profile_call_site site = {.count = profile_number(stack.count),
@@ -54,7 +67,7 @@ static struct index read_stacks(struct profile *profile, const struct record *re
                                          .total_ns = profile_number(stack.total_ns),
                                          .frees = profile_number(stack.frees),
                                          .samples = profile_number(stack.samples),
-                                         .estimated = stack.is_estimate != 0};
+                                         .estimated = sampled >> stack.use & 1};
         shape_merge(profile->pool, &call_site_shape, &backtrace->site, &site);
         index_add(record->pool, &by_id, hash_number(0, stack.id), backtrace);
     }

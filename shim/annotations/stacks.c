@@ -22,6 +22,7 @@ struct stack_key {
 static struct stacks {
     struct intern_table by_key;
     uint32_t last_id;
+    bool has_skipped[STACK_USE_COUNT];
 } stacks;
 
 static struct record_stack *stack_for(const struct stack_key *key, size_t depth, uint32_t limit)
@@ -83,12 +84,26 @@ static uint64_t sample_weight(struct annotations_thread *own, uint64_t ns)
     return own->random <= UINT32_MAX / CHEAP_WEIGHT ? CHEAP_WEIGHT : 0;
 }
 
+/* A call without a backtrace may have come from any site, so none of its kind is exact any more.
+ * The kind's empty stack says so. Two threads may both mark it, so nothing needs ordering. */
+static void note_skipped(enum stack_use use)
+{
+    if (__atomic_load_n(&stacks.has_skipped[use], __ATOMIC_RELAXED))
+        return;
+    __atomic_store_n(&stacks.has_skipped[use], true, __ATOMIC_RELAXED);
+    struct record_stack *empty = stack_for(&(struct stack_key){.use = use}, 0, UINT32_MAX);
+    if (empty)
+        __atomic_store_n(&empty->is_estimate, 1, __ATOMIC_RELAXED);
+}
+
 void stack_sample(struct shim_thread *thread, enum stack_use use, uint64_t count, uint64_t bytes,
                   uint64_t ns)
 {
     uint64_t weight = sample_weight(&thread->annotations, ns);
     if (weight)
         stack_count(stack_take(thread, use), weight, count, bytes, ns);
+    else
+        note_skipped(use);
 }
 
 void stacks_after_fork(void)

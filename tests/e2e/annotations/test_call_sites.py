@@ -35,7 +35,15 @@ def test_many_quick_calls_are_sampled_without_bias(run):
     found = sites(run.preloaded(command, env={"SIMCUDA_LOG": None}).profile, "sync")
     assert found["wait_often"]["count"] == pytest.approx(48_000, rel=0.2)
     assert found["wait_seldom"]["count"] == pytest.approx(16_000, rel=0.2)
-    assert all(site["estimated"] == (site["samples"] < site["count"]) for site in found.values())
+    assert all(site["estimated"] for site in found.values() if site["samples"] < site["count"])
+
+
+def test_a_site_that_sampling_passed_over_is_not_given_as_exact(run):
+    command = [program("annotations/sites"), "early-and-late"]
+    profile = run.preloaded(command, env={"SIMCUDA_CLOCK": "instant", "SIMCUDA_LOG": None}).profile
+    (copy,) = sites(profile, "pageable_copy").values()
+    assert copy["count"] == 3 or copy["estimated"]
+    assert not any(site["estimated"] for site in sites(profile, "alloc").values())
 
 
 def test_live_memory_at_exit_and_at_an_error(run):

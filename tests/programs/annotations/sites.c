@@ -129,6 +129,18 @@ __asm__(".pushsection .text\n"
         ".size with_wrong_table, . - with_wrong_table\n"
         ".popsection");
 
+/* By the later copies, the thread's backtraces are only sampled. */
+static void early_and_late(void)
+{
+    use_gpu();
+    CUdeviceptr block = allocate(sizeof host);
+    for (int round = 0; round < 3; round++) {
+        upload_batch(block);
+        for (int i = 0; i < 2000; i++)
+            wait_often();
+    }
+}
+
 static void wrong_table(void)
 {
     use_gpu();
@@ -140,6 +152,7 @@ int main(int argc, char **argv)
     static const struct scene scenes[] = {
         {"few", few},
         {"many", many},
+        {"early-and-late", early_and_late},
         {"memory", memory},
         {"coroutine", on_own_stack},
         {"wrong-table", wrong_table},
