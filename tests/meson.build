@@ -12,7 +12,7 @@ endforeach
 foreach area : ['core', 'process', 'cuda', 'sharing', 'jobs', 'annotations', 'views']
   subdir('programs' / area)
 endforeach
-foreach folder : ['stress', 'frameworks', 'fuzz', 'bench/overhead', 'bench/annotations']
+foreach folder : ['stress', 'gpu', 'frameworks', 'fuzz', 'bench/overhead', 'bench/annotations']
   subdir(folder)
 endforeach
 

@@ -1,0 +1,103 @@
+"""Holds a profile against a witness's account, and against what the program says of itself."""
+
+from .results import NOT_JUDGED, OK, WRONG, Row
+from .statements import look_up
+
+TOLERANCE = 0.05
+# An event pair includes some microseconds of launch latency, which swamp a kernel shorter than
+# this. Such a figure is never ok for that reason, and is wrong if latency cannot explain it.
+SHORT_NS = 200_000
+# How far off latency, and the events' resolution, can put one launch.
+EXPLAINED_NS = (-5_000, 50_000)
+
+
+def exact(what, truth, figure):
+    return Row(what, truth, figure, OK if figure == truth else WRONG)
+
+
+def timed(what, truth_ns, runs, total_ns, error_ns=None):
+    """The error that the profile states is shown, and excuses nothing."""
+    if not total_ns or not truth_ns:
+        return Row(what, truth_ns, total_ns, WRONG, "no time")
+    off_ns = total_ns - truth_ns
+    note = f"{off_ns / truth_ns:+.1%}, {off_ns / runs / 1000:+.1f} us a launch"
+    if error_ns is not None:
+        note += f", stated error {error_ns / truth_ns:.1%}"
+    if abs(off_ns) <= TOLERANCE * truth_ns:
+        return Row(what, truth_ns, total_ns, OK, note)
+    if truth_ns < SHORT_NS * runs and EXPLAINED_NS[0] <= off_ns / runs <= EXPLAINED_NS[1]:
+        return Row(what, truth_ns, total_ns, NOT_JUDGED, note + "; too short")
+    return Row(what, truth_ns, total_ns, WRONG, note)
+
+
+def _kernel_rows(account, profile):
+    kernels = {kernel["name"]: kernel for kernel in profile["kernels"]}
+    for name in sorted({*kernels, *account.launched_ns, *account.replays}):
+        kernel = kernels.get(name, {"launches": 0, "replayed_launches": 0})
+        launches = len(account.launched_ns.get(name, []))
+        yield exact(f"launches of {name}", launches, kernel["launches"])
+        yield exact(f"replays of {name}", account.replays[name], kernel["replayed_launches"])
+
+
+def _transfer_rows(sizes, figures, drivers_kernels):
+    """`sizes` and `figures` are by name. Each of the driver's kernels may hide one transfer."""
+    surplus = {name: figures[name]["count"] - len(sizes[name]) for name in figures}
+    explained = sum(count for count in surplus.values() if count > 0) <= drivers_kernels
+    for name, figure in figures.items():
+        for unit, truth in (("count", len(sizes[name])), ("bytes", sum(sizes[name]))):
+            row = exact(f"{name} {unit}", truth, figure[unit])
+            if explained and surplus[name] > 0 and figure[unit] > truth:
+                row = row._replace(verdict=NOT_JUDGED, note="done by the driver's kernels")
+            yield row
+
+
+def compare_counts(account, profile):
+    totals, hidden = profile["totals"], account.drivers_kernels
+    copies = {f"{way} copies:": figure for way, figure in profile["copies"].items()}
+    copied = {f"{way} copies:": account.copied_bytes[way] for way in profile["copies"]}
+    rows = [
+        exact("launches", sum(map(len, account.launched_ns.values())), totals["launches"]),
+        exact("replays", sum(account.replays.values()), totals["replayed_launches"]),
+        exact("graph launches", account.calls["graph"], totals["graph_launches"]),
+        exact("syncs", account.calls["sync"], totals["syncs"]),
+        exact("peak bytes", account.peak_bytes, totals["peak_bytes"]),
+        *_transfer_rows(copied, copies, hidden["memcpy"]),
+        *_transfer_rows(
+            {"memsets:": account.memset_bytes}, {"memsets:": profile["memsets"]}, hidden["memset"]
+        ),
+        *_kernel_rows(account, profile),
+    ]
+    # That both saw none of something shows nothing.
+    return [row for row in rows if row.truth or row.figure or row.verdict == WRONG]
+
+
+def compare_runs(account, profile):
+    """A profile from another run of the program must at least have the same kernels."""
+    differing = sum(row.verdict == WRONG for row in _kernel_rows(account, profile))
+    return [Row("counts that differ with no witness", 0, differing, WRONG)] if differing else []
+
+
+def compare_times(account, profile):
+    for kernel in profile["kernels"]:
+        times_ns, device = account.launched_ns.get(kernel["name"]), kernel["device"]
+        if times_ns:
+            what = f"device ns of {kernel['name']}"
+            yield timed(what, sum(times_ns), len(times_ns), device["total_ns"], device["error_ns"])
+    if account.calls["graph"]:
+        total_ns = profile["totals"]["graph_device_ns"]
+        yield timed("graph ns", account.graph_ns, account.calls["graph"], total_ns)
+
+
+def compare_statements(statements, profile):
+    for key, truth in statements.items():
+        if key.startswith("least/"):
+            figure = look_up(profile, key[len("least/") :])
+            holds = isinstance(figure, int) and isinstance(truth, int) and figure >= truth
+            yield Row(f"said: {key}", truth, figure, OK if holds else WRONG)
+        elif "/" in key:
+            yield exact(f"said: {key}", truth, look_up(profile, key))
+
+
+def losses(profile):
+    lost = (entry for entry in profile["missed"] if entry["incomplete"])
+    return [Row(f"missed {entry['what']}", 0, entry["count"], WRONG) for entry in lost]

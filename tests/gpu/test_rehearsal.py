@@ -1,0 +1,64 @@
+"""The native programs of scripts/gpu-check, run to their end on the simulated driver."""
+
+import re
+import shutil
+
+import pytest
+from gpu.check.calibration import ASSUMED, figures
+from gpu.check.checks import CHECKS
+from gpu.command import rehearse
+
+from harness import ROOT
+
+
+def test_the_drivers_programs_agree_and_the_report_cannot_pass_for_a_gpus(run):
+    results = rehearse(run, "driver,nvtx,short-kernels,waiting*,overhead-launches,cupy")
+    assert {name: entry["verdict"] for name, entry in results.items()} == {
+        "driver": "ok",
+        "nvtx": "ok",
+        "short-kernels": "ok",
+        # Simulated kernels do nothing, so they never meet.
+        "waiting": "incomplete",
+        "waiting-one-connection": "incomplete",
+        "overhead-launches": "measured",
+        "cupy": "absent",
+    }
+    assert all(entry["simulated"] for entry in results.values())
+    report = (run.path / "out/report.txt").read_text()
+    assert all(line.startswith("simulated|") for line in report.splitlines())
+    assert "Passed" not in report and "CUPTI" not in report
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_the_runtimes_programs_agree(run):
+    results = rehearse(run, "runtime,graph,cublas,one-connection")
+    assert [entry["verdict"] for entry in results.values()] == ["ok"] * 4
+
+
+def test_another_tenants_time_in_gpuprofs_figures_is_caught(run):
+    results = rehearse(run, "nvtx", status=1, SIMCUDA_TENANT_NS=50_000)
+    assert results["nvtx"]["why"] == "device ns of ranged_500us"
+
+
+def test_calibration_finds_what_the_driver_was_set_to(run):
+    """A slow machine only adds to the host's times, so these are judged from below."""
+    settings = {"LAUNCH_NS": 60_000, "RECORD_NS": 30_000, "LATENCY_NS": 900_000, "QUEUE": 137}
+    env = {f"SIMCUDA_{name}": value for name, value in settings.items()}
+    entry = rehearse(run, "calibration", clock="real", **env)["calibration"]
+    assert entry["verdict"] == "measured"
+    measured = {key: row["figure"] for (key, *_), row in zip(figures(), entry["rows"], strict=True)}
+    assert measured["queue_depth"] == 137
+    assert measured["launch_host_ns"] >= 60_000
+    assert measured["record_host_ns"] >= 30_000
+    assert measured["latency_ns"] >= 450_000
+    assert min(measured[key] for key in measured if key.startswith("idle_pair")) >= 59_000
+
+
+def test_the_assumed_values_are_the_simulators_defaults():
+    rows = re.findall(r"^\| `(\w+)` \| `(\d+)` \|", (ROOT / "docs/simulator.md").read_text(), re.M)
+    assert ASSUMED.items() <= {(name, int(value)) for name, value in rows}
+
+
+def test_the_manual_names_every_check():
+    manual = (ROOT / "docs/gpu-check.md").read_text()
+    assert [check.name for check in CHECKS if f"`{check.name}`" not in manual] == []
