@@ -21,7 +21,25 @@ class Workload(NamedTuple):
     count: int
     size: int = 1
     threads: int = 1
+    calls: int = 1  # in a step; a figure is for one of them
+    ranges: int = 0  # among those calls, a push with its pop being one
 
+    def calls_seen_by(self, tool):
+        return self.calls - (self.ranges if tool in tools.BLIND_TO_RANGES else 0)
+
+
+def shape(label, operation, size, calls, **others):
+    return Workload(label, operation, 20_000 // calls, size, calls=calls, **others)
+
+
+TRAINING = shape("a training step", "train", 128, calls=4 + 2 + 2 * 128 + 16 + 1 + 1, ranges=4)
+SYNC_EVERY_256 = shape("a sync every 256 launches", "sync-every", 256, calls=257)
+TWICE_A_STEP = shape("128 kernels twice a step", "twice-a-step", 128, calls=257)
+TWO_STREAMS = shape("two streams in turn", "two-streams", 256, calls=258)
+SYNC_EVERY_4 = shape("a sync every 4 launches", "sync-every", 4, calls=5)
+EVENT_EVERY_4 = shape("an event every 4 launches", "event-every", 4, calls=5)
+RANGE_AROUND_8 = shape("a range around every 8", "range-around", 8, calls=9, ranges=1)
+TWO_TRAINERS = TRAINING._replace(label="a training step, 2 threads", threads=2)
 
 LAUNCH = Workload("launch, 8 kernels", "launch", 20_000, 8)
 LAUNCH_TWO_THREADS = Workload("launch, 8 kernels, 2 threads", "launch", 20_000, 8, 2)
@@ -29,7 +47,7 @@ MANY_KERNELS = Workload("launch, 10,000 kernels", "launch", 20_000, 10_000)
 MANY_KERNELS_TWO_THREADS = Workload(
     "launch, 10,000 kernels, 2 threads", "launch", 20_000, 10_000, 2
 )
-COPY = Workload("copy", "copy", 20_000)
+COPY = Workload("pageable copy", "copy", 20_000)
 LOCK = Workload("lock + unlock", "lock", 1_000)
 FEW_BLOCKS = Workload("free + alloc, 1,000 live", "replace-one", 10_000, 1_000)
 FEW_BLOCKS_IN_TURN = Workload("free + alloc, 1,000 live, in turn", "replace-every", 10_000, 1_000)
@@ -41,6 +59,9 @@ UNTRACKED = [Workload(f"untracked {call}", call, 20_000) for call in ("read", "w
 
 # A group has workers of its own, so that a large table does not slow the workloads with small ones.
 GROUPS = {
+    "step": [TRAINING, TWO_TRAINERS],
+    "waits": [SYNC_EVERY_256, TWICE_A_STEP, TWO_STREAMS, SYNC_EVERY_4, EVENT_EVERY_4],
+    "ranges": [RANGE_AROUND_8],
     "launch": [LAUNCH, LAUNCH_TWO_THREADS],
     "kernels": [MANY_KERNELS, MANY_KERNELS_TWO_THREADS],
     "calls": [COPY, LOCK, *UNTRACKED],
@@ -66,12 +87,12 @@ def time_groups(groups, names, starts, rounds):
             for round_number in range(-3, rounds):
                 for group, workload in turns:
                     ns = {
-                        name: workers[group, name].ask("time", *workload[1:])
+                        name: workers[group, name].ask("time", *workload[1:5])
                         for name in random.sample(names, len(names))
                     }
                     for name in names if round_number >= 0 else []:
                         added_ns = ns[name] - (ns["bare"] if name != "bare" else 0)
-                        samples[workload][name].append(added_ns)
+                        samples[workload][name].append(added_ns / workload.calls_seen_by(name))
     return samples
 
 

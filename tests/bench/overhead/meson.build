@@ -6,8 +6,10 @@ overhead_stand_ins = [
                  link_args: '-Wl,-Bsymbolic', dependencies: cuda_headers),
   shared_library('null_files', 'null_files.c', c_args: overhead_args),
 ]
-executable('worker', 'worker.c', 'operations.c', c_args: overhead_args,
-           link_with: overhead_stand_ins, dependencies: [cuda_headers, threads])
+if nvtx_search.returncode() == 0
+  executable('worker', 'worker.c', 'operations.c', 'shapes.c', c_args: overhead_args,
+             link_with: overhead_stand_ins, dependencies: [cuda_headers, nvtx_headers, threads])
+endif
 executable('idle', 'idle.c')
 shared_module('empty', 'idle.c')
 shared_module('floor', 'floor.c', c_args: overhead_args, dependencies: [cuda_headers, dl])

@@ -3,10 +3,12 @@
  * kernels. */
 #include <cuda.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define BLOCK_BYTES 512
 
 static char the_context;
+static void *pinned_block;
 static CUdeviceptr next_address = 0x7f0000000000;
 static CUdeviceptr last_freed;
 
@@ -36,10 +38,30 @@ CUresult cuMemFree(CUdeviceptr address)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags)
+{
+    *host = pinned_block = malloc(bytes);
+    return CUDA_SUCCESS;
+}
+
+/* It answers for the first attribute alone, which must be the memory's type. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    *(unsigned *)values[0] = address == (uintptr_t)pinned_block ? CU_MEMORYTYPE_HOST : 0;
+    return CUDA_SUCCESS;
+}
+
 /* A function's handle is its name, which the caller keeps alive. */
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     *function = (CUfunction)name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    *stream = malloc(BLOCK_BYTES);
     return CUDA_SUCCESS;
 }
 

@@ -1,10 +1,10 @@
 #include "operations.h"
 #include "null_files.h"
+#include "shapes.h"
 
 #include <cuda.h>
 #include <err.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -13,31 +13,9 @@ enum { BLOCK_BYTES = 512 };
 
 struct call_counts calls_made;
 
-static CUfunction kernels[MAX_KERNELS];
 static CUdeviceptr blocks[MAX_BLOCKS];
 static char host_buffer[BLOCK_BYTES];
 static int lock_file;
-
-static void load_kernels(size_t wanted)
-{
-    static char names[MAX_KERNELS][32];
-
-    for (size_t i = 0; i < wanted; i++) {
-        if (kernels[i])
-            continue;
-        snprintf(names[i], sizeof names[i], "kernel_%zu", i);
-        cuModuleGetFunction(&kernels[i], NULL, names[i]);
-    }
-}
-
-static void launch(size_t count, size_t kernel_count)
-{
-    for (size_t i = 0, next = 0; i < count; i++) {
-        cuLaunchKernel(kernels[next], 64, 1, 1, 256, 1, 1, 0, NULL, NULL, NULL);
-        next = next + 1 < kernel_count ? next + 1 : 0;
-    }
-    calls_made.launches += count;
-}
 
 static void copy(size_t count, size_t size)
 {
@@ -116,20 +94,16 @@ static void close_nothing(size_t count, size_t size)
         close(NULL_DESCRIPTOR);
 }
 
-/* What one thread of an ordinary job does in a step. */
-static void train(size_t count, size_t kernel_count)
-{
-    for (size_t i = 0; i < count; i++) {
-        copy(1, 0);
-        launch(kernel_count, kernel_count);
-        cuStreamSynchronize(NULL);
-    }
-}
-
 const struct operation *find_operation(const char *name)
 {
     static const struct operation operations[] = {
-        {"launch", load_kernels, launch},
+        {"launch", prepare_shapes, launch_in_a_loop},
+        {"sync-every", prepare_shapes, sync_every},
+        {"twice-a-step", prepare_shapes, launch_twice_a_step},
+        {"two-streams", prepare_shapes, launch_on_two_streams},
+        {"event-every", prepare_shapes, record_event_every},
+        {"range-around", prepare_shapes, range_around},
+        {"train", prepare_shapes, train},
         {"copy", allocate_blocks, copy},
         {"replace-one", allocate_blocks, replace_one_block},
         {"replace-every", allocate_blocks, replace_every_block},
@@ -137,7 +111,6 @@ const struct operation *find_operation(const char *name)
         {"read", open_files, read_nothing},
         {"write", open_files, write_nothing},
         {"close", open_files, close_nothing},
-        {"train", load_kernels, train},
     };
 
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)

@@ -1,4 +1,4 @@
-/* The loops that are timed. Each makes `count` steps; `size` is the number of kernels or blocks. */
+/* The loops that are timed. Each makes `count` steps; `size` counts kernels, launches or blocks. */
 #pragma once
 
 #include <stddef.h>
@@ -15,6 +15,6 @@ const struct operation *find_operation(const char *name);
 
 /* The calls made so far by all threads, against which a tool's own count is checked. */
 struct call_counts {
-    _Atomic size_t launches, copies, allocations, frees, flocks;
+    _Atomic size_t launches, copies, syncs, events, ranges, allocations, frees, flocks;
 };
 extern struct call_counts calls_made;

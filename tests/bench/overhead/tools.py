@@ -18,6 +18,7 @@ PROGRAMS = BUILD / "tests/bench/overhead"
 LIBRARY = BUILD / "shim/libgpuprof.so"
 # Not the caller's environment, in which a GPUPROF_ variable or a library path could be set.
 ENVIRONMENT = {"PATH": os.environ["PATH"]}
+CALLS = ["launches", "copies", "syncs", "events", "ranges", "allocs", "frees", "flocks"]
 
 
 class Worker:
@@ -50,9 +51,13 @@ class Worker:
 
     def __exit__(self, error, *_):
         if not error:
-            names = ["launches", "copies", "allocs", "frees", "flocks"]
-            self.calls = dict(zip(names, map(int, self.ask_many("calls"))))
+            self.calls = dict(zip(CALLS, map(int, self.ask_many("calls")), strict=True))
         self.process.communicate()
+
+    @property
+    def wrapped_calls(self):
+        """NVTX is in no library, so the other tools do not see its ranges."""
+        return sum(self.calls.values()) - self.calls["ranges"]
 
 
 def require_equal(tool, recorded, made):
@@ -68,13 +73,15 @@ def bare(folder):
 def floor(folder):
     with Worker(folder, LD_PRELOAD=PROGRAMS / "libfloor.so", FLOOR_OUTPUT="calls") as worker:
         yield worker
-    require_equal("the floor", int((folder / "calls").read_text()), sum(worker.calls.values()))
+    require_equal("the floor", int((folder / "calls").read_text()), worker.wrapped_calls)
 
 
 def recorded_calls(profile):
     phases = profile["sharing"]["phases"]
     return {
-        **{name: profile["totals"][name] for name in ("launches", "allocs", "frees")},
+        **{name: profile["totals"][name] for name in ("launches", "syncs", "allocs", "frees")},
+        "events": sum(c["host"]["count"] for c in profile["calls"] if c["name"] == "cuEventRecord"),
+        "ranges": sum(region["calls"] for region in profile["regions"]),
         "copies": profile["copies"]["h2d"]["count"],
         "flocks": phases["lock_acq"]["count"] + phases["lock_rel"]["count"],
     }
@@ -84,7 +91,8 @@ def recorded_calls(profile):
 def gpuprof(folder, **options):
     variables = {f"GPUPROF_{name}": value for name, value in options.items()}
     output = {"GPUPROF_FORMAT": "json", "GPUPROF_OUTPUT": "profile.json"}
-    with Worker(folder, LD_PRELOAD=LIBRARY, **output, **variables) as worker:
+    preload = {"LD_PRELOAD": LIBRARY, "NVTX_INJECTION64_PATH": LIBRARY}
+    with Worker(folder, **preload, **output, **variables) as worker:
         yield worker
     if options.get("ENABLE") == 0 or not any(worker.calls.values()):
         return
@@ -102,7 +110,7 @@ def uftrace(folder):
         yield worker
     # A call is an entry and an exit, of 16 bytes each.
     traced = sum(file.stat().st_size for file in folder.glob("uftrace.data/*.dat")) // 32
-    if traced < sum(worker.calls.values()):
+    if traced < worker.wrapped_calls:
         require_equal("uftrace", traced, worker.calls)
 
 
@@ -146,6 +154,7 @@ TOOLS = {
     "uftrace": uftrace,
     "lttng": lttng,
 }
+BLIND_TO_RANGES = {"floor", "uftrace", "lttng"}
 
 
 @contextmanager

@@ -3,7 +3,7 @@
  *   time OPERATION COUNT SIZE THREADS    CPU nanoseconds a step, the mean over the threads
  *   resident                             bytes of resident memory
  *   start PROGRAM LIBRARY                CPU nanoseconds to run PROGRAM with LIBRARY preloaded
- *   calls                                launches, copies, allocations, frees and flocks so far
+ *   calls                                the members of struct call_counts
  *
  * It stays alive between questions, so that the tools can take turns every few milliseconds. */
 #include "operations.h"
@@ -147,7 +147,8 @@ static void answer(const char *line)
     else if (strcmp(line, "resident\n") == 0)
         printf("%zu\n", resident_bytes());
     else if (strcmp(line, "calls\n") == 0)
-        printf("%zu %zu %zu %zu %zu\n", calls_made.launches, calls_made.copies,
+        printf("%zu %zu %zu %zu %zu %zu %zu %zu\n", calls_made.launches, calls_made.copies,
+               calls_made.syncs, calls_made.events, calls_made.ranges,
                calls_made.allocations, calls_made.frees, calls_made.flocks);
     else
         errx(2, "not understood: %s", line);

@@ -13,6 +13,8 @@ static inline void end_call(const void *key, uint64_t begun);
 static struct {
     typeof(&cuLaunchKernel) launch;
     typeof(&cuMemcpyHtoDAsync) copy;
+    typeof(&cuStreamSynchronize) sync;
+    typeof(&cuEventRecord) record_event;
     typeof(&cuMemAlloc) allocate;
     typeof(&cuMemFree) release;
     typeof(&flock) lock;
@@ -22,6 +24,8 @@ __attribute__((constructor)) static void find_real_functions(void)
 {
     real.launch = dlsym(RTLD_NEXT, "cuLaunchKernel");
     real.copy = dlsym(RTLD_NEXT, "cuMemcpyHtoDAsync_v2");
+    real.sync = dlsym(RTLD_NEXT, "cuStreamSynchronize");
+    real.record_event = dlsym(RTLD_NEXT, "cuEventRecord");
     real.allocate = dlsym(RTLD_NEXT, "cuMemAlloc_v2");
     real.release = dlsym(RTLD_NEXT, "cuMemFree_v2");
     real.lock = dlsym(RTLD_NEXT, "flock");
@@ -44,6 +48,16 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
 {
     RETURN_TIMED(&real.copy, real.copy(to, from, bytes, stream));
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    RETURN_TIMED(&real.sync, real.sync(stream));
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    RETURN_TIMED(&real.record_event, real.record_event(event, stream));
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
