@@ -76,3 +76,38 @@ size_t fold_counters(char *text, enum fold_reach reach)
     text[kept] = '\0';
     return kept;
 }
+
+bool fold_would_change(const char *text)
+{
+    for (char before = ' '; *text; before = *text++)
+        if (counter_length(before, text, FOLD_WORDS))
+            return true;
+    return false;
+}
+
+/* No number or id goes on across such a character. */
+static bool is_separator(char c)
+{
+    return !is_in_word(c) && c != '.' && c != '-';
+}
+
+bool fold_gives(const char *name, const char *folded)
+{
+    char before = ' ';
+    for (; *folded; before = *folded++) {
+        if (*folded != REGION_COUNTER_SIGN) {
+            if (*name++ != *folded)
+                return false;
+            continue;
+        }
+        bool has_sign = *name == REGION_COUNTER_SIGN;
+        size_t digits = 0;
+        for (name += has_sign; is_digit(*name); name++)
+            digits++;
+        bool stands_alone =
+            has_sign || (digits && is_separator(before) && before != REGION_COUNTER_SIGN);
+        if (!stands_alone || digits >= SHORTEST_HEX_ID || !is_separator(*name))
+            return false;
+    }
+    return !*name;
+}

@@ -2,6 +2,7 @@
 #ifndef SHIM_ANNOTATIONS_FOLD_H
 #define SHIM_ANNOTATIONS_FOLD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum fold_reach {
@@ -11,5 +12,13 @@ enum fold_reach {
 
 /* Folds `text` in place, ends it with a NUL, and returns its new length. */
 size_t fold_counters(char *text, enum fold_reach reach);
+
+bool fold_would_change(const char *text);
+
+/*
+ * A quick way to tell that FOLD_WORDS would make `folded`, which it would not change, of `name`. It
+ * knows only short whole numbers, so false proves nothing.
+ */
+bool fold_gives(const char *name, const char *folded);
 
 #endif

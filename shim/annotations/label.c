@@ -24,6 +24,18 @@ static const char *window_name(void)
     return window->number == WINDOW_RANGE ? window->text : NULL;
 }
 
+static enum label_match match_for(const char *text, size_t length)
+{
+    if (fold_would_change(text))
+        return LABEL_MATCH_NEVER;
+    /* With its numbers, a name must be neither cut nor the one that the window picks out. */
+    const char *wanted = window_name();
+    bool stands_for_numbers = memchr(text, REGION_COUNTER_SIGN, length) &&
+                              length <= LABEL_MAX_BYTES / 8 &&
+                              !(wanted && fold_gives(wanted, text));
+    return stands_for_numbers ? LABEL_MATCH_FOLDED : LABEL_MATCH_SAME_TEXT;
+}
+
 static struct label *label_add(const char *text, size_t length, struct label *family)
 {
     struct label *label = NULL;
@@ -33,6 +45,7 @@ static struct label *label_add(const char *text, size_t length, struct label *fa
         const char *wanted = window_name();
         label->text = memcpy(label + 1, text, length);
         label->family = family;
+        label->match = match_for(label->text, length);
         label->opens_window = (wanted && region_name_answers_to(label->text, wanted)) ||
                               (family && family->opens_window);
         label = intern_add(&labels, text, length, label);

@@ -10,11 +10,15 @@
 
 enum { LABEL_MAX_BYTES = REGION_NAME_MAX_BYTES };
 
+/* How to tell, with no search, that label_folded would give this label for a name. */
+enum label_match { LABEL_MATCH_NEVER, LABEL_MATCH_SAME_TEXT, LABEL_MATCH_FOLDED };
+
 struct label {
     const char *text;
     struct label *family; /* the label with all digits folded, where that is another */
     uint32_t members;
     bool opens_window;
+    uint8_t match; /* enum label_match */
 };
 
 /* None of these returns NULL: a null name, or one too many, is counted and gets a stand-in. */

@@ -19,15 +19,6 @@ static inline bool observing(void)
     return __builtin_expect(__atomic_load_n(&regions_in_use, __ATOMIC_RELAXED), 0);
 }
 
-void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns);
-
-/* A kernel that was sent directly, not into a capture. */
-static inline void observe_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
-{
-    if (observing())
-        observe_launch_in_regions(thread, start_ticks, ns);
-}
-
 void observe_graph_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns,
                           uint64_t kernel_nodes);
 

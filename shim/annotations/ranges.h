@@ -13,12 +13,17 @@ uint64_t range_end(uint64_t id);
 
 extern uint32_t ranges_open __attribute__((visibility("hidden")));
 
+static inline bool ranges_are_open(void)
+{
+    return __atomic_load_n(&ranges_open, __ATOMIC_RELAXED) != 0;
+}
+
 struct region *range_search_open(uint32_t *index);
 
 /* The next open range after number `*index`, which starts at 0; NULL after the last. */
 static inline struct region *range_next_open(uint32_t *index)
 {
-    return __atomic_load_n(&ranges_open, __ATOMIC_RELAXED) ? range_search_open(index) : NULL;
+    return ranges_are_open() ? range_search_open(index) : NULL;
 }
 
 /* After a reset, open ranges count from now. */

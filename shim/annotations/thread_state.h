@@ -8,6 +8,7 @@ enum { RECENT_PLACE_BITS = 7 };
 
 struct annotations_thread {
     struct place *current; /* the innermost open region; other threads read it */
+    struct place **guess;  /* at the next push: a member of the place last entered or left */
     uint32_t skipped;      /* open pushes beyond a limit, which have no place */
     bool is_listed;        /* among the threads that push */
     bool forwarding;       /* inside a real libnvToolsExt, whose echo must not count */

@@ -111,6 +111,7 @@ static struct place *place_make_under(struct shim_thread *thread, struct place *
                             .entry = region->entry,
                             .id = region->id,
                             .opens_window = region->label->opens_window,
+                            .match = region->label->match,
                             .tally = tally,
                             .region = region};
     for (const struct place *above = parent; above; above = above->parent)

@@ -26,15 +26,18 @@ struct region {
 
 struct place {
     struct place *parent;
-    const char *text; /* these four are the region's, kept at hand for a push */
+    const char *text; /* these six are the region's, kept at hand for a push */
     const struct label *domain;
     struct record_region *entry;
     uint32_t id;
     bool opens_window;
+    uint8_t match;
     int level; /* among the places of its domain, from 0 */
     struct record_region_tally *tally;
     struct region *region;
     struct visit visit;
+    /* What was last pushed right after this was entered, and right after it was left. */
+    struct place *first_inside, *next_beside;
     uint64_t stamp;
     struct counter *counters;
 };

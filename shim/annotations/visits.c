@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "annotations/fold.h"
 #include "annotations/memory.h"
 #include "annotations/window.h"
 #include "core/clock.h"
@@ -30,6 +31,7 @@ ALWAYS_INLINE void enter(struct shim_thread *thread, struct place *place, uint64
     place->visit.launched = false;
     place->visit.start_ticks = ticks;
     set_current(thread, place);
+    thread->annotations.guess = &place->first_inside;
     __atomic_store_n(&place->tally->visit, flags | window_reading(window_load(), ticks),
                      __ATOMIC_RELAXED);
     if (trace_is_on())
@@ -76,6 +78,7 @@ ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
     uint64_t inside_ticks = window_ticks_between(visit, window_reading(window, ticks));
     __atomic_store_n(&place->tally->visit, 0, __ATOMIC_RELAXED);
     set_current(thread, place->parent);
+    thread->annotations.guess = &place->next_beside;
 
     if (__builtin_expect(visit & REGION_VISIT_RESUMED, 0))
         place->tally->resumed_ns += clock_elapsed_ns(0, inside_ticks);
@@ -108,43 +111,79 @@ static int depth_in(const struct annotations_thread *own, const struct label *do
     return (place ? place->level + 1 : 0) + (int)(own->skipped & (INT32_MAX / 2));
 }
 
-int visit_push_label(const struct label *domain, const struct label *label)
+SLOW_PATH int push_unfamiliar(const struct label *domain, const struct label *label)
 {
     struct shim_thread *thread = thread_current();
     if (!thread)
         return -1;
+    struct annotations_thread *own = &thread->annotations;
     struct place *place = place_for_push(thread, domain, label);
     if (!place)
-        return depth_in(&thread->annotations, domain) - 1;
+        return depth_in(own, domain) - 1;
     pushing_threads_add(thread);
     if (place->opens_window)
         window_hold();
+    else if (own->guess)
+        *own->guess = place;
     enter(thread, place, REGION_VISIT_OPEN, clock_ticks());
     return place->level;
 }
 
+ALWAYS_INLINE bool may_be_next(const struct annotations_thread *own, const struct place *place,
+                               const struct label *domain)
+{
+    return place && place->parent == own->current && place->domain == domain;
+}
+
+/* Programs repeat themselves. A place that opens the window is never guessed. */
+ALWAYS_INLINE struct place *guess_of(const struct shim_thread *thread, const struct label *domain)
+{
+    if (!thread || !thread->annotations.guess || thread->annotations.skipped)
+        return NULL;
+    struct place *place = *thread->annotations.guess;
+    return may_be_next(&thread->annotations, place, domain) ? place : NULL;
+}
+
+int visit_push_label(const struct label *domain, const struct label *label)
+{
+    struct shim_thread *thread = thread_self;
+    struct place *place = guess_of(thread, domain);
+    if (!place || place->text != label->text)
+        return push_unfamiliar(domain, label);
+    enter(thread, place, REGION_VISIT_OPEN, clock_ticks());
+    return place->level;
+}
+
+ALWAYS_INLINE bool is_named(const struct place *place, const char *name)
+{
+    if (place->match == LABEL_MATCH_SAME_TEXT)
+        return strcmp(place->text, name) == 0;
+    return place->match == LABEL_MATCH_FOLDED && fold_gives(name, place->text);
+}
+
 /* A name may be in this slot or the next. Its address is only a hint: programs reuse buffers. */
-ALWAYS_INLINE struct place **recent_slot(struct annotations_thread *own, const char *name)
+static struct place **recent_slot(struct annotations_thread *own, const char *name)
 {
     uint64_t key = (uintptr_t)name + (uintptr_t)own->current;
     return &own->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_PLACE_BITS)];
 }
 
-ALWAYS_INLINE bool is_next(const struct annotations_thread *own, const struct place *place,
-                           const struct label *domain, const char *name)
-{
-    return place && place->parent == own->current && place->domain == domain &&
-           strcmp(place->text, name) == 0;
-}
-
-SLOW_PATH int push_unfamiliar(const struct label *domain, const char *name)
+SLOW_PATH int push_unguessed(const struct label *domain, const char *name)
 {
     struct shim_thread *thread = thread_current();
     if (!thread)
         return -1;
     struct annotations_thread *own = &thread->annotations;
     struct place **slot = recent_slot(own, name);
-    int level = visit_push_label(domain, label_folded(name));
+    for (int way = 0; way < 2 && name && !own->skipped; way++) {
+        struct place *place = slot[way];
+        if (may_be_next(own, place, domain) && is_named(place, name)) {
+            *own->guess = place;
+            enter(thread, place, REGION_VISIT_OPEN, clock_ticks());
+            return place->level;
+        }
+    }
+    int level = push_unfamiliar(domain, label_folded(name));
     if (!own->skipped && !own->current->opens_window && slot[0] != own->current) {
         slot[1] = slot[0];
         slot[0] = own->current;
@@ -155,17 +194,10 @@ SLOW_PATH int push_unfamiliar(const struct label *domain, const char *name)
 int visit_push(const struct label *domain, const char *name)
 {
     struct shim_thread *thread = thread_self;
-    if (__builtin_expect(!thread || !name || thread->annotations.skipped, 0))
-        return push_unfamiliar(domain, name);
-    /* First, so that the search below overlaps with it. */
-    uint64_t ticks = clock_ticks();
-    struct annotations_thread *own = &thread->annotations;
-    struct place **slot = recent_slot(own, name);
-    struct place *place = slot[0];
-    if (__builtin_expect(!is_next(own, place, domain, name), 0) &&
-        !is_next(own, place = slot[1], domain, name))
-        return push_unfamiliar(domain, name);
-    enter(thread, place, REGION_VISIT_OPEN, ticks);
+    struct place *place = guess_of(thread, domain);
+    if (__builtin_expect(!place || !name || !is_named(place, name), 0))
+        return push_unguessed(domain, name);
+    enter(thread, place, REGION_VISIT_OPEN, clock_ticks());
     return place->level;
 }
 

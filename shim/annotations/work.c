@@ -135,6 +135,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
 void observe_sync(struct shim_thread *thread, uint64_t ns)
 {
     const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
-    work_add(thread, items, sizeof items / sizeof *items);
+    if (observing())
+        work_add(thread, items, sizeof items / sizeof *items);
     stack_sample(thread, STACK_SYNC, 1, 0, ns);
 }

@@ -2,6 +2,8 @@
 #ifndef SHIM_ANNOTATIONS_WORK_H
 #define SHIM_ANNOTATIONS_WORK_H
 
+#include "annotations/observe.h"
+#include "annotations/ranges.h"
 #include "annotations/tree.h"
 
 struct work_item {
@@ -14,5 +16,21 @@ struct work_item {
  * goes apart, once, to each region that any other thread is in.
  */
 void work_add(struct shim_thread *thread, const struct work_item *items, size_t count);
+
+void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns);
+
+/* A kernel that was sent directly, not into a capture. Otherwise as the functions of observe.h. */
+static inline void observe_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
+{
+    if (!observing())
+        return;
+    const struct place *place = thread->annotations.current;
+    if (__builtin_expect(place && place->visit.launched && !ranges_are_open(), 1)) {
+        place->tally->work[WORK_LAUNCHES]++;
+        place->tally->work[WORK_DISPATCH_NS] += ns;
+    } else {
+        observe_launch_in_regions(thread, start_ticks, ns);
+    }
+}
 
 #endif

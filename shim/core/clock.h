@@ -17,11 +17,9 @@ extern struct clock_state clock_state __attribute__((visibility("hidden")));
 /* CLOCK_MONOTONIC. Usable at any time, and comparable between the processes of a host. */
 uint64_t clock_now_ns(void);
 
-/* Usable once the record is open, as it is whenever the caller has a thread buffer. */
-static inline uint64_t clock_ticks(void)
+/* clock_ticks, for a caller that knows that the counter is in use. */
+static inline uint64_t clock_counter(void)
 {
-    if (__builtin_expect(!clock_state.uses_counter, 0))
-        return clock_now_ns();
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #else
@@ -29,6 +27,12 @@ static inline uint64_t clock_ticks(void)
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
 #endif
+}
+
+/* Usable once the record is open, as it is whenever the caller has a thread buffer. */
+static inline uint64_t clock_ticks(void)
+{
+    return __builtin_expect(clock_state.uses_counter, 1) ? clock_counter() : clock_now_ns();
 }
 
 /* False for more than about 4 s, and for a step back. */

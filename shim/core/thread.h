@@ -44,8 +44,9 @@ struct shim_thread *thread_list(void);
 /* Says what the thread does from now on. Relaxed: a reader may pair it with the time before. */
 static inline void thread_set_doing(struct shim_thread *thread, uint64_t doing, uint64_t ticks)
 {
-    __atomic_store_n(&thread->record->since_ticks, ticks, __ATOMIC_RELAXED);
-    __atomic_store_n(&thread->record->doing, doing, __ATOMIC_RELAXED);
+    struct record_thread *record = thread->record;
+    __atomic_store_n(&record->since_ticks, ticks, __ATOMIC_RELAXED);
+    __atomic_store_n(&record->doing, doing, __ATOMIC_RELAXED);
 }
 
 /* Takes the key that tells of a thread's end, before the program can use up the cheap ones. */

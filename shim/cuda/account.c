@@ -21,7 +21,9 @@ bool account_make(void)
     process->device_time = setting(OPTION_DEVICE_TIME)->number;
     for (enum hook_id id = 0; id < HOOK_COUNT; id++)
         if (hooks[id].kind == CALL_LAUNCH)
-            account_store_call_name(id);
+            __atomic_store_n(&account.launching[id],
+                             record_doing(ACTIVITY_LAUNCH, account_store_call_name(id)),
+                             __ATOMIC_RELAXED);
     /* A thread that loses this race leaves its entry unpublished. */
     struct record_cuda_process *none = NULL;
     if (__atomic_compare_exchange_n(&account.process, &none, process, false, __ATOMIC_ACQ_REL,
@@ -37,21 +39,14 @@ uint32_t account_store_call_name(enum hook_id id)
     return name;
 }
 
-void account_work(struct shim_thread *thread, unsigned kind, uint64_t count, uint64_t bytes,
-                  uint64_t ns)
+struct record_cuda_work *account_make_work(struct shim_thread *thread, unsigned kind)
 {
-    struct record_cuda_work *work = thread->cuda.work[kind];
-    if (!work) {
-        work = thread->cuda.work[kind] = recorder_alloc(sizeof *work);
-        if (!work)
-            return;
+    struct record_cuda_work *work = recorder_alloc(sizeof *work);
+    if (work) {
         work->kind = kind;
         recorder_publish(work, RECORD_CUDA_WORK, offsetof(struct record_cuda_work, count));
     }
-    work->count += count;
-    work->bytes += bytes;
-    if (ns != ACCOUNT_NO_TIME)
-        record_duration_add(&work->host, ns);
+    return thread->cuda.work[kind] = work;
 }
 
 static struct record_cuda_call *make_call_entry(enum hook_id id, CUresult code)
@@ -69,13 +64,9 @@ static struct record_cuda_call *make_call_entry(enum hook_id id, CUresult code)
     return entry;
 }
 
-void account_call(struct shim_thread *thread, enum hook_id id, uint64_t ns)
+struct record_cuda_call *account_make_call(struct shim_thread *thread, enum hook_id id)
 {
-    struct record_cuda_call **entry = &thread->cuda.calls[id];
-    if (!*entry)
-        *entry = make_call_entry(id, CUDA_SUCCESS);
-    if (*entry)
-        record_duration_add(&(*entry)->host, ns);
+    return thread->cuda.calls[id] = make_call_entry(id, CUDA_SUCCESS);
 }
 
 void account_error(struct shim_thread *thread, enum hook_id id, CUresult code, uint64_t ns)

@@ -1,6 +1,6 @@
 /*
  * One driver call on its way through a hook: begin, the table's `before`, start, the real call,
- * stop, the table's `after`, end. An ordinary launch takes the shorter way in launch.h.
+ * stop, the table's `after`, end. A quick launch takes the shorter way in launch.h.
  *
  * A thread takes this source's locks only between begin and end, and a call that arrives while it
  * is there is forwarded unseen. So a signal handler never waits for a lock that its thread holds.
@@ -9,17 +9,23 @@
 #define SHIM_CUDA_CALL_H
 
 #include "core/thread.h"
+#include "cuda/account.h"
 #include "cuda/blocks.h"
 #include "cuda/driver.h"
 #include "cuda/queues.h"
 
 struct call {
+    /* The hook sets these four. */
     enum hook_id id;
-    void *target;               /* NULL if there is nothing to forward to */
+    uint8_t kind;    /* enum call_kind */
+    bool per_thread; /* stream 0 is the per-thread stream */
+    void *target;    /* NULL if there is nothing to forward to */
+
     struct shim_thread *thread; /* NULL for a resolver or cuProfiler call */
     bool counts;                /* the window was open when it began */
     CUresult result;
     int saved_errno;
+    int *errno_place;
     uint64_t start_ticks;
     uint64_t end_ticks;
     uint64_t ns;
@@ -63,8 +69,8 @@ struct call {
     };
 };
 
-/* False if the call is only to be forwarded. Sets `target` either way. */
-bool call_begin(struct call *call, enum hook_id id, enum route route);
+/* False if the call is only to be forwarded. It looks for a missing `target` either way. */
+bool call_begin(struct call *call, enum route route);
 void call_start(struct call *call);
 /* True if the call succeeded. */
 bool call_stop(struct call *call, CUresult result);
@@ -73,17 +79,14 @@ void call_end(struct call *call);
 /* Shows the thread as in this call from now, which it returns. For a `before` that may block. */
 uint64_t call_show(struct call *call);
 
-static inline CUstream stream_meant(CUstream stream, bool per_thread)
-{
-    if (stream)
-        return stream;
-    return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
 /* The call queues work on `stream`, which may be capturing. */
 void call_on(struct call *call, CUstream stream);
 
 /* Counts the call, with its time and bytes, as one piece of work. */
-void call_count_as(struct call *call, enum work_kind kind);
+static inline void call_count_as(struct call *call, enum work_kind kind)
+{
+    if (call->counts)
+        account_work(call->thread, kind, 1, call->bytes, call->ns);
+}
 
 #endif

@@ -1,10 +1,11 @@
 #include "cuda/captures.h"
 
 #include "core/missed.h"
+#include "cuda/pass.h"
 
 /*
  * Too high while a capture begins, and after a capturing stream was destroyed; never too low.
- * Sequentially consistent with queue_stamp: whoever arms a slot sees the capture or a later stamp.
+ * Sequentially consistent with pass_epoch.
  */
 static int open_captures;
 
@@ -44,7 +45,7 @@ static void count_out(struct call *call)
 void capture_beginning(struct call *call)
 {
     __atomic_fetch_add(&open_captures, 1, __ATOMIC_SEQ_CST);
-    queues_disarm_slots();
+    passes_revoke();
     call->failed = count_out;
 }
 

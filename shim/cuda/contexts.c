@@ -4,6 +4,7 @@
 
 #include "core/private.h"
 #include "cuda/driver.h"
+#include "cuda/pass.h"
 #include "cuda/teardown.h"
 
 static struct {
@@ -14,6 +15,12 @@ static struct {
 struct context *context_list(void)
 {
     return __atomic_load_n(&contexts.head, __ATOMIC_ACQUIRE);
+}
+
+bool contexts_are_several(void)
+{
+    const struct context *first = context_list();
+    return first && first->next;
 }
 
 static struct context *find(CUcontext handle)
@@ -65,26 +72,16 @@ static struct context *add(CUcontext handle)
         }
     }
     pthread_mutex_unlock(&contexts.lock);
+    passes_revoke();
     return context;
 }
 
-struct context *context_get(struct shim_thread *thread, CUcontext handle)
+struct context *context_switch(struct shim_thread *thread, CUcontext handle)
 {
     if (!handle)
         return NULL;
-    struct context *context = thread->cuda.context;
-    if (!context || context_handle(context) != handle)
-        context = find(handle);
-    if (!context)
-        context = add(handle);
-    return thread->cuda.context = context;
-}
-
-struct context *context_current(struct shim_thread *thread)
-{
-    CUcontext handle = NULL;
-    DRIVER(current_context, &handle);
-    return context_get(thread, handle);
+    struct context *context = find(handle);
+    return thread->cuda.context = context ? context : add(handle);
 }
 
 struct device *context_device(const struct context *context)

@@ -3,6 +3,7 @@
 #define SHIM_CUDA_CONTEXTS_H
 
 #include "cuda/devices.h"
+#include "cuda/driver.h"
 #include "cuda/timers.h"
 
 /* Never freed. Once its context has gone, it may be taken for another. */
@@ -19,15 +20,38 @@ static inline CUcontext context_handle(const struct context *context)
     return __atomic_load_n(&context->handle, __ATOMIC_ACQUIRE);
 }
 
+/* Adds the timed launches that have finished to their tallies. `context` may be NULL. */
+static inline void context_collect_timers(struct context *context)
+{
+    if (context && __atomic_load_n(&context->timers.pending_queues, __ATOMIC_RELAXED))
+        timers_collect(context);
+}
+
+/* context_get, for another context than the thread's last. */
+struct context *context_switch(struct shim_thread *thread, CUcontext handle);
+
 /* NULL if the driver knows of none, or there is no memory. */
-struct context *context_get(struct shim_thread *thread, CUcontext handle);
-struct context *context_current(struct shim_thread *thread);
+static inline struct context *context_get(struct shim_thread *thread, CUcontext handle)
+{
+    struct context *last = thread->cuda.context;
+    return handle && last && context_handle(last) == handle ? last : context_switch(thread, handle);
+}
+
+static inline struct context *context_current(struct shim_thread *thread)
+{
+    CUcontext handle = NULL;
+    DRIVER(current_context, &handle);
+    return context_get(thread, handle);
+}
 
 /* NULL for one that has not been used. */
 struct context *context_find(CUcontext handle);
 
 /* The head of the list of all, spare or not. */
 struct context *context_list(void);
+
+/* Whether the process has ever used two at a time. */
+bool contexts_are_several(void);
 
 /* The context's device. A driver that tells of no contexts has device 0. */
 struct device *context_device(const struct context *context);

@@ -69,11 +69,11 @@ static void count_copy(struct call *call, unsigned kind, uint64_t bytes, uint64_
 /* A blocking copy with a host side returns only when its stream's earlier work has finished. */
 static void blocking_copy_done(struct call *call, unsigned kind)
 {
-    struct queue queue = queue_of(call->thread, stream_meant(NULL, hooks[call->id].per_thread));
+    struct queue queue = queue_of(call->thread, stream_meant(NULL, call->per_thread));
     enum copy_direction direction = work_copy_direction(kind);
     if (direction == COPY_H2D || direction == COPY_D2H)
         queue_confirm(queue.index, call->wait.stamp);
-    timers_collect(queue.context);
+    context_collect_timers(queue.context);
     call_count_as(call, WORK_IMPLICIT_SYNC);
 }
 

@@ -15,9 +15,10 @@
 static struct {
     pthread_mutex_t lock; /* for adding a device */
     int count;            /* stored with release order, once the new device is whole */
-    bool peaks_are_stale;
     struct device all[MAX_DEVICES];
 } devices;
+
+bool peaks_are_stale;
 
 static int device_count(void)
 {
@@ -153,7 +154,7 @@ static uint64_t change_level(struct record_level *level, int64_t change)
     if (window_is_open())
         raise_peak(level, live);
     else
-        __atomic_store_n(&devices.peaks_are_stale, true, __ATOMIC_RELAXED);
+        __atomic_store_n(&peaks_are_stale, true, __ATOMIC_RELAXED);
     return live;
 }
 
@@ -176,9 +177,9 @@ static void catch_up(struct record_level *level)
 
 void devices_catch_up(void)
 {
-    if (!__atomic_load_n(&devices.peaks_are_stale, __ATOMIC_RELAXED))
+    if (!devices_lag())
         return;
-    __atomic_store_n(&devices.peaks_are_stale, false, __ATOMIC_RELAXED);
+    __atomic_store_n(&peaks_are_stale, false, __ATOMIC_RELAXED);
     catch_up(&account_process()->device_memory);
     catch_up(&account_process()->pinned_memory);
     for (int i = 0, count = device_count(); i < count; i++)
@@ -192,7 +193,7 @@ void devices_reset_peaks(void)
         return;
     __atomic_store_n(&process->device_memory.peak_bytes, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&process->pinned_memory.peak_bytes, 0, __ATOMIC_RELAXED);
-    __atomic_store_n(&devices.peaks_are_stale, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&peaks_are_stale, true, __ATOMIC_RELAXED);
     if (window_is_open())
         devices_catch_up();
 }
@@ -200,4 +201,5 @@ void devices_reset_peaks(void)
 void devices_after_fork(void)
 {
     memset(&devices, 0, sizeof devices);
+    peaks_are_stale = false;
 }

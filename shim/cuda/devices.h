@@ -29,6 +29,14 @@ bool devices_are_several(void);
 void device_change(struct shim_thread *thread, struct device *device, int64_t change,
                    uint64_t ticks);
 
+extern bool peaks_are_stale __attribute__((visibility("hidden")));
+
+/* Whether devices_catch_up has anything to do. */
+static inline bool devices_lag(void)
+{
+    return __atomic_load_n(&peaks_are_stale, __ATOMIC_RELAXED);
+}
+
 /* The window is open: what was reserved while it was shut counts towards the peaks. */
 void devices_catch_up(void);
 

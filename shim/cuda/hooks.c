@@ -3,6 +3,7 @@
 
 #include "annotations/window.h"
 #include "core/export.h"
+#include "core/settings.h"
 #include "cuda/arrays.h"
 #include "cuda/captures.h"
 #include "cuda/copies.h"
@@ -18,25 +19,30 @@
 #include "cuda/waits.h"
 
 const struct hook hooks[HOOK_COUNT] = {
-#define ENTRY(id, name, abi, type, per_thread, kind, ...) [id] = {name, name abi, kind, per_thread},
+#define ENTRY(id, name, abi, type, per_thread, kind, ...) [id] = {name, name abi, kind},
 #include "cuda/hooks.def"
 };
 
-#define RECORDED(function, id, route, parameters, arguments, before, after)                        \
+#define RECORDED(function, hook, route, is_per_thread, its_kind, parameters, arguments, before,    \
+                 after)                                                                            \
     __attribute__((noinline)) static CUresult function parameters                                  \
     {                                                                                              \
-        __typeof__(function) *real = driver_target(id, route);                                     \
+        __typeof__(function) *real = driver_target(hook, route);                                   \
         if (real && shim_known_disabled())                                                         \
             return real arguments;                                                                 \
         struct call state;                                                                         \
         struct call *call = &state;                                                                \
-        bool seen = call_begin(call, id, route);                                                   \
+        call->id = hook;                                                                           \
+        call->kind = its_kind;                                                                     \
+        call->per_thread = is_per_thread;                                                          \
+        call->target = real;                                                                       \
+        bool seen = call_begin(call, route);                                                       \
         if (seen) {                                                                                \
             before;                                                                                \
             call_start(call);                                                                      \
         }                                                                                          \
         real = call->target;                                                                       \
-        CUresult result = real ? real arguments : driver_lacks(id);                                \
+        CUresult result = real ? real arguments : driver_lacks(hook);                              \
         if (seen) {                                                                                \
             if (call_stop(call, result))                                                           \
                 after;                                                                             \
@@ -47,19 +53,19 @@ const struct hook hooks[HOOK_COUNT] = {
 
 /* The entry is one jump. A disabled shim points it straight at the driver. */
 #define QUICK(function, id, route, per_thread, parameters, arguments, describe)                    \
-    RECORDED(function##_slowly, id, route, parameters, arguments, launch_prepare(call, describe),  \
-             launch_done(call))                                                                    \
+    RECORDED(function##_slowly, id, route, per_thread, CALL_LAUNCH, parameters, arguments,         \
+             launch_prepare(call, describe), launch_done(call))                                    \
     static void *function##_way;                                                                   \
     static CUresult function##_quickly parameters                                                  \
     {                                                                                              \
-        struct ordinary_launch entered;                                                            \
+        struct quick_launch entered;                                                               \
         __typeof__(function##_slowly) *real = driver_target(id, route);                            \
-        if (RARELY(!real) || RARELY(!launch_enter(&entered, id, per_thread, describe))) {          \
+        if (RARELY(!real) || RARELY(!launch_enter(&entered, id, describe))) {                      \
             if (real && shim_known_disabled())                                                     \
                 __atomic_store_n(&function##_way, real, __ATOMIC_RELAXED);                         \
             return function##_slowly arguments;                                                    \
         }                                                                                          \
-        return launch_leave(entered, id, real arguments);                                          \
+        return launch_leave(entered, id, per_thread, real arguments);                              \
     }                                                                                              \
     static void *function##_way = function##_quickly;                                              \
     static CUresult function parameters                                                            \
@@ -74,8 +80,10 @@ const struct hook hooks[HOOK_COUNT] = {
         __attribute__((alias("export_" #id)));
 
 #define ENTRY(id, name, abi, type, per_thread, kind, parameters, arguments, before, after)         \
-    RECORDED(export_##id, id, ROUTE_EXPORT, parameters, arguments, before, after)                  \
-    RECORDED(direct_##id, id, ROUTE_DIRECT, parameters, arguments, before, after)                  \
+    RECORDED(export_##id, id, ROUTE_EXPORT, per_thread, kind, parameters, arguments, before,       \
+             after)                                                                                \
+    RECORDED(direct_##id, id, ROUTE_DIRECT, per_thread, kind, parameters, arguments, before,       \
+             after)                                                                                \
     EXPORT(id, name abi, parameters)
 #define LAUNCH_ENTRY(id, name, abi, type, per_thread, parameters, arguments, launch)               \
     QUICK(export_##id, id, ROUTE_EXPORT, per_thread, parameters, arguments, launch)                \

@@ -19,11 +19,17 @@ enum call_kind {
     CALL_MEMORY,
     CALL_SYNC,
     CALL_QUERY,
+    CALL_OTHER,
     CALL_VRAM_QUERY,
     CALL_NVML,
     CALL_PROFILER,
-    CALL_OTHER,
 };
+
+/* Whether it is recorded in the thread's buffer, and concerns no other source of events. */
+static inline bool call_is_plain(enum call_kind kind)
+{
+    return kind >= CALL_LAUNCH && kind <= CALL_OTHER;
+}
 
 /*
  * Each hook has two entries. They differ only where another interposer stands behind the shim:
@@ -40,7 +46,6 @@ struct hook {
     char name[40];   /* without suffixes */
     char symbol[44]; /* the ABI name */
     uint8_t kind;    /* enum call_kind */
-    bool per_thread; /* stream 0 is the per-thread stream */
 };
 
 extern const struct hook hooks[HOOK_COUNT] __attribute__((visibility("hidden")));

@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "cuda/captures.h"
+#include "cuda/pass.h"
 
 struct handle_row {
     uint64_t handle;
@@ -24,7 +25,7 @@ static struct {
     struct table handles;
     struct table modules;        /* those that belong to a library */
     struct table launched_names; /* a set of name ids */
-    uint64_t epoch;              /* sequentially consistent with queue_stamp */
+    uint64_t epoch;              /* sequentially consistent with pass_epoch */
 } kernels;
 
 uint64_t kernels_epoch(void)
@@ -32,10 +33,10 @@ uint64_t kernels_epoch(void)
     return __atomic_load_n(&kernels.epoch, __ATOMIC_SEQ_CST);
 }
 
-static void next_epoch(void)
+void kernels_next_epoch(void)
 {
     __atomic_fetch_add(&kernels.epoch, 1, __ATOMIC_SEQ_CST);
-    queues_disarm_slots();
+    passes_revoke();
 }
 
 static void learn(struct handle_row fresh)
@@ -46,7 +47,7 @@ static void learn(struct handle_row fresh)
         fresh.code = module->library;
     struct handle_row *row = table_find(&kernels.handles, fresh.handle);
     if (row && row->name != fresh.name)
-        next_epoch();
+        kernels_next_epoch();
     else if (row)
         fresh.was_launched = row->was_launched;
     row = table_add(&kernels.handles, fresh.handle, sizeof *row);
@@ -180,7 +181,7 @@ void code_unloading(const void *code)
     pthread_mutex_lock(&kernels.lock);
     table_sweep(&kernels.handles, may_be_in_code, (void *)code);
     table_sweep(&kernels.modules, is_in_library, (void *)code);
-    next_epoch();
+    kernels_next_epoch();
     pthread_mutex_unlock(&kernels.lock);
 }
 
@@ -188,7 +189,7 @@ void kernels_forget_context(const struct context *context)
 {
     pthread_mutex_lock(&kernels.lock);
     table_sweep(&kernels.handles, may_be_in_context, (void *)context);
-    next_epoch();
+    kernels_next_epoch();
     pthread_mutex_unlock(&kernels.lock);
 }
 

@@ -13,6 +13,7 @@ struct kernel_facts {
 
 /* Moves on when a handle may have come to mean another kernel. */
 uint64_t kernels_epoch(void);
+void kernels_next_epoch(void);
 
 /* `handle` is a CUfunction or a CUkernel, and not NULL. */
 struct kernel_facts kernel_look_up(const void *handle, bool launching);

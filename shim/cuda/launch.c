@@ -2,19 +2,24 @@
 
 #include <errno.h>
 
-#include "cuda/captures.h"
 #include "cuda/kernels.h"
-#include "trace/trace.h"
 
-static struct launch_slot *current_slot(struct cuda_thread *thread, const struct launch *launch)
+void launches_forget_stale(struct shim_thread *thread)
 {
     uint64_t epoch = kernels_epoch();
-    if (thread->kernels_epoch != epoch) {
-        slots_clear(thread);
-        table_free(&thread->loaded);
-        thread->kernels_epoch = epoch;
-    }
-    struct launch_slot *slot = slot_get(thread, slot_key(launch->handle, launch->blocks));
+    if (thread->cuda.slots.all && thread->cuda.kernels_epoch == epoch)
+        return;
+    slots_clear(&thread->cuda.slots);
+    table_free(&thread->cuda.loaded);
+    thread->cuda.kernels_epoch = epoch;
+}
+
+/* Its countdown starts again only once this launch has been counted. */
+static struct launch_slot *current_slot(struct shim_thread *thread, const struct launch *launch)
+{
+    launches_forget_stale(thread);
+    struct launch_slot *slot =
+        slot_get(&thread->cuda.slots, slot_key(launch->handle, launch->blocks));
     if (slot)
         slot->countdown = 0;
     else
@@ -46,7 +51,7 @@ static void identify(struct call *call, const struct launch *launch)
     struct kernel_facts facts = {0};
     call->launch = (struct launching){0};
     call_on(call, launch->stream);
-    struct launch_slot *slot = launch->handle ? current_slot(&call->thread->cuda, launch) : NULL;
+    struct launch_slot *slot = launch->handle ? current_slot(call->thread, launch) : NULL;
     if (!slot)
         return;
 
@@ -67,7 +72,6 @@ static void identify(struct call *call, const struct launch *launch)
                                       .tally = tally,
                                       .is_first = facts.is_first,
                                       .is_first_of_name = facts.is_first_of_name};
-    slot->stream = slot_stream(launch->stream, hooks[call->id].per_thread);
     if (!call->captured)
         call->launch.queue = queue_of(call->thread, call->stream);
 }
@@ -80,18 +84,6 @@ void launch_prepare(struct call *call, struct launch launch)
         return;
     bool loaded = load_ahead(call, launch.handle);
     tally_start_timer(call, call->launch.is_first && !loaded);
-}
-
-static void arm(struct call *call, uint64_t stamp)
-{
-    /* An interposer may call back into the hooks, which only call.h's way tells for certain. */
-    if (!clock_state.uses_counter || trace_is_on() || DRIVER_READ(interposed))
-        return;
-    /* Whoever changes one of these moves the stamp on afterwards. */
-    if (captures_are_open() || call->thread->cuda.kernels_epoch != kernels_epoch())
-        return;
-    call->launch.slot->stamp = (uint32_t)stamp;
-    call->launch.slot->countdown = tally_countdown(call->launch.tally);
 }
 
 void launch_done(struct call *call)
@@ -109,8 +101,11 @@ void launch_done(struct call *call)
     call->ns += call->launch.loading_ns;
     if (call->launch.is_first_of_name)
         tally->first_host_ns = call->ns;
-    arm(call, tally_launched(call));
-    observe_launch(call->thread, call->start_ticks, call->ns);
+    tally_stop_timer(call);
+    launch_count(call->thread, call->launch.slot, call->launch.queue.index, call->start_ticks,
+                 call->ns);
+    tally_plan_sample(call);
+    call->launch.slot->countdown = tally_countdown(tally);
 }
 
 /* These are never timed on the device. They share the call's host time. */
@@ -126,30 +121,23 @@ void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, u
     }
 }
 
-CUresult launch_leave_failed(enum hook_id id, uint64_t ticks, CUresult result)
+CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result)
 {
+    struct shim_thread *thread = thread_self;
     int saved_errno = errno;
+    uint64_t end_ticks = clock_ticks();
     if (result == CUDA_ERROR_DEINITIALIZED)
         driver_set_off_limits(true);
-    account_error(thread_self, id, result, clock_elapsed_ns(0, ticks));
-    launch_set_doing(thread_self->record, 0);
+    account_error(thread, id, result, clock_elapsed_ns(start_ticks, end_ticks));
+    thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), end_ticks);
+    pass_leave(thread);
     errno = saved_errno;
     return result;
 }
 
-CUresult launch_leave_long(struct record_cuda_tally *tally, uint64_t start_ticks, uint64_t ticks)
+CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
+                             uint64_t start_ticks)
 {
-    uint64_t ns = clock_elapsed_ns(0, ticks);
-    return launch_leave_busy(tally, start_ticks, ns, tally_add(tally, ns));
-}
-
-CUresult launch_leave_busy(struct record_cuda_tally *tally, uint64_t start_ticks, uint64_t ns,
-                           unsigned wrapped)
-{
-    struct shim_thread *thread = thread_self;
-    if (wrapped)
-        tally_carry(thread, tally, wrapped - 1);
-    observe_launch(thread, start_ticks, ns);
-    launch_set_doing(thread->record, 0);
-    return CUDA_SUCCESS;
+    return launch_succeeded((struct quick_launch){thread_self, slot, stream, start_ticks},
+                            per_thread, clock_elapsed_ns(start_ticks, clock_ticks()));
 }

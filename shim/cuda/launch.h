@@ -1,16 +1,17 @@
 /*
- * Kernel launches. An ordinary one is launch_enter, the real call and launch_leave:
- * no lock, system call or allocation. Any other goes through call.h with launch_prepare and
- * launch_done, which arms the slot for those that follow.
+ * Kernel launches. A quick one is launch_enter, the real call and launch_leave, with no lock,
+ * system call or allocation. Any other goes through call.h with launch_prepare and launch_done: a
+ * kernel's first, one that is timed on the device, and all while the window is closed or the
+ * thread's pass is not good. Both ways end in launch_count.
  */
 #ifndef SHIM_CUDA_LAUNCH_H
 #define SHIM_CUDA_LAUNCH_H
 
-#include "annotations/observe.h"
 #include "annotations/window.h"
+#include "annotations/work.h"
 #include "core/clock.h"
-#include "core/settings.h"
 #include "cuda/account.h"
+#include "cuda/pass.h"
 #include "cuda/slots.h"
 #include "cuda/tallies.h"
 
@@ -37,11 +38,8 @@ void launch_prepare(struct call *call, struct launch launch);
 void launch_done(struct call *call);
 void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
 
-/* The rare ends of launch_leave. */
-CUresult launch_leave_failed(enum hook_id id, uint64_t ticks, CUresult result);
-CUresult launch_leave_long(struct record_cuda_tally *tally, uint64_t start_ticks, uint64_t ticks);
-CUresult launch_leave_busy(struct record_cuda_tally *tally, uint64_t start_ticks, uint64_t ns,
-                           unsigned wrapped);
+/* Drops the thread's slots if a handle may have come to mean another kernel. */
+void launches_forget_stale(struct shim_thread *thread);
 
 #define LAUNCH_PATH static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -56,69 +54,74 @@ CUresult launch_leave_busy(struct record_cuda_tally *tally, uint64_t start_ticks
 #define STAY_ON_STACK(a, b, c, d, e) (void)0
 #endif
 
-/* The fences keep a signal handler's calls out of the slots and the tally: see call.h. */
-LAUNCH_PATH void launch_set_doing(struct record_thread *record, uint64_t doing)
+/* Counts a kernel that the driver has accepted into `queue`. */
+LAUNCH_PATH void launch_count(struct shim_thread *thread, struct launch_slot *slot, unsigned queue,
+                              uint64_t start_ticks, uint64_t ns)
 {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    __atomic_store_n(&record->doing, doing, __ATOMIC_RELAXED);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct record_cuda_tally *tally = slot->tally;
+    uint64_t stamp = queues_stamp_launch();
+    if (RARELY(slot->stamp != (uint32_t)stamp || !(slot->queues >> queue & 1))) {
+        slot->queues = tally_add_to_backlog(tally, queue, stamp);
+        slot->stamp = (uint32_t)stamp;
+    }
+    tally_add(thread, tally, ns);
+    observe_launch(thread, start_ticks, ns);
 }
 
-/* What an ordinary launch keeps at hand during the real call. */
-struct ordinary_launch {
-    struct record_thread *record;
-    struct record_cuda_tally *tally;
+/* What a quick launch keeps at hand during the real call. */
+struct quick_launch {
+    struct shim_thread *thread;
+    struct launch_slot *slot;
+    CUstream stream;
     uint64_t start_ticks;
 };
 
-/* Reads and records the time. Slots are armed only where the cycle counter is in use. */
-LAUNCH_PATH uint64_t launch_tick(struct record_thread *record)
-{
-    if (!clock_state.uses_counter)
-        __builtin_unreachable();
-    uint64_t ticks = clock_ticks();
-    __atomic_store_n(&record->since_ticks, ticks, __ATOMIC_RELAXED);
-    return ticks;
-}
-
-/* False if this is not an ordinary launch. */
-LAUNCH_PATH bool launch_enter(struct ordinary_launch *entered, enum hook_id id, bool per_thread,
-                              struct launch launch)
+/* False if this launch cannot be a quick one. */
+LAUNCH_PATH bool launch_enter(struct quick_launch *quick, enum hook_id id, struct launch launch)
 {
     struct shim_thread *thread = thread_self;
-    if (RARELY(!thread))
+    if (RARELY(!thread) || RARELY(!pass_is_good(thread)) || RARELY(!window_is_open()))
         return false;
-    struct record_thread *record = thread->record;
-    if (RARELY(record->doing) || RARELY(thread->cuda.in_call) || RARELY(!thread->cuda.slots))
-        return false;
-    uint32_t name = __atomic_load_n(&account.call_names[id], __ATOMIC_RELAXED);
-    launch_set_doing(record, record_doing(ACTIVITY_LAUNCH, name));
-
-    struct launch_slot *slot = slot_probe(&thread->cuda, slot_key(launch.handle, launch.blocks));
-    if (RARELY(slot->stamp != (uint32_t)__atomic_load_n(&queue_stamp, __ATOMIC_RELAXED)) ||
-        RARELY(slot->stream != slot_stream(launch.stream, per_thread)) ||
-        RARELY(!window_is_open()) || RARELY(--slot->countdown < 0)) {
-        launch_set_doing(record, 0);
+    pass_enter(thread);
+    struct launch_slot *slot =
+        slot_find(&thread->cuda.slots, slot_key(launch.handle, launch.blocks));
+    if (RARELY(!slot) || RARELY(--slot->countdown < 0)) {
+        pass_leave(thread);
         return false;
     }
-    *entered = (struct ordinary_launch){record, slot->tally, launch_tick(record)};
+    slot_prefetch_ahead(slot);
+    /* Passes are given only where the cycle counter is in use. */
+    *quick = (struct quick_launch){thread, slot, launch.stream, clock_counter()};
+    thread_set_doing(thread, __atomic_load_n(&account.launching[id], __ATOMIC_RELAXED),
+                     quick->start_ticks);
     return true;
 }
 
-LAUNCH_PATH CUresult launch_leave(struct ordinary_launch launch, enum hook_id id, CUresult result)
+LAUNCH_PATH CUresult launch_succeeded(struct quick_launch quick, bool per_thread, uint64_t ns)
 {
-    uint64_t ticks = launch_tick(launch.record) - launch.start_ticks;
-    if (RARELY(result != CUDA_SUCCESS))
-        return launch_leave_failed(id, ticks, result);
-    launch.record->gpu_calls++;
-    uint32_t ns;
-    if (RARELY(!clock_brief_ns(ticks, &ns)))
-        return launch_leave_long(launch.tally, launch.start_ticks, ticks);
-    unsigned wrapped = tally_add(launch.tally, ns);
-    if (RARELY(wrapped) || observing())
-        return launch_leave_busy(launch.tally, launch.start_ticks, ns, wrapped);
-    launch_set_doing(launch.record, 0);
+    account_progress(quick.thread);
+    launch_count(quick.thread, quick.slot, queue_index_of(quick.thread, quick.stream, per_thread),
+                 quick.start_ticks, ns);
+    pass_leave(quick.thread);
     return CUDA_SUCCESS;
+}
+
+/* The rare ends of launch_leave. They take no struct, which every launch would have to build. */
+CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result);
+CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
+                             uint64_t start_ticks);
+
+LAUNCH_PATH CUresult launch_leave(struct quick_launch quick, enum hook_id id, bool per_thread,
+                                  CUresult result)
+{
+    if (RARELY(result != CUDA_SUCCESS))
+        return launch_failed(id, quick.start_ticks, result);
+    uint64_t end_ticks = clock_counter();
+    thread_set_doing(quick.thread, record_doing(ACTIVITY_HOST, 0), end_ticks);
+    uint32_t ns;
+    if (RARELY(!clock_brief_ns(end_ticks - quick.start_ticks, &ns)))
+        return launch_took_seconds(quick.slot, quick.stream, per_thread, quick.start_ticks);
+    return launch_succeeded(quick, per_thread, ns);
 }
 
 #endif

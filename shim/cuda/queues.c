@@ -1,42 +1,30 @@
 #include "cuda/queues.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "cuda/account.h"
 #include "cuda/driver.h"
+#include "cuda/pass.h"
 
 enum { OVERFLOW = CUDA_QUEUES - 1 };
 #define HIDDEN_KEY UINTPTR_MAX
 
-/* Sequentially consistent. It has a cache line to itself, since every launch reads it. */
-uint64_t queue_stamp __attribute__((aligned(64))) = 2;
+/* It has a cache line to itself, since every wait writes it. */
+uint64_t queue_stamp __attribute__((aligned(64))) = 1;
 
 static struct {
     pthread_mutex_t lock; /* for giving a stream a place */
+    unsigned used;        /* no place from here on has ever had a stream */
     /* 0 for a free place. Stored with release order, after its context. */
     uintptr_t keys[OVERFLOW];
     struct context *contexts[OVERFLOW];
 } queues __attribute__((aligned(64)));
 
-uint64_t queues_stamp_launch(void)
+/* Relaxed: a stream that is getting its place has no work for a wait to confirm. */
+static unsigned places_used(void)
 {
-    uint64_t stamp = __atomic_load_n(&queue_stamp, __ATOMIC_SEQ_CST);
-    return stamp & 1 ? stamp : __atomic_or_fetch(&queue_stamp, 1, __ATOMIC_SEQ_CST);
-}
-
-uint64_t queues_stamp_wait(void)
-{
-    uint64_t stamp = __atomic_load_n(&queue_stamp, __ATOMIC_SEQ_CST);
-    while (stamp & 1)
-        if (__atomic_compare_exchange_n(&queue_stamp, &stamp, stamp + 1, true, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_SEQ_CST))
-            return stamp + 1;
-    return stamp;
-}
-
-void queues_disarm_slots(void)
-{
-    __atomic_fetch_add(&queue_stamp, 2, __ATOMIC_SEQ_CST);
+    return __atomic_load_n(&queues.used, __ATOMIC_RELAXED);
 }
 
 static unsigned find(uintptr_t key)
@@ -61,6 +49,8 @@ static unsigned place(uintptr_t key, struct context *context)
     if (index == OVERFLOW)
         index = find(0);
     if (index != OVERFLOW) {
+        if (index >= places_used())
+            __atomic_store_n(&queues.used, index + 1, __ATOMIC_RELAXED);
         __atomic_store_n(&queues.contexts[index], context, __ATOMIC_RELAXED);
         __atomic_store_n(&queues.keys[index], key, __ATOMIC_RELEASE);
     }
@@ -68,22 +58,16 @@ static unsigned place(uintptr_t key, struct context *context)
     return index;
 }
 
-struct queue queue_of(struct shim_thread *thread, CUstream stream)
+static bool stream_is_default(CUstream stream)
 {
-    struct context *context = NULL;
-    uintptr_t key = (uintptr_t)stream;
-    bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-    if (is_default) {
-        context = context_current(thread);
-        key += (uintptr_t)context;
-        if (stream == CU_STREAM_PER_THREAD)
-            key += (uintptr_t)thread->record->index << 48;
-    }
-    unsigned index = find(key);
-    if (index != OVERFLOW)
-        return (struct queue){index, queue_context(index)};
+    return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
 
-    if (!is_default) {
+/* `context` is the current one, for a default stream. */
+static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thread, CUstream stream,
+                                                        uintptr_t key, struct context *context)
+{
+    if (!stream_is_default(stream)) {
         CUcontext handle = NULL;
         CUresult result = DRIVER(stream_context, stream, &handle);
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
@@ -93,12 +77,41 @@ struct queue queue_of(struct shim_thread *thread, CUstream stream)
     return (struct queue){place(key, context), context};
 }
 
+struct queue queue_of(struct shim_thread *thread, CUstream stream)
+{
+    struct context *context = stream_is_default(stream) ? context_current(thread) : NULL;
+    uintptr_t key = (uintptr_t)stream + (uintptr_t)context;
+    if (stream == CU_STREAM_PER_THREAD)
+        key += (uintptr_t)thread->record->index << 48;
+    unsigned index = find(key);
+    if (index == OVERFLOW)
+        return queue_add(thread, stream, key, context);
+    return (struct queue){index, queue_context(index)};
+}
+
+/* A default stream is the current context's, and no hook sees a thread change that. */
+unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per_thread)
+{
+    int saved_errno = errno;
+    CUstream meant = stream_meant(stream, per_thread);
+    unsigned index = queue_of(thread, meant).index;
+    if (!stream_is_default(meant) || !contexts_are_several())
+        *recent_queue(thread, stream) = recent_queue_key(stream, per_thread) | index;
+    errno = saved_errno;
+    return index;
+}
+
+void queues_forget_recent(struct shim_thread *thread)
+{
+    memset(thread->cuda.recent_queues, 0xff, sizeof thread->cuda.recent_queues);
+}
+
 void queue_close(CUstream stream)
 {
     unsigned index = stream ? find((uintptr_t)stream) : OVERFLOW;
     if (index != OVERFLOW)
         __atomic_store_n(&queues.keys[index], 0, __ATOMIC_RELEASE);
-    queues_disarm_slots();
+    passes_revoke();
 }
 
 /* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
@@ -117,7 +130,7 @@ void queue_confirm(unsigned index, uint64_t stamp)
 
 void queues_confirm_context(const struct context *context, uint64_t stamp)
 {
-    for (unsigned index = 0; index < OVERFLOW; index++)
+    for (unsigned index = 0, used = places_used(); index < used; index++)
         if (queue_context(index) == context)
             confirm(index, stamp);
     confirm(OVERFLOW, stamp);
@@ -132,6 +145,7 @@ static void replace_keys(const struct context *context, bool hide)
             __atomic_store_n(&queues.keys[index], hide ? HIDDEN_KEY : 0, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&queues.lock);
+    passes_revoke();
 }
 
 void queues_hide(const struct context *context)

@@ -1,9 +1,9 @@
 /*
  * Streams by number, and how far each is known to have come.
  *
- * One stamp orders launches and waits. A launch takes it and makes it odd. A wait begins by making
- * it even, and if it succeeds, confirms all that its queue was given at a lower stamp. A launch
- * slot is armed for one stamp, so whatever must make all threads look again just moves it on.
+ * One stamp orders launches and waits. A launch reads it once the driver has the work. A wait moves
+ * it on before it calls the driver, and if it succeeds, confirms all that its queue was given at a
+ * lower stamp.
  */
 #ifndef SHIM_CUDA_QUEUES_H
 #define SHIM_CUDA_QUEUES_H
@@ -17,12 +17,52 @@ struct queue {
 
 extern uint64_t queue_stamp __attribute__((visibility("hidden")));
 
-uint64_t queues_stamp_launch(void);
-uint64_t queues_stamp_wait(void);
-void queues_disarm_slots(void);
+/* Relaxed: if the wait was too early to cover this launch, the driver's own locks order the two. */
+static inline uint64_t queues_stamp_launch(void)
+{
+    return __atomic_load_n(&queue_stamp, __ATOMIC_RELAXED);
+}
+
+/* Never 0. */
+static inline uint64_t queues_stamp_wait(void)
+{
+    return __atomic_add_fetch(&queue_stamp, 1, __ATOMIC_SEQ_CST);
+}
+
+static inline CUstream stream_meant(CUstream stream, bool per_thread)
+{
+    if (stream)
+        return stream;
+    return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
 
 /* `stream` is not 0, and the driver has accepted it or is about to be given it. */
 struct queue queue_of(struct shim_thread *thread, CUstream stream);
+
+/* A thread's recent_queues hold this with a queue's index in the low bits. */
+static inline uint64_t recent_queue_key(CUstream stream, bool per_thread)
+{
+    return ((uintptr_t)stream * 2 + per_thread) * CUDA_QUEUES;
+}
+
+static inline uint64_t *recent_queue(struct shim_thread *thread, CUstream stream)
+{
+    uint32_t hash = (uint32_t)(uintptr_t)stream * UINT32_C(0x9e3779b1);
+    return &thread->cuda.recent_queues[hash >> (32 - RECENT_QUEUE_BITS)];
+}
+
+unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per_thread);
+
+/* As queue_of, for a thread with a good pass and a stream as the program gave it. Keeps errno. */
+static inline unsigned queue_index_of(struct shim_thread *thread, CUstream stream, bool per_thread)
+{
+    uint64_t index = *recent_queue(thread, stream) ^ recent_queue_key(stream, per_thread);
+    if (__builtin_expect(index < CUDA_QUEUES, 1))
+        return (unsigned)index;
+    return queue_index_learn(thread, stream, per_thread);
+}
+
+void queues_forget_recent(struct shim_thread *thread);
 
 /* NULL if it is not known. */
 struct context *queue_context(unsigned index);

@@ -48,8 +48,12 @@ void replay_done(struct call *call, CUgraphExec exec)
     if (call->captured)
         return;
     account_progress(call->thread);
-    if (call->launch.tally)
-        tally_launched(call);
+    if (call->launch.tally) {
+        tally_stop_timer(call);
+        tally_add_to_backlog(call->launch.tally, call->launch.queue.index, queues_stamp_launch());
+        tally_add(call->thread, call->launch.tally, call->ns);
+        tally_plan_sample(call);
+    }
     const struct exec_summary *summary = &call->thread->cuda.replaying;
     if (call->counts)
         count_nodes(call, summary);

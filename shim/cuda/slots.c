@@ -4,53 +4,71 @@
 
 #include "core/private.h"
 
-enum { FIRST_CAPACITY = 128, MAX_CAPACITY = 1 << 26 };
+enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 25, PLACES_PER_SLOT = 4 };
 
-_Static_assert(sizeof(struct launch_slot) == 32, "slot_mask needs a power of two");
+/* What a thread has until its first launch, so that a search needs no test for that. */
+static const struct launch_slot no_slot;
+static const uint32_t no_places[2];
 
-static size_t capacity_of(const struct cuda_thread *thread)
+/* Before the slots is the empty one, and behind them those that a prefetch may reach. */
+static size_t slot_bytes(size_t capacity)
 {
-    return thread->slots ? thread->slot_mask / sizeof *thread->slots + 1 : 0;
+    return (1 + capacity + SLOTS_AHEAD) * sizeof(struct launch_slot);
 }
 
-/* A probe does not wrap round: the tail has room for all the slots that can be in use. */
-static size_t with_tail(size_t capacity)
+/* A search does not wrap round: the tail has room for all the slots that can be in use. */
+static size_t table_bytes(size_t capacity)
 {
-    return capacity + capacity / 2;
+    return slot_bytes(capacity) + (PLACES_PER_SLOT + 1) * capacity * sizeof(uint32_t);
 }
 
-static bool grow(struct cuda_thread *thread)
+static struct launch_slot *append(struct slots *slots, struct launch_slot slot)
 {
-    struct launch_slot *old = thread->slots;
-    size_t old_capacity = capacity_of(thread);
-    size_t capacity = old ? 2 * old_capacity : FIRST_CAPACITY;
-    struct launch_slot *larger =
-        capacity <= MAX_CAPACITY ? private_map(with_tail(capacity) * sizeof *larger) : NULL;
-    if (!larger)
+    uint32_t *place = slot_home(slots, slot.key);
+    while (*place)
+        place++;
+    struct launch_slot *added = &slots->all[++slots->count];
+    *place = (uint32_t)(slots->count * sizeof slot);
+    *added = slot;
+    /* A prefetch of an address that is not mapped walks the page tables every time. */
+    for (int i = 1; i <= SLOTS_AHEAD; i++)
+        added[i].tally = (void *)slots->all;
+    return added;
+}
+
+static bool grow(struct slots *slots)
+{
+    uint32_t capacity = slots->capacity ? 2 * slots->capacity : FIRST_CAPACITY;
+    char *memory = capacity <= MAX_CAPACITY ? private_map(table_bytes(capacity)) : NULL;
+    if (!memory)
         return false;
-    thread->slots = larger;
-    thread->slot_mask = (uint32_t)((capacity - 1) * sizeof *larger);
-    for (size_t i = 0; i < with_tail(old_capacity); i++)
-        if (old[i].key)
-            *slot_probe(thread, old[i].key) = old[i];
-    if (old)
-        private_unmap(old, with_tail(old_capacity) * sizeof *old);
+    struct slots larger = {.all = (struct launch_slot *)memory,
+                           .places = (uint32_t *)(memory + slot_bytes(capacity)),
+                           .shift = 64 - (unsigned)__builtin_ctz(PLACES_PER_SLOT * capacity),
+                           .capacity = capacity};
+    for (size_t i = 1; i <= slots->count; i++)
+        append(&larger, slots->all[i]);
+    if (slots->capacity)
+        private_unmap(slots->all, table_bytes(slots->capacity));
+    *slots = larger;
     return true;
 }
 
-struct launch_slot *slot_get(struct cuda_thread *thread, uint64_t key)
+struct launch_slot *slot_get(struct slots *slots, uint64_t key)
 {
-    if (2 * (size_t)thread->slot_count >= capacity_of(thread) && !grow(thread))
+    struct launch_slot *slot = slots->count ? slot_find(slots, key) : NULL;
+    if (slot)
+        return slot;
+    if (slots->count == slots->capacity && !grow(slots))
         return NULL;
-    struct launch_slot *slot = slot_probe(thread, key);
-    thread->slot_count += !slot->key;
-    slot->key = key;
-    return slot;
+    return append(slots, (struct launch_slot){.key = key});
 }
 
-void slots_clear(struct cuda_thread *thread)
+void slots_clear(struct slots *slots)
 {
-    if (thread->slot_count)
-        memset(thread->slots, 0, with_tail(capacity_of(thread)) * sizeof *thread->slots);
-    thread->slot_count = 0;
+    if (slots->count)
+        memset(slots->all, 0, table_bytes(slots->capacity));
+    slots->count = 0;
+    if (!slots->capacity)
+        *slots = (struct slots){(struct launch_slot *)&no_slot, (uint32_t *)no_places, .shift = 63};
 }

@@ -1,9 +1,33 @@
-/* A thread's table from a kernel handle and a launch's size to what an ordinary launch needs. */
+/* A thread's table from a kernel handle and a launch's size to what a quick launch needs. */
 #ifndef SHIM_CUDA_SLOTS_H
 #define SHIM_CUDA_SLOTS_H
 
-#include "cuda/abi.h"
-#include "cuda/thread_state.h"
+#include <stddef.h>
+
+#include "cuda/table.h"
+#include "record/cuda.h"
+
+struct launch_slot {
+    uint64_t key; /* see slot_key */
+    struct record_cuda_tally *tally;
+    uint64_t queues;   /* the tally's backlog takes in further launches into these, a bit each, */
+    uint32_t stamp;    /* until queue_stamp moves on from this */
+    int32_t countdown; /* the quick launches that are left before the sampler looks again */
+};
+
+/*
+ * Slots lie in the order of their first launches, which a program's next step tends to repeat. So
+ * thousands of them are read as a stream, and only the small hash table is hit at random.
+ */
+struct slots {
+    struct launch_slot *all; /* the first is always empty */
+    uint32_t *places;        /* open addressing: byte offsets into `all` */
+    uint32_t shift;          /* takes a hash to its place */
+    uint32_t count;
+    uint32_t capacity;
+};
+
+enum { SLOTS_AHEAD = 3 };
 
 /* Launches are sampled apart for each power of two of blocks. From 1 to 32. */
 static inline unsigned size_class_of(uint32_t blocks)
@@ -11,30 +35,41 @@ static inline unsigned size_class_of(uint32_t blocks)
     return (31 ^ (unsigned)__builtin_clz(blocks | 1)) + 1;
 }
 
-/* A handle is an address, so its top bits are free. Not 0, unless the handle is. */
+/* A handle is an address, so its top bits are free. Never 0. */
 static inline uint64_t slot_key(const void *handle, uint32_t blocks)
 {
-    return (uintptr_t)handle << 5 | (size_class_of(blocks) - 1);
+    return ((uintptr_t)handle << 6) + size_class_of(blocks);
 }
 
-static inline const void *slot_stream(CUstream stream, bool per_thread)
+static inline uint32_t *slot_home(const struct slots *slots, uint64_t key)
 {
-    return per_thread && !stream ? CU_STREAM_PER_THREAD : stream;
+    return &slots->places[table_hash(key) >> slots->shift];
 }
 
-/* The slot with `key`, or else the empty one in which it belongs, which is never armed. */
-static inline struct launch_slot *slot_probe(const struct cuda_thread *thread, uint64_t key)
+/* NULL if there is none. The table must have been cleared once. */
+static inline struct launch_slot *slot_find(const struct slots *slots, uint64_t key)
 {
-    size_t offset = table_hash(key) >> 32 & thread->slot_mask;
-    struct launch_slot *slot = (struct launch_slot *)((char *)thread->slots + offset);
-    while (__builtin_expect(slot->key != key, 0) && slot->key)
-        slot++;
-    return slot;
+    for (const uint32_t *place = slot_home(slots, key);; place++) {
+        struct launch_slot *slot = (struct launch_slot *)((char *)slots->all + *place);
+        if (__builtin_expect(slot->key == key, 1))
+            return slot;
+        if (!slot->key)
+            return NULL;
+    }
+}
+
+/* Starts to load the lines that a launch soon after this one will probably write. */
+static inline void slot_prefetch_ahead(const struct launch_slot *slot)
+{
+    const char *tally = (const char *)slot[SLOTS_AHEAD].tally;
+    __builtin_prefetch(tally, 1);
+    __builtin_prefetch(
+        (const void *)((uintptr_t)tally + offsetof(struct record_cuda_tally, buckets)), 1);
 }
 
 /* Adds it if need be, which may move the others. NULL if there is no memory. */
-struct launch_slot *slot_get(struct cuda_thread *thread, uint64_t key);
+struct launch_slot *slot_get(struct slots *slots, uint64_t key);
 
-void slots_clear(struct cuda_thread *thread);
+void slots_clear(struct slots *slots);
 
 #endif

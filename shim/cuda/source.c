@@ -15,14 +15,15 @@
 void cuda_after_reset(void)
 {
     devices_reset_peaks();
-    queues_disarm_slots();
+    /* Slots vouch for backlogs and samples that are gone. */
+    kernels_next_epoch();
 }
 
 /* The thread may have been cancelled inside the driver. */
 static void thread_ends(struct shim_thread *thread)
 {
     spin_end(thread);
-    thread->cuda.in_call = false;
+    thread->cuda.pass = 0;
     thread->cuda.launches_at_sync = thread->record->gpu_calls - thread->cuda.other_gpu_calls;
     thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), thread->record->since_ticks);
 }

@@ -164,41 +164,23 @@ static uint32_t next_stride(const struct record_cuda_tally *tally)
     return stride < BASE_STRIDE && budget_is_half_spent() ? BASE_STRIDE : stride;
 }
 
-static void plan_next_sample(struct shim_thread *thread, struct record_cuda_tally *tally)
+void tally_stop_timer(struct call *call)
 {
+    struct launching *launch = &call->launch;
+    if (launch->timer)
+        timer_stop(launch->queue.context, launch->timer, call->stream, launch->queue.index, true);
+}
+
+void tally_plan_sample(struct call *call)
+{
+    struct record_cuda_tally *tally = call->launch.tally;
+    if (!call->launch.timer)
+        return;
     tally->last_timed = tally->launches;
     bool times_next =
         tally->launches < TIMED_FIRST || account_process()->device_time == DEVICE_TIME_ALL;
     tally->stride = times_next ? BASE_STRIDE : next_stride(tally);
-    tally->gap = times_next ? 1 : draw_gap(thread, tally->stride);
-}
-
-static void add_to_backlog(struct record_cuda_tally *tally, unsigned queue, uint64_t stamp)
-{
-    struct record_backlog *backlog = &tally->backlog;
-    record_backlog_settle(backlog, tally->launches, account_process()->confirmed_stamps);
-    if (stamp != backlog->latest_stamp && backlog->done == backlog->older) {
-        backlog->older = tally->launches;
-        backlog->older_stamp = backlog->latest_stamp;
-    }
-    backlog->latest_stamp = stamp;
-    backlog->queues |= UINT64_C(1) << queue;
-}
-
-uint64_t tally_launched(struct call *call)
-{
-    struct launching *launch = &call->launch;
-    struct record_cuda_tally *tally = launch->tally;
-    if (launch->timer)
-        timer_stop(launch->queue.context, launch->timer, call->stream, launch->queue.index, true);
-    uint64_t stamp = queues_stamp_launch();
-    add_to_backlog(tally, launch->queue.index, stamp);
-    unsigned wrapped = tally_add(tally, call->ns);
-    if (wrapped)
-        tally_carry(call->thread, tally, wrapped - 1);
-    if (launch->timer)
-        plan_next_sample(call->thread, tally);
-    return stamp;
+    tally->gap = times_next ? 1 : draw_gap(call->thread, tally->stride);
 }
 
 void tallies_after_fork(void)

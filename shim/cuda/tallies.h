@@ -2,6 +2,7 @@
 #ifndef SHIM_CUDA_TALLIES_H
 #define SHIM_CUDA_TALLIES_H
 
+#include "cuda/account.h"
 #include "cuda/call.h"
 
 /* Made on first use. NULL if there is no room. */
@@ -17,8 +18,8 @@ static inline unsigned tally_bucket(uint64_t ns)
     return ns <= UINT32_MAX || bucket < CUDA_TALLY_BUCKETS ? bucket : CUDA_TALLY_BUCKETS - 1;
 }
 
-/* Counts a launch. Returns 0, or one more than a bucket for which tally_carry is due. */
-static inline unsigned tally_add(struct record_cuda_tally *tally, uint64_t ns)
+static inline void tally_add(struct shim_thread *thread, struct record_cuda_tally *tally,
+                             uint64_t ns)
 {
     tally->launches++;
     tally->total_ns += ns;
@@ -28,9 +29,37 @@ static inline unsigned tally_add(struct record_cuda_tally *tally, uint64_t ns)
         tally->max_ns = ns;
     size_t pending = tally->pending_bucket;
     tally->pending_bucket = tally_bucket(ns) + 1;
-    if (__builtin_expect(!pending, 0) || __builtin_expect(++tally->buckets[pending - 1] != 0, 1))
-        return 0;
-    return (unsigned)pending;
+    if (__builtin_expect(pending != 0, 1) &&
+        __builtin_expect(++tally->buckets[pending - 1] == 0, 0))
+        tally_carry(thread, tally, (unsigned)pending - 1);
+}
+
+/*
+ * Ahead of tally_add: this launch is in `queue`, and so are those that follow it at this stamp.
+ * Returns the queues for which that holds.
+ */
+static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, unsigned queue,
+                                            uint64_t stamp)
+{
+    struct record_backlog *backlog = &tally->backlog;
+    const uint64_t *confirmed = account_process()->confirmed_stamps;
+    uint64_t bit = UINT64_C(1) << queue;
+    /* A kernel's first launch of a step, as a rule: the same stream, which has been drained. */
+    if (__builtin_expect(backlog->queues == bit &&
+                             __atomic_load_n(&confirmed[queue], __ATOMIC_RELAXED) >
+                                 backlog->latest_stamp,
+                         1)) {
+        backlog->done = backlog->older = tally->launches;
+        backlog->latest_stamp = stamp;
+        return bit;
+    }
+    record_backlog_settle(backlog, tally->launches, confirmed);
+    if (stamp != backlog->latest_stamp && backlog->done == backlog->older) {
+        backlog->older = tally->launches;
+        backlog->older_stamp = backlog->latest_stamp;
+    }
+    backlog->latest_stamp = stamp;
+    return backlog->queues |= bit;
 }
 
 /* How many launches may pass before the next that is to be timed. */
@@ -40,8 +69,9 @@ int32_t tally_countdown(const struct record_cuda_tally *tally);
 bool tally_wants_sample(struct shim_thread *thread, struct record_cuda_tally *tally, bool is_first);
 void tally_start_timer(struct call *call, bool includes_loading);
 
-/* The call has launched: stops its timer and counts it. Returns the stamp that it took. */
-uint64_t tally_launched(struct call *call);
+/* The call has launched. These stand before and after tally_add, whether or not it was timed. */
+void tally_stop_timer(struct call *call);
+void tally_plan_sample(struct call *call);
 
 void tallies_after_fork(void);
 

@@ -55,7 +55,7 @@ static void suspend(struct call *call, CUcontext handle)
     call->failed = context_kept;
     call->closing.context = context_find(handle);
     if (call->closing.context) {
-        timers_collect(call->closing.context);
+        context_collect_timers(call->closing.context);
         timers_suspend(call->closing.context);
     }
 }

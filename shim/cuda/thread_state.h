@@ -3,18 +3,12 @@
 #define SHIM_CUDA_THREAD_STATE_H
 
 #include "cuda/hooks.h"
+#include "cuda/slots.h"
 #include "cuda/summary.h"
 #include "cuda/table.h"
 #include "record/cuda.h"
 
-/* What a thread remembers of a kernel handle at one size: all that an ordinary launch needs. */
-struct launch_slot {
-    uint64_t key; /* see slot_key; 0 for an empty slot */
-    struct record_cuda_tally *tally;
-    const void *stream; /* the slot is armed for this stream, */
-    uint32_t stamp;     /* and until queue_stamp moves on from this, */
-    int32_t countdown;  /* and for this many launches */
-};
+enum { RECENT_QUEUE_BITS = 7 };
 
 /* A run of queries that have said "not ready". */
 struct spin {
@@ -26,11 +20,12 @@ struct spin {
 };
 
 struct cuda_thread {
-    struct launch_slot *slots; /* open addressing, at most half full */
-    uint32_t slot_mask;        /* for the byte offset at which a probe begins */
-    uint32_t slot_count;
-    uint64_t kernels_epoch; /* for which the slots hold */
-    bool in_call;           /* between call_begin and call_end */
+    uint64_t pass; /* see pass.h */
+    struct slots slots;
+    int *errno_place;                               /* while the pass is good */
+    uint64_t recent_queues[1 << RECENT_QUEUE_BITS]; /* see queue_index_of */
+    uint64_t renewed_epoch;                         /* for which those hold */
+    uint64_t kernels_epoch;                         /* for which the slots hold */
 
     uint64_t other_gpu_calls; /* those of the record's gpu_calls that are not launches */
     uint64_t launches_at_sync;

@@ -157,8 +157,7 @@ void timer_stop(struct context *context, struct timer *timer, CUstream stream, u
 
 void timers_collect(struct context *context)
 {
-    if (!context || !__atomic_load_n(&context->timers.pending_queues, __ATOMIC_RELAXED) ||
-        DRIVER_READ(off_limits))
+    if (DRIVER_READ(off_limits))
         return;
     CUstreamCaptureMode mode = captures_relax();
     pthread_mutex_lock(&context->timers.lock);

@@ -37,7 +37,7 @@ struct timer *timer_start(struct context *context, CUstream stream, struct sampl
 void timer_stop(struct context *context, struct timer *timer, CUstream stream, unsigned queue,
                 bool launched);
 
-/* Adds the pairs that have finished to their tallies. `context` may be NULL. */
+/* Adds the pairs that have finished to their tallies. */
 void timers_collect(struct context *context);
 
 /* A copy of the samples so far, to which any thread may be adding. */

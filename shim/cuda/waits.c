@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "cuda/account.h"
 #include "cuda/captures.h"
+#include "cuda/pass.h"
 #include "trace/trace.h"
 
 enum { EVENT_BITS = 8, CHECK_BITS = 16, QUEUE_BITS = 6 };
@@ -29,26 +30,11 @@ void event_recorded(struct call *call, CUevent event)
     uint64_t check;
     uint64_t *mark = mark_of(event, &check);
     uint64_t place = 0;
-    if (!capture_includes(call->stream))
+    if (pass_stays_good(call->thread))
+        place = call->wait.stamp << QUEUE_BITS | queue_index_of(call->thread, call->stream, false);
+    else if (!capture_includes(call->stream))
         place = call->wait.stamp << QUEUE_BITS | queue_of(call->thread, call->stream).index;
     __atomic_store_n(mark, place << CHECK_BITS | check, __ATOMIC_RELAXED);
-}
-
-void wait_begin(struct call *call)
-{
-    call->wait.stamp = queues_stamp_wait();
-}
-
-void wait_on_context(struct call *call, CUcontext handle)
-{
-    wait_begin(call);
-    call->wait.context = handle;
-}
-
-void wait_on_stream(struct call *call, CUstream stream)
-{
-    wait_begin(call);
-    call->stream = stream_meant(stream, hooks[call->id].per_thread);
 }
 
 void wait_on_event(struct call *call, CUevent event)
@@ -62,7 +48,7 @@ void wait_on_event(struct call *call, CUevent event)
     }
 }
 
-static void wait_ended(struct call *call)
+static inline __attribute__((always_inline)) void wait_ended(struct call *call)
 {
     const struct waiting *wait = &call->wait;
     struct context *context = NULL;
@@ -79,7 +65,7 @@ static void wait_ended(struct call *call)
                                 : context_current(call->thread);
         queues_confirm_context(context, wait->stamp);
     }
-    timers_collect(context);
+    context_collect_timers(context);
 }
 
 void sync_done(struct call *call)
@@ -108,8 +94,7 @@ void spin_end(struct shim_thread *thread)
 void spin_check(struct call *call)
 {
     struct shim_thread *thread = call->thread;
-    if (hooks[call->id].kind != CALL_QUERY ||
-        thread->cuda.spin.gpu_calls != thread->record->gpu_calls)
+    if (call->kind != CALL_QUERY || thread->cuda.spin.gpu_calls != thread->record->gpu_calls)
         spin_end(thread);
 }
 
@@ -127,6 +112,8 @@ void query_done(struct call *call)
         spin_end(thread);
         wait_ended(call);
     } else if (spin_is_shown(thread)) {
+        /* A quick launch would not end the spin. */
+        pass_give_up(thread);
         thread_set_doing(thread, record_doing(ACTIVITY_QUERY_SPIN, spin->name), spin->start_ticks);
     }
 }

@@ -5,10 +5,24 @@
 #include "cuda/call.h"
 
 /* The call will, if it succeeds, have waited for work that was queued before now. */
-void wait_begin(struct call *call);
+static inline void wait_begin(struct call *call)
+{
+    call->wait.stamp = queues_stamp_wait();
+}
+
 /* With NULL, the current context. */
-void wait_on_context(struct call *call, CUcontext handle);
-void wait_on_stream(struct call *call, CUstream stream);
+static inline void wait_on_context(struct call *call, CUcontext handle)
+{
+    wait_begin(call);
+    call->wait.context = handle;
+}
+
+static inline void wait_on_stream(struct call *call, CUstream stream)
+{
+    wait_begin(call);
+    call->stream = stream_meant(stream, call->per_thread);
+}
+
 void wait_on_event(struct call *call, CUevent event);
 
 void sync_done(struct call *call);

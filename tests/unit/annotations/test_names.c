@@ -57,6 +57,44 @@ Test(fold, random_names_never_grow_and_lose_all_digits)
     }
 }
 
+static void fill_at_random(char *text, size_t length, const char *alphabet, unsigned *seed)
+{
+    for (size_t i = 0; i < length; i++)
+        text[i] = alphabet[(size_t)rand_r(seed) % strlen(alphabet)];
+    text[length] = '\0';
+}
+
+/* The name is the text with something put in place of each sign: often a number, often not. */
+Test(fold, the_quick_test_agrees_with_folding)
+{
+    static const char *const fillings[] = {"0123456789", "0123456789", "#01", "01ax.- #"};
+    unsigned seed = 2;
+    int agreed = 0;
+    for (int round = 0; round < 200000; round++) {
+        char text[12], name[128] = "", folded[128];
+        fill_at_random(text, (size_t)rand_r(&seed) % sizeof text, "0afx###._-  =", &seed);
+        for (const char *c = text; *c; c++) {
+            char *end = name + strlen(name);
+            if (*c == REGION_COUNTER_SIGN)
+                fill_at_random(end, (size_t)rand_r(&seed) % 10, fillings[rand_r(&seed) % 4], &seed);
+            else
+                *end = *c;
+        }
+        memcpy(folded, name, sizeof name);
+        fold_counters(folded, FOLD_WORDS);
+        if (fold_would_change(name) != (strcmp(name, folded) != 0))
+            cr_assert_fail("'%s' gave '%s'", name, folded);
+        if (fold_would_change(text) || !fold_gives(name, text))
+            continue;
+        if (strcmp(folded, text) != 0)
+            cr_assert_fail("'%s' gives '%s', not '%s'", name, folded, text);
+        agreed += strcmp(name, text) != 0;
+    }
+    cr_expect_gt(agreed, 1000);
+    cr_expect(fold_gives("aten::mm, seq = 12, op_id = 33", "aten::mm, seq = #, op_id = #"));
+    cr_expect(fold_gives("ProfilerStep#31", "ProfilerStep#"));
+}
+
 Test(names, a_region_answers_to_its_name_its_stem_and_its_path)
 {
     const char *const path[] = {"epoch #/#", "step #", "a/b"};

@@ -2,28 +2,30 @@
 
 #include "cuda/slots.h"
 
-static bool starts_at_the_last_slot(uint64_t key)
+static bool starts_at_the_last_place(uint64_t key)
 {
-    uint32_t mask = 1023 * sizeof(struct launch_slot);
-    return (table_hash(key) >> 32 & mask) == mask;
+    return table_hash(key) >> 53 == 2047;
 }
 
 Test(slots, keys_that_all_collide_at_the_end_survive_growth_and_go_with_a_clearing)
 {
     enum { KEYS = 512 };
-    static struct cuda_thread thread;
+    static struct slots slots;
     uint64_t keys[KEYS], key = 0;
+    slots_clear(&slots);
+    cr_assert_null(slot_find(&slots, slot_key(NULL, 1)));
     for (int i = 0; i < KEYS; i++) {
-        while (!starts_at_the_last_slot(++key))
+        while (!starts_at_the_last_place(++key))
             continue;
         keys[i] = key;
-        slot_get(&thread, key)->countdown = i + 1;
+        slot_get(&slots, key)->countdown = i + 1;
     }
     for (int i = 0; i < KEYS; i++)
-        cr_assert_eq(slot_probe(&thread, keys[i])->countdown, i + 1);
-    slots_clear(&thread);
+        cr_assert_eq(slot_find(&slots, keys[i])->countdown, i + 1);
+    cr_assert_null(slot_find(&slots, key + 1));
+    slots_clear(&slots);
     for (int i = 0; i < KEYS; i++)
-        cr_assert_eq(slot_get(&thread, keys[i])->countdown, 0);
+        cr_assert_eq(slot_get(&slots, keys[i])->countdown, 0);
 }
 
 Test(slots, a_key_tells_handles_and_sizes_apart)
