@@ -6,14 +6,18 @@
 #include "annotations/window.h"
 #include "core/clock.h"
 
-static inline void add_items(uint64_t *work, const struct work_item *items, size_t count)
+/* Inline throughout, so that a list of items becomes that many additions. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size_t count)
 {
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         work[items[i].kind] += items[i].amount;
 }
 
-static void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
-                                 size_t count)
+ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
+                                        size_t count)
 {
     uint64_t stamp = ++thread->annotations.stamp;
     for (struct shim_thread *other = pushing_threads(); other;
@@ -27,7 +31,7 @@ static void add_to_other_threads(struct shim_thread *thread, const struct work_i
     }
 }
 
-static inline void add_to_regions(struct shim_thread *thread, const struct work_item *items,
+ALWAYS_INLINE void add_to_regions(struct shim_thread *thread, const struct work_item *items,
                                   size_t count)
 {
     if (thread->annotations.current)
@@ -36,7 +40,7 @@ static inline void add_to_regions(struct shim_thread *thread, const struct work_
         add_to_other_threads(thread, items, count);
 }
 
-void work_add(struct shim_thread *thread, const struct work_item *items, size_t count)
+ALWAYS_INLINE void add_work(struct shim_thread *thread, const struct work_item *items, size_t count)
 {
     if (!observing())
         return;
@@ -47,6 +51,11 @@ void work_add(struct shim_thread *thread, const struct work_item *items, size_t 
         if (place)
             add_items(place->tally->work, items, count);
     }
+}
+
+void work_add(struct shim_thread *thread, const struct work_item *items, size_t count)
+{
+    add_work(thread, items, count);
 }
 
 static void add_setup(struct place *place, uint64_t elapsed_ns, uint64_t copy_ns)
@@ -69,8 +78,9 @@ static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint
     }
 }
 
-static void add_launch_to_range(struct shim_thread *thread, struct region *range,
-                                uint64_t launch_ticks, const struct work_item *items, size_t count)
+ALWAYS_INLINE void add_launch_to_range(struct shim_thread *thread, struct region *range,
+                                       uint64_t launch_ticks, const struct work_item *items,
+                                       size_t count)
 {
     struct place *place = place_at(thread, range);
     struct visit *visit = &range->range_visit;
@@ -86,8 +96,8 @@ static void add_launch_to_range(struct shim_thread *thread, struct region *range
               __atomic_load_n(&visit->copy_ns, __ATOMIC_RELAXED));
 }
 
-static inline __attribute__((always_inline)) void
-add_launch(struct shim_thread *thread, uint64_t ticks, const struct work_item *items, size_t count)
+ALWAYS_INLINE void add_launch(struct shim_thread *thread, uint64_t ticks,
+                              const struct work_item *items, size_t count)
 {
     const struct place *current = thread->annotations.current;
     add_to_regions(thread, items, count);
@@ -125,7 +135,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
                                       {WORK_COPY_NS, ns},
                                       {WORK_PAGEABLE_COPIES, pageable ? count : 0},
                                       {WORK_IMPLICIT_SYNCS, blocking}};
-    work_add(thread, items, sizeof items / sizeof *items);
+    add_work(thread, items, sizeof items / sizeof *items);
     thread->annotations.copy_ns += ns;
     struct region *range;
     for (uint32_t index = 0; (range = range_next_open(&index));)
@@ -135,7 +145,6 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
 void observe_sync(struct shim_thread *thread, uint64_t ns)
 {
     const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
-    if (observing())
-        work_add(thread, items, sizeof items / sizeof *items);
+    add_work(thread, items, sizeof items / sizeof *items);
     stack_sample(thread, STACK_SYNC, 1, 0, ns);
 }

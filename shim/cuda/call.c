@@ -1,7 +1,6 @@
 #include "cuda/call.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "annotations/window.h"
 #include "core/clock.h"
@@ -11,34 +10,9 @@
 #include "cuda/captures.h"
 #include "cuda/devices.h"
 #include "cuda/pass.h"
-#include "cuda/waits.h"
+#include "cuda/steps.h"
 #include "sharing/vram.h"
 #include "trace/trace.h"
-
-/* Kept out of line, so that the usual call saves no registers for them. */
-#define RARE_STEP static __attribute__((noinline, cold))
-
-_Static_assert(offsetof(struct call, launch) + sizeof(struct launching) == sizeof(struct call),
-               "call_begin clears all of a call");
-
-static const struct {
-    uint8_t activity; /* enum record_activity */
-    uint8_t trace;    /* enum trace_kind */
-} manner[] = {
-    [CALL_LAUNCH] = {ACTIVITY_LAUNCH, TRACE_LAUNCH},
-    [CALL_COPY] = {ACTIVITY_COPY, TRACE_COPY},
-    [CALL_MEMORY] = {ACTIVITY_MEMORY, TRACE_ALLOC},
-    [CALL_SYNC] = {ACTIVITY_SYNC, TRACE_SYNC},
-    [CALL_QUERY] = {ACTIVITY_HOST, TRACE_CALL},
-    [CALL_NVML] = {ACTIVITY_MEMORY, TRACE_CALL},
-    [CALL_OTHER] = {ACTIVITY_HOST, TRACE_CALL},
-    [CALL_VRAM_QUERY] = {ACTIVITY_MEMORY, TRACE_CALL},
-};
-
-static bool is_vram_query(enum call_kind kind)
-{
-    return kind == CALL_VRAM_QUERY || kind == CALL_NVML;
-}
 
 /* With an interposer behind the shim, this is its doing, and the outer call is the one to count. */
 static bool is_nested(const struct shim_thread *thread)
@@ -63,7 +37,7 @@ static bool admit(struct call *call)
 {
     if (!call->target || is_nested(thread_self))
         return false;
-    if (is_vram_query(call->kind)) {
+    if (call_is_vram_query(call->kind)) {
         if (sharing_is_query_tool())
             return false;
         call->query_begun = sharing_query_begin();
@@ -75,20 +49,19 @@ static bool admit(struct call *call)
             return true;
         pass_leave(call->thread);
     }
-    if (is_vram_query(call->kind))
+    if (call_is_vram_query(call->kind))
         sharing_query_end(call->query_begun);
     return false;
 }
 
-RARE_STEP bool begin_with_all_checks(struct call *call, enum route route)
+bool call_begin_with_all_checks(struct call *call, enum route route)
 {
     call->errno_place = &errno;
     call->saved_errno = errno;
     call->thread = NULL;
     call->counts = false;
     find_target(call, route);
-    bool seen = shim_enabled() &&
-                (call->kind == CALL_RESOLVER || call->kind == CALL_PROFILER || admit(call));
+    bool seen = shim_enabled() && (!call_is_recorded(call->kind) || admit(call));
     if (!seen) {
         errno = call->saved_errno;
         return false;
@@ -103,65 +76,21 @@ RARE_STEP bool begin_with_all_checks(struct call *call, enum route route)
     return true;
 }
 
-bool call_begin(struct call *call, enum route route)
-{
-    memset(&call->failed, 0, offsetof(struct call, launch) - offsetof(struct call, failed));
-    call->launch = (struct launching){0};
-    struct shim_thread *thread = thread_self;
-    if (!thread || !pass_is_good(thread) || !call->target || !call_is_plain(call->kind) ||
-        thread->cuda.spin.queries || devices_lag())
-        return begin_with_all_checks(call, route);
-    pass_enter(thread);
-    call->thread = thread;
-    call->errno_place = thread->cuda.errno_place;
-    call->saved_errno = *call->errno_place;
-    call->counts = window_is_open();
-    return true;
-}
-
-static inline uint64_t show(struct call *call)
-{
-    uint64_t doing = record_doing(manner[call->kind].activity, account_call_name(call->id));
-    uint64_t ticks = clock_ticks();
-    if (!spin_is_shown(call->thread))
-        thread_set_doing(call->thread, doing, ticks);
-    return ticks;
-}
-
-uint64_t call_show(struct call *call)
-{
-    return show(call);
-}
-
-void call_start(struct call *call)
-{
-    if (call->thread)
-        call->start_ticks = show(call);
-    *call->errno_place = call->saved_errno;
-}
-
 /* The runtime unloads code and releases contexts at exit, often after the driver has shut down. */
 static bool is_late_cleanup(const struct call *call)
 {
     return call->result == CUDA_ERROR_DEINITIALIZED && call->kind == CALL_OTHER;
 }
 
-static inline bool count_success(struct call *call)
-{
-    if (call->counts && call->kind != CALL_LAUNCH)
-        account_call(call->thread, call->id, call->ns);
-    return true;
-}
-
-RARE_STEP bool stop_with_all_checks(struct call *call)
+bool call_stop_with_all_checks(struct call *call)
 {
     CUresult result = call->result;
-    if (is_vram_query(call->kind))
+    if (call_is_vram_query(call->kind))
         sharing_query_end(call->query_begun);
     if (call->kind != CALL_NVML && (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED))
         driver_set_off_limits(result == CUDA_ERROR_DEINITIALIZED);
     if (result == CUDA_SUCCESS || (call->kind == CALL_QUERY && result == CUDA_ERROR_NOT_READY))
-        return count_success(call);
+        return true;
     if (call->failed)
         call->failed(call);
     if (call->counts && !is_late_cleanup(call))
@@ -169,51 +98,59 @@ RARE_STEP bool stop_with_all_checks(struct call *call)
     return false;
 }
 
-bool call_stop(struct call *call, CUresult result)
+static enum trace_kind trace_kind_of(enum call_kind kind)
 {
-    call->saved_errno = *call->errno_place;
-    call->result = result;
-    if (!call->thread)
-        return result == CUDA_SUCCESS;
-    call->end_ticks = clock_ticks();
-    call->ns = clock_elapsed_ns(call->start_ticks, call->end_ticks);
-    if (result != CUDA_SUCCESS || is_vram_query(call->kind) || DRIVER_READ(off_limits))
-        return stop_with_all_checks(call);
-    return count_success(call);
+    switch (kind) {
+    case CALL_LAUNCH:
+        return TRACE_LAUNCH;
+    case CALL_COPY:
+        return TRACE_COPY;
+    case CALL_MEMORY:
+        return TRACE_ALLOC;
+    case CALL_SYNC:
+        return TRACE_SYNC;
+    default:
+        return TRACE_CALL;
+    }
 }
 
-/* A pass rules out a trace, and a spin that is shown. */
-RARE_STEP void end_with_no_pass(struct call *call)
+/* A good pass rules out a trace, and a spin that is shown. */
+void call_end_with_no_pass(struct call *call)
 {
     struct shim_thread *thread = call->thread;
     if (trace_is_on() && call->counts && call->kind != CALL_QUERY)
-        trace_span(thread, manner[call->kind].trace,
+        trace_span(thread, trace_kind_of(call->kind),
                    call->traced_name ? call->traced_name : account_call_name(call->id),
                    call->start_ticks, call->end_ticks, call->bytes);
     if (!spin_is_shown(thread)) {
         thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), call->end_ticks);
         pass_renew(thread);
     }
-    pass_leave(thread);
-    errno = call->saved_errno;
 }
 
-void call_end(struct call *call)
+bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind)
 {
-    struct shim_thread *thread = call->thread;
-    if (thread) {
-        if (call->result == CUDA_SUCCESS && (call->kind == CALL_COPY || call->kind == CALL_SYNC)) {
-            account_progress(thread);
-            thread->cuda.other_gpu_calls++;
-        }
-        if (!pass_stays_good(thread)) {
-            end_with_no_pass(call);
-            return;
-        }
-        thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), call->end_ticks);
-        pass_leave(thread);
-    }
-    *call->errno_place = call->saved_errno;
+    return call_begin_inline(call, id, route, kind);
+}
+
+void call_start(struct call *call, enum hook_id id, enum call_kind kind)
+{
+    call_start_inline(call, id, kind);
+}
+
+bool call_stop(struct call *call, enum hook_id id, enum call_kind kind, CUresult result)
+{
+    return call_stop_inline(call, id, kind, result);
+}
+
+void call_end(struct call *call, enum call_kind kind)
+{
+    call_end_inline(call, kind);
+}
+
+uint64_t call_show(struct call *call)
+{
+    return call_show_inline(call, call->id, call->kind);
 }
 
 void call_on(struct call *call, CUstream stream)

@@ -1,6 +1,7 @@
 /*
  * One driver call on its way through a hook: begin, the table's `before`, start, the real call,
- * stop, the table's `after`, end. A quick launch takes the shorter way in launch.h.
+ * stop, the table's `after`, end. steps.h has these. A quick launch takes the shorter way in
+ * launch.h.
  *
  * A thread takes this source's locks only between begin and end, and a call that arrives while it
  * is there is forwarded unseen. So a signal handler never waits for a lock that its thread holds.
@@ -15,7 +16,6 @@
 #include "cuda/queues.h"
 
 struct call {
-    /* The hook sets these four. */
     enum hook_id id;
     uint8_t kind;    /* enum call_kind */
     bool per_thread; /* stream 0 is the per-thread stream */
@@ -68,13 +68,6 @@ struct call {
         } closing;
     };
 };
-
-/* False if the call is only to be forwarded. It looks for a missing `target` either way. */
-bool call_begin(struct call *call, enum route route);
-void call_start(struct call *call);
-/* True if the call succeeded. */
-bool call_stop(struct call *call, CUresult result);
-void call_end(struct call *call);
 
 /* Shows the thread as in this call from now, which it returns. For a `before` that may block. */
 uint64_t call_show(struct call *call);

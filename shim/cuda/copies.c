@@ -29,7 +29,7 @@ static struct memory_facts ask_driver(uint64_t address)
     return (struct memory_facts){on_host, on_host && type == 0, on_host || managed ? -1 : ordinal};
 }
 
-static struct memory_facts examine(struct copy_end end)
+static inline __attribute__((always_inline)) struct memory_facts examine(struct copy_end end)
 {
     struct memory_facts facts = {end.place == END_HOST, end.place == END_HOST, -1};
     if (!end.address)
@@ -43,7 +43,8 @@ static struct memory_facts examine(struct copy_end end)
     return facts;
 }
 
-static unsigned kind_of(struct copy_end to_end, struct copy_end from_end)
+static inline __attribute__((always_inline)) unsigned kind_of(struct copy_end to_end,
+                                                              struct copy_end from_end)
 {
     struct memory_facts to = examine(to_end);
     struct memory_facts from = examine(from_end);
@@ -58,7 +59,7 @@ static unsigned kind_of(struct copy_end to_end, struct copy_end from_end)
     return work_copy_kind(direction, to.pageable || from.pageable ? COPY_PAGEABLE : 0);
 }
 
-static void count_copy(struct call *call, unsigned kind, uint64_t bytes, uint64_t ns)
+static inline void count_copy(struct call *call, unsigned kind, uint64_t bytes, uint64_t ns)
 {
     call->bytes += bytes;
     account_work(call->thread, kind | (bytes <= CUDA_SMALL_COPY_BYTES ? COPY_SMALL : 0), 1, bytes,

@@ -14,6 +14,7 @@
 #include "cuda/memory.h"
 #include "cuda/physical.h"
 #include "cuda/replay.h"
+#include "cuda/steps.h"
 #include "cuda/teardown.h"
 #include "cuda/vram.h"
 #include "cuda/waits.h"
@@ -23,30 +24,29 @@ const struct hook hooks[HOOK_COUNT] = {
 #include "cuda/hooks.def"
 };
 
-#define RECORDED(function, hook, route, is_per_thread, its_kind, parameters, arguments, before,    \
-                 after)                                                                            \
+#define STEP(kind, step, ...) ((kind) == CALL_SYNC ? step##_inline(__VA_ARGS__) : step(__VA_ARGS__))
+
+#define RECORDED(function, id, route, is_per_thread, kind, parameters, arguments, before, after)   \
     __attribute__((noinline)) static CUresult function parameters                                  \
     {                                                                                              \
-        __typeof__(function) *real = driver_target(hook, route);                                   \
+        __typeof__(function) *real = driver_target(id, route);                                     \
         if (real && shim_known_disabled())                                                         \
             return real arguments;                                                                 \
         struct call state;                                                                         \
         struct call *call = &state;                                                                \
-        call->id = hook;                                                                           \
-        call->kind = its_kind;                                                                     \
         call->per_thread = is_per_thread;                                                          \
         call->target = real;                                                                       \
-        bool seen = call_begin(call, route);                                                       \
+        bool seen = STEP(kind, call_begin, call, id, route, kind);                                 \
         if (seen) {                                                                                \
             before;                                                                                \
-            call_start(call);                                                                      \
+            STEP(kind, call_start, call, id, kind);                                                \
         }                                                                                          \
         real = call->target;                                                                       \
-        CUresult result = real ? real arguments : driver_lacks(hook);                              \
+        CUresult result = real ? real arguments : driver_lacks(id);                                \
         if (seen) {                                                                                \
-            if (call_stop(call, result))                                                           \
+            if (STEP(kind, call_stop, call, id, kind, result))                                     \
                 after;                                                                             \
-            call_end(call);                                                                        \
+            STEP(kind, call_end, call, kind);                                                      \
         }                                                                                          \
         return result;                                                                             \
     }

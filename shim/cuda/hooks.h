@@ -23,6 +23,7 @@ enum call_kind {
     CALL_VRAM_QUERY,
     CALL_NVML,
     CALL_PROFILER,
+    CALL_KINDS,
 };
 
 /* Whether it is recorded in the thread's buffer, and concerns no other source of events. */

@@ -11,7 +11,7 @@ enum { OVERFLOW = CUDA_QUEUES - 1 };
 #define HIDDEN_KEY UINTPTR_MAX
 
 /* It has a cache line to itself, since every wait writes it. */
-uint64_t queue_stamp __attribute__((aligned(64))) = 1;
+struct queue_stamp queue_stamp __attribute__((aligned(64)));
 
 static struct {
     pthread_mutex_t lock; /* for giving a stream a place */
@@ -20,6 +20,16 @@ static struct {
     uintptr_t keys[OVERFLOW];
     struct context *contexts[OVERFLOW];
 } queues __attribute__((aligned(64)));
+
+uint64_t queues_stamp_other_wait(const struct shim_thread *thread)
+{
+    const struct shim_thread *none = NULL;
+    if (!__atomic_load_n(&queue_stamp.first_waiter, __ATOMIC_RELAXED))
+        __atomic_compare_exchange_n(&queue_stamp.first_waiter, &none, thread, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&queue_stamp.other_waits, 1, __ATOMIC_RELAXED);
+    return queues_stamp_launch();
+}
 
 /* Relaxed: a stream that is getting its place has no work for a wait to confirm. */
 static unsigned places_used(void)
@@ -161,4 +171,5 @@ void queues_free_hidden(const struct context *context)
 void queues_after_fork(void)
 {
     memset(&queues, 0, sizeof queues);
+    queue_stamp.first_waiter = NULL;
 }

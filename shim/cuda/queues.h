@@ -15,18 +15,34 @@ struct queue {
     struct context *context; /* NULL where the driver does not say */
 };
 
-extern uint64_t queue_stamp __attribute__((visibility("hidden")));
+/*
+ * The stamp is the sum of two counts of waits. Most programs wait on one thread, and with a count
+ * of its own that thread needs no locked instruction, which would be a fifth of a sync's cost.
+ */
+struct queue_stamp {
+    const struct shim_thread *first_waiter;
+    uint64_t its_waits;
+    uint64_t other_waits;
+};
 
-/* Relaxed: if the wait was too early to cover this launch, the driver's own locks order the two. */
+extern struct queue_stamp queue_stamp __attribute__((visibility("hidden")));
+
+/* Relaxed, all: if a wait was too early to cover a launch, the driver's own locks order the two. */
 static inline uint64_t queues_stamp_launch(void)
 {
-    return __atomic_load_n(&queue_stamp, __ATOMIC_RELAXED);
+    return __atomic_load_n(&queue_stamp.its_waits, __ATOMIC_RELAXED) +
+           __atomic_load_n(&queue_stamp.other_waits, __ATOMIC_RELAXED);
 }
 
-/* Never 0. */
-static inline uint64_t queues_stamp_wait(void)
+/* Never 0. `thread` may be NULL. */
+uint64_t queues_stamp_other_wait(const struct shim_thread *thread);
+
+static inline uint64_t queues_stamp_wait(const struct shim_thread *thread)
 {
-    return __atomic_add_fetch(&queue_stamp, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&queue_stamp.first_waiter, __ATOMIC_RELAXED) != thread)
+        return queues_stamp_other_wait(thread);
+    __atomic_store_n(&queue_stamp.its_waits, queue_stamp.its_waits + 1, __ATOMIC_RELAXED);
+    return queues_stamp_launch();
 }
 
 static inline CUstream stream_meant(CUstream stream, bool per_thread)

@@ -7,7 +7,7 @@
 /* The call will, if it succeeds, have waited for work that was queued before now. */
 static inline void wait_begin(struct call *call)
 {
-    call->wait.stamp = queues_stamp_wait();
+    call->wait.stamp = queues_stamp_wait(call->thread);
 }
 
 /* With NULL, the current context. */

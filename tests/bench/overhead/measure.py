@@ -38,6 +38,7 @@ TWICE_A_STEP = shape("128 kernels twice a step", "twice-a-step", 128, calls=257)
 TWO_STREAMS = shape("two streams in turn", "two-streams", 256, calls=258)
 SYNC_EVERY_4 = shape("a sync every 4 launches", "sync-every", 4, calls=5)
 EVENT_EVERY_4 = shape("an event every 4 launches", "event-every", 4, calls=5)
+REQUEST = shape("a copy, 8 launches and a sync", "serve", 8, calls=10)
 RANGE_AROUND_8 = shape("a range around every 8", "range-around", 8, calls=9, ranges=1)
 TWO_TRAINERS = TRAINING._replace(label="a training step, 2 threads", threads=2)
 
@@ -59,7 +60,7 @@ UNTRACKED = [Workload(f"untracked {call}", call, 20_000) for call in ("read", "w
 
 # A group has workers of its own, so that a large table does not slow the workloads with small ones.
 GROUPS = {
-    "step": [TRAINING, TWO_TRAINERS],
+    "step": [TRAINING, TWO_TRAINERS, REQUEST],
     "waits": [SYNC_EVERY_256, TWICE_A_STEP, TWO_STREAMS, SYNC_EVERY_4, EVENT_EVERY_4],
     "ranges": [RANGE_AROUND_8],
     "launch": [LAUNCH, LAUNCH_TWO_THREADS],

@@ -103,6 +103,7 @@ const struct operation *find_operation(const char *name)
         {"two-streams", prepare_shapes, launch_on_two_streams},
         {"event-every", prepare_shapes, record_event_every},
         {"range-around", prepare_shapes, range_around},
+        {"serve", prepare_shapes, serve_requests},
         {"train", prepare_shapes, train},
         {"copy", allocate_blocks, copy},
         {"replace-one", allocate_blocks, replace_one_block},

@@ -101,6 +101,19 @@ void launch_on_two_streams(size_t count, size_t launches)
     calls_made.syncs += 2 * count;
 }
 
+void serve_requests(size_t count, size_t launches)
+{
+    for (size_t step = 0; step < count; step++) {
+        cuMemcpyHtoDAsync(1, batch, BATCH_BYTES, streams[0]);
+        for (size_t i = 0; i < launches; i++)
+            launch(i % FEW_KERNELS, streams[0]);
+        cuStreamSynchronize(streams[0]);
+    }
+    calls_made.copies += count;
+    calls_made.launches += count * launches;
+    calls_made.syncs += count;
+}
+
 void launch_twice_a_step(size_t count, size_t kernel_count)
 {
     for (size_t step = 0; step < count; step++) {

@@ -15,6 +15,9 @@ void range_around(size_t count, size_t launches);
 /* Each kernel is launched on one stream and then the other. Both are waited for. */
 void launch_on_two_streams(size_t count, size_t launches);
 
+/* A step is a copy from pinned memory, `launches` launches and a sync: one request to a server. */
+void serve_requests(size_t count, size_t launches);
+
 /* A step runs through the kernels twice, and waits. */
 void launch_twice_a_step(size_t count, size_t kernel_count);
 
