@@ -127,7 +127,7 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
     add_to_stratum(launches, subject, tally);
 
     struct record_backlog backlog = tally->backlog;
-    record_backlog_settle(&backlog, tally->launches, merge->entry->confirmed_stamps);
+    record_backlog_settle(&backlog, tally->launches, record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
     if (backlog.done < tally->launches)
         add_to(&subject->queued, tally->launches - backlog.done);
 

@@ -194,9 +194,9 @@ struct record_cuda_device {
     struct record_readings failures;
 };
 
-/* Counts as done whatever the queues have confirmed. `launches` is the tally's count. */
-static inline void record_backlog_settle(struct record_backlog *backlog, uint64_t launches,
-                                         const uint64_t confirmed_stamps[CUDA_QUEUES])
+/* The stamp below which all of the backlog's queues have confirmed their work. */
+static inline uint64_t record_backlog_confirmed(const struct record_backlog *backlog,
+                                                const uint64_t confirmed_stamps[CUDA_QUEUES])
 {
     uint64_t confirmed = UINT64_MAX;
     for (uint64_t rest = backlog->queues; rest; rest &= rest - 1) {
@@ -205,6 +205,13 @@ static inline void record_backlog_settle(struct record_backlog *backlog, uint64_
             __atomic_load_n(&confirmed_stamps[__builtin_ctzll(rest)], __ATOMIC_RELAXED);
         confirmed = stamp < confirmed ? stamp : confirmed;
     }
+    return confirmed;
+}
+
+/* Counts as done whatever came below that stamp. `launches` is the tally's count. */
+static inline void record_backlog_settle(struct record_backlog *backlog, uint64_t launches,
+                                         uint64_t confirmed)
+{
     if (confirmed > backlog->latest_stamp) {
         backlog->done = backlog->older = launches;
         backlog->queues = 0;

@@ -5,14 +5,7 @@
 #include "core/names.h"
 #include "core/recorder.h"
 
-enum {
-    MAX_STACKS = 8192,
-    /* A backtrace adds little to a call this long, so each gets one. */
-    DEAR_CALL_NS = 20000,
-    /* A thread's first shorter calls get one too; after those, one in CHEAP_WEIGHT does. */
-    EXACT_CHEAP_CALLS = 1024,
-    CHEAP_WEIGHT = 32,
-};
+enum { MAX_STACKS = 8192 };
 
 struct stack_key {
     uint64_t use;
@@ -22,7 +15,6 @@ struct stack_key {
 static struct stacks {
     struct intern_table by_key;
     uint32_t last_id;
-    bool has_skipped[STACK_USE_COUNT];
 } stacks;
 
 static struct record_stack *stack_for(const struct stack_key *key, size_t depth, uint32_t limit)
@@ -71,39 +63,13 @@ void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, ui
         __atomic_store_n(&stack->is_estimate, 1, __ATOMIC_RELAXED);
 }
 
-/* At random, since a fixed stride could fall in step with the program's loop. */
-static uint64_t sample_weight(struct annotations_thread *own, uint64_t ns)
+/* The kind's stack with no frames says so for all. */
+void stacks_become_estimates(struct annotations_thread *own, enum stack_use use)
 {
-    if (ns >= DEAR_CALL_NS)
-        return 1;
-    if (own->cheap_calls < EXACT_CHEAP_CALLS) {
-        own->cheap_calls++;
-        return 1;
-    }
-    own->random = own->random * 1664525 + 1013904223;
-    return own->random <= UINT32_MAX / CHEAP_WEIGHT ? CHEAP_WEIGHT : 0;
-}
-
-/* A call without a backtrace may have come from any site, so none of its kind is exact any more.
- * The kind's empty stack says so. Two threads may both mark it, so nothing needs ordering. */
-static void note_skipped(enum stack_use use)
-{
-    if (__atomic_load_n(&stacks.has_skipped[use], __ATOMIC_RELAXED))
-        return;
-    __atomic_store_n(&stacks.has_skipped[use], true, __ATOMIC_RELAXED);
     struct record_stack *empty = stack_for(&(struct stack_key){.use = use}, 0, UINT32_MAX);
     if (empty)
         __atomic_store_n(&empty->is_estimate, 1, __ATOMIC_RELAXED);
-}
-
-void stack_sample(struct shim_thread *thread, enum stack_use use, uint64_t count, uint64_t bytes,
-                  uint64_t ns)
-{
-    uint64_t weight = sample_weight(&thread->annotations, ns);
-    if (weight)
-        stack_count(stack_take(thread, use), weight, count, bytes, ns);
-    else
-        note_skipped(use);
+    own->empty_stacks[use] = empty;
 }
 
 void stacks_after_fork(void)

@@ -3,6 +3,7 @@
 #define SHIM_ANNOTATIONS_THREAD_STATE_H
 
 #include "annotations/table.h"
+#include "record/regions.h"
 
 enum { RECENT_PLACE_BITS = 7 };
 
@@ -18,7 +19,8 @@ struct annotations_thread {
     struct counter *counters; /* those given in no region */
     struct id_map places;     /* by region id */
 
-    uint32_t cheap_calls; /* see stacks.c */
+    const struct record_stack *empty_stacks[STACK_USE_COUNT]; /* see stacks.h */
+    uint32_t cheap_calls;
     uint32_t random;
     uintptr_t stack_low; /* stack that is known to be readable */
     uintptr_t stack_high;

@@ -143,7 +143,7 @@ void memory_freed(struct call *call, bool blocking)
     call_count_as(call, block->device ? WORK_FREE : WORK_UNPIN);
     if (blocking) {
         call_count_as(call, WORK_IMPLICIT_SYNC);
-        timers_collect(block->context);
+        context_collect_timers(block->context);
     }
     if (!block->device)
         return;

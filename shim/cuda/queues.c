@@ -7,18 +7,18 @@
 #include "cuda/driver.h"
 #include "cuda/pass.h"
 
-enum { OVERFLOW = CUDA_QUEUES - 1 };
 #define HIDDEN_KEY UINTPTR_MAX
 
 /* It has a cache line to itself, since every wait writes it. */
 struct queue_stamp queue_stamp __attribute__((aligned(64)));
 
+struct context *queue_contexts[CUDA_QUEUES];
+
 static struct {
     pthread_mutex_t lock; /* for giving a stream a place */
     unsigned used;        /* no place from here on has ever had a stream */
     /* 0 for a free place. Stored with release order, after its context. */
-    uintptr_t keys[OVERFLOW];
-    struct context *contexts[OVERFLOW];
+    uintptr_t keys[SHARED_QUEUE];
 } queues __attribute__((aligned(64)));
 
 uint64_t queues_stamp_other_wait(const struct shim_thread *thread)
@@ -40,38 +40,29 @@ static unsigned places_used(void)
 static unsigned find(uintptr_t key)
 {
     unsigned index = 0;
-    while (index < OVERFLOW && __atomic_load_n(&queues.keys[index], __ATOMIC_ACQUIRE) != key)
+    while (index < SHARED_QUEUE && __atomic_load_n(&queues.keys[index], __ATOMIC_ACQUIRE) != key)
         index++;
     return index;
 }
 
-struct context *queue_context(unsigned index)
-{
-    return index < OVERFLOW ? __atomic_load_n(&queues.contexts[index], __ATOMIC_RELAXED) : NULL;
-}
-
 static unsigned place(uintptr_t key, struct context *context)
 {
-    if (find(0) == OVERFLOW)
-        return OVERFLOW;
+    if (find(0) == SHARED_QUEUE)
+        return SHARED_QUEUE;
     pthread_mutex_lock(&queues.lock);
     unsigned index = find(key);
-    if (index == OVERFLOW)
+    if (index == SHARED_QUEUE)
         index = find(0);
-    if (index != OVERFLOW) {
+    if (index != SHARED_QUEUE) {
         if (index >= places_used())
             __atomic_store_n(&queues.used, index + 1, __ATOMIC_RELAXED);
-        __atomic_store_n(&queues.contexts[index], context, __ATOMIC_RELAXED);
+        __atomic_store_n(&queue_contexts[index], context, __ATOMIC_RELAXED);
         __atomic_store_n(&queues.keys[index], key, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&queues.lock);
     return index;
 }
 
-static bool stream_is_default(CUstream stream)
-{
-    return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-}
 
 /* `context` is the current one, for a default stream. */
 static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thread, CUstream stream,
@@ -81,7 +72,7 @@ static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thre
         CUcontext handle = NULL;
         CUresult result = DRIVER(stream_context, stream, &handle);
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
-            return (struct queue){OVERFLOW, NULL};
+            return (struct queue){SHARED_QUEUE, NULL};
         context = handle ? context_get(thread, handle) : context_current(thread);
     }
     return (struct queue){place(key, context), context};
@@ -94,7 +85,7 @@ struct queue queue_of(struct shim_thread *thread, CUstream stream)
     if (stream == CU_STREAM_PER_THREAD)
         key += (uintptr_t)thread->record->index << 48;
     unsigned index = find(key);
-    if (index == OVERFLOW)
+    if (index == SHARED_QUEUE)
         return queue_add(thread, stream, key, context);
     return (struct queue){index, queue_context(index)};
 }
@@ -118,38 +109,24 @@ void queues_forget_recent(struct shim_thread *thread)
 
 void queue_close(CUstream stream)
 {
-    unsigned index = stream ? find((uintptr_t)stream) : OVERFLOW;
-    if (index != OVERFLOW)
+    unsigned index = stream ? find((uintptr_t)stream) : SHARED_QUEUE;
+    if (index != SHARED_QUEUE)
         __atomic_store_n(&queues.keys[index], 0, __ATOMIC_RELEASE);
     passes_revoke();
-}
-
-/* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
-static void confirm(unsigned index, uint64_t stamp)
-{
-    uint64_t *confirmed = &account_process()->confirmed_stamps[index];
-    if (__atomic_load_n(confirmed, __ATOMIC_RELAXED) < stamp)
-        __atomic_store_n(confirmed, stamp, __ATOMIC_RELAXED);
-}
-
-void queue_confirm(unsigned index, uint64_t stamp)
-{
-    if (index != OVERFLOW)
-        confirm(index, stamp);
 }
 
 void queues_confirm_context(const struct context *context, uint64_t stamp)
 {
     for (unsigned index = 0, used = places_used(); index < used; index++)
         if (queue_context(index) == context)
-            confirm(index, stamp);
-    confirm(OVERFLOW, stamp);
+            queue_raise_confirmed(index, stamp);
+    queue_raise_confirmed(SHARED_QUEUE, stamp);
 }
 
 static void replace_keys(const struct context *context, bool hide)
 {
     pthread_mutex_lock(&queues.lock);
-    for (unsigned index = 0; index < OVERFLOW; index++) {
+    for (unsigned index = 0; index < SHARED_QUEUE; index++) {
         uintptr_t key = __atomic_load_n(&queues.keys[index], __ATOMIC_RELAXED);
         if (queue_context(index) == context && (hide ? key != 0 : key == HIDDEN_KEY))
             __atomic_store_n(&queues.keys[index], hide ? HIDDEN_KEY : 0, __ATOMIC_RELEASE);
@@ -171,5 +148,6 @@ void queues_free_hidden(const struct context *context)
 void queues_after_fork(void)
 {
     memset(&queues, 0, sizeof queues);
+    memset(queue_contexts, 0, sizeof queue_contexts);
     queue_stamp.first_waiter = NULL;
 }

@@ -8,7 +8,11 @@
 #ifndef SHIM_CUDA_QUEUES_H
 #define SHIM_CUDA_QUEUES_H
 
+#include "cuda/account.h"
 #include "cuda/contexts.h"
+
+/* For all streams that found no place. Only a wait on a whole context confirms it. */
+enum { SHARED_QUEUE = CUDA_QUEUES - 1 };
 
 struct queue {
     unsigned index;          /* below CUDA_QUEUES */
@@ -52,6 +56,11 @@ static inline CUstream stream_meant(CUstream stream, bool per_thread)
     return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+static inline bool stream_is_default(CUstream stream)
+{
+    return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
 /* `stream` is not 0, and the driver has accepted it or is about to be given it. */
 struct queue queue_of(struct shim_thread *thread, CUstream stream);
 
@@ -80,13 +89,31 @@ static inline unsigned queue_index_of(struct shim_thread *thread, CUstream strea
 
 void queues_forget_recent(struct shim_thread *thread);
 
+extern struct context *queue_contexts[CUDA_QUEUES] __attribute__((visibility("hidden")));
+
 /* NULL if it is not known. */
-struct context *queue_context(unsigned index);
+static inline struct context *queue_context(unsigned index)
+{
+    return __atomic_load_n(&queue_contexts[index], __ATOMIC_RELAXED);
+}
 
 /* The stream is about to be destroyed. */
 void queue_close(CUstream stream);
 
-void queue_confirm(unsigned index, uint64_t stamp);
+/* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
+static inline void queue_raise_confirmed(unsigned index, uint64_t stamp)
+{
+    uint64_t *confirmed = &account_process()->confirmed_stamps[index];
+    if (__atomic_load_n(confirmed, __ATOMIC_RELAXED) < stamp)
+        __atomic_store_n(confirmed, stamp, __ATOMIC_RELAXED);
+}
+
+static inline void queue_confirm(unsigned index, uint64_t stamp)
+{
+    if (index != SHARED_QUEUE)
+        queue_raise_confirmed(index, stamp);
+}
+
 void queues_confirm_context(const struct context *context, uint64_t stamp);
 
 /* The context's streams are no longer found, but keep their places until these are freed. */

@@ -44,16 +44,10 @@ static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, uns
     struct record_backlog *backlog = &tally->backlog;
     const uint64_t *confirmed = account_process()->confirmed_stamps;
     uint64_t bit = UINT64_C(1) << queue;
-    /* A kernel's first launch of a step, as a rule: the same stream, which has been drained. */
-    if (__builtin_expect(backlog->queues == bit &&
-                             __atomic_load_n(&confirmed[queue], __ATOMIC_RELAXED) >
-                                 backlog->latest_stamp,
-                         1)) {
-        backlog->done = backlog->older = tally->launches;
-        backlog->latest_stamp = stamp;
-        return bit;
-    }
-    record_backlog_settle(backlog, tally->launches, confirmed);
+    record_backlog_settle(backlog, tally->launches,
+                          __builtin_expect(backlog->queues == bit, 1)
+                              ? __atomic_load_n(&confirmed[queue], __ATOMIC_RELAXED)
+                              : record_backlog_confirmed(backlog, confirmed));
     if (stamp != backlog->latest_stamp && backlog->done == backlog->older) {
         backlog->older = tally->launches;
         backlog->older_stamp = backlog->latest_stamp;

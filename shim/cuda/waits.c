@@ -48,12 +48,24 @@ void wait_on_event(struct call *call, CUevent event)
     }
 }
 
+/* A wait asks for the current context: one that no hook has seen yet must confirm nothing here. */
+static inline struct queue queue_waited_for(struct call *call)
+{
+    if (pass_stays_good(call->thread)) {
+        unsigned index = queue_index_of(call->thread, call->stream, false);
+        struct context *context = queue_context(index);
+        if (context && (!stream_is_default(call->stream) || context == context_current(call->thread)))
+            return (struct queue){index, context};
+    }
+    return queue_of(call->thread, call->stream);
+}
+
 static inline __attribute__((always_inline)) void wait_ended(struct call *call)
 {
     const struct waiting *wait = &call->wait;
     struct context *context = NULL;
     if (call->stream) {
-        struct queue queue = queue_of(call->thread, call->stream);
+        struct queue queue = queue_waited_for(call);
         queue_confirm(queue.index, wait->stamp);
         context = queue.context;
     } else if (wait->is_on_event) {

@@ -60,8 +60,9 @@ UNTRACKED = [Workload(f"untracked {call}", call, 20_000) for call in ("read", "w
 
 # A group has workers of its own, so that a large table does not slow the workloads with small ones.
 GROUPS = {
-    "step": [TRAINING, TWO_TRAINERS, REQUEST],
+    "step": [TRAINING, TWO_TRAINERS],
     "waits": [SYNC_EVERY_256, TWICE_A_STEP, TWO_STREAMS, SYNC_EVERY_4, EVENT_EVERY_4],
+    "requests": [REQUEST],
     "ranges": [RANGE_AROUND_8],
     "launch": [LAUNCH, LAUNCH_TWO_THREADS],
     "kernels": [MANY_KERNELS, MANY_KERNELS_TWO_THREADS],
