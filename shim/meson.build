@@ -7,6 +7,8 @@ endforeach
 # The hooks define libc's functions under their plain names, which these two macros would redirect.
 shim_args = ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS']
 shim_args += '-fdata-sections'
+# Counters are updated a word at a time. Packing them into vectors only adds instructions.
+shim_args += '-fno-tree-slp-vectorize'
 shim_link_args = [
   '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   # Lazy binding would run the loader inside a hook, on a stack that may be too small for it.

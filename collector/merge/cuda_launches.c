@@ -127,9 +127,11 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
     add_to_stratum(launches, subject, tally);
 
     struct record_backlog backlog = tally->backlog;
-    record_backlog_settle(&backlog, tally->launches, record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
-    if (backlog.done < tally->launches)
-        add_to(&subject->queued, tally->launches - backlog.done);
+    uint64_t done =
+        record_backlog_done(&backlog, tally->launches,
+                            record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
+    if (done < tally->launches)
+        add_to(&subject->queued, tally->launches - done);
 
     if (!subject->kernel)
         return;

@@ -208,16 +208,13 @@ static inline uint64_t record_backlog_confirmed(const struct record_backlog *bac
     return confirmed;
 }
 
-/* Counts as done whatever came below that stamp. `launches` is the tally's count. */
-static inline void record_backlog_settle(struct record_backlog *backlog, uint64_t launches,
-                                         uint64_t confirmed)
+/* How many of the tally's `launches` have finished, if all below that stamp have. */
+static inline uint64_t record_backlog_done(const struct record_backlog *backlog, uint64_t launches,
+                                           uint64_t confirmed)
 {
-    if (confirmed > backlog->latest_stamp) {
-        backlog->done = backlog->older = launches;
-        backlog->queues = 0;
-    } else if (confirmed > backlog->older_stamp) {
-        backlog->done = backlog->older;
-    }
+    if (confirmed > backlog->latest_stamp)
+        return launches;
+    return confirmed > backlog->older_stamp ? backlog->older : backlog->done;
 }
 
 #endif

@@ -63,7 +63,6 @@ static unsigned place(uintptr_t key, struct context *context)
     return index;
 }
 
-
 /* `context` is the current one, for a default stream. */
 static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thread, CUstream stream,
                                                         uintptr_t key, struct context *context)

@@ -42,18 +42,23 @@ static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, uns
                                             uint64_t stamp)
 {
     struct record_backlog *backlog = &tally->backlog;
-    const uint64_t *confirmed = account_process()->confirmed_stamps;
-    uint64_t bit = UINT64_C(1) << queue;
-    record_backlog_settle(backlog, tally->launches,
-                          __builtin_expect(backlog->queues == bit, 1)
-                              ? __atomic_load_n(&confirmed[queue], __ATOMIC_RELAXED)
-                              : record_backlog_confirmed(backlog, confirmed));
-    if (stamp != backlog->latest_stamp && backlog->done == backlog->older) {
-        backlog->older = tally->launches;
-        backlog->older_stamp = backlog->latest_stamp;
+    const uint64_t *stamps = account_process()->confirmed_stamps;
+    uint64_t queues = UINT64_C(1) << queue;
+    uint64_t confirmed = __builtin_expect(backlog->queues == queues, 1)
+                             ? __atomic_load_n(&stamps[queue], __ATOMIC_RELAXED)
+                             : record_backlog_confirmed(backlog, stamps);
+    backlog->done = record_backlog_done(backlog, tally->launches, confirmed);
+    if (__builtin_expect(confirmed > backlog->latest_stamp, 1)) {
+        backlog->older = backlog->done;
+    } else {
+        queues |= backlog->queues;
+        if (stamp != backlog->latest_stamp && backlog->done == backlog->older) {
+            backlog->older = tally->launches;
+            backlog->older_stamp = backlog->latest_stamp;
+        }
     }
     backlog->latest_stamp = stamp;
-    return backlog->queues |= bit;
+    return backlog->queues = queues;
 }
 
 /* How many launches may pass before the next that is to be timed. */

@@ -54,7 +54,8 @@ static inline struct queue queue_waited_for(struct call *call)
     if (pass_stays_good(call->thread)) {
         unsigned index = queue_index_of(call->thread, call->stream, false);
         struct context *context = queue_context(index);
-        if (context && (!stream_is_default(call->stream) || context == context_current(call->thread)))
+        if (context &&
+            (!stream_is_default(call->stream) || context == context_current(call->thread)))
             return (struct queue){index, context};
     }
     return queue_of(call->thread, call->stream);
