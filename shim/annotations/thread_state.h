@@ -13,9 +13,12 @@ struct annotations_thread {
     uint32_t skipped;      /* open pushes beyond a limit, which have no place */
     bool is_listed;        /* among the threads that push */
     bool forwarding;       /* inside a real libnvToolsExt, whose echo must not count */
-    uint64_t copy_ns;      /* so far, in regions */
-    uint64_t stamp;        /* counts walks over places, so that each is met once */
     struct shim_thread *next_listed;
+    uint64_t stamp; /* counts walks over places, so that each is met once */
+    /* The other thread's place that this one last worked beside, and its own for that region. */
+    const struct place *beside_theirs;
+    struct place *beside_own;
+    uint64_t copy_ns;         /* so far, in regions */
     struct counter *counters; /* those given in no region */
     struct id_map places;     /* by region id */
 

@@ -23,10 +23,10 @@ static struct tree {
     struct id_map ranges;
     uint32_t last_id;
     uint32_t range_count;
-    struct shim_thread *pushing;
 } tree;
 
 bool regions_in_use;
+struct shim_thread *latest_pushing_thread;
 
 static struct region *region_make(struct region *parent, const struct region_key *key)
 {
@@ -141,11 +141,6 @@ struct place *place_below(struct shim_thread *thread, const struct label *label,
     return place_at(thread, region_child(current ? current->region : NULL, label, domain, kind));
 }
 
-struct shim_thread *pushing_threads(void)
-{
-    return __atomic_load_n(&tree.pushing, __ATOMIC_ACQUIRE);
-}
-
 void pushing_threads_add(struct shim_thread *thread)
 {
     struct annotations_thread *own = &thread->annotations;
@@ -154,7 +149,7 @@ void pushing_threads_add(struct shim_thread *thread)
     own->is_listed = true;
     own->next_listed = pushing_threads();
     /* Release: the link is set before the thread can be reached. */
-    while (!__atomic_compare_exchange_n(&tree.pushing, &own->next_listed, thread, true,
+    while (!__atomic_compare_exchange_n(&latest_pushing_thread, &own->next_listed, thread, true,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
 }
@@ -172,4 +167,5 @@ void tree_after_fork(void)
 {
     tree = (struct tree){0};
     regions_in_use = false;
+    latest_pushing_thread = NULL;
 }

@@ -24,8 +24,14 @@ struct region {
     struct visit range_visit;
 };
 
+/* What a launch reads comes first, in one cache line. */
 struct place {
     struct place *parent;
+    struct record_region_tally *tally;
+    uint64_t stamp;
+    struct visit visit;
+    struct region *region;
+
     const char *text; /* these six are the region's, kept at hand for a push */
     const struct label *domain;
     struct record_region *entry;
@@ -33,12 +39,8 @@ struct place {
     bool opens_window;
     uint8_t match;
     int level; /* among the places of its domain, from 0 */
-    struct record_region_tally *tally;
-    struct region *region;
-    struct visit visit;
     /* What was last pushed right after this was entered, and right after it was left. */
     struct place *first_inside, *next_beside;
-    uint64_t stamp;
     struct counter *counters;
 };
 
@@ -68,8 +70,14 @@ static inline struct place *place_at(struct shim_thread *thread, struct region *
 struct place *place_below(struct shim_thread *thread, const struct label *label,
                           const struct label *domain, enum region_kind kind);
 
+extern struct shim_thread *latest_pushing_thread __attribute__((visibility("hidden")));
+
 /* The threads that have ever pushed a region, linked by `next_listed`. */
-struct shim_thread *pushing_threads(void);
+static inline struct shim_thread *pushing_threads(void)
+{
+    return __atomic_load_n(&latest_pushing_thread, __ATOMIC_ACQUIRE);
+}
+
 void pushing_threads_add(struct shim_thread *thread);
 
 /* Acquire: the place was whole before its thread entered it. */

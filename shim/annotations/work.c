@@ -16,6 +16,17 @@ ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size
         work[items[i].kind] += items[i].amount;
 }
 
+/* All of a backward pass is launched beside one region of the main thread's. */
+ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struct place *theirs)
+{
+    struct annotations_thread *own = &thread->annotations;
+    if (__builtin_expect(own->beside_theirs != theirs, 0)) {
+        own->beside_own = place_at(thread, theirs->region);
+        own->beside_theirs = theirs;
+    }
+    return own->beside_own;
+}
+
 ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
                                         size_t count)
 {
@@ -23,7 +34,7 @@ ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct
     for (struct shim_thread *other = pushing_threads(); other;
          other = other->annotations.next_listed) {
         struct place *theirs = place_of_thread(other);
-        struct place *place = theirs ? place_at(thread, theirs->region) : NULL;
+        struct place *place = theirs ? place_beside(thread, theirs) : NULL;
         for (; place && place->stamp != stamp; place = place->parent) {
             place->stamp = stamp;
             add_items(place->tally->other_work, items, count);

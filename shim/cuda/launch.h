@@ -89,7 +89,7 @@ LAUNCH_PATH bool launch_enter(struct quick_launch *quick, enum hook_id id, struc
         pass_leave(thread);
         return false;
     }
-    slot_prefetch_ahead(slot);
+    slot_prefetch(&thread->cuda.slots, slot);
     /* Passes are given only where the cycle counter is in use. */
     *quick = (struct quick_launch){thread, slot, launch.stream, clock_counter()};
     thread_set_doing(thread, __atomic_load_n(&account.launching[id], __ATOMIC_RELAXED),

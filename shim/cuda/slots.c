@@ -6,6 +6,9 @@
 
 enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 25, PLACES_PER_SLOT = 4 };
 
+/* In a table of more than MANY_SLOTS, slot_prefetch looks this far ahead. */
+enum { MANY_SLOTS = 1024, SLOTS_AHEAD = 3 };
+
 /* What a thread has until its first launch, so that a search needs no test for that. */
 static const struct launch_slot no_slot;
 static const uint32_t no_places[2];
@@ -30,9 +33,6 @@ static struct launch_slot *append(struct slots *slots, struct launch_slot slot)
     struct launch_slot *added = &slots->all[++slots->count];
     *place = (uint32_t)(slots->count * sizeof slot);
     *added = slot;
-    /* A prefetch of an address that is not mapped walks the page tables every time. */
-    for (int i = 1; i <= SLOTS_AHEAD; i++)
-        added[i].tally = (void *)slots->all;
     return added;
 }
 
@@ -45,6 +45,7 @@ static bool grow(struct slots *slots)
     struct slots larger = {.all = (struct launch_slot *)memory,
                            .places = (uint32_t *)(memory + slot_bytes(capacity)),
                            .shift = 64 - (unsigned)__builtin_ctz(PLACES_PER_SLOT * capacity),
+                           .ahead_bytes = capacity > MANY_SLOTS ? SLOTS_AHEAD * sizeof no_slot : 0,
                            .capacity = capacity};
     for (size_t i = 1; i <= slots->count; i++)
         append(&larger, slots->all[i]);

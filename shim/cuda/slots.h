@@ -23,11 +23,10 @@ struct slots {
     struct launch_slot *all; /* the first is always empty */
     uint32_t *places;        /* open addressing: byte offsets into `all` */
     uint32_t shift;          /* takes a hash to its place */
+    uint32_t ahead_bytes;    /* see slot_prefetch */
     uint32_t count;
     uint32_t capacity;
 };
-
-enum { SLOTS_AHEAD = 3 };
 
 /* Launches are sampled apart for each power of two of blocks. From 1 to 32. */
 static inline unsigned size_class_of(uint32_t blocks)
@@ -58,13 +57,18 @@ static inline struct launch_slot *slot_find(const struct slots *slots, uint64_t 
     }
 }
 
-/* Starts to load the lines that a launch soon after this one will probably write. */
-static inline void slot_prefetch_ahead(const struct launch_slot *slot)
+/*
+ * Between two launches of a kernel, a framework runs enough code to push its tally out of the
+ * caches. This loads it during the driver's call. Among thousands of kernels the misses go to
+ * memory, so there it loads the tally that will probably be needed a few launches later.
+ */
+static inline void slot_prefetch(const struct slots *slots, const struct launch_slot *slot)
 {
-    const char *tally = (const char *)slot[SLOTS_AHEAD].tally;
-    __builtin_prefetch(tally, 1);
-    __builtin_prefetch(
-        (const void *)((uintptr_t)tally + offsetof(struct record_cuda_tally, buckets)), 1);
+    slot = (const struct launch_slot *)((const char *)slot + slots->ahead_bytes);
+    uintptr_t tally = (uintptr_t)slot->tally;
+    __builtin_prefetch((void *)tally, 1);
+    __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, buckets)), 1);
+    __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, backlog)), 1);
 }
 
 /* Adds it if need be, which may move the others. NULL if there is no memory. */
