@@ -4,6 +4,7 @@
 #include "annotations/visits.h"
 #include "annotations/window.h"
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/missed.h"
 #include "trace/trace.h"
 
@@ -24,7 +25,7 @@ struct slot {
     uint64_t partner;
 };
 
-uint32_t ranges_open;
+HOT_DATA uint32_t ranges_open;
 
 static struct slot *slots;
 static uint32_t last_id;

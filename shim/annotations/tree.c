@@ -2,6 +2,7 @@
 
 #include "annotations/observe.h"
 #include "annotations/sampler.h"
+#include "core/hot.h"
 #include "core/missed.h"
 #include "core/names.h"
 #include "core/private.h"
@@ -25,8 +26,8 @@ static struct tree {
     uint32_t range_count;
 } tree;
 
-bool regions_in_use;
-struct shim_thread *latest_pushing_thread;
+HOT_DATA bool regions_in_use;
+HOT_DATA struct shim_thread *latest_pushing_thread;
 
 static struct region *region_make(struct region *parent, const struct region_key *key)
 {

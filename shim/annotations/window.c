@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/line.h"
 #include "core/missed.h"
 #include "core/names.h"
@@ -15,8 +16,8 @@
 #include "hash.h"
 #include "record/regions.h"
 
-static struct window_state own_state = {WINDOW_ONE_HOLDER, 1};
-struct window_state *window_state = &own_state;
+HOT_DATA static struct window_state own_state = {WINDOW_ONE_HOLDER, 1};
+HOT_DATA struct window_state *window_state = &own_state;
 
 static struct record_window *entry;
 static uint64_t shared_file;

@@ -5,6 +5,7 @@
 #include "annotations/stacks.h"
 #include "annotations/window.h"
 #include "core/clock.h"
+#include "core/hot.h"
 
 /* Inline throughout, so that a list of items becomes that many additions. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -119,6 +120,7 @@ ALWAYS_INLINE void add_launch(struct shim_thread *thread, uint64_t ticks,
         add_launch_to_range(thread, range, ticks, items, count);
 }
 
+HOT_CODE(regions)
 void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
 {
     const struct work_item items[] = {{WORK_LAUNCHES, 1}, {WORK_DISPATCH_NS, ns}};

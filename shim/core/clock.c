@@ -1,4 +1,5 @@
 #include "core/clock.h"
+#include "core/hot.h"
 
 #include <time.h>
 
@@ -20,7 +21,7 @@ struct reading {
     uint64_t ns;
 };
 
-struct clock_state clock_state;
+HOT_DATA struct clock_state clock_state;
 
 static struct reading first_reading;
 static uint64_t refine_from_ticks;

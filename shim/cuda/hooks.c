@@ -3,6 +3,7 @@
 
 #include "annotations/window.h"
 #include "core/export.h"
+#include "core/hot.h"
 #include "core/settings.h"
 #include "cuda/arrays.h"
 #include "cuda/captures.h"
@@ -56,7 +57,7 @@ const struct hook hooks[HOOK_COUNT] = {
     RECORDED(function##_slowly, id, route, per_thread, CALL_LAUNCH, parameters, arguments,         \
              launch_prepare(call, describe), launch_done(call))                                    \
     static void *function##_way;                                                                   \
-    static CUresult function##_quickly parameters                                                  \
+    HOT_CODE(function) static CUresult function##_quickly parameters                               \
     {                                                                                              \
         struct quick_launch entered;                                                               \
         __typeof__(function##_slowly) *real = driver_target(id, route);                            \
@@ -68,7 +69,7 @@ const struct hook hooks[HOOK_COUNT] = {
         return launch_leave(entered, id, per_thread, real arguments);                              \
     }                                                                                              \
     static void *function##_way = function##_quickly;                                              \
-    static CUresult function parameters                                                            \
+    HOT_CODE(function) static CUresult function parameters                                         \
     {                                                                                              \
         __typeof__(function) *way = __atomic_load_n(&function##_way, __ATOMIC_RELAXED);            \
         return way arguments;                                                                      \

@@ -128,19 +128,23 @@ void kernel_named_in_library(CUkernel kernel, CUlibrary library, const char *nam
                               .is_library_kernel = true});
 }
 
+/* A runtime may ask again before each launch, to work out the kernel's occupancy. */
 void kernel_named_after(struct call *call, CUfunction function, CUkernel kernel)
 {
-    struct handle_row fresh = {.handle = (uintptr_t)function,
-                               .context = context_current(call->thread)};
+    struct handle_row fresh = {.handle = (uintptr_t)function};
     pthread_mutex_lock(&kernels.lock);
-    const struct handle_row *row = table_find(&kernels.handles, (uintptr_t)kernel);
-    if (row) {
-        fresh.name = row->name;
-        fresh.code = row->code;
+    const struct handle_row *source = table_find(&kernels.handles, (uintptr_t)kernel);
+    const struct handle_row *known = table_find(&kernels.handles, fresh.handle);
+    if (source &&
+        !(known && known->context && known->name == source->name && known->code == source->code)) {
+        fresh.name = source->name;
+        fresh.code = source->code;
     }
     pthread_mutex_unlock(&kernels.lock);
-    if (fresh.name)
-        learn(fresh);
+    if (!fresh.name)
+        return;
+    fresh.context = context_current(call->thread);
+    learn(fresh);
 }
 
 void code_loaded(struct call *call)

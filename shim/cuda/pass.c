@@ -3,12 +3,13 @@
 #include <errno.h>
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "cuda/captures.h"
 #include "cuda/launch.h"
 #include "trace/trace.h"
 
 /* Sequentially consistent: pass_renew sees a change, or else the epoch that comes after it. */
-uint64_t pass_epoch = 2;
+HOT_DATA uint64_t pass_epoch = 2;
 
 void passes_revoke(void)
 {

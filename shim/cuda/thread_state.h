@@ -24,15 +24,14 @@ struct cuda_thread {
     struct slots slots;
     int *errno_place;                               /* while the pass is good */
     uint64_t recent_queues[1 << RECENT_QUEUE_BITS]; /* see queue_index_of */
-    uint64_t renewed_epoch;                         /* for which those hold */
-    uint64_t kernels_epoch;                         /* for which the slots hold */
-
+    struct spin spin;
     uint64_t other_gpu_calls; /* those of the record's gpu_calls that are not launches */
     uint64_t launches_at_sync;
-    uint64_t random;
-    struct spin spin;
     struct context *context; /* the one that it used last */
 
+    uint64_t renewed_epoch; /* of passes, for which recent_queues hold */
+    uint64_t kernels_epoch; /* for which the slots hold */
+    uint64_t random;
     struct table loaded; /* a set: the kernels that it has timed, in each context, in this epoch */
     struct table tallies;
     struct table carries;
