@@ -46,6 +46,13 @@ def test_a_site_that_sampling_passed_over_is_not_given_as_exact(run):
     assert not any(site["estimated"] for site in sites(profile, "alloc").values())
 
 
+def test_sampled_sites_are_still_estimates_after_a_reset(run):
+    command = [program("annotations/sites"), "after-reset"]
+    profile = run.preloaded(command, env={"SIMCUDA_CLOCK": "instant", "SIMCUDA_LOG": None}).profile
+    site = sites(profile, "sync")["wait_often"]
+    assert site["count"] == 500 or site["estimated"]
+
+
 def test_live_memory_at_exit_and_at_an_error(run):
     profile = run.job([program("annotations/sites"), "memory"]).profile
     weights = (["load"], "make_weights", 1, 3 << 20)

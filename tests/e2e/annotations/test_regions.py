@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 
@@ -13,6 +14,10 @@ COUNTS += ("alloc_bytes", "graph_launches", "replayed_launches")
 
 def scenario(name):
     return [program("annotations/regions"), name]
+
+
+def spelled(name):
+    return "".join(f"\\{byte:02x}" for byte in name.encode())
 
 
 def test_a_region_around_everything_equals_the_drivers_log(run, tree):
@@ -70,6 +75,20 @@ def test_random_trees_equal_a_model(run, tree, seed):
     for region in profile["regions"]:
         assert region["path"][:-1] == above[: len(region["path"]) - 1]
         above = region["path"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_push_that_breaks_the_pattern_is_not_taken_for_the_usual_one(run, tree, seed):
+    folded = {"step 1": "step #", "step 22": "step #", "step 3.5": "step #", "step #": "step #"}
+    names = [*folded, "step", "step 1x", "step 1 more", "step1", "step2", "ste", "step "]
+    folded["step 1 more"] = "step # more"
+    choose = random.Random(seed).choice
+    visits = [(choose(names), choose(names)) for _ in range(40)]
+    visits = [visit for visit in visits for _ in range(choose([1, 4]))]
+    script = "".join("push {}; push {}; pop; pop;".format(*map(spelled, each)) for each in visits)
+    paths = [[folded.get(name, name) for name in visit] for visit in visits]
+    expected = Counter("/".join(path[:depth]) for path in paths for depth in (1, 2))
+    assert tree(run.preloaded(workload(script)).profile).column("calls") == expected
 
 
 def test_times(run, tree):

@@ -22,6 +22,12 @@ def test_warm_up_stays_out(run, tree, window):
     assert profile["window"]["open_ns"] <= profile["wall_ns"] - 290e6
 
 
+def test_a_step_is_picked_out_after_many_like_it(run, tree):
+    script = "repeat 20 { push step\\20%i; launch k 2; pop }"
+    profile = run.preloaded(workload(script), env={"GPUPROF_WINDOW": "range:step 15"}).profile
+    assert tree(profile).column("calls", "launches") == {"step 15": (1, 2)}
+
+
 def test_one_step_can_be_picked_out(run, tree):
     profile = run.preloaded(workload(STEPS), env={"GPUPROF_WINDOW": "range:step 1"}).profile
     assert tree(profile).column("launches") == {"train": 2, "train/step 1": 2}

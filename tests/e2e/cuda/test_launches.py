@@ -73,9 +73,12 @@ def test_more_launches_take_no_more_record(run):
 
 
 @pytest.mark.native
-def test_ordinary_launches_make_no_system_call(run):
+@pytest.mark.parametrize(
+    "step", ["launch a 8", "push step\\20%i; launch a 4; push inner; launch b 4; pop; pop"]
+)
+def test_ordinary_launches_make_no_system_call(run, step):
     trace = run.path / "trace"
-    script = "launch a 3000; sync; print start; launch a 20000; print end"
+    script = f"repeat 400 {{ {step} }}; sync; print start; repeat 2500 {{ {step} }}; print end"
     variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_DEVICE_TIME=off", "-EGPUPROF_OUTPUT=none"]
     run.bare(
         ["strace", "-o", trace, *variables, *workload(script)],

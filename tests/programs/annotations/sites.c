@@ -141,6 +141,14 @@ static void early_and_late(void)
     }
 }
 
+static void after_reset(void)
+{
+    early_and_late();
+    gpuprof_reset();
+    for (int i = 0; i < 500; i++)
+        wait_often();
+}
+
 static void wrong_table(void)
 {
     use_gpu();
@@ -153,6 +161,7 @@ int main(int argc, char **argv)
         {"few", few},
         {"many", many},
         {"early-and-late", early_and_late},
+        {"after-reset", after_reset},
         {"memory", memory},
         {"coroutine", on_own_stack},
         {"wrong-table", wrong_table},
