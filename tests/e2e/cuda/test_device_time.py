@@ -31,7 +31,8 @@ def test_a_rare_large_shape_is_not_lost_among_small_ones(checked):
 
 def test_a_period_of_64_does_not_fool_the_stride(checked):
     """Both sizes are in one class, and a fixed stride would only ever see one of them."""
-    result = checked("kernel a 1us; repeat 400 { launch a 32 64; launch a 32 127 }; sync")
+    # Few enough launches that the limit on samples a second is not met, on any machine.
+    result = checked("kernel a 1us; repeat 100 { launch a 32 64; launch a 32 127 }; sync")
     time = device(result, "a")
     assert 0 < time["error_ns"] < 0.15 * time["total_ns"]
     assert abs(time["total_ns"] - true_ns(result, "a")) <= 3 * time["error_ns"]
