@@ -56,6 +56,10 @@ MANY_BLOCKS = Workload("free + alloc, 10^6 live", "replace-one", 10_000, 1_000_0
 MANY_BLOCKS_IN_TURN = Workload(
     "free + alloc, 10^6 live, in turn", "replace-every", 10_000, 1_000_000
 )
+KERNEL_OF_FEW = Workload("set a graph's kernel, 500 nodes", "update-kernels", 10_000, 500)
+CHILD_OF_FEW = Workload("set a graph's child, 500 nodes", "update-children", 5_000, 500)
+KERNEL_OF_MANY = Workload("set a graph's kernel, 20,000 nodes", "update-kernels", 10_000, 20_000)
+CHILD_OF_MANY = Workload("set a graph's child, 20,000 nodes", "update-children", 5_000, 20_000)
 UNTRACKED = [Workload(f"untracked {call}", call, 20_000) for call in ("read", "write", "close")]
 
 # A group has workers of its own, so that a large table does not slow the workloads with small ones.
@@ -66,6 +70,8 @@ GROUPS = {
     "ranges": [RANGE_AROUND_8],
     "launch": [LAUNCH, LAUNCH_TWO_THREADS],
     "kernels": [MANY_KERNELS, MANY_KERNELS_TWO_THREADS],
+    "graph": [KERNEL_OF_FEW, CHILD_OF_FEW],
+    "nodes": [KERNEL_OF_MANY, CHILD_OF_MANY],
     "calls": [COPY, LOCK, *UNTRACKED],
     "alloc": [FEW_BLOCKS, FEW_BLOCKS_IN_TURN],
     "blocks": [MANY_BLOCKS, MANY_BLOCKS_IN_TURN],

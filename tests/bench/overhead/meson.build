@@ -2,12 +2,12 @@
 overhead_args = ['-Wno-unused-parameter', '-U_FORTIFY_SOURCE']
 
 overhead_stand_ins = [
-  shared_library('cuda', 'null_driver.c', soversion: '1', c_args: overhead_args,
+  shared_library('cuda', 'null_driver.c', 'null_graphs.c', soversion: '1', c_args: overhead_args,
                  link_args: '-Wl,-Bsymbolic', dependencies: cuda_headers),
   shared_library('null_files', 'null_files.c', c_args: overhead_args),
 ]
 if nvtx_search.returncode() == 0
-  executable('worker', 'worker.c', 'operations.c', 'shapes.c', c_args: overhead_args,
+  executable('worker', 'worker.c', 'operations.c', 'shapes.c', 'graphs.c', c_args: overhead_args,
              link_with: overhead_stand_ins, dependencies: [cuda_headers, nvtx_headers, threads])
 endif
 executable('idle', 'idle.c')

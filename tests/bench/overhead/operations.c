@@ -1,4 +1,5 @@
 #include "operations.h"
+#include "graphs.h"
 #include "null_files.h"
 #include "shapes.h"
 
@@ -105,6 +106,8 @@ const struct operation *find_operation(const char *name)
         {"range-around", prepare_shapes, range_around},
         {"serve", prepare_shapes, serve_requests},
         {"train", prepare_shapes, train},
+        {"update-kernels", prepare_graph, update_kernels},
+        {"update-children", prepare_graph, update_children},
         {"copy", allocate_blocks, copy},
         {"replace-one", allocate_blocks, replace_one_block},
         {"replace-every", allocate_blocks, replace_every_block},

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ PROGRAMS = BUILD / "tests/bench/overhead"
 LIBRARY = BUILD / "shim/libgpuprof.so"
 # Not the caller's environment, in which a GPUPROF_ variable or a library path could be set.
 ENVIRONMENT = {"PATH": os.environ["PATH"]}
-CALLS = ["launches", "copies", "syncs", "events", "ranges", "allocs", "frees", "flocks"]
+CALLS = ["launches", "copies", "syncs", "events", "ranges", "allocs", "frees", "flocks", "updates"]
 
 
 class Worker:
@@ -76,11 +77,16 @@ def floor(folder):
     require_equal("the floor", int((folder / "calls").read_text()), worker.wrapped_calls)
 
 
+def calls_named(profile, pattern):
+    return sum(c["host"]["count"] for c in profile["calls"] if fnmatchcase(c["name"], pattern))
+
+
 def recorded_calls(profile):
     phases = profile["sharing"]["phases"]
     return {
         **{name: profile["totals"][name] for name in ("launches", "syncs", "allocs", "frees")},
-        "events": sum(c["host"]["count"] for c in profile["calls"] if c["name"] == "cuEventRecord"),
+        "events": calls_named(profile, "cuEventRecord"),
+        "updates": calls_named(profile, "cuGraphExec*NodeSetParams"),
         "ranges": sum(region["calls"] for region in profile["regions"]),
         "copies": profile["copies"]["h2d"]["count"],
         "flocks": phases["lock_acq"]["count"] + phases["lock_rel"]["count"],

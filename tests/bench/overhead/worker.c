@@ -147,9 +147,9 @@ static void answer(const char *line)
     else if (strcmp(line, "resident\n") == 0)
         printf("%zu\n", resident_bytes());
     else if (strcmp(line, "calls\n") == 0)
-        printf("%zu %zu %zu %zu %zu %zu %zu %zu\n", calls_made.launches, calls_made.copies,
+        printf("%zu %zu %zu %zu %zu %zu %zu %zu %zu\n", calls_made.launches, calls_made.copies,
                calls_made.syncs, calls_made.events, calls_made.ranges, calls_made.allocations,
-               calls_made.frees, calls_made.flocks);
+               calls_made.frees, calls_made.flocks, calls_made.updates);
     else
         errx(2, "not understood: %s", line);
     fflush(stdout);

@@ -17,6 +17,8 @@ static struct {
     typeof(&cuEventRecord) record_event;
     typeof(&cuMemAlloc) allocate;
     typeof(&cuMemFree) release;
+    typeof(&cuGraphExecKernelNodeSetParams) set_kernel;
+    typeof(&cuGraphExecChildGraphNodeSetParams) set_child;
     typeof(&flock) lock;
 } real;
 
@@ -28,6 +30,8 @@ __attribute__((constructor)) static void find_real_functions(void)
     real.record_event = dlsym(RTLD_NEXT, "cuEventRecord");
     real.allocate = dlsym(RTLD_NEXT, "cuMemAlloc_v2");
     real.release = dlsym(RTLD_NEXT, "cuMemFree_v2");
+    real.set_kernel = dlsym(RTLD_NEXT, "cuGraphExecKernelNodeSetParams_v2");
+    real.set_child = dlsym(RTLD_NEXT, "cuGraphExecChildGraphNodeSetParams");
     real.lock = dlsym(RTLD_NEXT, "flock");
 }
 
@@ -68,6 +72,17 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
 CUresult cuMemFree(CUdeviceptr address)
 {
     RETURN_TIMED(&real.release, real.release(address));
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS *kernel)
+{
+    RETURN_TIMED(&real.set_kernel, real.set_kernel(exec, node, kernel));
+}
+
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraph child)
+{
+    RETURN_TIMED(&real.set_child, real.set_child(exec, node, child));
 }
 
 int flock(int descriptor, int operation)
