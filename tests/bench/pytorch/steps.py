@@ -1,4 +1,4 @@
-"""Takes as many training steps as each line of input says. Answers with CPU ns a step, and its pid."""
+"""Takes as many steps as each line of input says. Answers with CPU ns a step, and its pid."""
 
 import contextlib
 import itertools

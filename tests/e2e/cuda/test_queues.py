@@ -1,4 +1,4 @@
-"""Random launches and waits, on many streams, threads and devices, beside a model of what is queued."""
+"""Random launches and waits on many streams, threads and devices, beside a model of the queues."""
 
 import random
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ SEEDS = range(6)
 
 
 class Model:
-    """Writes the input of cuda/queues, and keeps each stream's launches that no wait has confirmed."""
+    """Writes the input of cuda/queues, and keeps the launches that no wait has confirmed."""
 
     def __init__(self, seed, devices, streams):
         self.random = random.Random(seed)
@@ -68,7 +68,9 @@ class Model:
 
     def queued(self):
         return Counter(
-            name for place, names in self.launched.items() for name in names[self.confirmed[place] :]
+            name
+            for place, names in self.launched.items()
+            for name in names[self.confirmed[place] :]
         )
 
     def reported(self, run):

@@ -1,6 +1,6 @@
 /*
- * Launches and waits as its input says, one a line, and then ends by SIGKILL. There are two devices,
- * and each has its default stream, which is number 0, and streams of its own.
+ * Launches and waits as its input says, one a line, and then ends by SIGKILL. There are two
+ * devices, and each has its default stream, which is number 0, and streams of its own.
  */
 #include <pthread.h>
 #include <signal.h>
