@@ -11,6 +11,9 @@ struct context {
     CUcontext handle; /* NULL while it is spare; stored with release order */
     struct device *device;
     struct context *next;
+    /* Relaxed, both: see queues_confirm_context. */
+    bool uses_shared_queue;
+    uint64_t confirmed_stamp; /* of the last wait on all of it */
     struct timer_pool timers;
 };
 

@@ -74,7 +74,10 @@ static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thre
             return (struct queue){SHARED_QUEUE, NULL};
         context = handle ? context_get(thread, handle) : context_current(thread);
     }
-    return (struct queue){place(key, context), context};
+    unsigned index = place(key, context);
+    if (index == SHARED_QUEUE && context)
+        __atomic_store_n(&context->uses_shared_queue, true, __ATOMIC_RELAXED);
+    return (struct queue){index, context};
 }
 
 struct queue queue_of(struct shim_thread *thread, CUstream stream)
@@ -114,12 +117,26 @@ void queue_close(CUstream stream)
     passes_revoke();
 }
 
-void queues_confirm_context(const struct context *context, uint64_t stamp)
+/* A context that joins the shared queue meanwhile launches at `stamp` or later. */
+static void confirm_shared(uint64_t stamp)
+{
+    for (const struct context *user = context_list(); user; user = user->next) {
+        uint64_t confirmed = __atomic_load_n(&user->confirmed_stamp, __ATOMIC_RELAXED);
+        if (__atomic_load_n(&user->uses_shared_queue, __ATOMIC_RELAXED) && confirmed < stamp)
+            stamp = confirmed;
+    }
+    queue_raise_confirmed(SHARED_QUEUE, stamp);
+}
+
+/* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
+void queues_confirm_context(struct context *context, uint64_t stamp)
 {
     for (unsigned index = 0, used = places_used(); index < used; index++)
         if (queue_context(index) == context)
             queue_raise_confirmed(index, stamp);
-    queue_raise_confirmed(SHARED_QUEUE, stamp);
+    if (context)
+        __atomic_store_n(&context->confirmed_stamp, stamp, __ATOMIC_RELAXED);
+    confirm_shared(stamp);
 }
 
 static void replace_keys(const struct context *context, bool hide)
@@ -142,6 +159,14 @@ void queues_hide(const struct context *context)
 void queues_free_hidden(const struct context *context)
 {
     replace_keys(context, false);
+}
+
+void queues_forget_context(struct context *context)
+{
+    queues_hide(context);
+    __atomic_store_n(&context->uses_shared_queue, false, __ATOMIC_RELAXED);
+    queues_confirm_context(context, queues_stamp_other_wait(NULL));
+    queues_free_hidden(context);
 }
 
 void queues_after_fork(void)

@@ -11,7 +11,7 @@
 #include "cuda/account.h"
 #include "cuda/contexts.h"
 
-/* For all streams that found no place. Only a wait on a whole context confirms it. */
+/* For all streams that found no place. It takes a wait on each of their contexts to confirm it. */
 enum { SHARED_QUEUE = CUDA_QUEUES - 1 };
 
 struct queue {
@@ -114,7 +114,10 @@ static inline void queue_confirm(unsigned index, uint64_t stamp)
         queue_raise_confirmed(index, stamp);
 }
 
-void queues_confirm_context(const struct context *context, uint64_t stamp);
+void queues_confirm_context(struct context *context, uint64_t stamp);
+
+/* The context has gone, and its work with it. */
+void queues_forget_context(struct context *context);
 
 /* The context's streams are no longer found, but keep their places until these are freed. */
 void queues_hide(const struct context *context);

@@ -85,9 +85,7 @@ void context_green_closing(struct call *call, CUgreenCtx green)
 
 static void forget(struct context *context)
 {
-    queues_hide(context);
-    queues_confirm_context(context, queues_stamp_other_wait(NULL));
-    queues_free_hidden(context);
+    queues_forget_context(context);
     timers_resume(context, true);
     context_set_handle(context, NULL);
 }
