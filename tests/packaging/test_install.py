@@ -162,14 +162,16 @@ def test_the_portable_build_runs_on_glibc_2_28(from_portable, run):
     bench = ROOT / "tests/bench/overhead"
     compiler = ["gcc", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-D_GNU_SOURCE"]
     compiler += ["-I", call(ROOT / "scripts/find-cuda-headers"), "-Wl,-Bsymbolic"]
-    call(*compiler, "-shared", "-fPIC", bench / "null_driver.c", "-olibcuda.so.1", cwd=run.path)
-    sources = [bench / "worker.c", bench / "operations.c", "-L.", "-l:libcuda.so.1"]
-    call(*compiler, *sources, "-pthread", "-oworker", cwd=run.path)
+    compiler += ["-I", DEPS / "nvtx/include"]
+    driver = [bench / "null_driver.c", bench / "null_graphs.c"]
+    call(*compiler, "-shared", "-fPIC", *driver, "-olibcuda.so.1", cwd=run.path)
+    worker = [bench / name for name in ("worker.c", "operations.c", "shapes.c", "graphs.c")]
+    call(*compiler, *worker, "-L.", "-l:libcuda.so.1", "-pthread", "-ldl", "-oworker", cwd=run.path)
 
     variables = {"LD_PRELOAD": from_portable / "lib/libgpuprof.so", "GPUPROF_DIR": "records"}
     steps = "time train 10 8 2\ntime lock 10 1 1\ncalls\n"
     result = run.bare([*loader, "./worker"], env=variables, input=steps)
-    launches, _, _, _, flocks = map(int, result.stdout.splitlines()[-1].split())
+    launches, *_, flocks, _ = map(int, result.stdout.splitlines()[-1].split())
     report = [from_portable / "bin/gpuprof", "report", "--format=json", "records"]
     profile = json.loads(run.bare([*loader, *report]).stdout)
     assert profile["totals"]["launches"] == launches > 0
