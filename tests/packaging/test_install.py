@@ -155,17 +155,23 @@ def test_the_portable_build_asks_for_no_glibc_after_2_28(from_portable, file):
     assert "GLIBC_ABI" not in versions
 
 
+def benchmark_sources(name):
+    """The files from which Meson builds that target of the overhead benchmark."""
+    defined_in = str(ROOT / "tests/bench/overhead/meson.build")
+    targets = json.loads(call("meson", "introspect", BUILD, "--targets"))
+    (target,) = (t for t in targets if (t["name"], t["defined_in"]) == (name, defined_in))
+    return target["target_sources"][0]["sources"]
+
+
 def test_the_portable_build_runs_on_glibc_2_28(from_portable, run):
     """The program, the driver and the command too are run by that glibc's own loader."""
     (sysroot,) = DEPS.glob("glibc-2.28/*/sysroot")
     loader = [sysroot / "lib64/ld-2.28.so", "--library-path", f"{sysroot}/lib64:."]
-    bench = ROOT / "tests/bench/overhead"
     compiler = ["gcc", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-D_GNU_SOURCE"]
     compiler += ["-I", call(ROOT / "scripts/find-cuda-headers"), "-Wl,-Bsymbolic"]
     compiler += ["-I", DEPS / "nvtx/include"]
-    driver = [bench / "null_driver.c", bench / "null_graphs.c"]
+    driver, worker = benchmark_sources("cuda"), benchmark_sources("worker")
     call(*compiler, "-shared", "-fPIC", *driver, "-olibcuda.so.1", cwd=run.path)
-    worker = [bench / name for name in ("worker.c", "operations.c", "shapes.c", "graphs.c")]
     call(*compiler, *worker, "-L.", "-l:libcuda.so.1", "-pthread", "-ldl", "-oworker", cwd=run.path)
 
     variables = {"LD_PRELOAD": from_portable / "lib/libgpuprof.so", "GPUPROF_DIR": "records"}
