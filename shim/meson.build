@@ -1,6 +1,6 @@
-shim_include = [project_include, include_directories('.')]
+shim_include = [collector_include, include_directories('.')]
 shim_sources = []
-foreach folder : ['core', 'process', 'cuda', 'sharing', 'annotations', 'trace']
+foreach folder : ['core', 'process', 'trace', 'stacks', 'regions', 'sharing', 'cuda', 'api']
   subdir(folder)
 endforeach
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "hash.h"
+#include "base/hash.h"
 
 struct index_slot {
     uint64_t hash;

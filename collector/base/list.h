@@ -1,6 +1,6 @@
 /* A growing list of pointers in a pool, and a hash index. All zeroes is empty, for both. */
-#ifndef COLLECTOR_LIST_H
-#define COLLECTOR_LIST_H
+#ifndef BASE_LIST_H
+#define BASE_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "sanitizers.h"
+#include "base/sanitizers.h"
 
 #if WITH_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>

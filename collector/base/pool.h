@@ -5,8 +5,8 @@
  * An allocation never returns NULL. With no memory left it jumps to `out_of_memory`, or, where
  * that is not set, ends the process with a message and exit code 2.
  */
-#ifndef COLLECTOR_POOL_H
-#define COLLECTOR_POOL_H
+#ifndef BASE_POOL_H
+#define BASE_POOL_H
 
 #include <setjmp.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Text that grows in a pool. It uses no stdio and no locale: the decimal mark is always a point. */
-#ifndef COLLECTOR_TEXT_H
-#define COLLECTOR_TEXT_H
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Time: the cycle counter where it is invariant, else CLOCK_MONOTONIC. */
-#ifndef SHIM_CLOCK_H
-#define SHIM_CLOCK_H
+#ifndef SHIM_CORE_CLOCK_H
+#define SHIM_CORE_CLOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>

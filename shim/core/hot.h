@@ -2,8 +2,8 @@
  * Keeps together what every launch touches. A framework runs so much code between two launches
  * that a launch costs what its cache and TLB misses do, far more than its instructions.
  */
-#ifndef SHIM_HOT_H
-#define SHIM_HOT_H
+#ifndef SHIM_CORE_HOT_H
+#define SHIM_CORE_HOT_H
 
 /* For a small variable that is seldom written. */
 #define HOT_DATA __attribute__((section(".data.hot")))

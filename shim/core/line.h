@@ -1,6 +1,6 @@
 /* Builds a path or a message in a buffer of fixed size, where snprintf is not safe to call. */
-#ifndef SHIM_LINE_H
-#define SHIM_LINE_H
+#ifndef SHIM_CORE_LINE_H
+#define SHIM_CORE_LINE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Counts what was dropped or could not be seen, for the profile's `missed` list. */
-#ifndef SHIM_MISSED_H
-#define SHIM_MISSED_H
+#ifndef SHIM_CORE_MISSED_H
+#define SHIM_CORE_MISSED_H
 
 #include <stdint.h>
 

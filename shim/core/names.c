@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "core/missed.h"
 #include "core/private.h"
 #include "core/recorder.h"
-#include "hash.h"
 
 enum { BRANCH_BITS = 2, BRANCHES = 1 << BRANCH_BITS };
 

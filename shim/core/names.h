@@ -1,6 +1,6 @@
 /* Strings in the record. Each is stored once, and entries refer to it by id. Lock-free. */
-#ifndef SHIM_NAMES_H
-#define SHIM_NAMES_H
+#ifndef SHIM_CORE_NAMES_H
+#define SHIM_CORE_NAMES_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
  * Memory for the shim's own tables, which no other process reads. It comes zeroed and straight
  * from the kernel, so it can be had in a signal handler or inside malloc. NULL means there is none.
  */
-#ifndef SHIM_PRIVATE_H
-#define SHIM_PRIVATE_H
+#ifndef SHIM_CORE_PRIVATE_H
+#define SHIM_CORE_PRIVATE_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* The readings of /proc that several parts of the library need. */
-#ifndef SHIM_PROCFS_H
-#define SHIM_PROCFS_H
+#ifndef SHIM_CORE_PROCFS_H
+#define SHIM_CORE_PROCFS_H
 
 #include <stdbool.h>
 #include <stddef.h>

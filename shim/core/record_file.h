@@ -2,8 +2,8 @@
  * The file behind this process's record, with GPUPROF_DIR. No descriptor is kept for it: the
  * program could close that, or be kept from using its number.
  */
-#ifndef SHIM_RECORD_FILE_H
-#define SHIM_RECORD_FILE_H
+#ifndef SHIM_CORE_RECORD_FILE_H
+#define SHIM_CORE_RECORD_FILE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
  * This process's record: makes it on the first event, and hands out its entries.
  * Nothing here takes a lock, calls malloc or changes errno.
  */
-#ifndef SHIM_RECORDER_H
-#define SHIM_RECORDER_H
+#ifndef SHIM_CORE_RECORDER_H
+#define SHIM_CORE_RECORDER_H
 
 #include <stdbool.h>
 #include <stddef.h>

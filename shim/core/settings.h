@@ -1,10 +1,10 @@
 /* This process's options, read once from the environment, at start or on a hook's first use. */
-#ifndef SHIM_SETTINGS_H
-#define SHIM_SETTINGS_H
+#ifndef SHIM_CORE_SETTINGS_H
+#define SHIM_CORE_SETTINGS_H
 
 #include <stdbool.h>
 
-#include "options.h"
+#include "record/options.h"
 
 enum settings_state { SETTINGS_UNREAD, SETTINGS_ENABLED, SETTINGS_DISABLED };
 

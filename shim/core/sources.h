@@ -3,8 +3,8 @@
  *
  * All of these may run in a signal handler. None may call the driver.
  */
-#ifndef SHIM_SOURCES_H
-#define SHIM_SOURCES_H
+#ifndef SHIM_CORE_SOURCES_H
+#define SHIM_CORE_SOURCES_H
 
 #include "record/format.h"
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/auxv.h>
 
-#include "sanitizers.h"
+#include "base/sanitizers.h"
 
 /* Weak, so that the library does not come to need the loader by name. */
 #pragma weak _r_debug

@@ -2,8 +2,8 @@
  * Finds functions by reading the loaded objects' ELF symbol tables. Unlike dlsym this takes no
  * lock, allocates nothing and leaves dlerror alone.
  */
-#ifndef SHIM_SYMBOLS_H
-#define SHIM_SYMBOLS_H
+#ifndef SHIM_CORE_SYMBOLS_H
+#define SHIM_CORE_SYMBOLS_H
 
 #include <link.h>
 

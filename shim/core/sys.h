@@ -2,8 +2,8 @@
  * System calls for the shim's own use. They bypass libc, so they reach none of the shim's hooks,
  * leave errno alone and are no cancellation points. A failure returns minus the error number.
  */
-#ifndef SHIM_SYS_H
-#define SHIM_SYS_H
+#ifndef SHIM_CORE_SYS_H
+#define SHIM_CORE_SYS_H
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,15 +2,15 @@
  * A thread's buffer: its entries in the record, and each source's private state. Only that thread
  * writes it. When the thread ends, the buffer passes to a later one with its counts kept.
  */
-#ifndef SHIM_THREAD_H
-#define SHIM_THREAD_H
+#ifndef SHIM_CORE_THREAD_H
+#define SHIM_CORE_THREAD_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "annotations/thread_state.h"
 #include "cuda/thread_state.h"
 #include "record/thread.h"
+#include "regions/thread_state.h"
 #include "sharing/thread_state.h"
 #include "trace/thread_state.h"
 

@@ -1,6 +1,6 @@
 /* The program's stderr, as far as the shim may use it: for warnings and the report. */
-#ifndef SHIM_WARN_H
-#define SHIM_WARN_H
+#ifndef SHIM_CORE_WARN_H
+#define SHIM_CORE_WARN_H
 
 /* Notes which file stderr is, so that another file that takes its number is never written to. */
 void stderr_remember(void);

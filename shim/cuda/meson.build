@@ -1,5 +1,11 @@
 shim_sources += files(
-  'abi_check.c', 'account.c', 'arrays.c', 'blocks.c', 'call.c', 'captures.c', 'contents.c', 'contexts.c',
-  'copies.c', 'devices.c', 'dlsym.c', 'driver.c', 'execs.c', 'hooks.c', 'kernels.c', 'launch.c',
-  'lookup.c', 'memory.c', 'nodes.c', 'pass.c', 'physical.c', 'queues.c', 'replay.c', 'slots.c', 'source.c',
-  'stride.c', 'table.c', 'tallies.c', 'teardown.c', 'timers.c', 'vram.c', 'waits.c')
+  'source.c',
+  'driver/abi_check.c', 'driver/account.c', 'driver/call.c', 'driver/captures.c',
+  'driver/contexts.c', 'driver/devices.c', 'driver/driver.c', 'driver/pass.c', 'driver/queues.c',
+  'graphs/contents.c', 'graphs/execs.c', 'graphs/nodes.c', 'graphs/replay.c',
+  'hooks/dlsym.c', 'hooks/hooks.c', 'hooks/lookup.c', 'hooks/teardown.c',
+  'launch/kernels.c', 'launch/launch.c', 'launch/slots.c',
+  'memory/arrays.c', 'memory/blocks.c', 'memory/copies.c', 'memory/memory.c', 'memory/physical.c',
+  'memory/vram.c',
+  'timing/stride.c', 'timing/tallies.c', 'timing/timers.c', 'timing/waits.c',
+)

@@ -1,16 +1,16 @@
 #include <string.h>
 
 #include "core/sources.h"
-#include "cuda/account.h"
-#include "cuda/captures.h"
-#include "cuda/execs.h"
-#include "cuda/kernels.h"
-#include "cuda/physical.h"
+#include "cuda/driver/account.h"
+#include "cuda/driver/captures.h"
+#include "cuda/graphs/execs.h"
+#include "cuda/hooks/teardown.h"
+#include "cuda/launch/kernels.h"
+#include "cuda/memory/physical.h"
+#include "cuda/memory/vram.h"
 #include "cuda/reset.h"
-#include "cuda/tallies.h"
-#include "cuda/teardown.h"
-#include "cuda/vram.h"
-#include "cuda/waits.h"
+#include "cuda/timing/tallies.h"
+#include "cuda/timing/waits.h"
 
 void cuda_after_reset(void)
 {

@@ -2,10 +2,10 @@
 #ifndef SHIM_CUDA_THREAD_STATE_H
 #define SHIM_CUDA_THREAD_STATE_H
 
-#include "cuda/hooks.h"
-#include "cuda/slots.h"
-#include "cuda/summary.h"
-#include "cuda/table.h"
+#include "core/hash_table.h"
+#include "cuda/driver/hook_table.h"
+#include "cuda/graphs/summary.h"
+#include "cuda/launch/slots.h"
 #include "record/cuda.h"
 
 enum { RECENT_QUEUE_BITS = 7 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "base/secrets.h"
 #include "core/clock.h"
 #include "core/line.h"
 #include "core/private.h"
@@ -11,9 +12,8 @@
 #include "core/settings.h"
 #include "core/sources.h"
 #include "core/sys.h"
-#include "launchers.h"
+#include "record/launchers.h"
 #include "record/process.h"
-#include "secrets.h"
 
 /* Too large for the stack of a hook. */
 struct scratch {

@@ -1,11 +1,11 @@
 #include "process/life.h"
 
+#include "base/hash.h"
 #include "core/clock.h"
 #include "core/record_file.h"
 #include "core/recorder.h"
 #include "core/settings.h"
 #include "core/sources.h"
-#include "hash.h"
 #include "process/report.h"
 #include "record/thread.h"
 

@@ -1,2 +1,3 @@
-shim_sources += files('deaths.c', 'exec.c', 'exit.c', 'identity.c', 'life.c', 'output.c',
-                      'report.c', 'start.c')
+shim_sources += files(
+  'deaths.c', 'exec.c', 'exit.c', 'identity.c', 'life.c', 'output.c', 'report.c', 'start.c',
+)

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <ucontext.h>
 
-#include "collector.h"
+#include "base/sanitizers.h"
 #include "core/clock.h"
 #include "core/private.h"
 #include "core/recorder.h"
@@ -15,7 +15,7 @@
 #include "core/sys.h"
 #include "core/warn.h"
 #include "process/output.h"
-#include "sanitizers.h"
+#include "report/self_report.h"
 
 /* The demangler takes stack in proportion to a name. Only the pages that are touched cost. */
 enum { STACK_BYTES = 16 * 1024 * 1024 };

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "options.h"
+#include "record/options.h"
 
 /* Writes the report where GPUPROF_OUTPUT says. `may_allocate` is false in a signal handler. */
 void report_to_output(bool may_allocate);

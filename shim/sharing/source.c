@@ -1,18 +1,18 @@
 /* What the turns of a process's life mean for the locks that it holds. */
-#include "annotations/window.h"
 #include "core/clock.h"
 #include "core/recorder.h"
 #include "core/sources.h"
 #include "core/sys.h"
 #include "core/thread.h"
-#include "sharing/family.h"
-#include "sharing/feed.h"
-#include "sharing/lock_files.h"
-#include "sharing/locking.h"
-#include "sharing/notes.h"
-#include "sharing/proc.h"
-#include "sharing/tally.h"
-#include "sharing/unseen.h"
+#include "core/window.h"
+#include "sharing/locks/entries.h"
+#include "sharing/locks/feed.h"
+#include "sharing/locks/lock_files.h"
+#include "sharing/locks/locking.h"
+#include "sharing/locks/proc.h"
+#include "sharing/scripts/family.h"
+#include "sharing/scripts/notes.h"
+#include "sharing/scripts/unseen.h"
 
 static void thread_ends(struct shim_thread *thread)
 {

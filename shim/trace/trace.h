@@ -3,8 +3,8 @@
  * it, each function here but trace_memory is one test. `thread` is the caller's own buffer, names
  * are name ids, and instants come from clock_ticks.
  */
-#ifndef SHIM_TRACE_H
-#define SHIM_TRACE_H
+#ifndef SHIM_TRACE_TRACE_H
+#define SHIM_TRACE_TRACE_H
 
 #include "core/thread.h"
 #include "record/trace.h"

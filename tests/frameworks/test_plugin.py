@@ -11,7 +11,7 @@ MIB = 1 << 20
 def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
     shutil.copy(frameworks.PROGRAMS / "tensor_tests.py", run.path / "test_gpu.py")
     (run.path / "pytest.ini").touch()
-    shutil.copy(ROOT / "shim/annotations/pytest_gpuprof.py", run.path)
+    shutil.copy(ROOT / "shim/api/pytest_gpuprof.py", run.path)
     env = {"PYTEST_ADDOPTS": None}
     result = profiled([frameworks.PYTHON, "-m", "pytest", "-p", "pytest_gpuprof"], env=env)
     assert "5 passed" in result.stdout

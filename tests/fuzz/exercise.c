@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/export.h"
-#include "gate/render.h"
-#include "load/load.h"
+#include "command/export/export.h"
+#include "command/gate/verdict/render.h"
+#include "command/load/load.h"
 
 void broken(const char *promise, const char *detail)
 {

@@ -2,8 +2,8 @@
 #ifndef TESTS_FUZZ_EXERCISE_H
 #define TESTS_FUZZ_EXERCISE_H
 
-#include "gate/side.h"
-#include "gate/verdict.h"
+#include "command/gate/side.h"
+#include "command/gate/verdict/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,10 +1,10 @@
 /* The profile reader, through the gate, merging and every view. */
+#include "command/gate/baseline/baseline.h"
+#include "command/gate/diff/diff.h"
+#include "command/gate/rules/budget.h"
+#include "command/load/load.h"
 #include "exercise.h"
-#include "gate/baseline.h"
-#include "gate/budget.h"
-#include "gate/diff.h"
-#include "load/load.h"
-#include "merge/merge.h"
+#include "report/merge/merge.h"
 
 static void check_starter_budget(struct pool *pool, const struct side *side)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "exercise.h"
-#include "merge/merge.h"
+#include "report/merge/merge.h"
 
 /* A record is mostly zeroes. In an input, these bytes and a third, N, stand for N blocks. */
 static const uint8_t zeroes_mark[] = {0xfe, 0xed};

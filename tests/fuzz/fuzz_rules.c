@@ -1,9 +1,9 @@
 /* The rule parser, through judging and every format of the verdict. */
 #include <string.h>
 
+#include "command/gate/rules/budget.h"
+#include "command/load/load.h"
 #include "exercise.h"
-#include "gate/budget.h"
-#include "load/load.h"
 
 static const char profile_json[] =
     "{\"format\": \"gpuprof-profile\", \"version\": 1, \"wall_ns\": 900,"

@@ -3,9 +3,9 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "command/load/file.h"
+#include "command/load/load.h"
 #include "exercise.h"
-#include "load/file.h"
-#include "load/load.h"
 
 static int replayed;
 

@@ -45,7 +45,7 @@ def run_suite(start, folder, source):
     (folder / "pytest.ini").touch()
     (folder / "test_gpu.py").write_text(source)
     env = {
-        "PYTHONPATH": ROOT / "shim/annotations",
+        "PYTHONPATH": ROOT / "shim/api",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,
         "PYTHONDONTWRITEBYTECODE": 1,
     }

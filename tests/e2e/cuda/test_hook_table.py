@@ -42,7 +42,7 @@ def test_every_launch_copy_allocation_and_sync_of_the_header_is_hooked(hooks, ma
 def test_every_signature_is_checked_by_a_typedef_that_exists(hooks):
     """A misspelt one would pass abi_check.c unchecked. Newer ones wait for a newer header."""
     own = re.findall(
-        r"^OWN\(\w+, (\w+), \w*, (\d+)", (ROOT / "shim/cuda/driver.def").read_text(), re.M
+        r"^OWN\(\w+, (\w+), \w*, (\d+)", (ROOT / "shim/cuda/driver/driver.def").read_text(), re.M
     )
     used = {f"PFN_{name}_v{version}" for name, version in own}
     used |= {hook.typedef for hook in hooks if hook.kind not in ("CALL_NVML", "CALL_PROFILER")}

@@ -7,7 +7,7 @@ import pytest
 from harness import GPUPROF, ROOT
 
 MAN = ROOT / "docs/man"
-COMPLETION = ROOT / "collector/cli/completion"
+COMPLETION = ROOT / "collector/command/cli/completion"
 COMMANDS = ["run", "report", "check", "budget", "compare", "diff", "top", "doctor"]
 ON_PATH = {"PATH": f"{GPUPROF.parent}:/usr/bin:/bin"}
 

@@ -1,7 +1,7 @@
 /* A program that knows only NVIDIA's NVTX headers. */
 #include <nvtx3/nvToolsExt.h>
 
-#include "annotations/nvtx.h"
+#include "api/nvtx.h"
 #include "scenarios.h"
 
 _Static_assert(

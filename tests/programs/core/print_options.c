@@ -1,7 +1,7 @@
 /* Prints the rows of the table of variables, as docs/variables.md should have them. */
 #include <stdio.h>
 
-#include "options.h"
+#include "record/options.h"
 
 int main(void)
 {

@@ -1,8 +1,8 @@
 /* Prints the JSON Schema of the profile, as docs/profile.schema.json should have it. */
 #include <stdio.h>
 
-#include "profile/profile.h"
-#include "json/json.h"
+#include "report/json/json.h"
+#include "report/profile/profile.h"
 
 int main(void)
 {

@@ -15,7 +15,7 @@ static const struct function {
 } functions[] = {
 #define ENTRY(id, name, abi, type, per_thread, kind, parameters, arguments, ...)                   \
     {name abi, #arguments},
-#include "cuda/hooks.def"
+#include "cuda/driver/hooks.def"
 };
 
 static size_t count_of(const char *arguments)

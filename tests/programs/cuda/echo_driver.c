@@ -10,4 +10,4 @@ struct echo echo_heard;
         echo_heard = (struct echo){ECHO_NAME, name abi, {a, b, c, d, e, f, g, h, i, j, k}};        \
         return ECHO_RESULT;                                                                        \
     }
-#include "cuda/hooks.def"
+#include "cuda/driver/hooks.def"

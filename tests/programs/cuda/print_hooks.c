@@ -5,6 +5,6 @@ int main(void)
 {
 #define ENTRY(id, name, abi, type, per_thread, kind, ...)                                          \
     puts(name abi " " name " " #type " " #kind);
-#include "cuda/hooks.def"
+#include "cuda/driver/hooks.def"
     return 0;
 }

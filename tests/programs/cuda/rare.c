@@ -1,6 +1,6 @@
 /* Calls that few programs make. rare_calls.c stands in for some of them. */
 #define CUDA_ENABLE_DEPRECATED
-#include "cuda/abi.h"
+#include "cuda/driver/abi.h"
 #include "scenes.h"
 
 static void old_launches(void)

@@ -1,5 +1,5 @@
 /* Stand-ins for what the simulated driver lacks, such as changes inside a child graph. */
-#include "cuda/abi.h"
+#include "cuda/driver/abi.h"
 
 CUresult cuMemcpyWithAttributesAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                                      CUmemcpyAttributes *attributes, CUstream stream)

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "annotations/fold.h"
 #include "record/regions_names.h"
+#include "regions/fold.h"
 
 static void expect_folded(enum fold_reach reach, const char *name, const char *expected)
 {

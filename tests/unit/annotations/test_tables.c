@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <pthread.h>
 
-#include "annotations/table.h"
+#include "core/lockfree_maps.h"
 
 enum { KEYS = 5000, THREADS = 4 };
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_CORE_RANDOM_H
 #define TESTS_UNIT_CORE_RANDOM_H
 
-#include "hash.h"
+#include "base/hash.h"
 
 static inline uint64_t random_next(uint64_t *seed)
 {

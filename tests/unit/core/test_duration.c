@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "profile/duration.h"
 #include "random.h"
+#include "report/profile/duration.h"
 
 static struct pool pool;
 

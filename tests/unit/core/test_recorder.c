@@ -15,8 +15,8 @@
 #include "core/sources.h"
 #include "core/symbols.h"
 #include "core/sys.h"
-#include "merge/record.h"
 #include "random.h"
+#include "report/merge/record.h"
 
 enum { THREADS = 4, ENTRIES = 1500, TEST_ENTRY = 0x7f00 };
 

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "load/load.h"
-#include "profile/profile.h"
+#include "command/load/load.h"
 #include "random.h"
-#include "json/json.h"
+#include "report/json/json.h"
+#include "report/profile/profile.h"
 
 struct row {
     const char *name;

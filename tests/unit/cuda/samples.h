@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cuda/stride.h"
-#include "merge/cuda_estimate.h"
+#include "cuda/timing/stride.h"
+#include "report/merge/cuda/estimate.h"
 
 static inline void add(struct record_samples *samples, double ns, double weight)
 {

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "merge/cuda_demangle.h"
+#include "report/labels/demangle.h"
 
 Test(demangle, outlines_a_name)
 {

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "merge/cuda.h"
+#include "report/merge/cuda/cuda.h"
 
 struct life {
     const char *boot_id;

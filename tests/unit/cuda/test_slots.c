@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "cuda/slots.h"
+#include "cuda/launch/slots.h"
 
 static bool starts_at_the_last_place(uint64_t key)
 {

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "cuda/stride.h"
+#include "cuda/timing/stride.h"
 #include "samples.h"
 
 static uint32_t stride_after(double short_ns, double long_ns, uint64_t launches)

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "cuda/table.h"
+#include "core/hash_table.h"
 
 struct row {
     uint64_t key;

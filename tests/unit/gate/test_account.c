@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "series/account.h"
+#include "command/series/account.h"
 
 static struct pool pool;
 static struct account account;

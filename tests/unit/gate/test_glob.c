@@ -1,10 +1,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "base/printf.h"
 #include "chance.h"
-#include "gate/glob.h"
-#include "gate/rule.h"
+#include "command/gate/rules/pattern.h"
+#include "command/gate/rules/rule.h"
+#include "command/os/printf.h"
 
 static struct pool pool;
 

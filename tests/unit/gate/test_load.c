@@ -1,9 +1,9 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "base/printf.h"
-#include "load/load.h"
-#include "json/json.h"
+#include "command/load/load.h"
+#include "command/os/printf.h"
+#include "report/json/json.h"
 
 #define HEAD "{\"format\": \"gpuprof-profile\", \"version\": 1"
 

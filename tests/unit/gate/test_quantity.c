@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "chance.h"
-#include "gate/quantity.h"
+#include "command/gate/quantity.h"
 
 static struct pool pool;
 

@@ -1,9 +1,9 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "base/printf.h"
-#include "gate/budget.h"
-#include "gate/watched.h"
+#include "command/gate/baseline/watched.h"
+#include "command/gate/rules/budget.h"
+#include "command/os/printf.h"
 
 static struct pool pool;
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "chance.h"
-#include "gate/stats.h"
+#include "command/gate/stats.h"
 
 #define SAMPLE(values) ((struct sample){values, sizeof values / sizeof *values})
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "chance.h"
-#include "gate/baseline.h"
+#include "command/gate/baseline/baseline.h"
 
 enum { TRIALS = 200, KERNELS = 8 };
 

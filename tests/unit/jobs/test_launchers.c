@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "launchers.h"
+#include "record/launchers.h"
 
 static struct launcher_place place_in(const char *variables)
 {

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "merge/merge.h"
+#include "report/merge/merge.h"
 
 static struct pool pool;
 static struct profile *profile;

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "secrets.h"
+#include "base/secrets.h"
 
 /* Here a '|' stands between arguments. */
 static const char *hidden(const char *command)

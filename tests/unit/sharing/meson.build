@@ -1,6 +1,6 @@
 sharing_parts = []
-foreach name : ['classify', 'infer', 'infer_ledger', 'trial']
-  sharing_parts += files('../../../shim/sharing' / name + '.c')
+foreach name : ['classify', 'infer', 'ledger', 'trial']
+  sharing_parts += files('../../../shim/sharing/infer' / name + '.c')
 endforeach
 
 test('sharing',

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sharing/classify.h"
+#include "sharing/infer/classify.h"
 
 static void on_phase(void *context, enum sharing_phase phase, uint64_t count, uint64_t total_ns,
                      bool inferred)

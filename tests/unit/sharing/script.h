@@ -2,7 +2,7 @@
 #ifndef TESTS_SHARING_SCRIPT_H
 #define TESTS_SHARING_SCRIPT_H
 
-#include "sharing/trial.h"
+#include "sharing/infer/trial.h"
 
 #define MS UINT64_C(1000000)
 

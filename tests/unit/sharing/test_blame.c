@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "merge/sharing.h"
+#include "report/merge/sharing/sharing.h"
 
 #define MS INT64_C(1000000)
 

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "script.h"
-#include "sharing/classify.h"
+#include "sharing/infer/classify.h"
 
 static struct player player;
 

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "holders/search.h"
+#include "command/machine/lock_search.h"
 
 #define HELD_BY(pid) "1: FLOCK  ADVISORY  WRITE " #pid " 08:01:77 0 EOF\n"
 

@@ -1,7 +1,7 @@
 /* Where each rule draws its line: a fault that matters, beside the look-alike that is none. */
-#include "advice/advice.h"
-#include "advice/rules.h"
+#include "report/advice/advice.h"
 #include "fixture.h"
+#include "report/advice/rules.h"
 
 #define SECOND (1000 * MILLISECOND)
 #define MIB (INT64_C(1) << 20)

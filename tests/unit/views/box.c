@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "text/table.h"
+#include "report/text/table.h"
 
 static const struct column columns[] = {
     {"kernel", .cut = CUT_SYMBOL}, {.title = "count"},         {"why", .wraps = true},

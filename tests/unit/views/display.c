@@ -1,7 +1,7 @@
-#include "text/display.h"
+#include "report/labels/display.h"
 #include "fixture.h"
-#include "text/labels.h"
-#include "text/symbol.h"
+#include "report/labels/labels.h"
+#include "report/labels/symbol.h"
 
 Test(display, controls_and_bad_bytes_are_spelled_out)
 {

@@ -1,5 +1,5 @@
-#include "export/escape.h"
-#include "export/metrics.h"
+#include "command/export/escape.h"
+#include "command/export/metrics.h"
 #include "fixture.h"
 
 static const char *escaped(void (*add)(struct text *, const char *), const char *string)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "fixture.h"
-#include "text/phases.h"
+#include "report/text/phases.h"
 
 /* The table by its published format strings. */
 static char *by_printf(const struct profile_sharing *sharing)

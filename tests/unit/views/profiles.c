@@ -2,10 +2,10 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "advice/advice.h"
-#include "export/export.h"
+#include "command/export/export.h"
 #include "fixture.h"
-#include "text/display.h"
+#include "report/advice/advice.h"
+#include "report/labels/display.h"
 
 static void fill(uint64_t *seed, const struct shape *shape, void *item, int depth);
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "export/export.h"
+#include "command/export/export.h"
 #include "fixture.h"
 
 static char folder[] = "/tmp/gpuprof-save-XXXXXX";

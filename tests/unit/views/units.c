@@ -1,6 +1,6 @@
-#include "text/units.h"
+#include "report/labels/units.h"
 #include "fixture.h"
-#include "profile/shape.h"
+#include "report/profile/shape.h"
 
 Test(units, times_keep_three_digits_across_each_boundary)
 {

@@ -1,0 +1,24 @@
+/* The checks of `gpuprof doctor`. */
+#ifndef COMMAND_CLI_DOCTOR_DOCTOR_H
+#define COMMAND_CLI_DOCTOR_DOCTOR_H
+
+#include "report/text/style.h"
+
+enum finding { FINDING_OK, FINDING_NOTE, FINDING_WARNING, FINDING_FAILURE, FINDING_COUNT };
+
+struct doctor {
+    struct pool *pool;
+    struct text out;
+    struct text_style style;
+    unsigned counts[FINDING_COUNT];
+};
+
+__attribute__((format(printf, 4, 5))) void doctor_find(struct doctor *doctor, enum finding finding,
+                                                       const char *subject, const char *format,
+                                                       ...);
+
+void doctor_check_library(struct doctor *doctor);
+void doctor_check_driver(struct doctor *doctor);
+void doctor_check_system(struct doctor *doctor);
+
+#endif

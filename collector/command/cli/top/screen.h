@@ -1,0 +1,28 @@
+/* The terminal under `gpuprof top`: taken over, drawn on, and always given back. */
+#ifndef COMMAND_CLI_TOP_SCREEN_H
+#define COMMAND_CLI_TOP_SCREEN_H
+
+#include "base/text.h"
+
+enum screen_event {
+    SCREEN_TIME_UP,
+    SCREEN_REDRAW,
+    SCREEN_QUIT,
+    SCREEN_UP,
+    SCREEN_DOWN,
+    SCREEN_PAGE_UP,
+    SCREEN_PAGE_DOWN,
+};
+
+void screen_open(void);
+void screen_close(void);
+
+size_t screen_lines(void);
+
+/* Shows as many of the lines as fit, and `foot` on the last one. */
+void screen_show(const struct text *lines, const char *foot);
+
+/* Waits for a key or a signal until `deadline_ns` on CLOCK_MONOTONIC. */
+enum screen_event screen_wait(uint64_t deadline_ns);
+
+#endif

@@ -1,0 +1,61 @@
+#include "command/export/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "command/export/formats.h"
+#include "report/json/json.h"
+#include "report/text/report.h"
+
+static void write_json(struct text *out, const struct profile *profile,
+                       const struct text_style *style)
+{
+    (void)style;
+    json_write(out, &profile_shape, profile);
+}
+
+static const struct export_format formats[] = {
+    {"text", text_report}, {"json", write_json},         {"markdown", markdown_write},
+    {"html", html_write},  {"perfetto", perfetto_write}, {"prometheus", prometheus_write},
+};
+
+const struct export_format *export_find(const char *name)
+{
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const struct export_format *export_for_path(const char *path)
+{
+    static const char *const endings[][2] = {
+        {".perfetto.json", "perfetto"},
+        {".trace.json", "perfetto"},
+        {".json", "json"},
+        {".md", "markdown"},
+        {".html", "html"},
+        {".htm", "html"},
+        {".prom", "prometheus"},
+    };
+    size_t length = strlen(path);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        size_t ending = strlen(endings[i][0]);
+        if (length > ending && strcasecmp(path + length - ending, endings[i][0]) == 0)
+            return export_find(endings[i][1]);
+    }
+    return NULL;
+}
+
+struct text_style export_style(int fd)
+{
+    if (!isatty(fd))
+        return (struct text_style){0};
+    struct winsize size = {0};
+    ioctl(fd, TIOCGWINSZ, &size);
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    return (struct text_style){size.ws_col, !(no_colour && *no_colour) && !is_dumb};
+}

@@ -1,0 +1,31 @@
+/* The formats of `gpuprof report`, and how one is saved. */
+#ifndef COMMAND_EXPORT_EXPORT_H
+#define COMMAND_EXPORT_EXPORT_H
+
+#include "report/profile/profile.h"
+#include "report/text/style.h"
+
+#define EXPORT_FORMAT_NAMES "text|json|markdown|html|perfetto|prometheus"
+
+struct export_format {
+    const char *name;
+    /* Adds the whole document. Only "text" heeds the style. */
+    void (*write)(struct text *out, const struct profile *profile, const struct text_style *style);
+};
+
+/* By name, in any letter case; NULL if there is none such. */
+const struct export_format *export_find(const char *name);
+
+/* The format that a file's ending suggests (.json, .md, .html, .prom, ...), or NULL. */
+const struct export_format *export_for_path(const char *path);
+
+/*
+ * Replaces the file in one step, so that no reader sees half of it. A device or a pipe is written
+ * in place. Returns 0, or an error number.
+ */
+int export_save(const char *path, const struct text *document);
+
+/* For text on this descriptor: a terminal's width, and colour unless NO_COLOR or TERM forbid it. */
+struct text_style export_style(int fd);
+
+#endif

@@ -1,0 +1,16 @@
+/* The writers behind export_find. None of them heeds the style. */
+#ifndef COMMAND_EXPORT_FORMATS_H
+#define COMMAND_EXPORT_FORMATS_H
+
+#include "report/profile/profile.h"
+#include "report/text/style.h"
+
+void markdown_write(struct text *out, const struct profile *profile,
+                    const struct text_style *style);
+void html_write(struct text *out, const struct profile *profile, const struct text_style *style);
+void perfetto_write(struct text *out, const struct profile *profile,
+                    const struct text_style *style);
+void prometheus_write(struct text *out, const struct profile *profile,
+                      const struct text_style *style);
+
+#endif

@@ -1,0 +1,112 @@
+/* A table in HTML. It reads well with no script; tables.js adds sorting, filtering and folding. */
+#include <math.h>
+#include <string.h>
+
+#include "command/export/escape.h"
+#include "command/export/html/html.h"
+#include "report/labels/symbol.h"
+#include "report/labels/units.h"
+
+enum { NAME_COLUMNS = 72, WIDE_NAME_COLUMNS = 48, MANY_COLUMNS = 9 };
+
+struct layout {
+    const struct table *table;
+    bool *used; /* by column */
+    size_t name_columns;
+    struct list peers;
+};
+
+static void add_attribute(struct text *out, const char *name, const char *value)
+{
+    text_add_char(out, ' ');
+    text_add(out, name);
+    text_add(out, "=\"");
+    xml_add_text(out, value);
+    text_add_char(out, '"');
+}
+
+static void add_class(struct text *out, const struct column *column, const struct cell *cell)
+{
+    static const char *const tones[] = {
+        [TONE_PLAIN] = "",    [TONE_STRONG] = "strong",   [TONE_FAINT] = "faint",
+        [TONE_GOOD] = "good", [TONE_WARNING] = "warning", [TONE_BAD] = "bad",
+    };
+    const char *kind = column->wraps    ? "left prose"
+                       : column->cut    ? "name"
+                       : column->left   ? "left"
+                       : cell->is_share ? "share"
+                                        : "";
+    const char *tone = tones[cell->tone];
+    if (*kind || *tone)
+        add_attribute(out, "class",
+                      format_text(out->pool, "%s%s%s", kind, *kind && *tone ? " " : "", tone));
+}
+
+static void add_cell(struct text *out, const struct layout *layout, const struct column *column,
+                     const struct cell *cell)
+{
+    struct pool *pool = out->pool;
+    const char *shown =
+        column->cut == CUT_SYMBOL
+            ? symbol_cut_among(pool, cell->text, layout->name_columns, &layout->peers)
+            : display_cut(pool, cell->text, layout->name_columns, column->cut);
+    text_add(out, "<td");
+    add_class(out, column, cell);
+    if (!isnan(cell->value))
+        add_attribute(out, "data-value", format_real(pool, cell->value, cell->is_share ? 9 : 0));
+    if (cell->is_share)
+        add_attribute(out, "style",
+                      format_text(pool, "--share:%s", format_percent(pool, cell->value)));
+    else if (cell->indent)
+        add_attribute(out, "style",
+                      format_text(pool, "--depth:%s", format_number(pool, cell->indent)));
+    if (strcmp(shown, cell->text) != 0 || (column->cut && strlen(shown) > WIDE_NAME_COLUMNS / 2))
+        add_attribute(out, "title", cell->text);
+    text_add_char(out, '>');
+    xml_add_text(out, shown);
+    text_add(out, "</td>");
+}
+
+static void add_rows(struct text *out, const struct layout *layout, size_t from, size_t to)
+{
+    const struct table *table = layout->table;
+    for (size_t row = from; row < to; row++) {
+        unsigned depth = table_cell(table, row, 0)->indent;
+        text_add(out, "<tr");
+        if (depth)
+            add_attribute(out, "data-depth", format_number(out->pool, depth));
+        text_add_char(out, '>');
+        for (size_t i = 0; i < table->column_count; i++)
+            if (layout->used[i])
+                add_cell(out, layout, &table->columns[i], table_cell(table, row, i));
+        text_add(out, "</tr>\n");
+    }
+}
+
+void html_add_table(struct text *out, const struct table *table, size_t first_rows)
+{
+    bool *used = pool_array(out->pool, table->column_count, sizeof *used);
+    bool is_wide = table->column_count >= MANY_COLUMNS;
+    struct layout layout = {table, used, is_wide ? WIDE_NAME_COLUMNS : NAME_COLUMNS,
+                            table_symbols(table)};
+    text_add(out, is_wide ? "<div class=\"scroll wide\">" : "<div class=\"scroll\">");
+    text_add(out, "<table>\n<thead><tr>");
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        used[i] = table_uses_column(table, i);
+        if (used[i])
+            html_add_element(out, column_is_left(column) ? "th class=\"left\"" : "th",
+                             column->title);
+    }
+    size_t rows = table_rows(table);
+    first_rows = rows > first_rows * 3 / 2 ? first_rows : rows;
+    text_add(out, "</tr></thead>\n<tbody>\n");
+    add_rows(out, &layout, 0, first_rows);
+    text_add(out, "</tbody>\n</table></div>\n<div class=\"more\">");
+    if (first_rows < rows)
+        text_add(out, format_text(out->pool, "%s more rows need JavaScript.",
+                                  format_count(out->pool, (int64_t)(rows - first_rows))));
+    text_add(out, "</div>\n<template>");
+    add_rows(out, &layout, first_rows, rows);
+    text_add(out, "</template>\n");
+}

@@ -1,0 +1,236 @@
+/* The latest events, the locks and memory as a timeline that Perfetto opens. */
+#include <string.h>
+
+#include "command/export/formats.h"
+#include "command/export/span.h"
+#include "command/export/tracks.h"
+#include "report/labels/display.h"
+#include "report/labels/labels.h"
+#include "report/labels/symbol.h"
+#include "report/labels/units.h"
+
+enum { NAME_COLUMNS = 200 };
+
+struct writer {
+    struct pool *pool;
+    struct trace_file file;
+    const struct profile *profile;
+    struct job_span span;
+    bool has_many_hosts;
+    int64_t *pids; /* by process id */
+};
+
+static struct slice slice_of(const struct writer *writer, int64_t start_epoch_ns,
+                             int64_t duration_ns, bool is_unfinished)
+{
+    int64_t end_epoch_ns = profile_sum(start_epoch_ns, duration_ns > 0 ? duration_ns : 0);
+    return (struct slice){.start_ns = job_span_offset(&writer->span, start_epoch_ns),
+                          .end_ns = job_span_offset(&writer->span, end_epoch_ns),
+                          .arguments = is_unfinished ? ",\"unfinished\":true" : ""};
+}
+
+static void add_memory(struct writer *writer, int64_t pid, int64_t device, int64_t offset_ns,
+                       int64_t bytes)
+{
+    struct pool *pool = writer->pool;
+    counter_add(&writer->file, pid, format_text(pool, "gpu %s memory", format_number(pool, device)),
+                offset_ns, bytes);
+}
+
+static int64_t pid_of(const struct writer *writer, int64_t process)
+{
+    return profile_process(writer->profile, process) ? writer->pids[process] : MADE_UP_IDS;
+}
+
+/* The trace's names, with kernels demangled and short enough for a slice. */
+static const char **slice_names(const struct writer *writer, const struct profile_trace *trace,
+                                const struct tally *kernels)
+{
+    struct pool *pool = writer->pool;
+    const char **names = pool_array(pool, trace->names.count + 1, sizeof *names);
+    for (size_t i = 0; i < trace->names.count; i++) {
+        const struct tally_entry *entry = tally_find(kernels, trace->names.items[i]);
+        const struct profile_kernel *kernel = entry ? entry->items.items[0] : NULL;
+        names[i] = kernel && kernel->demangled
+                       ? symbol_cut(pool, display_safe(pool, kernel->demangled), NAME_COLUMNS)
+                       : trace->names.items[i];
+    }
+    return names;
+}
+
+static struct track *thread_track(struct writer *writer, struct index *tracks, int64_t process,
+                                  int64_t tid)
+{
+    struct pool *pool = writer->pool;
+    struct track *track = index_find(tracks, (uint64_t)tid, NULL, NULL);
+    if (track)
+        return track;
+    const struct profile_process *owner = profile_process(writer->profile, process);
+    int64_t pid = pid_of(writer, process);
+    bool is_main = owner && owner->pid == tid;
+    int64_t shown_tid = is_main                        ? pid
+                        : pid < MADE_UP_IDS && tid > 0 ? tid
+                                                       : made_up_id(&writer->file);
+    track = track_new(&writer->file, pid, shown_tid,
+                      is_main ? "main" : format_text(pool, "thread %s", format_number(pool, tid)));
+    index_add(pool, tracks, (uint64_t)tid, track);
+    return track;
+}
+
+static void add_trace(struct writer *writer, const struct profile_trace *trace,
+                      const struct tally *kernels)
+{
+    struct pool *pool = writer->pool;
+    int64_t pid = pid_of(writer, trace->process);
+    const char **names = slice_names(writer, trace, kernels);
+    struct index threads = {0};
+    struct lanes ranges = {pid, .name = "ranges", .may_nest = true},
+                 overlapping = {pid, .name = "overlapping", .may_nest = true};
+    for (size_t i = 0; i < trace->events.count; i++) {
+        const struct profile_event *event = trace->events.items[i];
+        struct slice slice =
+            slice_of(writer, event->start_epoch_ns, event->duration_ns, event->unfinished);
+        if (strcmp(event->kind, "memory") == 0) {
+            add_memory(writer, pid, event->name, slice.start_ns, event->bytes);
+            continue;
+        }
+        /* Where the time of death is unknown the last call has no length, and would not show. */
+        if (event->unfinished)
+            slice.end_ns = profile_sum(slice.end_ns, 1000);
+        slice.kind = event->kind;
+        slice.name = (uint64_t)event->name < trace->names.count ? names[event->name] : event->kind;
+        if (event->bytes != PROFILE_NULL)
+            slice.arguments = format_text(pool, "%s,\"bytes\":%s", slice.arguments,
+                                          format_number(pool, event->bytes));
+        if (strcmp(event->kind, "range") == 0)
+            lanes_add(&writer->file, &ranges, &slice);
+        else if (!track_add(&writer->file,
+                            thread_track(writer, &threads, trace->process, event->tid), &slice))
+            lanes_add(&writer->file, &overlapping, &slice);
+    }
+}
+
+/* When the exact events on a device's memory begin; before that only its coarse history is left. */
+static int64_t exact_from(const struct writer *writer, const struct profile_memory_history *history)
+{
+    const struct list *traces = &writer->profile->timeline.traces;
+    for (size_t t = 0; t < traces->count; t++) {
+        const struct profile_trace *trace = traces->items[t];
+        for (size_t i = 0; trace->process == history->process && i < trace->events.count; i++) {
+            const struct profile_event *event = trace->events.items[i];
+            if (event->name == history->device && strcmp(event->kind, "memory") == 0)
+                return trace->lost_events ? job_span_offset(&writer->span, event->start_epoch_ns)
+                                          : 0;
+        }
+    }
+    return INT64_MAX;
+}
+
+static void add_history(struct writer *writer, const struct profile_memory_history *history)
+{
+    int64_t pid = pid_of(writer, history->process), until = exact_from(writer, history);
+    for (size_t i = 0; i < history->points.count; i++) {
+        const struct profile_memory_point *point = history->points.items[i];
+        struct slice step = slice_of(writer, point->epoch_ns, history->step_ns / 2, false);
+        if (step.end_ns >= until)
+            break;
+        add_memory(writer, pid, history->device, step.start_ns, point->peak_bytes);
+        if (point->live_bytes != point->peak_bytes)
+            add_memory(writer, pid, history->device, step.end_ns, point->live_bytes);
+    }
+}
+
+static const char *label_of(const struct writer *writer, int64_t process)
+{
+    return process_label(writer->pool, profile_process(writer->profile, process),
+                         writer->has_many_hosts);
+}
+
+static void add_lock(struct writer *writer, const struct tally_entry *lock)
+{
+    struct pool *pool = writer->pool;
+    int64_t pid = made_up_id(&writer->file);
+    name_process(&writer->file, pid, format_text(pool, "lock %s", lock->name));
+    struct lanes holds = {pid, .name = "held by"}, waits = {pid, .name = "awaited by"};
+    for (size_t i = 0; i < lock->items.count; i++) {
+        const struct profile_lock_span *span = lock->items.items[i];
+        bool is_hold = lock_span_is_hold(span);
+        struct slice slice =
+            slice_of(writer, span->start_epoch_ns, span->duration_ns, span->unfinished);
+        slice.kind = is_hold ? "lock_hold" : "lock_wait";
+        slice.name = label_of(writer, span->process);
+        if (!is_hold)
+            slice.arguments = format_text(pool, "%s,\"holder\":%s", slice.arguments,
+                                          quoted(pool, label_of(writer, span->holder)));
+        lanes_add(&writer->file, is_hold ? &holds : &waits, &slice);
+    }
+}
+
+/* A process keeps its pid, unless one on another host or before an exec has taken it. */
+static void add_processes(struct writer *writer)
+{
+    struct pool *pool = writer->pool;
+    const struct list *processes = &writer->profile->job.processes;
+    writer->pids = pool_array(pool, processes->count + 1, sizeof *writer->pids);
+    struct index taken = {0};
+    const char *driver = profile_is_simulated(writer->profile) ? " (simulated GPU)" : "";
+    for (size_t i = 0; i < processes->count; i++) {
+        struct profile_process *process = processes->items[i];
+        bool is_free = process->pid > 0 && process->pid < MADE_UP_IDS &&
+                       !index_find(&taken, (uint64_t)process->pid, NULL, NULL);
+        int64_t pid = writer->pids[i] = is_free ? process->pid : made_up_id(&writer->file);
+        index_add(pool, &taken, (uint64_t)pid, process);
+        if (process->profiled)
+            name_process(&writer->file, pid,
+                         format_text(pool, "%s%s", label_of(writer, (int64_t)i), driver));
+    }
+}
+
+/* Perfetto shows no metadata on the timeline, so the loss also stands where the events begin. */
+static void add_loss(struct writer *writer, const struct profile_trace *trace)
+{
+    struct pool *pool = writer->pool;
+    int64_t pid = pid_of(writer, trace->process);
+    const struct profile_event *first = trace->events.count ? trace->events.items[0] : NULL;
+    notice_add(&writer->file, pid,
+               format_text(pool, "%s older events lost", format_count(pool, trace->lost_events)),
+               first ? job_span_offset(&writer->span, first->start_epoch_ns) : 0);
+}
+
+void perfetto_write(struct text *out, const struct profile *profile, const struct text_style *style)
+{
+    (void)style;
+    struct pool *pool = out->pool;
+    struct writer writer = {.pool = pool,
+                            .file.out = out,
+                            .profile = profile,
+                            .span = job_span_of(profile),
+                            .has_many_hosts = job_host_count(pool, profile) > 1};
+    struct tally kernels = {.pool = pool}, locks = spans_by_lock(pool, profile);
+    for (size_t i = 0; i < profile->cuda.kernels.count; i++) {
+        struct profile_kernel *kernel = profile->cuda.kernels.items[i];
+        tally_file(&kernels, kernel->name, 0, kernel);
+    }
+    text_add(out, "{\"traceEvents\":[");
+    add_processes(&writer);
+    for (size_t i = 0; i < locks.entries.count; i++)
+        add_lock(&writer, locks.entries.items[i]);
+    for (size_t i = 0; i < profile->timeline.memory_history.count; i++)
+        add_history(&writer, profile->timeline.memory_history.items[i]);
+    int64_t lost_events = 0;
+    for (size_t i = 0; i < profile->timeline.traces.count; i++) {
+        const struct profile_trace *trace = profile->timeline.traces.items[i];
+        add_trace(&writer, trace, &kernels);
+        if (trace->lost_events > 0)
+            add_loss(&writer, trace);
+        lost_events = profile_sum(lost_events, trace->lost_events);
+    }
+    text_add(out,
+             format_text(pool,
+                         "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{\"start_epoch_ns\":\"%s\","
+                         "\"lost_events\":%s,\"lost_lock_spans\":%s,\"simulated\":%s}}\n",
+                         format_number(pool, writer.span.start_epoch_ns),
+                         format_number(pool, lost_events),
+                         format_number(pool, profile_sum(0, profile->sharing.lost_spans)),
+                         profile_is_simulated(profile) ? "true" : "false"));
+}

@@ -1,0 +1,303 @@
+#include "command/gate/baseline/changes.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "command/gate/rules/pattern.h"
+#include "command/gate/rules/reading.h"
+#include "command/os/printf.h"
+
+/* The subjects of one scope, while they are gathered. */
+struct gathering {
+    struct pool *pool;
+    const struct side *sides;
+    enum scope scope;
+    struct metric *metrics; /* one for each that is watched */
+    size_t metric_count;
+    struct list subjects;
+    struct index by_key;
+};
+
+/* Kernels whose names differ in their numeric suffix alone. */
+struct family {
+    const char *stem;
+    struct list members; /* of struct subject */
+};
+
+static uint64_t hash_of(const char *key)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *key; key++)
+        hash = (hash ^ (uint64_t)tolower((unsigned char)*key)) * 0x100000001b3;
+    return hash;
+}
+
+static bool subject_has_key(const void *subject, const void *key)
+{
+    return strcasecmp(((const struct subject *)subject)->key, key) == 0;
+}
+
+static bool family_has_stem(const void *family, const void *stem)
+{
+    return strcasecmp(((const struct family *)family)->stem, stem) == 0;
+}
+
+static struct gathering begin(struct pool *pool, const struct side *sides, enum scope scope)
+{
+    const struct scope_spec *spec = &scope_specs[scope];
+    struct gathering gathering = {pool, sides, scope, .metric_count = 0};
+    while (spec->watched[gathering.metric_count].name)
+        gathering.metric_count++;
+    gathering.metrics = pool_array(pool, gathering.metric_count, sizeof(struct metric));
+    for (size_t i = 0; i < gathering.metric_count; i++) {
+        const char *name = spec->watched[i].name;
+        if (*name)
+            metric_parse_in(pool, name, spec->shape, &gathering.metrics[i]);
+        else /* a counter: its name, then its value */
+            gathering.metrics[i] =
+                (struct metric){spec->shape, {{&spec->shape->fields[1], NULL}}, .length = 1};
+    }
+    return gathering;
+}
+
+static struct subject *subject_new(const struct gathering *gathering, const char *key)
+{
+    struct pool *pool = gathering->pool;
+    struct subject *subject = pool_alloc(pool, sizeof *subject);
+    *subject = (struct subject){gathering->scope, key, .change_count = gathering->metric_count};
+    subject->changes = pool_array(pool, subject->change_count, sizeof(struct change));
+    for (size_t i = 0; i < subject->change_count; i++) {
+        struct change *change = &subject->changes[i];
+        change->subject = subject;
+        change->watched = &scope_specs[gathering->scope].watched[i];
+        change->unit = gathering->metrics[i].unit;
+        for (int side = OLD; side < SIDES; side++) {
+            size_t runs = gathering->sides[side].runs.count;
+            change->runs[side] = (struct sample){pool_array(pool, runs, sizeof(double)), runs};
+            for (size_t run = 0; run < runs && change->unit == UNIT_NS; run++)
+                change->runs[side].values[run] = NAN;
+            if (subject->scope == SCOPE_REGION && change->watched->role == ROLE_COUNT)
+                change->own[side] = (struct sample){pool_array(pool, runs, sizeof(double)), runs};
+        }
+    }
+    return subject;
+}
+
+/* A time starts as NAN and takes what there is. A count that lacks a part is unknown. */
+static void add_value(struct change *change, int side, size_t run, double value)
+{
+    double *sum = &change->runs[side].values[run];
+    if (change->unit != UNIT_NS || !isnan(value))
+        *sum = change->unit == UNIT_NS && isnan(*sum) ? value : *sum + value;
+}
+
+static struct subject *gather(struct gathering *gathering, const char *key, void *item, int side,
+                              size_t run)
+{
+    struct pool *pool = gathering->pool;
+    uint64_t hash = hash_of(key);
+    struct subject *subject = index_find(&gathering->by_key, hash, subject_has_key, key);
+    if (!subject) {
+        subject = subject_new(gathering, key);
+        index_add(pool, &gathering->by_key, hash, subject);
+        list_append(pool, &gathering->subjects, subject);
+    }
+    subject->present[side] = true;
+    for (size_t i = 0; i < gathering->metric_count; i++) {
+        const struct metric *metric = &gathering->metrics[i];
+        struct reading reading =
+            gathering->scope == SCOPE_REGION
+                ? metric_read_regions(pool, metric, &(struct list){.items = &item, .count = 1})
+                : metric_read(pool, metric, item);
+        struct change *change = &subject->changes[i];
+        add_value(change, side, run, reading.value);
+        if (change->own[side].count > 0)
+            change->own[side].values[run] += metric_read(pool, metric, item).value;
+    }
+    return subject;
+}
+
+static void gather_region(struct gathering *gathering, struct profile_region *region, int side,
+                          size_t run)
+{
+    if (region_is_mark(region))
+        return;
+    struct subject *subject =
+        gather(gathering, region_path(gathering->pool, region), region, side, run);
+    subject->label = subject->key;
+    subject->root = region->path.count > 0 ? region->path.items[0] : region->name;
+    subject->is_root = region->path.count <= 1;
+}
+
+static void gather_run(struct gathering *all, struct profile_run *run, int side, size_t index)
+{
+    struct pool *pool = all->pool;
+    gather(&all[SCOPE_JOB], "", run, side, index);
+    for (size_t i = 0; i < run->cuda.kernels.count; i++) {
+        struct profile_kernel *kernel = run->cuda.kernels.items[i];
+        struct subject *subject = gather(&all[SCOPE_KERNEL], kernel->name, kernel, side, index);
+        if (!subject->label)
+            subject->label = kernel_label(pool, kernel);
+    }
+    for (size_t i = 0; i < run->cuda.graphs.count; i++) {
+        struct profile_graph *graph = run->cuda.graphs.items[i];
+        const char *id = pool_printf(pool, "%" PRId64, graph->id);
+        const char *key = pool_printf(pool, "%s of %" PRId64, id, graph->kernel_nodes);
+        gather(&all[SCOPE_GRAPH], key, graph, side, index)->label = id;
+    }
+    for (size_t i = 0; i < run->annotations.regions.count; i++)
+        gather_region(&all[SCOPE_REGION], run->annotations.regions.items[i], side, index);
+    for (size_t i = 0; i < run->annotations.counters.count; i++) {
+        struct profile_counter *counter = run->annotations.counters.items[i];
+        gather(&all[SCOPE_COUNTER], counter->name, counter, side, index)->label = counter->name;
+    }
+}
+
+size_t kernel_stem_length(const char *name)
+{
+    size_t whole = strlen(name);
+    if (whole == 0 || !isdigit((unsigned char)name[whole - 1]))
+        return whole;
+    size_t length = whole;
+    while (length > 0 && strchr("0123456789_.$-", name[length - 1]))
+        length--;
+    return length > 0 ? length : whole;
+}
+
+bool kernel_is_generated(const char *name)
+{
+    return glob_matches("triton_*", name) || glob_matches("*fusion*", name) ||
+           glob_matches("*fused*", name) || glob_matches("wrapped_*", name);
+}
+
+/*
+ * Members stay apart, so that a finding names the very kernel, unless the numbers seem to have been
+ * dealt anew: a name came or went, or launches moved from one member to another.
+ */
+static bool was_renumbered(struct pool *pool, const struct family *family)
+{
+    bool some_rose = false;
+    bool some_fell = false;
+    bool seen[SIDES] = {false, false};
+    bool same_names = true;
+    for (size_t i = 0; i < family->members.count; i++) {
+        const struct subject *member = family->members.items[i];
+        double rise = subject_rise(pool, member, "launches");
+        some_rose |= rise > 0;
+        some_fell |= rise < 0;
+        same_names &= member->present[OLD] == member->present[NEW];
+        seen[OLD] |= member->present[OLD];
+        seen[NEW] |= member->present[NEW];
+    }
+    if (family->members.count < 2 || !seen[OLD] || !seen[NEW])
+        return false;
+    return kernel_is_generated(family->stem) || (some_rose && some_fell) ||
+           (!same_names && some_fell);
+}
+
+static struct subject *join(const struct gathering *kernels, const struct family *family)
+{
+    struct subject *joined = subject_new(kernels, family->stem);
+    joined->label = family->stem;
+    joined->present[OLD] = joined->present[NEW] = true;
+    for (size_t m = 0; m < family->members.count; m++) {
+        const struct subject *member = family->members.items[m];
+        if (strcasecmp(member->label, family->stem) != 0)
+            joined->label = pool_printf(kernels->pool, "%s*", family->stem);
+        for (size_t i = 0; i < member->change_count; i++)
+            for (int side = OLD; side < SIDES; side++)
+                for (size_t run = 0; run < member->changes[i].runs[side].count; run++)
+                    add_value(&joined->changes[i], side, run,
+                              member->changes[i].runs[side].values[run]);
+    }
+    return joined;
+}
+
+static void join_families(struct gathering *kernels)
+{
+    struct pool *pool = kernels->pool;
+    struct list families = {0};
+    struct index by_stem = {0};
+    for (size_t i = 0; i < kernels->subjects.count; i++) {
+        struct subject *kernel = kernels->subjects.items[i];
+        const char *stem = pool_text_bytes(pool, kernel->label, kernel_stem_length(kernel->label));
+        struct family *family = index_find(&by_stem, hash_of(stem), family_has_stem, stem);
+        if (!family) {
+            family = pool_alloc(pool, sizeof *family);
+            family->stem = stem;
+            index_add(pool, &by_stem, hash_of(stem), family);
+            list_append(pool, &families, family);
+        }
+        list_append(pool, &family->members, kernel);
+    }
+    kernels->subjects = (struct list){0};
+    for (size_t i = 0; i < families.count; i++) {
+        const struct family *family = families.items[i];
+        if (was_renumbered(pool, family))
+            list_append(pool, &kernels->subjects, join(kernels, family));
+        else
+            for (size_t m = 0; m < family->members.count; m++)
+                list_append(pool, &kernels->subjects, family->members.items[m]);
+    }
+}
+
+struct list changes_between(struct pool *pool, const struct side sides[SIDES])
+{
+    struct gathering all[SCOPE_COUNT];
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        all[scope] = begin(pool, sides, scope);
+    /* The new side first: its order and its spelling are the ones shown. */
+    for (int side = NEW; side >= OLD; side--)
+        for (size_t run = 0; run < sides[side].runs.count; run++)
+            gather_run(all, sides[side].runs.items[run], side, run);
+    join_families(&all[SCOPE_KERNEL]);
+
+    struct list subjects = {0};
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        for (size_t i = 0; i < all[scope].subjects.count; i++)
+            list_append(pool, &subjects, all[scope].subjects.items[i]);
+    return subjects;
+}
+
+struct change *subject_change(const struct subject *subject, const char *name)
+{
+    for (size_t i = 0; i < subject->change_count; i++)
+        if (strcmp(subject->changes[i].watched->name, name) == 0)
+            return &subject->changes[i];
+    return NULL;
+}
+
+const char *change_name(struct pool *pool, const struct change *change)
+{
+    const struct subject *subject = change->subject;
+    const char *name = change->watched->name;
+    if (subject->scope == SCOPE_JOB)
+        return name;
+    return pool_printf(pool, "%s[%s]%s%s", scope_specs[subject->scope].name, subject->label,
+                       *name ? "." : "", name);
+}
+
+struct sample change_measured(struct pool *pool, const struct change *change, int side)
+{
+    const struct sample *runs = &change->runs[side];
+    struct sample measured = {pool_array(pool, runs->count, sizeof(double)), 0};
+    for (size_t i = 0; i < runs->count; i++)
+        if (!isnan(runs->values[i]))
+            measured.values[measured.count++] = runs->values[i];
+    return measured;
+}
+
+double change_median(struct pool *pool, const struct change *change, int side)
+{
+    struct sample measured = change_measured(pool, change, side);
+    return measured.count > 0 ? sample_median(pool, measured) : NAN;
+}
+
+double subject_rise(struct pool *pool, const struct subject *subject, const char *name)
+{
+    const struct change *change = subject_change(subject, name);
+    return change_median(pool, change, NEW) - change_median(pool, change, OLD);
+}

@@ -1,0 +1,143 @@
+#include "command/gate/baseline/screening.h"
+
+#include <math.h>
+
+#include "command/gate/baseline/tenants.h"
+#include "command/os/printf.h"
+
+enum { RUNS_TO_SUGGEST = 5 };
+
+static enum obstacle obstacle_in(const struct screening *screening, enum role role, int side,
+                                 size_t index)
+{
+    const struct profile_run *run = screening->sides[side].runs.items[index];
+    if (role == ROLE_COUNT || screening->options->ignore_tenants)
+        return NO_OBSTACLE;
+    if (run_shared_its_gpu(run))
+        return GPU_SHARED;
+    return role != ROLE_DEVICE && run_waited_for_locks(run) ? LOCK_WAITS : NO_OBSTACLE;
+}
+
+/* Keeps the runs that have a value and were left in peace: whole pairs, where runs are paired. */
+static enum obstacle keep_runs(const struct screening *screening, const struct change *change,
+                               struct sample kept[SIDES])
+{
+    enum obstacle worst = TOO_FEW_RUNS;
+    for (int side = OLD; side < SIDES; side++) {
+        kept[side].values =
+            pool_array(screening->verdict->pool, change->runs[side].count, sizeof(double));
+        for (size_t i = 0; i < change->runs[side].count; i++) {
+            int partner = screening->options->interleaved ? !side : side;
+            enum obstacle obstacle = obstacle_in(screening, change->watched->role, side, i);
+            if (obstacle != NO_OBSTACLE)
+                worst = obstacle;
+            else if (change->runs[side].values[i] >= 0 && change->runs[partner].values[i] >= 0 &&
+                     obstacle_in(screening, change->watched->role, partner, i) == NO_OBSTACLE)
+                kept[side].values[kept[side].count++] = change->runs[side].values[i];
+        }
+    }
+    if (change->runs[OLD].count < 2 || change->runs[NEW].count < 2)
+        return TOO_FEW_RUNS;
+    return kept[OLD].count < 2 || kept[NEW].count < 2 ? worst : NO_OBSTACLE;
+}
+
+/* The job's own finding stands for those of its kernels and graphs. */
+static void say_if_unmeasured(const struct screening *screening, const struct change *change,
+                              int side)
+{
+    const struct change *whole = subject_change(screening->job, "device");
+    if (change->watched->role != ROLE_DEVICE ||
+        (change != whole && isnan(change_median(screening->verdict->pool, whole, side))))
+        return;
+    finding_for(screening->verdict, change, STATUS_NOT_JUDGED, METHOD_INTERVAL)->text =
+        pool_printf(screening->verdict->pool, "%s is missing from the %s",
+                    change == whole ? "device time" : change_name(screening->verdict->pool, change),
+                    side == OLD ? "baseline" : "new profile");
+}
+
+/* With one run on a side there is no interval. But a count far past all old ones is no pass. */
+static void set_count_aside(const struct screening *screening, const struct change *change)
+{
+    struct pool *pool = screening->verdict->pool;
+    struct sample old = change_measured(pool, change, OLD);
+    double most = sample_max(old);
+    double new = sample_max(change_measured(pool, change, NEW));
+    bool stands_out =
+        new - most > fmax(most - sample_min(old), screening->options->threshold * most);
+    struct finding *finding =
+        finding_for(screening->verdict, change,
+                    stands_out ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED, METHOD_INTERVAL);
+    finding->more_runs = RUNS_TO_SUGGEST - 1;
+    finding->text =
+        pool_printf(pool,
+                    "%s is up to %s, against at most %s in the baseline; it varies from run to "
+                    "run, so it takes several runs on both sides",
+                    finding->metric, quantity_format(pool, new, change->unit),
+                    quantity_format(pool, most, change->unit));
+}
+
+static void set_time_aside(struct screening *screening, const struct change *change,
+                           enum obstacle obstacle, bool rose)
+{
+    screening->set_aside[obstacle] = true;
+    if (!rose || change->subject != screening->job || change->watched->role == ROLE_HOST)
+        return;
+    if (!screening->risen[obstacle])
+        screening->risen[obstacle] = change;
+    screening->slower_on_shared_gpu |=
+        obstacle == GPU_SHARED && change->watched->role == ROLE_DEVICE;
+}
+
+bool screening_admit(struct screening *screening, const struct change *change,
+                     struct sample kept[SIDES])
+{
+    double old = change_median(screening->verdict->pool, change, OLD);
+    double new = change_median(screening->verdict->pool, change, NEW);
+    if (isnan(old) != isnan(new))
+        say_if_unmeasured(screening, change, isnan(old) ? OLD : NEW);
+    if (isnan(old) || isnan(new) || (old == 0 && new == 0 && change->unit == UNIT_NS))
+        return false;
+    enum obstacle obstacle = keep_runs(screening, change, kept);
+    if (obstacle == NO_OBSTACLE)
+        return true;
+    if (change->unit == UNIT_NS)
+        set_time_aside(screening, change, obstacle, new - old > screening->options->threshold *old);
+    else
+        set_count_aside(screening, change);
+    return false;
+}
+
+static const char *rise_in_words(struct pool *pool, const struct change *change)
+{
+    if (!change)
+        return "";
+    return pool_printf(pool, " (%s went from %s to %s)", change->watched->name,
+                       quantity_format(pool, change_median(pool, change, OLD), UNIT_NS),
+                       quantity_format(pool, change_median(pool, change, NEW), UNIT_NS));
+}
+
+void screening_report(const struct screening *screening)
+{
+    static const char *const reasons[OBSTACLE_COUNT] = {
+        [TOO_FEW_RUNS] = "a single run says nothing sure about time; use gpuprof run --repeat on "
+                         "both sides",
+        [GPU_SHARED] = "another tenant was on the GPU; --ignore-tenants judges them anyway",
+        [LOCK_WAITS] = "the job waited for another tenant of a GPU lock; a rule such as "
+                       "'lock_acq.total <= 50 ms' gates that wait",
+    };
+    for (int obstacle = TOO_FEW_RUNS; obstacle < OBSTACLE_COUNT; obstacle++) {
+        if (!screening->set_aside[obstacle])
+            continue;
+        bool blocks = obstacle == GPU_SHARED && screening->slower_on_shared_gpu;
+        struct finding *finding =
+            verdict_add(screening->verdict, blocks ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED,
+                        METHOD_INTERVAL, obstacle == LOCK_WAITS ? "host times" : "times");
+        finding->weight = INFINITY;
+        finding->unit = UNIT_NS;
+        finding->more_runs = obstacle == TOO_FEW_RUNS ? RUNS_TO_SUGGEST - 1 : PROFILE_NULL;
+        finding->text = pool_printf(
+            screening->verdict->pool, "%s%s%s: %s", finding->metric,
+            blocks ? " are longer, but not judged" : "",
+            rise_in_words(screening->verdict->pool, screening->risen[obstacle]), reasons[obstacle]);
+    }
+}

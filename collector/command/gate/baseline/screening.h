@@ -1,0 +1,28 @@
+/* Chooses the runs that a noisy figure can be judged by, and says what had too few of them. */
+#ifndef COMMAND_GATE_BASELINE_SCREENING_H
+#define COMMAND_GATE_BASELINE_SCREENING_H
+
+#include "command/gate/baseline/baseline.h"
+
+/* Why a change was set aside. */
+enum obstacle { NO_OBSTACLE, TOO_FEW_RUNS, GPU_SHARED, LOCK_WAITS, OBSTACLE_COUNT };
+
+/* The caller sets the first four, and the rest starts as zeroes. */
+struct screening {
+    struct verdict *verdict;
+    const struct side *sides;
+    const struct subject *job;
+    const struct baseline_options *options;
+    bool set_aside[OBSTACLE_COUNT];             /* some time was, for that reason */
+    const struct change *risen[OBSTACLE_COUNT]; /* the job's device or wall time, if it rose too */
+    bool slower_on_shared_gpu;
+};
+
+/* True if the change can be judged: then `kept` has two values or more on each side. */
+bool screening_admit(struct screening *screening, const struct change *change,
+                     struct sample kept[SIDES]);
+
+/* Adds a finding for each reason for which times were set aside. */
+void screening_report(const struct screening *screening);
+
+#endif

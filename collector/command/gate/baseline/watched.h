@@ -1,0 +1,30 @@
+/* What is compared with a baseline without a rule for it, and in which way. */
+#ifndef COMMAND_GATE_BASELINE_WATCHED_H
+#define COMMAND_GATE_BASELINE_WATCHED_H
+
+#include "command/gate/rules/metric.h"
+
+enum scope { SCOPE_JOB, SCOPE_KERNEL, SCOPE_GRAPH, SCOPE_REGION, SCOPE_COUNTER, SCOPE_COUNT };
+
+enum role {
+    ROLE_COUNT,  /* a count or size, of which more is worse */
+    ROLE_DEVICE, /* time on the GPU */
+    ROLE_WALL,   /* the job's time */
+    ROLE_HOST,   /* a part of that */
+    ROLE_SHOWN,  /* for `diff` alone: it depends on other tenants, or more may be better */
+};
+
+struct watched {
+    const char *name; /* a metric of the scope's shape; NULL ends a list */
+    enum role role;
+};
+
+struct scope_spec {
+    const char *name;
+    const struct shape *shape;
+    const struct watched *watched;
+};
+
+extern const struct scope_spec scope_specs[SCOPE_COUNT];
+
+#endif

@@ -1,0 +1,26 @@
+/* What changed between two sides, ranked. It passes no verdict. */
+#ifndef COMMAND_GATE_DIFF_DIFF_H
+#define COMMAND_GATE_DIFF_DIFF_H
+
+#include "command/gate/side.h"
+#include "command/gate/verdict/render.h"
+
+struct diff {
+    const char *format;
+    int64_t version;
+    int64_t old_runs;
+    int64_t new_runs;
+    struct list times;    /* of struct difference, by the time gained or lost */
+    struct list counts;   /* the same, with sizes, by the share */
+    struct list arrivals; /* of struct arrival: kernels, graphs and regions that came or went */
+    struct list notes;    /* of const char * */
+};
+
+/* Each side has at least one run. */
+struct diff *diff_between(struct pool *pool, const struct side sides[SIDES]);
+
+/* As text, JSON or Markdown. A table has at most `top` rows; JSON has all. */
+void diff_write(struct text *out, const struct diff *diff, enum verdict_format format, size_t top,
+                const struct text_style *style);
+
+#endif

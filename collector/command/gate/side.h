@@ -1,0 +1,24 @@
+/* One side of a comparison: the measured runs in one or more profiles of the same job. */
+#ifndef COMMAND_GATE_SIDE_H
+#define COMMAND_GATE_SIDE_H
+
+#include "report/profile/profile.h"
+
+enum { OLD, NEW, SIDES };
+
+/* All zeroes is empty. */
+struct side {
+    struct list profiles; /* of struct profile */
+    struct list runs;     /* of struct profile_run */
+};
+
+/* Adds the profile's measured runs. A profile that lists no runs is one run itself. */
+void side_add(struct pool *pool, struct side *side, struct profile *profile);
+
+/* NULL, or why no verdict may rest on the profile, without its subject: "is empty". */
+const char *profile_why_unfit(struct pool *pool, const struct profile *profile);
+
+bool cuda_has_work(const struct profile_cuda *cuda);
+bool side_has_gpu_work(const struct side *side);
+
+#endif

@@ -1,0 +1,285 @@
+#include "command/job/job.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "command/job/descendants.h"
+#include "command/job/hints.h"
+#include "command/job/spawn.h"
+#include "command/job/watch.h"
+#include "command/live/sampler.h"
+#include "command/load/gather.h"
+#include "command/machine/procfs.h"
+#include "command/os/say.h"
+#include "record/options.h"
+#include "report/labels/units.h"
+
+#define LOOK_INTERVAL_NS UINT64_C(20000000)
+/* A process that is stuck in the driver may outlast even SIGKILL. */
+#define KILL_PATIENCE_NS UINT64_C(5000000000)
+
+/* Looks take at most one part in this many of a core, however large the job. */
+enum { LOOK_SHARE = 50 };
+
+struct job {
+    struct pool *pool;
+    const struct job_request *request;
+    struct job_result *result;
+    struct setup setup;
+    struct signals signals;
+    struct watch watch;
+    struct family family;
+    uint64_t start_ns;
+    uint64_t progress_ns; /* when a GPU call was last seen */
+    uint64_t stall_ns;    /* 0 for none */
+    uint64_t next_look_ns;
+};
+
+static void reap(struct job *job)
+{
+    family_reap(&job->family, &job->watch, &job->signals.witness);
+    if (job->family.program || !job->signals.witness)
+        return;
+    /* From here on, any child that is left is an orphan. */
+    signals_stop_witness(&job->signals);
+    family_reap(&job->family, &job->watch, &job->signals.witness);
+}
+
+static uint64_t cpu_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
+static void look(struct job *job)
+{
+    uint64_t calls = job->watch.gpu_calls, before_ns = cpu_ns();
+    reap(job);
+    watch_look(&job->watch);
+    uint64_t rest_ns = (cpu_ns() - before_ns) * LOOK_SHARE, now_ns = monotonic_ns();
+    if (job->watch.gpu_calls != calls)
+        job->progress_ns = now_ns;
+    job->next_look_ns = now_ns + (rest_ns > LOOK_INTERVAL_NS ? rest_ns : LOOK_INTERVAL_NS);
+}
+
+static void pass_on(struct job *job, struct signal_event event)
+{
+    if (event.asks_to_stop)
+        job->result->interrupted_by = event.number;
+    /* Time spent suspended is no stall. */
+    if (event.number == SIGCONT)
+        job->progress_ns = monotonic_ns();
+    if (job->family.program && !(event.reached_group && getpgid(job->family.program) == getpgrp()))
+        kill(job->family.program, event.number);
+    else if (!job->family.program && event.asks_to_stop && !event.reached_group)
+        family_signal(&job->family, event.number);
+}
+
+/* Waits for the next signal or look, and deals with it. Returns whether it looked. */
+static bool step(struct job *job)
+{
+    uint64_t now_ns = monotonic_ns();
+    struct signal_event event =
+        signals_wait(&job->signals, job->next_look_ns > now_ns ? job->next_look_ns - now_ns : 0);
+    if (event.number == SIGCHLD)
+        reap(job);
+    else if (event.number)
+        pass_on(job, event);
+    if (monotonic_ns() < job->next_look_ns)
+        return false;
+    look(job);
+    return true;
+}
+
+static bool can_see_progress(const struct job *job)
+{
+    const char *enable = getenv(option_specs[OPTION_ENABLE].variable);
+    return !job->watch.is_blind && !(enable && option_switch(enable) == 0) &&
+           (job->watch.all.count > 0 || !launcher_is_remote(job->pool, job->request->command));
+}
+
+static const char *why_stuck(struct job *job)
+{
+    uint64_t now_ns = monotonic_ns(), timeout_ns = (uint64_t)job->request->timeout_ns;
+    if (timeout_ns && now_ns - job->start_ns >= timeout_ns)
+        return "timeout";
+    if (!job->stall_ns || now_ns - job->progress_ns < job->stall_ns || signals_were_suspended())
+        return NULL;
+    if (can_see_progress(job))
+        return "stall";
+    say("--stall is off from now on: the progress of some processes cannot be seen from here");
+    job->stall_ns = 0;
+    return NULL;
+}
+
+/* These two return why the job must be ended, or NULL. */
+static const char *follow_program(struct job *job)
+{
+    const char *stuck = NULL;
+    while (job->family.program && !stuck)
+        if (step(job) && job->family.program)
+            stuck = why_stuck(job);
+    return stuck;
+}
+
+/* After a success, workers that are busy on the GPU are waited for; idle ones only briefly. */
+static const char *follow_orphans(struct job *job)
+{
+    const uint64_t linger_ns = (uint64_t)job->request->linger_ns;
+    uint64_t busy_ns = job->family.program_end_ns;
+    bool has_told = job->request->quiet;
+    for (look(job); job->family.is_alive && monotonic_ns() - busy_ns < linger_ns;) {
+        uint64_t calls = job->watch.gpu_calls;
+        bool has_looked = step(job);
+        if (!job->family.is_alive)
+            look(job);
+        bool is_busy = job->watch.gpu_calls != calls || job->watch.waiting;
+        if (!is_busy || job->result->exit_code != 0 || job->result->interrupted_by)
+            continue;
+        const char *stuck = has_looked && job->family.is_alive ? why_stuck(job) : NULL;
+        if (stuck)
+            return stuck;
+        busy_ns = monotonic_ns();
+        job->result->wall_ns = (int64_t)(busy_ns - job->start_ns);
+        if (!has_told && busy_ns - job->family.program_end_ns > linger_ns) {
+            say("the program has ended; waiting for processes that it left at work on the GPU");
+            has_told = true;
+        }
+    }
+    look(job);
+    return NULL;
+}
+
+static void end_by_force(struct job *job)
+{
+    uint64_t kill_ns = monotonic_ns() + (uint64_t)job->request->grace_ns;
+    family_signal(&job->family, SIGTERM);
+    family_signal(&job->family, SIGCONT);
+    while (job->family.is_alive && monotonic_ns() < kill_ns + KILL_PATIENCE_NS) {
+        if (monotonic_ns() >= kill_ns)
+            family_signal(&job->family, SIGKILL);
+        step(job);
+    }
+    if (job->family.is_alive)
+        say("some of the job's processes have not ended, even after SIGKILL");
+    look(job);
+}
+
+static struct profile *snapshot(struct job *job, const char *stopped)
+{
+    struct gathering gathering = {.profile = profile_new(job->pool), .is_watched = true};
+    struct list files = watch_files(&job->watch, job->pool);
+    gather_records(&gathering, &files);
+    if (!job->setup.dir)
+        profile_miss(gathering.profile, "jobs with no folder for their record files", 1, true);
+    if (job->watch.unmarked) {
+        say("new record files in %s have no run id, and are left out; if they are this job's, pass "
+            "GPUPROF_RUN_ID on to its processes",
+            job->setup.dir);
+        profile_miss(gathering.profile, "record files with no run id, left out",
+                     job->watch.unmarked, false);
+    }
+    if (job->watch.removed) {
+        say("record files were removed from %s while the job ran, so the report is incomplete; "
+            "give --dir a folder that nothing cleans",
+            job->setup.dir);
+        profile_miss(gathering.profile, "record files that were removed while the job ran",
+                     job->watch.removed, true);
+    }
+    if (stopped)
+        profile_miss(gathering.profile, "jobs that were ended before their time", 1, true);
+    gathering.profile->job.stopped = stopped;
+    gathering.profile->job.is_whole = !job->setup.is_one_rank;
+    gathering.profile->wall_ns = job->result->wall_ns;
+    gather_finish(&gathering);
+    return gathering.profile;
+}
+
+static void stop_stuck_job(struct job *job, const char *why)
+{
+    const struct job_request *request = job->request;
+    job->result->wall_ns = (int64_t)(monotonic_ns() - job->start_ns);
+    if (*why == 't')
+        say("time-out after %s; ending the job", format_ns(job->pool, request->timeout_ns));
+    else
+        say("stall: no GPU work for %s; ending the job", format_ns(job->pool, request->stall_ns));
+    job->result->profile = snapshot(job, why);
+    if (request->on_stuck)
+        request->on_stuck(job->result->profile, request->context);
+    end_by_force(job);
+    job->result->exit_code = JOB_EXIT_STOPPED;
+}
+
+static unsigned sample_hz(void)
+{
+    const struct option_spec *spec = &option_specs[OPTION_SAMPLE_HZ];
+    const char *text = getenv(spec->variable);
+    struct option_value value;
+    return text && option_parse(spec, text, &value) ? value.number : 0;
+}
+
+static void follow(struct job *job)
+{
+    const struct setup *setup = &job->setup;
+    signals_start_witness(&job->signals);
+    index_add(job->pool, &job->family.bystanders, (uint64_t)job->signals.witness, &job->signals);
+    /* Each process that is watched takes two descriptors. The program keeps the limit it had. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    struct sampler *sampler = setup->dir ? sampler_start(setup->spool ? setup->spool : setup->dir,
+                                                         setup->run_id, sample_hz())
+                                         : NULL;
+
+    const char *stuck = follow_program(job);
+    if (!stuck) {
+        int status = job->family.program_status;
+        job->result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        job->result->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        job->result->wall_ns = (int64_t)(job->family.program_end_ns - job->start_ns);
+        stuck = follow_orphans(job);
+    }
+    sampler_stop(sampler);
+    if (stuck) {
+        stop_stuck_job(job, stuck);
+    } else {
+        if (job->result->exit_code == 0 && !job->result->interrupted_by)
+            watch_dismiss(&job->watch);
+        if (job->family.is_alive && !job->request->quiet)
+            say("the program left processes running; what they do from now on is not counted "
+                "(--linger waits longer)");
+        job->result->profile = snapshot(job, NULL);
+    }
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+bool job_run(struct pool *pool, const struct job_request *request, struct job_result *result)
+{
+    *result = (struct job_result){.exit_code = JOB_EXIT_CANNOT_RUN};
+    struct job job = {.pool = pool, .request = request, .result = result};
+    if (!setup_make(pool, request->dir, &job.setup))
+        return false;
+    struct list hints = launcher_hints(pool, request->command, &job.setup);
+    for (size_t i = 0; i < hints.count && !request->quiet; i++)
+        say("%s", (const char *)hints.items[i]);
+
+    watch_start(&job.watch, &job.setup);
+    signals_start(&job.signals);
+    family_start(&job.family, pool);
+    job.stall_ns = (uint64_t)request->stall_ns;
+    job.start_ns = job.progress_ns = monotonic_ns();
+    job.family.program = spawn_program(pool, request, &job.setup, &job.signals, &result->exit_code);
+    bool has_started = job.family.program != 0;
+    if (has_started)
+        follow(&job);
+    family_end();
+    result->usage = job.family.usage;
+    watch_end(&job.watch);
+    setup_remove(&job.setup);
+    int late_signal = signals_end(&job.signals);
+    result->interrupted_by = result->interrupted_by ? result->interrupted_by : late_signal;
+    return has_started;
+}

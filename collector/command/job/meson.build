@@ -1,0 +1,11 @@
+command_sources += files(
+  'descendants.c', 'hints.c', 'job.c', 'program.c', 'setup.c', 'signals.c', 'spawn.c', 'watch.c',
+)
+
+# The command finds the library by this path from itself, so that an installed tree can be moved.
+libdir_from_bindir = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+                                 '--relative-to', get_option('prefix') / get_option('bindir'),
+                                 get_option('prefix') / get_option('libdir'), check: true)
+configure_file(output: 'layout.h', configuration: {
+  'LIBDIR_FROM_BINDIR': '"@0@"'.format(libdir_from_bindir.stdout().strip()),
+})

@@ -1,0 +1,258 @@
+#include "command/job/watch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "command/live/holders.h"
+#include "command/live/live_record.h"
+#include "command/machine/procfs.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "command/os/say.h"
+#include "command/records/run_ids.h"
+
+#define COPY_INTERVAL_NS UINT64_C(10000000000)
+/* A SIGKILL this long before a job's end was no part of its teardown. */
+#define TEARDOWN_NS UINT64_C(10000000000)
+
+/* A file that cannot be identified may still be in the making, so it gets several tries. */
+enum { MAX_TRIES = 10 };
+
+struct name {
+    const char *text;
+    int tries;
+    bool is_earlier; /* it was there before the job */
+    bool is_listed;  /* watch_files has found it */
+};
+
+struct status {
+    int wait_status;
+    uint64_t when_ns;
+};
+
+static bool has_text(const void *name, const void *text)
+{
+    return strcmp(((const struct name *)name)->text, text) == 0;
+}
+
+static struct name *name_of(struct watch *watch, const char *text)
+{
+    uint64_t hash = hash_bytes(0, text, strlen(text));
+    struct name *name = index_find(&watch->names, hash, has_text, text);
+    if (!name) {
+        name = pool_alloc(&watch->pool, sizeof *name);
+        name->text = pool_text(&watch->pool, text);
+        index_add(&watch->pool, &watch->names, hash, name);
+    }
+    return name;
+}
+
+void watch_start(struct watch *watch, const struct setup *setup)
+{
+    *watch = (struct watch){.setup = setup};
+    struct list paths = {0};
+    if (setup->dir)
+        list_record_paths(&watch->pool, setup->dir, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        name_of(watch, base_name(paths.items[i]))->is_earlier = true;
+}
+
+/* A process on another host may have been given the run's name by hand, without our part. */
+static bool is_ours(const struct watch *watch, const struct record_file *file)
+{
+    const char *ours = watch->setup->run_id, *its = file->identity.run_id;
+    return watch->setup->dir_is_temporary || run_id_is_within(its, ours) ||
+           (*its && run_id_is_within(ours, its));
+}
+
+static void meet(struct watch *watch, const char *folder, const char *text)
+{
+    struct name *name = name_of(watch, text);
+    if (name->is_earlier || name->tries++ >= MAX_TRIES)
+        return;
+    struct record_file *file =
+        record_file_peek(&watch->pool, pool_printf(&watch->pool, "%s/%s", folder, text));
+    if (!file->is_identified) {
+        watch->is_blind |= file->fault != NULL;
+        return;
+    }
+    name->tries = MAX_TRIES;
+    struct watched *watched =
+        is_ours(watch, file) && !is_stub(file) ? watched_open(&watch->pool, file) : NULL;
+    watch->is_blind |= !watched && (is_ours(watch, file) || !*file->identity.run_id);
+    if (watched) {
+        list_append(&watch->pool, &watch->all, watched);
+        list_append(&watch->pool, &watch->open, watched);
+    }
+}
+
+static void meet_new_files(struct watch *watch)
+{
+    const char *folder = watch->setup->spool ? watch->setup->spool : watch->setup->dir;
+    DIR *entries = folder ? opendir(folder) : NULL;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (is_record_name(entry->d_name))
+            meet(watch, folder, entry->d_name);
+    if (entries)
+        closedir(entries);
+    else
+        watch->is_blind = true;
+}
+
+static bool copy(struct watch *watch, struct watched *watched)
+{
+    if (!watched->live.identity)
+        return false;
+    if (watched_copy(watched, watch->setup->dir))
+        return true;
+    if (!watch->copy_failed)
+        say("cannot copy record files to %s: %s", watch->setup->dir, strerror(errno));
+    watch->copy_failed = true;
+    return false;
+}
+
+static int wait_status_of(const struct watch *watch, const struct watched *watched)
+{
+    const struct record_file *file = watched->file;
+    pid_t pid = watched->live.pid ? watched->live.pid : file->header.pid;
+    const struct status *status = index_find(&watch->statuses, (uint64_t)pid, NULL, NULL);
+    bool pid_is_ours = watched->live.pid || proc_shares_our_pids(&file->identity);
+    if (status && pid_is_ours && status->when_ns >= file->header.clock.origin_ns)
+        return status->wait_status;
+    return watched_wait_status(watched);
+}
+
+static void retire(struct watch *watch, struct watched *watched, uint64_t now_ns)
+{
+    watched_mark_gone(watched, wait_status_of(watch, watched), now_ns);
+    /* A copy of ours may have replaced the last one that the process made itself. */
+    bool needs_copy = watched->is_copied || access(watched->live.path, F_OK) == 0;
+    if (watch->setup->spool && needs_copy && copy(watch, watched))
+        unlink(watched->live.path);
+    watched_close(watched);
+}
+
+static void copy_all(struct watch *watch)
+{
+    for (size_t i = 0; watch->setup->spool && i < watch->open.count; i++)
+        copy(watch, watch->open.items[i]);
+    watch->next_copy_ns = monotonic_ns() + COPY_INTERVAL_NS;
+}
+
+void watch_look(struct watch *watch)
+{
+    meet_new_files(watch);
+    uint64_t now_ns = monotonic_ns();
+    size_t kept = 0;
+    watch->running.count = watch->waiting = 0;
+    for (size_t i = 0; i < watch->open.count; i++) {
+        struct watched *watched = watch->open.items[i];
+        watch->gpu_calls -= watched->gpu_calls;
+        bool is_readable = watched_look(watched, now_ns);
+        watch->gpu_calls += watched->gpu_calls;
+        if (watched->is_gone) {
+            retire(watch, watched, now_ns);
+            continue;
+        }
+        watch->open.items[kept++] = watched;
+        watch->is_blind |= watched->file->header.flags & RECORD_SPILLED;
+        watch->waiting += watched->is_waiting && watched->live.pid;
+        if (is_readable)
+            list_append(&watch->pool, &watch->running, &watched->live);
+    }
+    watch->open.count = kept;
+    holders_watch(&watch->running);
+    if (now_ns >= watch->next_copy_ns)
+        copy_all(watch);
+}
+
+void watch_reaped(struct watch *watch, pid_t pid, int wait_status)
+{
+    struct status *status = index_find(&watch->statuses, (uint64_t)pid, NULL, NULL);
+    if (!status) {
+        status = pool_alloc(&watch->pool, sizeof *status);
+        index_add(&watch->pool, &watch->statuses, (uint64_t)pid, status);
+    }
+    *status = (struct status){wait_status, monotonic_ns()};
+}
+
+static bool was_torn_down(const struct record_process *identity, uint64_t now_ns)
+{
+    if (identity->signal == SIGKILL)
+        return now_ns - identity->seen_ns < TEARDOWN_NS;
+    return signal_may_dismiss(identity->signal);
+}
+
+static void store_flags(struct watch *watch, const struct record_file *file)
+{
+    const char *path = pool_printf(&watch->pool, "%s/%s", watch->setup->dir, base_name(file->path));
+    int fd = file->identity_offset ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return;
+    if (lseek(fd, (off_t)(file->identity_offset + offsetof(struct record_process, flags)),
+              SEEK_SET) > 0)
+        write_all(fd, &file->identity.flags, sizeof file->identity.flags);
+    close(fd);
+}
+
+void watch_dismiss(struct watch *watch)
+{
+    uint64_t now_ns = monotonic_ns();
+    for (size_t i = 0; i < watch->all.count; i++) {
+        struct watched *watched = watch->all.items[i];
+        struct record_file *file = watched->file;
+        if (file->header.end != RECORD_END_NONE)
+            continue;
+        if (watched->live.identity) {
+            watched->live.identity->flags |= RECORD_PROCESS_DISMISSED;
+        } else if (was_torn_down(&file->identity, now_ns)) {
+            file->identity.flags |= RECORD_PROCESS_DISMISSED;
+            store_flags(watch, file);
+        }
+    }
+}
+
+static void add_files(struct watch *watch, struct pool *pool, const char *folder,
+                      struct list *files)
+{
+    struct list paths = {0};
+    if (folder && !list_record_paths(pool, folder, &paths))
+        say("cannot read the folder %s: %s", folder, strerror(errno));
+    for (size_t i = 0; i < paths.count; i++) {
+        struct name *name = name_of(watch, base_name(paths.items[i]));
+        if (name->is_earlier)
+            continue;
+        name->is_listed = true;
+        struct record_file *file = record_file_peek(pool, paths.items[i]);
+        if (!file->is_identified || is_ours(watch, file))
+            list_append(pool, files, file);
+        else
+            watch->unmarked += !*file->identity.run_id;
+    }
+}
+
+struct list watch_files(struct watch *watch, struct pool *pool)
+{
+    struct list files = {0};
+    copy_all(watch);
+    add_files(watch, pool, watch->setup->dir, &files);
+    if (watch->copy_failed)
+        add_files(watch, pool, watch->setup->spool, &files);
+    for (size_t i = 0; i < watch->all.count; i++) {
+        const struct watched *watched = watch->all.items[i];
+        watch->removed += !name_of(watch, base_name(watched->file->path))->is_listed;
+    }
+    return files;
+}
+
+void watch_end(struct watch *watch)
+{
+    for (size_t i = 0; i < watch->open.count; i++)
+        watched_close(watch->open.items[i]);
+    pool_free(&watch->pool);
+}

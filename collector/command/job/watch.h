@@ -1,0 +1,45 @@
+/*
+ * Follows the record files of a running job from outside: notes each process's signs of life and
+ * its death in its record, and carries spooled records to their folder.
+ */
+#ifndef COMMAND_JOB_WATCH_H
+#define COMMAND_JOB_WATCH_H
+
+#include <sys/types.h>
+
+#include "command/job/setup.h"
+
+struct watch {
+    struct pool pool;
+    const struct setup *setup;
+    struct index names;    /* of the files that have been met */
+    struct index statuses; /* of the children that were reaped, by pid */
+    struct list all;       /* of struct watched */
+    struct list open;      /* those of them that may still change */
+    struct list running;   /* their struct live_record, where it can be read */
+    uint64_t gpu_calls;    /* of all processes so far */
+    size_t waiting;        /* processes that are inside a CUDA call or wait for a lock */
+    bool is_blind;         /* some process does GPU work that cannot be seen */
+    int64_t unmarked;      /* new files with no run id, which watch_files has left out */
+    int64_t removed;       /* files that were watched, and that watch_files no longer found */
+    uint64_t next_copy_ns;
+    bool copy_failed;
+};
+
+/* Before the job starts. */
+void watch_start(struct watch *watch, const struct setup *setup);
+
+void watch_look(struct watch *watch);
+
+/* Tells how a child of this process ended. */
+void watch_reaped(struct watch *watch, pid_t pid, int wait_status);
+
+/* The job has succeeded: marks the workers that it tore down or left behind. */
+void watch_dismiss(struct watch *watch);
+
+/* The job's record files as they are now, of struct record_file. Called once. */
+struct list watch_files(struct watch *watch, struct pool *pool);
+
+void watch_end(struct watch *watch);
+
+#endif

@@ -1,0 +1,139 @@
+#include "command/load/gather.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command/live/holders.h"
+#include "command/machine/procfs.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "command/os/say.h"
+#include "report/merge/merge.h"
+
+enum { MAX_NAMED_FAULTS = 100 };
+
+static int compare_unsigned(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* 0 for two copies of one record. */
+static int by_rank_and_start(const void *left, const void *right)
+{
+    const struct record_file *a = left, *b = right;
+    int order = compare_numbers(a->identity.rank, b->identity.rank);
+    order = order ? order : strverscmp(a->identity.host, b->identity.host);
+    order = order ? order : strcmp(a->identity.boot_id, b->identity.boot_id);
+    order = order ? order : compare_unsigned(a->identity.start_ns, b->identity.start_ns);
+    order = order ? order : compare_unsigned(a->header.clock.origin_ns, b->header.clock.origin_ns);
+    order = order ? order : compare_unsigned(a->identity.pid_namespace, b->identity.pid_namespace);
+    return order ? order : compare_numbers(a->header.pid, b->header.pid);
+}
+
+/* Of the copies of a record, the one that was made last comes first. */
+static int in_merging_order(const void *left, const void *right)
+{
+    const struct record_file *a = left, *b = right;
+    int order = by_rank_and_start(a, b);
+    order = order ? order : is_stub(a) - is_stub(b);
+    order = order ? order : compare_unsigned(b->header.end_ns, a->header.end_ns);
+    return order ? order : compare_unsigned(b->identity.seen_ns, a->identity.seen_ns);
+}
+
+static void skip(struct gathering *gathering, const struct record_file *file, const char *fault,
+                 size_t faults)
+{
+    struct profile *profile = gathering->profile;
+    if (faults >= MAX_NAMED_FAULTS) {
+        profile_miss(profile, "more record files that were skipped", 1, true);
+        return;
+    }
+    const char *what = pool_printf(profile->pool, "record file skipped: %s %s", file->path, fault);
+    profile_miss(profile, what, 1, true);
+    if (!gathering->quiet)
+        say("%s %s; skipped, so the report is incomplete", file->path, fault);
+}
+
+static const char *add_record(struct gathering *gathering, const struct record_file *file,
+                              struct record_buffer *buffer, struct pool *scratch)
+{
+    struct live_record live = {.path = file->path};
+    struct record *record = &live.record;
+    /* Asked first: a process that ends in between is then not taken for a killed one. */
+    enum record_liveness liveness = PROCESS_UNKNOWN;
+    if (file->is_identified && file->header.end != RECORD_END_EXIT)
+        liveness = proc_locate(&file->identity, file->header.pid, &live.pid);
+    const char *fault = record_file_read(file->path, buffer, scratch, record);
+    if (fault)
+        return fault;
+    record->liveness = liveness;
+    record->seen_ns = liveness == PROCESS_RUNNING ? monotonic_ns() : 0;
+    record->may_allocate = true;
+    if (liveness == PROCESS_RUNNING && !gathering->is_watched) {
+        live.identity = (void *)record_first(record, RECORD_PROCESS, sizeof *live.identity);
+        live.bytes = buffer->bytes;
+        live.length = record->header->size_bytes;
+        if (live.identity)
+            holders_watch(&(struct list){.items = (void *[]){&live}, .count = 1});
+        pool_free(&live.pool);
+    }
+    merge_record(gathering->profile, record);
+    return NULL;
+}
+
+size_t gather_records(struct gathering *gathering, struct list *files)
+{
+    struct profile *profile = gathering->profile;
+    list_sort(profile->pool, files, in_merging_order);
+    struct record_buffer buffer = {0};
+    const struct record_file *last = NULL;
+    size_t added = 0, faults = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct record_file *file = files->items[i];
+        struct pool scratch = {0};
+        if (last && file->is_identified && by_rank_and_start(last, file) == 0) {
+            profile_miss(profile, "second copies of a record, left out", !is_stub(file), false);
+            continue;
+        }
+        const char *fault =
+            file->fault ? file->fault : add_record(gathering, file, &buffer, &scratch);
+        if (fault) {
+            skip(gathering, file, fault, faults++);
+        } else {
+            last = file;
+            added++;
+        }
+        pool_free(&scratch);
+    }
+    record_buffer_free(&buffer);
+    return added;
+}
+
+/* A uid from another host may be another user's here. */
+static void name_users(struct profile *profile)
+{
+    struct index names = {0};
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        struct profile_process *process = profile->job.processes.items[i];
+        struct record_process identity = {0};
+        if (process->boot_id)
+            memcpy(identity.boot_id, process->boot_id,
+                   strnlen(process->boot_id, sizeof identity.boot_id - 1));
+        if (process->user || process->uid < 0 || !proc_is_local(&identity))
+            continue;
+        char *name = index_find(&names, (uint64_t)process->uid, NULL, NULL);
+        if (!name) {
+            const struct passwd *account = getpwuid((uid_t)process->uid);
+            name = pool_text(profile->pool, account ? account->pw_name : "");
+            index_add(profile->pool, &names, (uint64_t)process->uid, name);
+        }
+        process->user = *name ? name : NULL;
+    }
+}
+
+void gather_finish(struct gathering *gathering)
+{
+    merge_finish(gathering->profile, true);
+    name_users(gathering->profile);
+}

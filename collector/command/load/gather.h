@@ -1,0 +1,20 @@
+/* Merges record files into a profile, one at a time. */
+#ifndef COMMAND_LOAD_GATHER_H
+#define COMMAND_LOAD_GATHER_H
+
+#include "command/records/record_file.h"
+#include "report/profile/profile.h"
+
+struct gathering {
+    struct profile *profile;
+    bool quiet;      /* faults go under `missed` alone, not to stderr too */
+    bool is_watched; /* the holders of locks are in the records already */
+};
+
+/* Adds `files`, of struct record_file, by rank and start. Returns how many could be read. */
+size_t gather_records(struct gathering *gathering, struct list *files);
+
+/* Names the users and finishes the profile. */
+void gather_finish(struct gathering *gathering);
+
+#endif

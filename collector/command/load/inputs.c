@@ -1,0 +1,257 @@
+#include "command/load/inputs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "command/load/gather.h"
+#include "command/load/load.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "command/os/say.h"
+#include "command/records/run_ids.h"
+#include "command/series/series.h"
+
+enum { MAX_FOLDER_DEPTH = 3, MAX_LISTED_RUNS = 8 };
+
+struct inputs {
+    struct pool *pool;
+    struct run_choice choice;
+    struct list files;    /* of struct record_file */
+    struct list profiles; /* of struct profile */
+    struct index saved;   /* the processes of those profiles */
+    int64_t left_out;     /* record files of other runs */
+};
+
+/* Where a folder has no record files, those in its folders count: one for each host, say. */
+static bool find_records(struct pool *pool, const char *folder, int depth, struct list *paths)
+{
+    struct list own = {0};
+    if (!list_record_paths(pool, folder, &own))
+        return false;
+    for (size_t i = 0; i < own.count; i++)
+        list_append(pool, paths, own.items[i]);
+    DIR *entries = own.count == 0 && depth < MAX_FOLDER_DEPTH ? opendir(folder) : NULL;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
+            find_records(pool, pool_printf(pool, "%s/%s", folder, entry->d_name), depth + 1, paths);
+    if (entries)
+        closedir(entries);
+    return true;
+}
+
+static void list_runs(const struct list *runs)
+{
+    for (size_t i = 0; i < runs->count && i < MAX_LISTED_RUNS; i++) {
+        const struct recorded_run *run = runs->items[i];
+        time_t seconds = (time_t)(run->latest_start_epoch_ns / 1000000000);
+        struct tm local;
+        char when[32] = "?";
+        if (localtime_r(&seconds, &local))
+            strftime(when, sizeof when, "%F %T", &local);
+        say("  %s  %s (%zu %s)", when, *run->name ? run->name : "unnamed", run->files.count,
+            run->files.count == 1 ? "process" : "processes");
+    }
+    if (runs->count > MAX_LISTED_RUNS)
+        say("  and %zu earlier ones", runs->count - MAX_LISTED_RUNS);
+}
+
+static bool is_chosen(const struct run_choice *choice, const struct recorded_run *run,
+                      bool is_latest)
+{
+    if (choice->run_id)
+        return run_id_is_within(choice->run_id, *run->name ? run->name : "unnamed");
+    return choice->all || is_latest;
+}
+
+static bool choose_run(struct inputs *inputs, const char *folder, const struct list *files)
+{
+    struct list runs = runs_of(inputs->pool, files);
+    size_t chosen = 0;
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct recorded_run *run = runs.items[i];
+        if (!is_chosen(&inputs->choice, run, i == 0)) {
+            inputs->left_out += inputs->choice.run_id ? 0 : (int64_t)run->files.count;
+            continue;
+        }
+        chosen++;
+        for (size_t f = 0; f < run->files.count; f++)
+            list_append(inputs->pool, &inputs->files, run->files.items[f]);
+    }
+    bool is_absent = inputs->choice.run_id && chosen == 0;
+    if (inputs->choice.is_live || (!is_absent && (inputs->choice.run_id || chosen == runs.count)))
+        return !is_absent;
+    if (is_absent)
+        say("%s holds no run named '%s'. Its runs:", folder, inputs->choice.run_id);
+    else
+        say("%s holds %zu runs; this is the latest. Choose with --run ID, or merge them with "
+            "--all-runs:",
+            folder, runs.count);
+    list_runs(&runs);
+    return !is_absent;
+}
+
+static bool is_same_process(const void *left, const void *right)
+{
+    const struct profile_process *a = left, *b = right;
+    return a->pid == b->pid && a->start_ns == b->start_ns && a->rank == b->rank &&
+           compare_texts(a->host, b->host) == 0;
+}
+
+static uint64_t hash_of(const struct profile_process *process)
+{
+    return hash_number(hash_number(0, (uint64_t)process->pid), (uint64_t)process->start_ns);
+}
+
+static bool is_in_a_profile(const struct inputs *inputs, const struct profile_process *process)
+{
+    return index_find(&inputs->saved, hash_of(process), is_same_process, process) != NULL;
+}
+
+static struct list own_processes(struct pool *pool, const struct profile *profile)
+{
+    struct list own = {0};
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        struct profile_process *process = profile->job.processes.items[i];
+        if (process->profiled && process->start_ns != PROFILE_NULL)
+            list_append(pool, &own, process);
+    }
+    return own;
+}
+
+static bool add_profile(struct inputs *inputs, const char *path)
+{
+    const char *error;
+    struct profile *profile = load_profile(inputs->pool, path, &error);
+    if (!profile) {
+        if (!inputs->choice.is_live)
+            say("%s", error);
+        return false;
+    }
+    struct list own = own_processes(inputs->pool, profile);
+    size_t known = 0;
+    for (size_t i = 0; i < own.count; i++)
+        known += is_in_a_profile(inputs, own.items[i]);
+    if (known > 0 && known < own.count) {
+        say("%s shares %zu of its %zu processes with a profile before it, and they would count "
+            "twice; give one of the two, or the record folders",
+            path, known, own.count);
+        return false;
+    }
+    if (known > 0) {
+        say("%s has only processes that were given before; they count once", path);
+        return true;
+    }
+    for (size_t i = 0; i < own.count; i++)
+        index_add(inputs->pool, &inputs->saved, hash_of(own.items[i]), own.items[i]);
+    list_append(inputs->pool, &inputs->profiles, profile);
+    return true;
+}
+
+static bool add_folder(struct inputs *inputs, const char *folder)
+{
+    struct pool *pool = inputs->pool;
+    const struct run_choice *choice = &inputs->choice;
+    struct list paths = {0}, files = {0};
+    const char *series = pool_printf(pool, "%s/%s", folder, SERIES_FILE);
+    if (!choice->is_live && !choice->all && !choice->run_id && access(series, F_OK) == 0 &&
+        list_record_paths(pool, folder, &paths) && paths.count == 0)
+        return add_profile(inputs, series);
+
+    paths = (struct list){0};
+    if (!find_records(pool, folder, 0, &paths)) {
+        if (!choice->is_live)
+            say("cannot read the folder %s: %s", folder, strerror(errno));
+        return false;
+    }
+    if (paths.count == 0 && !choice->is_live)
+        say("%s holds no record files (*" RECORD_SUFFIX "); a process makes one there when it "
+            "first uses a GPU, with GPUPROF_DIR set",
+            folder);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct record_file *file = record_file_peek(pool, paths.items[i]);
+        list_append(pool, file->is_identified ? &files : &inputs->files, file);
+    }
+    return paths.count == 0 || choose_run(inputs, folder, &files);
+}
+
+static bool add_path(struct inputs *inputs, const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        return add_folder(inputs, path);
+    if (access(path, F_OK) != 0 || !(is_record_name(base_name(path)) || has_record_magic(path)))
+        return add_profile(inputs, path);
+    list_append(inputs->pool, &inputs->files, record_file_peek(inputs->pool, path));
+    return true;
+}
+
+/* A process cannot be taken out of a profile, so it is the record that gives way. */
+static void drop_saved_records(struct inputs *inputs)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        struct record_file *file = inputs->files.items[i];
+        struct profile_process process = {
+            .pid = file->header.pid,
+            .host = file->identity.host,
+            .rank = file->identity.rank >= 0 ? file->identity.rank : PROFILE_NULL,
+            .start_ns = profile_number(file->identity.start_ns),
+        };
+        if (!file->is_identified || !is_in_a_profile(inputs, &process))
+            inputs->files.items[kept++] = file;
+    }
+    if (kept < inputs->files.count && !inputs->choice.is_live)
+        say("record files that a given profile has already are left out (%zu)",
+            inputs->files.count - kept);
+    inputs->files.count = kept;
+}
+
+static void note_other_runs(const struct inputs *inputs, struct profile *profile)
+{
+    if (inputs->left_out)
+        profile_miss(profile, "record files of earlier runs, left out", inputs->left_out, false);
+    size_t runs = runs_of(inputs->pool, &inputs->files).count;
+    size_t periods = runs_count_periods(inputs->pool, &inputs->files);
+    if (runs < 2 && periods < 2)
+        return;
+    profile_miss(profile, "separate runs that are added together here",
+                 (int64_t)(runs > periods ? runs : periods), false);
+    if (inputs->choice.is_live || inputs->choice.all)
+        return;
+    if (runs > 1)
+        say("these records have %zu run ids, and are added together", runs);
+    else
+        say("these records look like %zu runs, one after another, and are added together. To keep "
+            "runs apart, give each its own run id (--run-id, GPUPROF_RUN_ID) or folder",
+            periods);
+}
+
+struct profile *inputs_load(struct pool *pool, char *const *paths, size_t count,
+                            const struct run_choice *choice)
+{
+    struct inputs inputs = {.pool = pool, .choice = choice ? *choice : (struct run_choice){0}};
+    for (size_t i = 0; i < count; i++)
+        if (!add_path(&inputs, paths[i]))
+            return NULL;
+    drop_saved_records(&inputs);
+    if (inputs.files.count == 0 && inputs.profiles.count == 1)
+        return inputs.profiles.items[0];
+
+    struct gathering gathering = {.profile = profile_new(pool), .quiet = inputs.choice.is_live};
+    if (gather_records(&gathering, &inputs.files) == 0 && inputs.profiles.count == 0) {
+        if (inputs.files.count > 0 && !inputs.choice.is_live)
+            say("no record file could be read");
+        return NULL;
+    }
+    for (size_t i = 0; i < inputs.profiles.count; i++)
+        profile_merge(gathering.profile, inputs.profiles.items[i]);
+    note_other_runs(&inputs, gathering.profile);
+    gathering.profile->job.is_whole = true;
+    gather_finish(&gathering);
+    return gathering.profile;
+}

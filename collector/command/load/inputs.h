@@ -1,0 +1,22 @@
+/* Makes one profile of any mix of record folders, record files and profile JSON. */
+#ifndef COMMAND_LOAD_INPUTS_H
+#define COMMAND_LOAD_INPUTS_H
+
+#include "report/profile/profile.h"
+
+/* Which run to take from a folder that holds several. All zeroes takes the latest. */
+struct run_choice {
+    const char *run_id;
+    bool all;
+    bool is_live; /* for a view that asks again and again: it says nothing, and follows a series */
+};
+
+/*
+ * The finished profile. A bad record file is named on stderr and under `missed`, and skipped.
+ * NULL, after a message, if a path cannot be read or there is nothing to report. `choice` may be
+ * NULL.
+ */
+struct profile *inputs_load(struct pool *pool, char *const *paths, size_t count,
+                            const struct run_choice *choice);
+
+#endif

@@ -1,0 +1,13 @@
+/* The state of this host and its GPUs, as it bears on a measurement. */
+#ifndef COMMAND_MACHINE_HOST_H
+#define COMMAND_MACHINE_HOST_H
+
+#include "report/profile/runs.h"
+
+/* What cannot be read stays null. */
+struct profile_host_state *host_state_now(struct pool *pool);
+
+/* Appends a struct profile_gpu_state for each GPU; nothing where NVML is absent. */
+void nvml_read_gpus(struct pool *pool, struct list *gpus);
+
+#endif

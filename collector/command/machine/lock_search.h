@@ -1,0 +1,33 @@
+/* Finds the process behind a lock, in /proc/locks and in the descriptors of every process. */
+#ifndef COMMAND_MACHINE_LOCK_SEARCH_H
+#define COMMAND_MACHINE_LOCK_SEARCH_H
+
+#include <sys/types.h>
+
+#include "base/list.h"
+#include "base/lock_line.h"
+
+/* /proc/locks at one instant. Set `pool` and `proc`; it is read when it is first needed. */
+struct lock_list {
+    struct pool *pool;
+    const char *proc; /* where procfs is mounted */
+    pid_t converter;  /* a waiter whose own lock is listed, and is not in its way; or 0 */
+    bool is_read;
+    bool is_readable;
+    struct list lines; /* of struct lock_line */
+};
+
+/* Whether the kernel lists process `pid` as blocked on the claim's file; then updates `claim`. */
+bool search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim);
+
+/* Whether any listed lock is in the claim's way. */
+bool search_is_listed(struct lock_list *locks, const struct record_claim *claim);
+
+/* Whether process `pid` has a descriptor that holds a lock in the claim's way. */
+bool search_still_holds(const struct lock_list *locks, pid_t pid, const struct record_claim *claim);
+
+/* Sets the sighting's verdict, and its pid, uid and command if a holder is found. */
+void search_holder(struct lock_list *locks, const struct record_claim *claim,
+                   struct record_sighting *sighting);
+
+#endif

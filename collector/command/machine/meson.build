@@ -1,0 +1,1 @@
+command_sources += files('host.c', 'lock_search.c', 'nvml.c', 'procfs.c')

@@ -1,0 +1,96 @@
+/* NVML comes with the driver, so it is looked for at run time, and needs no header to build. */
+#include <dlfcn.h>
+
+#include "command/machine/host.h"
+
+enum {
+    NVML_SUCCESS = 0,
+    NVML_ERROR_INSUFFICIENT_SIZE = 7,
+    NVML_CLOCK_SM = 1,
+    NVML_CLOCK_MEM = 2,
+    NVML_TEMPERATURE_GPU = 0,
+    NVML_TEXT_BYTES = 96,
+};
+
+struct nvml_memory {
+    unsigned long long total, free, used;
+};
+
+static int64_t reading(void *library, const char *name, void *device, int which)
+{
+    int (*read)(void *, int, unsigned *) = dlsym(library, name);
+    unsigned value;
+    return read && read(device, which, &value) == NVML_SUCCESS ? (int64_t)value : PROFILE_NULL;
+}
+
+static const char *label(struct pool *pool, void *library, const char *name, void *device)
+{
+    int (*read)(void *, char *, unsigned) = dlsym(library, name);
+    char text[NVML_TEXT_BYTES + 1] = "";
+    return read && read(device, text, NVML_TEXT_BYTES) == NVML_SUCCESS ? pool_text(pool, text)
+                                                                       : NULL;
+}
+
+static int64_t used_bytes(void *library, void *device)
+{
+    int (*read)(void *, struct nvml_memory *) = dlsym(library, "nvmlDeviceGetMemoryInfo");
+    struct nvml_memory memory;
+    return read && read(device, &memory) == NVML_SUCCESS ? profile_number(memory.used)
+                                                         : PROFILE_NULL;
+}
+
+/* Given no room, every version of the call tells the count alone. */
+static int64_t compute_processes(void *library, void *device)
+{
+    static const char *const names[] = {"nvmlDeviceGetComputeRunningProcesses_v3",
+                                        "nvmlDeviceGetComputeRunningProcesses_v2",
+                                        "nvmlDeviceGetComputeRunningProcesses"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        int (*read)(void *, unsigned *, void *) = dlsym(library, names[i]);
+        unsigned count = 0;
+        int status = read ? read(device, &count, NULL) : -1;
+        if (status == NVML_SUCCESS || status == NVML_ERROR_INSUFFICIENT_SIZE)
+            return count;
+    }
+    return PROFILE_NULL;
+}
+
+static void read_devices(struct pool *pool, void *library, struct list *gpus)
+{
+    int (*get_count)(unsigned *) = dlsym(library, "nvmlDeviceGetCount_v2");
+    int (*get_device)(unsigned, void **) = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
+    unsigned count;
+    if (!get_count || !get_device || get_count(&count) != NVML_SUCCESS)
+        return;
+    for (unsigned i = 0; i < count; i++) {
+        void *device;
+        if (get_device(i, &device) != NVML_SUCCESS)
+            continue;
+        struct profile_gpu_state *gpu = shape_new(pool, &gpu_state_shape);
+        gpu->index = i;
+        gpu->name = label(pool, library, "nvmlDeviceGetName", device);
+        gpu->uuid = label(pool, library, "nvmlDeviceGetUUID", device);
+        gpu->sm_clock_mhz = reading(library, "nvmlDeviceGetClockInfo", device, NVML_CLOCK_SM);
+        gpu->memory_clock_mhz = reading(library, "nvmlDeviceGetClockInfo", device, NVML_CLOCK_MEM);
+        gpu->temperature_c =
+            reading(library, "nvmlDeviceGetTemperature", device, NVML_TEMPERATURE_GPU);
+        gpu->used_bytes = used_bytes(library, device);
+        gpu->other_processes = compute_processes(library, device);
+        list_append(pool, gpus, gpu);
+    }
+}
+
+void nvml_read_gpus(struct pool *pool, struct list *gpus)
+{
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library)
+        return;
+    /* Shut down again at once: an open NVML would keep a reset command from resetting the GPU. */
+    int (*init)(void) = dlsym(library, "nvmlInit_v2");
+    int (*shut_down)(void) = dlsym(library, "nvmlShutdown");
+    if (init && shut_down && init() == NVML_SUCCESS) {
+        read_devices(pool, library, gpus);
+        shut_down();
+    }
+    dlclose(library);
+}

@@ -1,0 +1,194 @@
+/* The sampler calls these from its own thread, so each thread keeps its own cached answers. */
+#include "command/machine/procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "command/os/files.h"
+#include "command/os/printf.h"
+
+/* The kernel's fixed inode for the namespace from which every process can be seen. */
+#define INITIAL_PID_NAMESPACE UINT64_C(0xEFFFFFFC)
+
+uint64_t monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* A /proc that was mounted in another pid namespace has other processes under our numbers. */
+static bool proc_is_ours(void)
+{
+    static _Thread_local bool confirmed;
+    char self[16] = "";
+    if (!confirmed && readlink("/proc/self", self, sizeof self - 1) > 0)
+        confirmed = strtol(self, NULL, 10) == getpid();
+    return confirmed;
+}
+
+bool proc_read(pid_t pid, struct proc_state *state)
+{
+    enum { PARENT = 4, THREADS = 20, START = 22, EXIT_STATUS = 52 }; /* as proc(5) counts */
+    char path[64], text[2048];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    char *at = read_start(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
+    if (!at || strlen(at) < 4 || !proc_is_ours())
+        return false;
+    bool is_dead = at[2] == 'Z' || at[2] == 'X';
+    uint64_t fields[EXIT_STATUS + 1] = {0};
+    at += 3;
+    for (int field = PARENT; field <= EXIT_STATUS; field++)
+        fields[field] = strtoull(at, &at, 10);
+    *state = (struct proc_state){
+        .pid = pid,
+        .parent = (pid_t)fields[PARENT],
+        .start_jiffies = fields[START],
+        .wait_status = (int)fields[EXIT_STATUS],
+        /* The first thread may end before the others. */
+        .has_ended = is_dead && fields[THREADS] <= 1,
+    };
+    return true;
+}
+
+/* Of struct proc_state. */
+static struct list all_processes(struct pool *pool)
+{
+    struct list processes = {0};
+    DIR *proc = opendir("/proc");
+    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+        struct proc_state *state = pool_alloc(pool, sizeof *state);
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && proc_read(pid, state))
+            list_append(pool, &processes, state);
+    }
+    if (proc)
+        closedir(proc);
+    return processes;
+}
+
+bool proc_is_local(const struct record_process *identity)
+{
+    static _Thread_local char boot_id[RECORD_BOOT_ID_BYTES];
+    if (!*boot_id && read_start("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id) > 0)
+        boot_id[strcspn(boot_id, "\n")] = '\0';
+    return *boot_id && strncmp(boot_id, identity->boot_id, sizeof boot_id) == 0;
+}
+
+static uint64_t namespace_at(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_ino : 0;
+}
+
+bool proc_sees_whole_host(void)
+{
+    struct proc_state first;
+    return namespace_at("/proc/self/ns/pid") == INITIAL_PID_NAMESPACE && proc_read(1, &first);
+}
+
+bool proc_shares_our_pids(const struct record_process *identity)
+{
+    return proc_is_local(identity) && identity->pid_namespace == namespace_at("/proc/self/ns/pid");
+}
+
+/* Its pid in the innermost namespace that it is in. */
+static pid_t innermost_pid(pid_t pid)
+{
+    char path[64], text[16384];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    char *line = read_start(path, text, sizeof text) > 0 ? strstr(text, "\nNSpid:\t") : NULL;
+    if (!line)
+        return pid;
+    line[1 + strcspn(line + 1, "\n")] = '\0';
+    return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}
+
+static pid_t find_in_container(const struct record_process *identity, pid_t own_pid)
+{
+    struct pool pool = {0};
+    struct list processes = all_processes(&pool);
+    pid_t found = 0;
+    for (size_t i = 0; i < processes.count && !found; i++) {
+        const struct proc_state *state = processes.items[i];
+        if (state->has_ended || state->start_jiffies != identity->start_jiffies ||
+            innermost_pid(state->pid) != own_pid)
+            continue;
+        /* Another user's namespace is not for us to see. */
+        uint64_t namespace = namespace_at(pool_printf(&pool, "/proc/%d/ns/pid", state->pid));
+        if (namespace == 0 || namespace == identity->pid_namespace)
+            found = state->pid;
+    }
+    pool_free(&pool);
+    return found;
+}
+
+enum record_liveness proc_locate(const struct record_process *identity, pid_t own_pid, pid_t *pid)
+{
+    *pid = 0;
+    if (!identity || own_pid <= 0 || !proc_is_local(identity))
+        return PROCESS_UNKNOWN;
+    struct proc_state state;
+    if (!proc_shares_our_pids(identity)) {
+        *pid = find_in_container(identity, own_pid);
+        if (*pid)
+            return PROCESS_RUNNING;
+        return proc_sees_whole_host() ? PROCESS_GONE : PROCESS_UNKNOWN;
+    }
+    if (!proc_read(own_pid, &state))
+        return kill(own_pid, 0) != 0 && errno == ESRCH ? PROCESS_GONE : PROCESS_UNKNOWN;
+    if (state.has_ended ||
+        (identity->start_jiffies && state.start_jiffies != identity->start_jiffies))
+        return PROCESS_GONE;
+    *pid = own_pid;
+    return PROCESS_RUNNING;
+}
+
+struct index proc_children(struct pool *pool)
+{
+    struct index children = {0};
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return children;
+    struct list processes = all_processes(pool);
+    for (size_t i = 0; i < processes.count; i++) {
+        struct proc_state *state = processes.items[i];
+        if (state->parent == getpid())
+            index_add(pool, &children, (uint64_t)state->pid, state);
+    }
+    return children;
+}
+
+size_t proc_signal_descendants(int signal, const struct index *spared)
+{
+    struct pool pool = {0};
+    struct list processes = all_processes(&pool);
+    struct index by_pid = {0};
+    for (size_t i = 0; i < processes.count; i++) {
+        struct proc_state *state = processes.items[i];
+        index_add(&pool, &by_pid, (uint64_t)state->pid, state);
+    }
+    size_t count = 0;
+    pid_t self = getpid();
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct proc_state *state = processes.items[i], *ancestor = state;
+        /* The list is no snapshot, so a reused pid could close a circle. */
+        for (size_t steps = 0; ancestor && ancestor->parent != self; steps++)
+            ancestor = steps < processes.count
+                           ? index_find(&by_pid, (uint64_t)ancestor->parent, NULL, NULL)
+                           : NULL;
+        if (ancestor && !state->has_ended &&
+            !index_find(spared, (uint64_t)ancestor->pid, NULL, NULL))
+            count += kill(state->pid, signal) == 0;
+    }
+    pool_free(&pool);
+    return count;
+}

@@ -1,0 +1,47 @@
+/* What /proc says of this host and its processes. */
+#ifndef COMMAND_MACHINE_PROCFS_H
+#define COMMAND_MACHINE_PROCFS_H
+
+#include <sys/types.h>
+
+#include "record/process.h"
+#include "report/merge/record.h"
+
+struct proc_state {
+    pid_t pid;
+    pid_t parent;
+    uint64_t start_jiffies;
+    int wait_status; /* of one that has ended and awaits its parent; 0 if we may not know */
+    bool has_ended;
+};
+
+uint64_t monotonic_ns(void);
+
+/* False if there is no such process, or it is hidden from us. */
+bool proc_read(pid_t pid, struct proc_state *state);
+
+/* Whether the process ran under this kernel, since its last boot: then it shares our clock. */
+bool proc_is_local(const struct record_process *identity);
+
+/* False inside a container, and where /proc hides the processes of other users. */
+bool proc_sees_whole_host(void);
+
+/* Whether it is also in our pid namespace. */
+bool proc_shares_our_pids(const struct record_process *identity);
+
+/*
+ * Looks for the process that has `own_pid` in its own pid namespace. If it is running, `pid` is its
+ * number here; else 0.
+ */
+enum record_liveness proc_locate(const struct record_process *identity, pid_t own_pid, pid_t *pid);
+
+/* The pids of this process's children, as keys. */
+struct index proc_children(struct pool *pool);
+
+/*
+ * Sends a signal to every living descendant of this process, and counts them. The pids that are
+ * keys of `spared` are left out, with their descendants.
+ */
+size_t proc_signal_descendants(int signal, const struct index *spared);
+
+#endif

@@ -1,0 +1,12 @@
+command_sources = []
+foreach folder : ['os', 'machine', 'records', 'live', 'load', 'export', 'gate', 'job', 'series']
+  subdir(folder)
+endforeach
+
+command_dependencies = [m, dl, threads, jansson]
+command_library = static_library('command', command_sources, include_directories: collector_include,
+                                 dependencies: command_dependencies)
+collector = declare_dependency(link_with: [command_library, report_library],
+                               include_directories: collector_include,
+                               dependencies: command_dependencies)
+subdir('cli')

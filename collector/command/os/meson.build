@@ -1,0 +1,1 @@
+command_sources += files('files.c', 'printf.c', 'save.c', 'say.c')

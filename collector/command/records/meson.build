@@ -1,0 +1,1 @@
+command_sources += files('record_file.c', 'run_ids.c')

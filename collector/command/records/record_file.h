@@ -1,0 +1,48 @@
+/* Record files: finding them, learning whose they are, and reading them. */
+#ifndef COMMAND_RECORDS_RECORD_FILE_H
+#define COMMAND_RECORDS_RECORD_FILE_H
+
+#include "record/process.h"
+#include "report/merge/record.h"
+
+#define RECORD_FILE_MAX_BYTES (UINT64_C(8) << 30)
+
+struct record_file {
+    const char *path;
+    const char *fault; /* why it cannot be read, "is truncated"; or NULL */
+    bool is_identified;
+    struct record_header header;
+    struct record_process identity; /* its texts end with NULs */
+    size_t identity_offset;
+};
+
+/* Room for one record at a time. All zeroes is empty. */
+struct record_buffer {
+    char *bytes;
+    size_t capacity;
+};
+
+/* Whether it only says whose record is in a spool folder. */
+static inline bool is_stub(const struct record_file *file)
+{
+    return file->header.flags & RECORD_STUB;
+}
+
+bool is_record_name(const char *name);
+
+/* Whether the file starts as a record does. */
+bool has_record_magic(const char *path);
+
+/* Appends the paths of the folder's record files, in the order of their names. False sets errno. */
+bool list_record_paths(struct pool *pool, const char *folder, struct list *paths);
+
+/* Reads no more of the file than it takes to identify its process. */
+struct record_file *record_file_peek(struct pool *pool, const char *path);
+
+/* Returns NULL or the fault. The record is a copy, in `buffer` and `pool`. */
+const char *record_file_read(const char *path, struct record_buffer *buffer, struct pool *pool,
+                             struct record *record);
+
+void record_buffer_free(struct record_buffer *buffer);
+
+#endif

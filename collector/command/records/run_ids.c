@@ -1,0 +1,165 @@
+#include "command/records/run_ids.h"
+
+#include <string.h>
+
+#include "command/machine/procfs.h"
+
+bool run_id_is_within(const char *run_id, const char *run)
+{
+    size_t length = strlen(run);
+    return strncmp(run_id, run, length) == 0 &&
+           (run_id[length] == '\0' || run_id[length] == *RECORD_RUN_PART);
+}
+
+static bool is_unnamed(const struct record_file *file)
+{
+    return !*file->identity.run_id && !*file->identity.launcher_job;
+}
+
+static const char *run_name(struct pool *pool, const struct record_process *identity)
+{
+    if (!*identity->run_id)
+        return identity->launcher_job;
+    return pool_text_bytes(pool, identity->run_id, strcspn(identity->run_id, RECORD_RUN_PART));
+}
+
+/* By the clock of the day, which outlasts a reboot. */
+static uint64_t epoch_ns(const struct record_file *file, uint64_t instant_ns)
+{
+    return file->header.clock.origin_epoch_ns + instant_ns - file->header.clock.origin_ns;
+}
+
+static uint64_t end_epoch_ns(const struct record_file *file)
+{
+    pid_t pid;
+    if (file->header.end != RECORD_END_NONE)
+        return epoch_ns(file, file->header.end_ns);
+    if (proc_locate(&file->identity, file->header.pid, &pid) == PROCESS_RUNNING)
+        return UINT64_MAX;
+    return epoch_ns(file,
+                    file->identity.seen_ns ? file->identity.seen_ns : file->header.clock.origin_ns);
+}
+
+static int latest_first(const void *left, const void *right)
+{
+    const struct recorded_run *a = left, *b = right;
+    return (a->latest_start_epoch_ns < b->latest_start_epoch_ns) -
+           (a->latest_start_epoch_ns > b->latest_start_epoch_ns);
+}
+
+struct member {
+    const char *run;
+    struct record_file *file;
+};
+
+static int by_run(const void *a, const void *b)
+{
+    return strcmp(((const struct member *)a)->run, ((const struct member *)b)->run);
+}
+
+static void add_file(struct pool *pool, struct recorded_run *run, struct record_file *file)
+{
+    list_append(pool, &run->files, file);
+    if (file->header.clock.origin_epoch_ns > run->latest_start_epoch_ns)
+        run->latest_start_epoch_ns = file->header.clock.origin_epoch_ns;
+}
+
+/* A script around a launcher, such as `flock gpu.lock mpirun`, has none of the ranks' variables. */
+static struct recorded_run *launched_meanwhile(const struct list *runs,
+                                               const struct record_file *file)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        struct recorded_run *run = runs->items[i];
+        const struct record_file *first = run->files.items[0];
+        uint64_t start_ns = first->header.clock.origin_epoch_ns;
+        if (!*first->identity.run_id && epoch_ns(file, file->identity.start_ns) <= start_ns &&
+            start_ns <= end_epoch_ns(file))
+            return run;
+    }
+    return NULL;
+}
+
+struct list runs_of(struct pool *pool, const struct list *files)
+{
+    struct list members = {0}, runs = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        struct record_file *file = files->items[i];
+        if (!file->is_identified || is_unnamed(file))
+            continue;
+        struct member *member = pool_alloc(pool, sizeof *member);
+        *member = (struct member){run_name(pool, &file->identity), file};
+        list_append(pool, &members, member);
+    }
+    list_sort(pool, &members, by_run);
+    struct recorded_run *run = NULL;
+    for (size_t i = 0; i < members.count; i++) {
+        const struct member *member = members.items[i];
+        if (!run || strcmp(run->name, member->run) != 0) {
+            run = pool_alloc(pool, sizeof *run);
+            run->name = member->run;
+            list_append(pool, &runs, run);
+        }
+        add_file(pool, run, member->file);
+    }
+
+    struct recorded_run *unnamed = pool_alloc(pool, sizeof *unnamed);
+    unnamed->name = "";
+    for (size_t i = 0; i < files->count; i++) {
+        struct record_file *file = files->items[i];
+        if (!file->is_identified || !is_unnamed(file))
+            continue;
+        run = launched_meanwhile(&runs, file);
+        add_file(pool, run ? run : unnamed, file);
+    }
+    if (unnamed->files.count)
+        list_append(pool, &runs, unnamed);
+    list_sort(pool, &runs, latest_first);
+    return runs;
+}
+
+static int by_place_and_start(const void *left, const void *right)
+{
+    const struct record_file *a = left, *b = right;
+    int order = strcmp(a->identity.host, b->identity.host);
+    uint64_t first = a->header.clock.origin_epoch_ns, second = b->header.clock.origin_epoch_ns;
+    order = order ? order
+                  : (a->identity.rank > b->identity.rank) - (a->identity.rank < b->identity.rank);
+    return order ? order : (first > second) - (first < second);
+}
+
+static bool continues(const struct record_file *before, const struct record_file *file)
+{
+    bool is_next_image = before->header.pid == file->header.pid &&
+                         before->identity.start_jiffies == file->identity.start_jiffies;
+    bool is_next_worker = (file->identity.flags & before->identity.flags & RECORD_PROCESS_FORKED) &&
+                          file->identity.parent_pid == before->identity.parent_pid;
+    return is_next_image || is_next_worker ||
+           (*file->identity.run_id && strcmp(file->identity.run_id, before->identity.run_id) == 0);
+}
+
+size_t runs_count_periods(struct pool *pool, const struct list *files)
+{
+    struct list sorted = {0};
+    for (size_t i = 0; i < files->count; i++)
+        if (((const struct record_file *)files->items[i])->is_identified)
+            list_append(pool, &sorted, files->items[i]);
+    list_sort(pool, &sorted, by_place_and_start);
+
+    size_t most = 0, periods = 0;
+    uint64_t busy_until_ns = 0;
+    for (size_t i = 0; i < sorted.count; i++) {
+        const struct record_file *file = sorted.items[i], *before = i ? sorted.items[i - 1] : NULL;
+        if (!before || strcmp(before->identity.host, file->identity.host) != 0 ||
+            before->identity.rank != file->identity.rank) {
+            periods = 1;
+            busy_until_ns = 0;
+        } else if (epoch_ns(file, file->identity.start_ns) > busy_until_ns &&
+                   !continues(before, file)) {
+            periods++;
+        }
+        uint64_t end_ns = end_epoch_ns(file);
+        busy_until_ns = end_ns > busy_until_ns ? end_ns : busy_until_ns;
+        most = periods > most ? periods : most;
+    }
+    return most;
+}

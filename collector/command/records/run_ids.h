@@ -1,0 +1,25 @@
+/* Tells apart the runs whose record files lie in one folder. */
+#ifndef COMMAND_RECORDS_RUN_IDS_H
+#define COMMAND_RECORDS_RUN_IDS_H
+
+#include "command/records/record_file.h"
+
+struct recorded_run {
+    const char *name; /* its run id, or else its launcher's job; "" if it has neither */
+    struct list files;
+    uint64_t latest_start_epoch_ns;
+};
+
+/* Of struct recorded_run, the latest first. Files that name no process belong to none. */
+struct list runs_of(struct pool *pool, const struct list *files);
+
+/*
+ * The most periods that the files of one host and rank fall into, with no process alive between
+ * them. Processes that share a run id are one run whenever they lived.
+ */
+size_t runs_count_periods(struct pool *pool, const struct list *files);
+
+/* Whether a record with `run_id` belongs to `run`, or to a `gpuprof run` inside it. */
+bool run_id_is_within(const char *run_id, const char *run);
+
+#endif

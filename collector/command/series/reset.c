@@ -1,0 +1,111 @@
+#include "command/series/reset.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/secrets.h"
+#include "command/job/job.h"
+#include "command/machine/procfs.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "command/series/folder.h"
+#include "command/series/interrupt.h"
+
+static int64_t now_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int start(const char *command, int output, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    char *const arguments[] = {"sh", "-c", (char *)command, NULL};
+    int error = posix_spawn(pid, "/bin/sh", &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* The shell passes no signal on to the command that it waits for. */
+static void signal_all(pid_t shell, int number, const struct index *bystanders)
+{
+    if (proc_signal_descendants(number, bystanders) == 0)
+        kill(shell, number);
+}
+
+/* `bystanders` are the children that we had before. */
+static int await(pid_t pid, int64_t timeout_ns, const struct index *bystanders)
+{
+    int64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    bool passed_on = false;
+    bool timed_out = false;
+    int status = 0;
+    pid_t ended;
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0) {
+        if (interrupt_signal() && !passed_on) {
+            signal_all(pid, interrupt_signal(), bystanders);
+            passed_on = true;
+        }
+        if (timeout_ns > 0 && now_ns(CLOCK_MONOTONIC) - started_ns > timeout_ns) {
+            signal_all(pid, SIGKILL, bystanders);
+            timed_out = true;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    }
+    if (ended < 0)
+        return JOB_EXIT_CANNOT_RUN;
+    if (timed_out)
+        return JOB_EXIT_STOPPED;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+struct profile_reset reset_run(struct pool *pool, const char *command, int64_t timeout_ns)
+{
+    struct profile_reset receipt = {.started_epoch_ns = now_ns(CLOCK_REALTIME)};
+    int64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    /* An inherited SIG_IGN would throw the exit code away. */
+    struct sigaction on_child;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
+
+    /* A file, since a server that the reset starts would hold a pipe open. */
+    int output = memfd_create("reset", MFD_CLOEXEC);
+    struct index bystanders = proc_children(pool);
+    pid_t pid = 0;
+    int error = output < 0 ? errno : start(command, output, &pid);
+    receipt.exit_code = error ? JOB_EXIT_CANNOT_RUN : await(pid, timeout_ns, &bystanders);
+    receipt.output = error ? pool_printf(pool, "cannot start /bin/sh: %s", strerror(error))
+                           : read_tail(pool, output, RESET_OUTPUT_BYTES);
+    receipt.wall_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
+    if (output >= 0)
+        close(output);
+    sigaction(SIGCHLD, &on_child, NULL);
+    return receipt;
+}
+
+const char *reset_describe(struct pool *pool, const char *command)
+{
+    size_t length = strlen(command) + 1;
+    char *words = pool_text(pool, command);
+    for (char *at = words; at < words + length; at++)
+        if (*at == ' ')
+            *at = '\0';
+    size_t room = secrets_room(length);
+    char *hidden = pool_alloc(pool, room + 1);
+    size_t hidden_length = secrets_hide(words, length, hidden, room);
+    for (size_t i = 0; i + 1 < hidden_length; i++)
+        if (hidden[i] == '\0')
+            hidden[i] = ' ';
+    return hidden;
+}

@@ -1,3 +1,0 @@
-command_sources += files('escape.c', 'export.c', 'markdown.c', 'markdown_table.c', 'metrics.c',
-                         'perfetto.c', 'prometheus.c', 'save.c', 'span.c', 'tracks.c')
-subdir('html')

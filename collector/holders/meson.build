@@ -1,1 +1,0 @@
-command_sources += files('holders.c', 'search.c')

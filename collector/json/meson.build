@@ -1,1 +1,0 @@
-report_sources += files('json.c', 'schema.c')

@@ -1,1 +1,0 @@
-command_sources += files('fields.c', 'file.c', 'load.c')

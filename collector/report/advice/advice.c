@@ -1,0 +1,96 @@
+#include "report/advice/advice.h"
+
+#include <string.h>
+
+#include "report/advice/rules.h"
+#include "report/labels/name_sums.h"
+
+bool time_matters(int64_t at_stake_ns, int64_t whole_ns)
+{
+    return at_stake_ns >= 10 * MILLISECOND && at_stake_ns >= whole_ns / 20;
+}
+
+int64_t time_capped(int64_t total_ns, int64_t count, int64_t each_ns)
+{
+    if (count <= 0)
+        return 0;
+    return total_ns / count < each_ns ? total_ns : count * each_ns;
+}
+
+const char *slowest_site(const struct review *review, const char *kind)
+{
+    const struct list *sites = &review->profile->annotations.call_sites;
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct profile_call_site *site = sites->items[i];
+        if (strcmp(site->kind, kind) != 0)
+            continue;
+        if (!site->function)
+            return "";
+        bool names_library = site->library && !strstr(site->function, site->library);
+        return format_text(review->pool, " The costliest caller is %s%s%s.",
+                           function_label(review->pool, site->function),
+                           names_library ? " in " : "", names_library ? site->library : "");
+    }
+    return "";
+}
+
+void review_add(struct review *review, struct finding finding)
+{
+    struct pool *pool = review->pool;
+    struct profile_advice *advice = shape_new(pool, &advice_shape);
+    advice->rule = finding.rule;
+    advice->title = finding.title;
+    advice->evidence = finding.evidence;
+    advice->fix = finding.fix;
+    if (finding.at_stake_ns > 0)
+        advice->at_stake_ns = finding.at_stake_ns;
+    if (finding.at_stake_bytes > 0)
+        advice->at_stake_bytes = finding.at_stake_bytes;
+    advice->text = format_text(pool, "%s (%s). %s Fix: %s", finding.title,
+                               advice_stake(pool, advice), finding.evidence, finding.fix);
+    list_append(pool, &review->profile->advice, advice);
+}
+
+static struct review review_start(struct profile *profile)
+{
+    struct review review = {.pool = profile->pool, .profile = profile};
+    const struct profile_window *window = profile->annotations.window;
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        if (!process->profiled)
+            continue;
+        review.all_ns = profile_sum(review.all_ns, process->wall_ns);
+        bool is_cut = window && window->open_ns > 0 && window->open_ns < process->wall_ns;
+        if (process->launches > 0 || process->copies > 0 || process->peak_bytes > 0)
+            review.gpu_ns = profile_sum(review.gpu_ns, is_cut ? window->open_ns : process->wall_ns);
+    }
+    if (review.all_ns <= 0)
+        review.all_ns = profile->wall_ns;
+    if (review.gpu_ns <= 0)
+        review.gpu_ns = review.all_ns;
+    return review;
+}
+
+/* Memory that runs out ends the job, so it comes before any time. */
+static int by_stake(const void *a, const void *b)
+{
+    const struct profile_advice *left = a, *right = b;
+    int order = larger_first(left->at_stake_bytes, right->at_stake_bytes);
+    return order ? order : larger_first(left->at_stake_ns, right->at_stake_ns);
+}
+
+void advise(struct profile *profile)
+{
+    profile->advice = (struct list){0};
+    struct review review = review_start(profile);
+    advise_pageable_copies(&review);
+    advise_small_copies(&review);
+    advise_sync_after_launch(&review);
+    advise_launch_bound(&review);
+    advise_warm_up(&review);
+    advise_allocation_in_loop(&review);
+    advise_memory_growth(&review);
+    advise_lock_held(&review);
+    advise_poll_interval(&review);
+    list_sort(profile->pool, &profile->advice, by_stake);
+}

@@ -1,0 +1,147 @@
+/* Advice on how kernels are launched, and on what the profile should leave out. */
+#include "report/advice/rules.h"
+
+enum { TINY_KERNEL_NS = 10 * MICROSECOND, LEAST_WARM_UP_NS = 100 * MILLISECOND };
+
+void advise_sync_after_launch(struct review *review)
+{
+    struct pool *pool = review->pool;
+    const struct profile_cuda *cuda = &review->profile->cuda;
+    int64_t count = cuda->syncs.after_one_launch;
+    int64_t at_stake_ns = time_capped(cuda->syncs.after_one_launch_ns, count, 100 * MICROSECOND);
+    if (count < 100 || count < cuda->totals.launches / 2 || cuda->totals.launches < 100 ||
+        !time_matters(at_stake_ns, review->gpu_ns))
+        return;
+    const char *evidence = format_text(
+        pool, "%s syncs came after a single launch, and took %s. After each the GPU runs dry.%s",
+        format_count(pool, count), format_ns(pool, cuda->syncs.after_one_launch_ns),
+        slowest_site(review, "sync"));
+    review_add(review,
+               (struct finding){
+                   .rule = "sync_after_launch",
+                   .title = "A sync after every launch",
+                   .evidence = evidence,
+                   .fix = "A stream keeps its kernels in order. Queue them all, and synchronize "
+                          "only where the host needs a result.",
+                   .at_stake_ns = at_stake_ns,
+               });
+}
+
+static bool is_tiny(const struct profile_kernel *kernel)
+{
+    const struct profile_device_time *device = &kernel->device;
+    return device->total_ns != PROFILE_NULL && device->covered_launches > 0 &&
+           device->total_ns / device->covered_launches <= TINY_KERNEL_NS;
+}
+
+void advise_launch_bound(struct review *review)
+{
+    struct pool *pool = review->pool;
+    const struct profile_cuda *cuda = &review->profile->cuda;
+    const struct profile_kernel *most = NULL;
+    int64_t launches = 0, host_ns = 0, device_ns = 0;
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        if (!is_tiny(kernel))
+            continue;
+        launches = profile_sum(launches, kernel->launches);
+        host_ns = profile_sum(host_ns, kernel->host.total_ns);
+        device_ns = profile_sum(device_ns, kernel->device.total_ns);
+        most = most && most->launches >= kernel->launches ? most : kernel;
+    }
+    /* While larger kernels keep the GPU busy, launches are hidden behind them. */
+    bool is_gpu_busy = cuda->totals.device_ns > device_ns &&
+                       cuda->totals.device_ns - device_ns > review->gpu_ns / 4 * 3;
+    int64_t at_stake_ns = time_capped(host_ns, launches, 25 * MICROSECOND);
+    if (!most || launches < 1000 || is_gpu_busy || !time_matters(at_stake_ns, review->gpu_ns))
+        return;
+    const char *evidence = format_text(
+        pool,
+        "%s launches took %s each on the host, for about %s of work on the device. The most "
+        "frequent is %s.",
+        format_count(pool, launches), format_ns(pool, host_ns / launches),
+        format_ns(pool, device_ns / launches), function_label(pool, most->demangled));
+    review_add(review,
+               (struct finding){
+                   .rule = "launch_bound",
+                   .title = "Kernels too small for their launches",
+                   .evidence = evidence,
+                   .fix = "Replay them as a CUDA graph, fuse them (torch.compile does both), or "
+                          "give each launch more work.",
+                   .at_stake_ns = at_stake_ns,
+               });
+}
+
+static bool warm_up_matters(const struct review *review, int64_t ns)
+{
+    return ns >= LEAST_WARM_UP_NS && ns >= review->gpu_ns / 10;
+}
+
+/* How much longer a region's first visit took than a usual one, if it stands out. */
+static int64_t first_visit_excess(const struct profile_region *region)
+{
+    if (region->visits.count < 5 || region->visits.p50_ns < 0 ||
+        region->first_ns / 5 <= region->visits.p50_ns)
+        return 0;
+    return region->first_ns - region->visits.p50_ns;
+}
+
+static struct finding slow_first_visit(const struct review *review)
+{
+    struct pool *pool = review->pool;
+    const struct list *regions = &review->profile->annotations.regions;
+    const struct profile_region *slowest = NULL;
+    int64_t excess_ns = 0;
+    for (size_t i = 0; i < regions->count; i++)
+        if (first_visit_excess(regions->items[i]) > excess_ns) {
+            slowest = regions->items[i];
+            excess_ns = first_visit_excess(slowest);
+        }
+    if (!slowest)
+        return (struct finding){0};
+    return (struct finding){
+        .evidence =
+            format_text(pool, "The first call of %s took %s, against a median of %s.",
+                        path_label(pool, &slowest->path), format_ns(pool, slowest->first_ns),
+                        format_ns(pool, slowest->visits.p50_ns)),
+        .at_stake_ns = excess_ns,
+    };
+}
+
+static struct finding slow_first_launches(const struct review *review)
+{
+    struct pool *pool = review->pool;
+    const struct profile_cuda *cuda = &review->profile->cuda;
+    int64_t first_ns = 0;
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        if (kernel->launches > 1 && kernel->first_host_ns / 5 > kernel->host.p50_ns)
+            first_ns = profile_sum(first_ns, kernel->first_host_ns);
+    }
+    /* A program that repeats nothing has no steady state to measure instead. */
+    if (profile_sum(cuda->totals.launches, cuda->totals.replayed_launches) < 100)
+        return (struct finding){0};
+    return (struct finding){
+        .evidence =
+            format_text(pool, "Loading code took %s, and kernels' first launches %s.",
+                        format_ns(pool, cuda->upkeep.loads.total_ns), format_ns(pool, first_ns)),
+        .at_stake_ns = profile_sum(first_ns, cuda->upkeep.loads.total_ns),
+    };
+}
+
+void advise_warm_up(struct review *review)
+{
+    struct finding finding = slow_first_visit(review);
+    if (!warm_up_matters(review, finding.at_stake_ns))
+        finding = slow_first_launches(review);
+    if (!warm_up_matters(review, finding.at_stake_ns))
+        return;
+    finding.rule = "warm_up";
+    finding.title = "Warm-up is inside the profile";
+    finding.fix = review->profile->annotations.window
+                      ? "Run a few steps before the window opens."
+                      : "To measure the steady state, count only what follows the first steps: set "
+                        "GPUPROF_WINDOW=profiler and call cudaProfilerStart, or set "
+                        "GPUPROF_WINDOW=range:NAME.";
+    review_add(review, finding);
+}

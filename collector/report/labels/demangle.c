@@ -1,0 +1,79 @@
+#include "report/labels/demangle.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* A runtime takes about 100 bytes of stack for each byte of a name. Recent ones stop at 1,024. */
+enum { MAX_NAME_BYTES = 16 * 1024 };
+
+typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
+
+static demangler *runtime_demangler(void)
+{
+    static const char *const runtimes[] = {"libstdc++.so.6", "libc++abi.so.1"};
+    /* Every thread finds the same. The release on `sought` orders the two. */
+    static demangler *found;
+    static bool sought;
+    if (__atomic_load_n(&sought, __ATOMIC_ACQUIRE))
+        return __atomic_load_n(&found, __ATOMIC_RELAXED);
+    demangler *function = NULL;
+    for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes && !function; i++) {
+        void *library = dlopen(runtimes[i], RTLD_LAZY | RTLD_LOCAL);
+        function = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
+        if (!function)
+            dlerror(); /* the failure was not the program's */
+    }
+    __atomic_store_n(&found, function, __ATOMIC_RELAXED);
+    __atomic_store_n(&sought, true, __ATOMIC_RELEASE);
+    return function;
+}
+
+/* Adds one name of the form LENGTH LETTERS, and returns what follows it; NULL if it is none. */
+static const char *add_part(struct text *out, const char *next)
+{
+    size_t length = 0;
+    for (; *next >= '0' && *next <= '9' && length < MAX_NAME_BYTES; next++)
+        length = length * 10 + (size_t)(*next - '0');
+    if (length == 0 || strnlen(next, length) < length)
+        return NULL;
+    if (out->length)
+        text_add(out, "::");
+    if (strncmp(next, "_GLOBAL__N", strlen("_GLOBAL__N")) == 0)
+        text_add(out, "(anonymous namespace)");
+    else
+        text_add_bytes(out, next, length);
+    return next + length;
+}
+
+const char *demangle_outline(struct pool *pool, const char *name)
+{
+    if (strncmp(name, "_Z", 2) != 0)
+        return NULL;
+    struct text out = {.pool = pool};
+    bool nested = name[2] == 'N';
+    const char *next = name + 2 + nested;
+    do
+        next = add_part(&out, next + (*next == 'L'));
+    while (next && nested && *next != 'I' && *next != 'E');
+    if (!next || !*next)
+        return NULL;
+    text_add(&out, *next == 'I' ? "<...>(...)" : "(...)");
+    return text_string(&out);
+}
+
+const char *demangle(struct pool *pool, const char *name)
+{
+    if (strncmp(name, "_Z", 2) != 0)
+        return name;
+    demangler *function =
+        strnlen(name, MAX_NAME_BYTES) < MAX_NAME_BYTES ? runtime_demangler() : NULL;
+    int status = -1;
+    char *allocated = function ? function(name, NULL, NULL, &status) : NULL;
+    const char *plain = status == 0 ? pool_text(pool, allocated) : demangle_outline(pool, name);
+    free(allocated);
+    return plain ? plain : name;
+}

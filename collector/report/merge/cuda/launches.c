@@ -1,0 +1,263 @@
+/* A record's tallies, into the profile's kernels and graphs. */
+#include "base/text.h"
+#include "record/options.h"
+#include "report/merge/cuda/cuda.h"
+#include "report/merge/cuda/estimate.h"
+
+#define UNNAMED_KERNEL "(unnamed kernel)"
+
+/* A kernel or a graph, as far as this record goes. */
+struct subject {
+    struct profile_kernel *kernel;
+    struct profile_graph *graph;
+    struct profile_duration *host;
+    int64_t launches;
+    int64_t queued;
+};
+
+/* The launches of a subject at one size, by all threads. */
+struct stratum {
+    struct subject *subject;
+    int64_t launches;
+    struct record_samples samples;
+};
+
+struct launches {
+    struct cuda_merge *merge;
+    struct pool *scratch;
+    const char *method;
+    struct index subjects_by_key, strata_by_key, subjects_by_tally, graphs_by_number;
+    struct list subjects, strata;
+};
+
+static struct profile_kernel *kernel_named(struct launches *launches, uint32_t name)
+{
+    struct profile *profile = launches->merge->profile;
+    const char *text = record_name(launches->merge->record, name);
+    struct profile_kernel probe = {.name = text ? text : UNNAMED_KERNEL};
+    struct profile_kernel *kernel = shape_find(&profile->cuda.kernels, &kernel_shape, &probe);
+    if (kernel)
+        return kernel;
+    shape_init(&kernel_shape, &probe);
+    probe.name = text ? text : UNNAMED_KERNEL;
+    probe.device.method = launches->method;
+    return shape_add(profile->pool, &profile->cuda.kernels, &kernel_shape, &probe);
+}
+
+static size_t kernels_in(const struct record_cuda_graph *graph)
+{
+    size_t bytes = graph->entry.size_bytes;
+    size_t room = bytes > sizeof *graph ? (bytes - sizeof *graph) / sizeof *graph->kernels : 0;
+    return graph->kernel_count < room ? graph->kernel_count : room;
+}
+
+static struct profile_graph *graph_numbered(struct launches *launches, uint32_t number)
+{
+    struct profile *profile = launches->merge->profile;
+    const struct record_cuda_graph *entry =
+        index_find(&launches->graphs_by_number, number, NULL, NULL);
+    struct profile_graph graph;
+    shape_init(&graph_shape, &graph);
+    graph.id = number;
+    for (size_t i = 0; entry && i < kernels_in(entry); i++)
+        add_to(&graph.kernel_nodes, entry->kernels[i].nodes);
+    graph.instantiations = entry ? profile_number(entry->instantiations) : 0;
+    return shape_add(profile->pool, &profile->cuda.graphs, &graph_shape, &graph);
+}
+
+static struct subject *subject_of(struct launches *launches, uint32_t id, bool is_graph)
+{
+    uint64_t key = (uint64_t)id << 1 | is_graph;
+    struct subject *subject = index_find(&launches->subjects_by_key, key, NULL, NULL);
+    if (subject)
+        return subject;
+    subject = pool_alloc(launches->scratch, sizeof *subject);
+    subject->graph = is_graph ? graph_numbered(launches, id) : NULL;
+    subject->kernel = is_graph ? NULL : kernel_named(launches, id);
+    subject->host = is_graph ? &subject->graph->host : &subject->kernel->host;
+    index_add(launches->scratch, &launches->subjects_by_key, key, subject);
+    list_append(launches->scratch, &launches->subjects, subject);
+    return subject;
+}
+
+static void add_to_stratum(struct launches *launches, struct subject *subject,
+                           const struct record_cuda_tally *tally)
+{
+    uint64_t key = (uint64_t)tally->subject << 32 | tally->size_class << 1 | !tally->is_graph;
+    struct stratum *stratum = index_find(&launches->strata_by_key, key, NULL, NULL);
+    if (!stratum) {
+        stratum = pool_alloc(launches->scratch, sizeof *stratum);
+        stratum->subject = subject;
+        index_add(launches->scratch, &launches->strata_by_key, key, stratum);
+        list_append(launches->scratch, &launches->strata, stratum);
+    }
+    add_to(&stratum->launches, tally->launches);
+    samples_add(&stratum->samples, &tally->samples);
+}
+
+static void add_host_time(struct pool *pool, struct profile_duration *host,
+                          const struct record_cuda_tally *tally)
+{
+    struct record_duration duration = {.count = tally->launches,
+                                       .total_ns = tally->total_ns,
+                                       .inverted_min_ns = tally->inverted_min_ns,
+                                       .max_ns = tally->max_ns};
+    for (unsigned i = 0; i < CUDA_TALLY_BUCKETS; i++)
+        duration.buckets[i] = tally->buckets[i];
+    if (tally->pending_bucket && tally->pending_bucket <= CUDA_TALLY_BUCKETS)
+        duration.buckets[tally->pending_bucket - 1]++;
+    if (duration_bucket(duration.max_ns) >= CUDA_TALLY_BUCKETS) {
+        duration.buckets[duration_bucket(duration.max_ns)] =
+            duration.buckets[CUDA_TALLY_BUCKETS - 1];
+        duration.buckets[CUDA_TALLY_BUCKETS - 1] = 0;
+    }
+    duration_add_record(pool, host, &duration);
+}
+
+static void add_tally(struct launches *launches, const struct record_cuda_tally *tally)
+{
+    struct cuda_merge *merge = launches->merge;
+    if (!tally->launches && !tally->captured_launches)
+        return;
+    struct subject *subject = subject_of(launches, tally->subject, tally->is_graph);
+    index_add(launches->scratch, &launches->subjects_by_tally, tally->id, subject);
+    add_to(&subject->launches, tally->launches);
+    add_to(&merge->totals.launch_ns, tally->total_ns);
+    add_host_time(merge->profile->pool, subject->host, tally);
+    add_to_stratum(launches, subject, tally);
+
+    struct record_backlog backlog = tally->backlog;
+    uint64_t done =
+        record_backlog_done(&backlog, tally->launches,
+                            record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
+    if (done < tally->launches)
+        add_to(&subject->queued, tally->launches - done);
+
+    if (!subject->kernel)
+        return;
+    add_to(&subject->kernel->captured_launches, tally->captured_launches);
+    add_to(&merge->totals.captured_launches, tally->captured_launches);
+    if (tally->first_host_ns)
+        add_to(&subject->kernel->first_host_ns, tally->first_host_ns);
+}
+
+static void add_carry(struct launches *launches, const struct record_cuda_carry *carry)
+{
+    struct subject *subject = index_find(&launches->subjects_by_tally, carry->tally, NULL, NULL);
+    if (!subject || carry->first_bucket > CUDA_TALLY_BUCKETS - CUDA_CARRY_BUCKETS)
+        return;
+    for (unsigned i = 0; i < CUDA_CARRY_BUCKETS; i++)
+        if (carry->wraps[i])
+            histogram_add(launches->merge->profile->pool, &subject->host->histogram,
+                          carry->first_bucket + i, (int64_t)carry->wraps[i] * (UINT8_MAX + 1));
+}
+
+/* Returns how many of its launches have no device time. */
+static int64_t add_device_time(struct launches *launches, const struct stratum *stratum)
+{
+    struct pool *pool = launches->merge->profile->pool;
+    struct profile_device_time time = estimate_device_time(&stratum->samples, stratum->launches);
+    if (time.samples == 0)
+        return stratum->launches;
+    time.method = launches->method;
+    struct profile_graph *graph = stratum->subject->graph;
+    if (graph && !graph->device)
+        graph->device = shape_new(pool, &device_time_shape);
+    shape_merge(pool, &device_time_shape, graph ? graph->device : &stratum->subject->kernel->device,
+                &time);
+    shape_merge(pool, &totals_shape, &launches->merge->totals,
+                &(struct profile_totals){.device_ns = time.total_ns,
+                                         .device_error_ns = time.error_ns,
+                                         .graph_device_ns = graph ? time.total_ns : 0});
+    return stratum->launches - time.covered_launches;
+}
+
+static void add_replays(struct launches *launches, const struct subject *subject)
+{
+    const struct record_cuda_graph *entry =
+        index_find(&launches->graphs_by_number, (uint64_t)subject->graph->id, NULL, NULL);
+    for (size_t i = 0; entry && subject->launches && i < kernels_in(entry); i++) {
+        uint64_t runs;
+        if (__builtin_mul_overflow((uint64_t)subject->launches, entry->kernels[i].nodes, &runs))
+            runs = UINT64_MAX;
+        add_to(&kernel_named(launches, entry->kernels[i].name)->replayed_launches, runs);
+        add_to(&launches->merge->totals.replayed_launches, runs);
+        if (!record_name(launches->merge->record, entry->kernels[i].name))
+            profile_miss(launches->merge->profile, "launches of kernels with no known name",
+                         profile_number(runs), false);
+    }
+}
+
+static void add_queued(struct cuda_merge *merge, const struct subject *subject)
+{
+    struct pool *pool = merge->profile->pool;
+    struct profile_queued *queued = pool_alloc(pool, sizeof *queued);
+    struct text graph_name = {.pool = pool};
+    if (subject->graph) {
+        text_add(&graph_name, "graph ");
+        text_add_int(&graph_name, subject->graph->id);
+    }
+    queued->name = subject->graph ? text_string(&graph_name) : subject->kernel->name;
+    queued->launches = subject->queued;
+    list_append(pool, &merge->process->queued, queued);
+}
+
+static void add_subject(struct launches *launches, const struct subject *subject)
+{
+    struct cuda_merge *merge = launches->merge;
+    uint64_t count = (uint64_t)subject->launches;
+    if (subject->graph) {
+        add_to(&subject->graph->launches, count);
+        add_to(&merge->totals.graph_launches, count);
+        add_replays(launches, subject);
+    } else {
+        add_to(&subject->kernel->launches, count);
+        add_to(&merge->totals.launches, count);
+    }
+    if (subject->queued && process_is_unfinished(merge->process))
+        add_queued(merge, subject);
+}
+
+static void add_misses(struct launches *launches, int64_t untimed)
+{
+    struct cuda_merge *merge = launches->merge;
+    if (untimed && merge->entry->device_time != DEVICE_TIME_OFF)
+        profile_miss(merge->profile, "launches with no device time: no sample was seen to finish",
+                     untimed, false);
+    const struct subject *unnamed = index_find(&launches->subjects_by_key, 0, NULL, NULL);
+    if (unnamed && unnamed->launches)
+        profile_miss(merge->profile, "launches of kernels with no known name", unnamed->launches,
+                     false);
+}
+
+void merge_launches(struct cuda_merge *merge)
+{
+    const struct record *record = merge->record;
+    uint32_t method = merge->entry->device_time;
+    struct launches launches = {
+        .merge = merge,
+        .scratch = record->pool,
+        .method = option_specs[OPTION_DEVICE_TIME].words[method <= DEVICE_TIME_ALL ? method : 0],
+    };
+    struct list graphs =
+        record_entries(record, RECORD_CUDA_GRAPH, sizeof(struct record_cuda_graph));
+    for (size_t i = 0; i < graphs.count; i++) {
+        struct record_cuda_graph *graph = graphs.items[i];
+        index_add(record->pool, &launches.graphs_by_number, graph->number, graph);
+    }
+    struct list tallies =
+        record_entries(record, RECORD_CUDA_TALLY, sizeof(struct record_cuda_tally));
+    for (size_t i = 0; i < tallies.count; i++)
+        add_tally(&launches, tallies.items[i]);
+    struct list carries =
+        record_entries(record, RECORD_CUDA_CARRY, sizeof(struct record_cuda_carry));
+    for (size_t i = 0; i < carries.count; i++)
+        add_carry(&launches, carries.items[i]);
+
+    int64_t untimed = 0;
+    for (size_t i = 0; i < launches.strata.count; i++)
+        untimed = profile_sum(untimed, add_device_time(&launches, launches.strata.items[i]));
+    for (size_t i = 0; i < launches.subjects.count; i++)
+        add_subject(&launches, launches.subjects.items[i]);
+    add_misses(&launches, untimed);
+}

@@ -1,0 +1,233 @@
+/*
+ * Who waited for whom. A wait is matched against the holds of profiled processes, and what they
+ * leave uncovered against the holders that were seen from outside. The rest has an unknown holder.
+ */
+#include <string.h>
+
+#include "report/merge/sharing/holds.h"
+#include "report/merge/sharing/sightings.h"
+
+/* A free lock takes this long at most to reach a waiter, which still waits for the last holder. */
+#define HANDOVER_NS INT64_C(50000000)
+/* `gpuprof run` looks more often than this, so a sighting speaks for as long on either side. */
+#define SIGHTING_REACH_NS INT64_C(300000000)
+
+struct blame {
+    struct profile *profile;
+    struct locked_files files;
+    struct sightings sightings;
+    struct list timeline;
+
+    /* The wait in hand, and its latest piece, which may yet grow. */
+    const struct profile_lock_span *wait;
+    bool keeps_pieces;
+    struct profile_lock_span piece;
+};
+
+static void move_time(struct blame *blame, const struct profile_lock_span *span, int64_t ns)
+{
+    struct profile_wait wait = {span->lock,   span->path,   span->process,
+                                span->holder, span->reason, ns};
+    shape_add(blame->profile->pool, &blame->profile->sharing.waits, &wait_shape, &wait);
+}
+
+static void finish_piece(struct blame *blame)
+{
+    struct pool *pool = blame->profile->pool;
+    struct profile_lock_span *piece = &blame->piece;
+    if (piece->duration_ns == 0)
+        return;
+    move_time(blame, piece, piece->duration_ns);
+    piece->unfinished &= lock_span_end_ns(piece) == lock_span_end_ns(blame->wait);
+    if (blame->keeps_pieces)
+        list_append(pool, &blame->timeline,
+                    memcpy(pool_alloc(pool, sizeof *piece), piece, sizeof *piece));
+}
+
+static int64_t cursor_ns(const struct blame *blame)
+{
+    return lock_span_end_ns(&blame->piece);
+}
+
+/* Puts the wait, from the cursor to `end_ns`, on a holder or a reason. */
+static void assign(struct blame *blame, int64_t end_ns, int64_t holder, const char *reason)
+{
+    struct profile_lock_span *piece = &blame->piece;
+    int64_t start_ns = cursor_ns(blame);
+    if (end_ns > lock_span_end_ns(blame->wait))
+        end_ns = lock_span_end_ns(blame->wait);
+    if (end_ns <= start_ns)
+        return;
+    if (piece->holder != holder || piece->reason != reason) {
+        finish_piece(blame);
+        *piece = *blame->wait;
+        piece->start_epoch_ns = profile_sum(piece->start_epoch_ns, start_ns - piece->start_ns);
+        piece->start_ns = start_ns;
+        piece->holder = holder;
+        piece->reason = reason;
+    }
+    piece->duration_ns = end_ns - piece->start_ns;
+}
+
+static void assign_sighted(struct blame *blame, int64_t end_ns,
+                           const struct profile_sighting *sighting)
+{
+    if (end_ns <= cursor_ns(blame))
+        return;
+    if (sighting->pid == PROFILE_NULL) {
+        assign(blame, end_ns, PROFILE_NULL, sighting->reason);
+        return;
+    }
+    const struct profile_process *holder = sightings_holder(&blame->sightings, sighting);
+    assign(blame, end_ns, holder->id, NULL);
+    if (!holder->profiled && blame->keeps_pieces)
+        sightings_draw_hold(&blame->sightings, &blame->piece);
+}
+
+static int64_t poll_ns_of(const struct profile_lock_span *wait)
+{
+    return wait->poll_ns > 0 ? wait->poll_ns : 0;
+}
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Each sighting reaches out from its ends, at most halfway to the next. */
+static void assign_by_sightings(struct blame *blame, int64_t end_ns)
+{
+    int64_t reach_ns = profile_sum(SIGHTING_REACH_NS, poll_ns_of(blame->wait));
+    int64_t from_ns = blame->wait->start_ns;
+    int64_t until_ns = profile_sum(end_ns, SIGHTING_REACH_NS);
+    size_t at = 0;
+    const struct profile_sighting *next =
+        sightings_next(&blame->sightings, blame->wait, &at, from_ns, until_ns);
+    while (next) {
+        const struct profile_sighting *sighting = next;
+        next = sightings_next(&blame->sightings, blame->wait, &at, from_ns, until_ns);
+        int64_t last_ns = profile_sum(sighting->last_ns, reach_ns);
+        if (next)
+            last_ns = least(last_ns, sighting->last_ns + (next->first_ns - sighting->last_ns) / 2);
+        assign(blame, least(sighting->first_ns - SIGHTING_REACH_NS, end_ns), PROFILE_NULL,
+               blame->wait->reason);
+        assign_sighted(blame, least(last_ns, end_ns), sighting);
+    }
+    assign(blame, end_ns, PROFILE_NULL, blame->wait->reason);
+}
+
+static bool was_stranger_seen(const struct blame *blame, int64_t end_ns)
+{
+    size_t at = 0;
+    const struct profile_sighting *sighting;
+    while (
+        (sighting = sightings_next(&blame->sightings, blame->wait, &at, cursor_ns(blame), end_ns)))
+        if (sighting->pid != PROFILE_NULL)
+            return true;
+    return false;
+}
+
+/* The stretch from the cursor to `end_ns`, between two holds that may be NULL. */
+static void assign_gap(struct blame *blame, int64_t end_ns, const struct profile_lock_span *before,
+                       const struct profile_lock_span *after)
+{
+    const struct profile_lock_span *wait = blame->wait;
+    end_ns = least(end_ns, lock_span_end_ns(wait));
+    int64_t gap_ns = end_ns - cursor_ns(blame);
+    if (gap_ns <= 0)
+        return;
+    bool was_met = before && lock_span_end_ns(before) > wait->start_ns;
+    const struct profile_lock_span *neighbour = was_met || !after ? before : after;
+    if (!neighbour || gap_ns - (was_met ? poll_ns_of(wait) : 0) > HANDOVER_NS ||
+        was_stranger_seen(blame, end_ns)) {
+        assign_by_sightings(blame, end_ns);
+        return;
+    }
+    assign(blame, end_ns, neighbour->process, NULL);
+    struct profile_lock *lock = was_met && poll_ns_of(wait)
+                                    ? shape_find(&blame->profile->sharing.locks, &lock_shape,
+                                                 &(struct profile_lock){.path = wait->path})
+                                    : NULL;
+    if (lock)
+        lock->overslept_ns = profile_sum(lock->overslept_ns, gap_ns);
+}
+
+static void blame_wait(struct blame *blame, struct locked_file *file)
+{
+    const struct profile_lock_span *wait = blame->wait;
+    const struct profile_lock_span *before = NULL;
+    int64_t end_ns = lock_span_end_ns(wait);
+    blame->piece = *wait;
+    blame->piece.duration_ns = 0;
+    move_time(blame, wait, -wait->duration_ns);
+    for (size_t i = first_hold_reaching(&blame->files, file, wait->start_ns - HANDOVER_NS);
+         i < file->holds.count; i++) {
+        const struct profile_lock_span *hold = file->holds.items[i];
+        if (hold->start_ns >= end_ns)
+            break;
+        if (!hold_is_in_the_way(hold, wait) ||
+            lock_span_end_ns(hold) < wait->start_ns - HANDOVER_NS)
+            continue;
+        assign_gap(blame, hold->start_ns, before, hold);
+        assign(blame, lock_span_end_ns(hold), hold->process, NULL);
+        if (!before || lock_span_end_ns(hold) > lock_span_end_ns(before))
+            before = hold;
+    }
+    assign_gap(blame, end_ns, before, NULL);
+    finish_piece(blame);
+}
+
+/* A waiter that was killed unseen has a wait of no known length, but a holder all the same. */
+static void blame_instant(struct blame *blame, struct locked_file *file,
+                          struct profile_lock_span *wait)
+{
+    for (size_t i = first_hold_reaching(&blame->files, file, wait->start_ns); i < file->holds.count;
+         i++) {
+        const struct profile_lock_span *hold = file->holds.items[i];
+        if (hold->start_ns > wait->start_ns)
+            break;
+        if (hold_is_in_the_way(hold, wait) && lock_span_end_ns(hold) >= wait->start_ns) {
+            wait->holder = hold->process;
+            wait->reason = NULL;
+        }
+    }
+}
+
+static bool has_sane_times(const struct profile_lock_span *span)
+{
+    return span->start_ns >= 0 && span->duration_ns >= 0;
+}
+
+/* The timeline comes sorted by end. Spans that are too old to stay on it are not cut up. */
+void sharing_blame(struct profile *profile, struct pool *scratch)
+{
+    struct blame blame = {
+        profile, {profile, .scratch = scratch}, .sightings = sightings_take(profile, scratch)};
+    struct list spans = profile->sharing.timeline;
+    for (size_t i = 0; i < spans.count; i++) {
+        struct profile_lock_span *span = spans.items[i];
+        struct locked_file *file = has_sane_times(span) ? locked_file_of(&blame.files, span) : NULL;
+        if (file && lock_span_is_hold(span))
+            list_append(scratch, &file->holds, span);
+        else if (file && lock_span_end_ns(span) > file->last_wait_ns)
+            file->last_wait_ns = lock_span_end_ns(span);
+    }
+    for (size_t i = 0; i < spans.count; i++) {
+        struct profile_lock_span *span = spans.items[i];
+        bool is_unknown = !lock_span_is_hold(span) && span->holder == PROFILE_NULL;
+        struct locked_file *file = is_unknown ? locked_file_of(&blame.files, span) : NULL;
+        blame.wait = span;
+        blame.keeps_pieces = spans.count - i <= SHARING_TIMELINE_SPANS;
+        if (file && has_sane_times(span) && !span->duration_ns)
+            blame_instant(&blame, file, span);
+        if (file && has_sane_times(span) && span->duration_ns)
+            blame_wait(&blame, file);
+        else if (blame.keeps_pieces)
+            list_append(profile->pool, &blame.timeline, span);
+        if (!blame.keeps_pieces)
+            profile->sharing.lost_spans = profile_sum(profile->sharing.lost_spans, 1);
+    }
+    for (size_t i = 0; i < blame.sightings.holds.count; i++)
+        list_append(profile->pool, &blame.timeline, blame.sightings.holds.items[i]);
+    profile->sharing.timeline = blame.timeline;
+}

@@ -1,0 +1,243 @@
+/* Reads a record's phases, locks and log into the profile. */
+#include "report/merge/sharing/sharing.h"
+
+#include <string.h>
+
+#define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
+#define REASON_LOG_WRAPPED "these waits are older than the log"
+
+static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
+    [SIGHTING_NOT_LISTED] = "it is not in /proc/locks, so in another container or on another host",
+    [SIGHTING_NO_ACCESS] = "the process that took the lock has gone, and other users' descriptors "
+                           "cannot be read",
+    [SIGHTING_NO_DESCRIPTOR] = "the process that took the lock has gone, and none that can be seen "
+                               "has its descriptor",
+    [SIGHTING_NO_LIST] = "/proc/locks cannot be read",
+};
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path)
+{
+    struct profile_lock *lock = index_find(&merge->locks, path, NULL, NULL);
+    if (lock)
+        return lock;
+    const char *name = record_name(merge->record, path);
+    struct profile_lock blank;
+    shape_init(&lock_shape, &blank);
+    blank.path = name ? name : "(unnamed)";
+    blank.lock = base_name(blank.path);
+    blank.known_by = "name";
+    lock = shape_add(merge->profile->pool, &merge->profile->sharing.locks, &lock_shape, &blank);
+    index_add(merge->record->pool, &merge->locks, path, lock);
+    return lock;
+}
+
+static void add_unknown_wait(struct sharing_merge *merge, const struct profile_lock *lock,
+                             const char *reason, int64_t total_ns)
+{
+    struct profile_wait wait = {lock->lock,   lock->path, merge->process->id,
+                                PROFILE_NULL, reason,     total_ns};
+    shape_add(merge->profile->pool, &merge->profile->sharing.waits, &wait_shape, &wait);
+}
+
+/* Inode numbers use all 64 bits on some file systems, and only their equality matters. */
+static int64_t identifier(uint64_t number)
+{
+    return (int64_t)(number & INT64_MAX);
+}
+
+struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
+                                           const struct record_span *span)
+{
+    const struct record_claim *claim = &span->claim;
+    const struct profile_lock *lock = sharing_lock(merge, claim->path);
+    struct profile_lock_span *added = pool_alloc(merge->profile->pool, sizeof *added);
+    *added = (struct profile_lock_span){
+        .kind = span->kind == SPAN_HOLD ? SPAN_KIND_HOLD : SPAN_KIND_WAIT,
+        .lock = lock->lock,
+        .path = lock->path,
+        .process = merge->process->id,
+        .tid = span->tid,
+        .holder = PROFILE_NULL,
+        .start_epoch_ns = record_epoch_ns(merge->record, span->start_ns),
+        .duration_ns = sharing_ns_between(span->start_ns, span->end_ns),
+        .start_ns = profile_number(span->start_ns),
+        .poll_ns = span->kind == SPAN_POLLED ? profile_number(span->poll_ns) : PROFILE_NULL,
+        .device = identifier(claim->device),
+        .inode = identifier(claim->inode),
+        .first_byte = profile_number(claim->first_byte),
+        .last_byte = claim->last_byte >= INT64_MAX ? PROFILE_NULL : (int64_t)claim->last_byte,
+        .whole_file = claim->family == CLAIM_FLOCK,
+        .shared = claim->shared,
+        .is_new_claim = span->kind != SPAN_HOLD && !claim->converts,
+        .reason = span->kind == SPAN_HOLD ? NULL : REASON_NOT_SEEN,
+    };
+    list_append(merge->profile->pool, &merge->profile->sharing.timeline, added);
+    if (span->kind != SPAN_HOLD)
+        add_unknown_wait(merge, lock, added->reason, added->duration_ns);
+    return added;
+}
+
+struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge,
+                                                     const struct record_span *span,
+                                                     const char *waiting_for)
+{
+    struct profile_unfinished_op *op = shape_new(merge->profile->pool, &unfinished_op_shape);
+    if (span->claim.path) {
+        const struct profile_lock *lock = sharing_lock(merge, span->claim.path);
+        op->lock = lock->lock;
+        op->path = lock->path;
+    }
+    op->process = merge->process->id;
+    op->tid = span->tid;
+    op->waiting_for = waiting_for;
+    op->tries = profile_number(span->tries);
+    op->start_epoch_ns = record_epoch_ns(merge->record, span->start_ns);
+    op->total_ns = sharing_ns_between(span->start_ns, span->end_ns);
+    op->last_try_ns = profile_number(span->end_ns);
+    list_append(merge->profile->pool, &merge->profile->sharing.unfinished, op);
+    return op;
+}
+
+static void add_to(int64_t *sum, uint64_t counter)
+{
+    *sum = profile_sum(*sum, profile_number(counter));
+}
+
+static void merge_totals(struct sharing_merge *merge, const struct record_sharing_totals *totals)
+{
+    struct profile_sharing *sharing = &merge->profile->sharing;
+    sharing->ops = profile_sum(sharing->ops, totals->ops < -INT32_MAX ? 0 : totals->ops);
+    add_to(&sharing->unfinished_ops, totals->abandoned_ops);
+    for (unsigned i = 0; i < PHASE_COUNT; i++) {
+        duration_add_record(merge->profile->pool, &sharing->phases.of[i].duration,
+                            &totals->phases[i]);
+        add_to(&sharing->phases.of[i].inferred, totals->inferred[i]);
+    }
+}
+
+/* Returns how many spans the log still has. `logged_ns` gets their waiting, by lock. */
+static uint64_t merge_log(struct sharing_merge *merge, struct index *logged_ns)
+{
+    const struct record *record = merge->record;
+    struct list pages =
+        record_entries(record, RECORD_SHARING_LOG, sizeof(struct record_sharing_log));
+    uint64_t count = 0;
+    for (size_t i = 0; i < pages.count * SHARING_LOG_PAGE_SPANS; i++) {
+        const struct record_sharing_log *page = pages.items[i / SHARING_LOG_PAGE_SPANS];
+        const struct record_span *slot = &page->spans[i % SHARING_LOG_PAGE_SPANS];
+        /* Acquire: pairs with the shim's store, when the record is a running process's. */
+        if (__atomic_load_n(&slot->kind, __ATOMIC_ACQUIRE) == SPAN_NONE)
+            continue;
+        struct record_span span = *slot;
+        count++;
+        if (span.kind == SPAN_ABANDONED_LOCK || span.kind == SPAN_ABANDONED_ROOM) {
+            sharing_add_unfinished(merge, &span,
+                                   span.kind == SPAN_ABANDONED_LOCK ? "lock" : "room");
+        } else if (span.kind == SPAN_HOLD) {
+            sharing_add_span(merge, &span);
+        } else if (span.kind == SPAN_BLOCKED || span.kind == SPAN_POLLED) {
+            int64_t *sum = index_find(logged_ns, span.claim.path, NULL, NULL);
+            if (!sum) {
+                sum = pool_alloc(record->pool, sizeof *sum);
+                index_add(record->pool, logged_ns, span.claim.path, sum);
+            }
+            *sum = profile_sum(*sum, sharing_add_span(merge, &span)->duration_ns);
+        }
+    }
+    return count;
+}
+
+static void merge_lock(struct sharing_merge *merge, const struct record_lock *entry,
+                       const struct index *logged_ns)
+{
+    struct profile_lock *lock = sharing_lock(merge, entry->path);
+    if (entry->class != LOCK_CLASS_NAME)
+        lock->known_by = entry->class == LOCK_CLASS_QUERY ? "query" : "variable";
+    add_to(&lock->attempts, entry->attempts);
+    add_to(&lock->waits, entry->waits);
+    add_to(&lock->wait_ns, entry->wait_ns);
+    add_to(&lock->renamed_over, entry->renamed_over);
+    add_to(&lock->ledger_holds, entry->ledger_holds);
+    add_to(&lock->gpu_work_holds, entry->gpu_work_holds);
+    add_to(&lock->gpu_work_hold_ns, entry->gpu_work_hold_ns);
+    add_to(&lock->sleep_holds, entry->sleep_holds);
+    add_to(&lock->sleep_ns, entry->sleep_ns);
+    duration_add_record(merge->profile->pool, &lock->holds, &entry->holds);
+    if (!logged_ns)
+        return;
+    const int64_t *logged = index_find(logged_ns, entry->path, NULL, NULL);
+    int64_t lost_ns = sharing_ns_between(logged ? (uint64_t)*logged : 0, entry->wait_ns);
+    if (lost_ns)
+        add_unknown_wait(merge, lock, REASON_LOG_WRAPPED, lost_ns);
+}
+
+static void merge_other_locks(struct profile *profile, const struct record *record)
+{
+    struct list entries =
+        record_entries(record, RECORD_OTHER_LOCK, sizeof(struct record_other_lock));
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct record_other_lock *entry = entries.items[i];
+        const char *path = record_name(record, entry->path);
+        path = path ? path : SHARING_MORE_LOCKS;
+        /* Attempts that were taken back after a reset leave a negative number. */
+        struct profile_other_lock lock = {base_name(path), path, entry->class == LOCK_CLASS_NOISE,
+                                          (int64_t)entry->attempts, (int64_t)entry->total_ns};
+        if (lock.attempts > 0 && lock.total_ns >= 0)
+            shape_add(profile->pool, &profile->sharing.other_locks, &other_lock_shape, &lock);
+    }
+}
+
+static void merge_sightings(struct sharing_merge *merge)
+{
+    struct pool *pool = merge->profile->pool;
+    const struct record_sightings *ring =
+        record_first(merge->record, RECORD_SIGHTINGS, sizeof *ring);
+    for (size_t i = 0; ring && i < SIGHTINGS_KEPT && i < ring->written; i++) {
+        struct record_sighting seen = ring->sightings[i];
+        if (seen.verdict == SIGHTING_NONE || seen.verdict >= SIGHTING_VERDICT_COUNT)
+            continue;
+        struct profile_sighting *sighting = pool_alloc(pool, sizeof *sighting);
+        *sighting = (struct profile_sighting){
+            .waiter = merge->process->id,
+            .pid = seen.verdict == SIGHTING_FOUND ? seen.pid : PROFILE_NULL,
+            .uid = seen.uid < 0 ? PROFILE_NULL : seen.uid,
+            .reason = verdict_reasons[seen.verdict],
+            .device = identifier(seen.device),
+            .inode = identifier(seen.inode),
+            .first_ns = profile_number(seen.first_ns),
+            .last_ns = profile_number(seen.last_ns < seen.first_ns ? seen.first_ns : seen.last_ns),
+        };
+        size_t length = sizeof seen.command;
+        while (length && !seen.command[length - 1])
+            length--;
+        sighting->command = split_strings(pool, seen.command, length);
+        list_append(pool, &merge->profile->sharing.sightings, sighting);
+    }
+}
+
+void merge_sharing(struct profile *profile, const struct record *record, int64_t process)
+{
+    struct sharing_merge merge = {profile, record, .process = profile_process(profile, process)};
+    struct index logged_ns = {0};
+    uint64_t logged = merge_log(&merge, &logged_ns);
+    const struct record_sharing_totals *totals =
+        record_first(record, RECORD_SHARING_TOTALS, sizeof *totals);
+    bool has_wrapped = totals && totals->spans > SHARING_LOG_PAGES * SHARING_LOG_PAGE_SPANS;
+    if (totals)
+        merge_totals(&merge, totals);
+    if (has_wrapped && totals->spans > logged)
+        add_to(&profile->sharing.lost_spans, totals->spans - logged);
+
+    struct list locks = record_entries(record, RECORD_LOCK, sizeof(struct record_lock));
+    for (size_t i = 0; i < locks.count; i++)
+        merge_lock(&merge, locks.items[i], has_wrapped ? &logged_ns : NULL);
+    merge_other_locks(profile, record);
+    merge_sightings(&merge);
+    sharing_merge_open(&merge);
+}

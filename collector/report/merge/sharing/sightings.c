@@ -1,0 +1,93 @@
+#include "report/merge/sharing/sightings.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* Waits come in order, so the hold that a piece extends is among the latest. */
+enum { MAX_HOLDS_TRIED = 64 };
+
+static int by_first_look(const void *left, const void *right)
+{
+    const struct profile_sighting *a = left, *b = right;
+    return sharing_order(a->first_ns, b->first_ns);
+}
+
+struct sightings sightings_take(struct profile *profile, struct pool *scratch)
+{
+    struct sightings sightings = {profile, .scratch = scratch};
+    struct list *all = &profile->sharing.sightings;
+    list_sort(scratch, all, by_first_look);
+    for (size_t i = 0; i < all->count; i++) {
+        struct profile_sighting *sighting = all->items[i];
+        uint64_t waiter = (uint64_t)sighting->waiter;
+        struct list *own = index_find(&sightings.by_waiter, waiter, NULL, NULL);
+        if (!own) {
+            own = pool_alloc(scratch, sizeof *own);
+            index_add(scratch, &sightings.by_waiter, waiter, own);
+        }
+        list_append(scratch, own, sighting);
+    }
+    *all = (struct list){0};
+    return sightings;
+}
+
+const struct profile_sighting *sightings_next(const struct sightings *sightings,
+                                              const struct profile_lock_span *wait, size_t *at,
+                                              int64_t start_ns, int64_t end_ns)
+{
+    const struct list *own = index_find(&sightings->by_waiter, (uint64_t)wait->process, NULL, NULL);
+    while (own && *at < own->count) {
+        const struct profile_sighting *sighting = own->items[(*at)++];
+        if (sighting->inode == wait->inode && sighting->device == wait->device &&
+            sighting->last_ns >= start_ns && sighting->first_ns <= end_ns)
+            return sighting;
+    }
+    return NULL;
+}
+
+const struct profile_process *sightings_holder(struct sightings *sightings,
+                                               const struct profile_sighting *sighting)
+{
+    struct profile *profile = sightings->profile;
+    const struct profile_process *waiter = profile_process(profile, sighting->waiter);
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        if (process->profiled && process->pid == sighting->pid &&
+            process->pid_namespace == waiter->pid_namespace &&
+            processes_share_host(process, waiter) && process->start_ns <= sighting->last_ns &&
+            (process_is_unfinished(process) || process->last_ns >= sighting->first_ns))
+            return process;
+    }
+    struct text command = {.pool = sightings->scratch};
+    for (size_t i = 0; i < sighting->command.count; i++)
+        text_add_bytes(&command, sighting->command.items[i],
+                       strlen(sighting->command.items[i]) + 1);
+    return profile_unprofiled_process(profile, sighting->waiter, sighting->pid, sighting->uid,
+                                      text_string(&command), command.length);
+}
+
+void sightings_draw_hold(struct sightings *sightings, const struct profile_lock_span *piece)
+{
+    int64_t until_ns = lock_span_end_ns(piece);
+    for (size_t i = sightings->holds.count, looked = 0; i-- > 0 && looked++ < MAX_HOLDS_TRIED;) {
+        struct profile_lock_span *hold = sightings->holds.items[i];
+        if (hold->process != piece->holder || hold->inode != piece->inode ||
+            hold->start_ns > until_ns || lock_span_end_ns(hold) < piece->start_ns)
+            continue;
+        int64_t end_ns = lock_span_end_ns(hold) > until_ns ? lock_span_end_ns(hold) : until_ns;
+        if (piece->start_ns < hold->start_ns) {
+            hold->start_ns = piece->start_ns;
+            hold->start_epoch_ns = piece->start_epoch_ns;
+        }
+        hold->duration_ns = end_ns - hold->start_ns;
+        return;
+    }
+    struct profile_lock_span *hold = pool_alloc(sightings->profile->pool, sizeof *hold);
+    *hold = *piece;
+    hold->kind = SPAN_KIND_HOLD;
+    hold->process = piece->holder;
+    hold->tid = hold->holder = hold->poll_ns = PROFILE_NULL;
+    hold->shared = false;
+    list_append(sightings->scratch, &sightings->holds, hold);
+}

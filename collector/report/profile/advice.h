@@ -1,0 +1,19 @@
+/* A piece of advice. */
+#ifndef REPORT_PROFILE_ADVICE_H
+#define REPORT_PROFILE_ADVICE_H
+
+#include "report/profile/duration.h"
+
+struct profile_advice {
+    const char *rule;
+    const char *text; /* the three below in one */
+    const char *title;
+    const char *evidence;
+    const char *fix;
+    int64_t at_stake_ns;
+    int64_t at_stake_bytes;
+};
+
+extern const struct shape advice_shape;
+
+#endif

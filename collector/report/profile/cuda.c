@@ -1,0 +1,116 @@
+/* The shapes of the totals, the kernels and the graphs, and of the part as a whole. */
+#include "report/profile/cuda.h"
+
+#define MEMBER(type, name) #name, offsetof(struct type, name)
+#define TOTAL(name) MEMBER(profile_totals, name)
+
+static const struct field totals_fields[] = {
+    {TOTAL(launches), FIELD_COUNT, .doc = "Kernels sent directly."},
+    {TOTAL(captured_launches), FIELD_COUNT, .doc = "Kernels sent into a stream capture."},
+    {TOTAL(replayed_launches), FIELD_COUNT, .doc = "Kernels run by graphs."},
+    {TOTAL(graph_launches), FIELD_COUNT, .doc = "Launches of executable graphs."},
+    {TOTAL(syncs), FIELD_COUNT, .doc = "Context, stream and event synchronize calls."},
+    {TOTAL(implicit_syncs), FIELD_COUNT, .doc = "Blocking copies and frees."},
+    {TOTAL(copies), FIELD_COUNT, .doc = "Copies in all directions, replayed ones included."},
+    {TOTAL(copy_bytes), FIELD_BYTES, .doc = "What those copies moved."},
+    {TOTAL(pageable_copies), FIELD_COUNT,
+     .doc = "Copies whose host side is not pinned, registered or managed."},
+    {TOTAL(memsets), FIELD_COUNT, .doc = "Memsets, replayed ones included."},
+    {TOTAL(allocs), FIELD_COUNT, .doc = "Blocks of device memory reserved from the driver."},
+    {TOTAL(frees), FIELD_COUNT, .doc = "Blocks that the program gave back, one by one."},
+    {TOTAL(alloc_bytes), FIELD_BYTES, .doc = "The sizes of all blocks reserved, added up."},
+    {TOTAL(peak_bytes), FIELD_BYTES,
+     .doc = "The most device memory reserved at once; an upper bound where peak_is_sum is true."},
+    {TOTAL(largest_peak_bytes), FIELD_BYTES, .merge = MERGE_MAX,
+     .doc = "The highest peak of any one process."},
+    {TOTAL(live_bytes), FIELD_BYTES,
+     .doc = "Device memory still reserved when each process was last seen."},
+    {TOTAL(errors), FIELD_COUNT, .doc = "Driver calls that failed."},
+    {TOTAL(launch_ns), FIELD_NS, .doc = "Host time in kernel and graph launches."},
+    {TOTAL(device_ns), FIELD_NS, .nullable = true,
+     .doc = "The estimated device time of kernels and graphs."},
+    {TOTAL(device_error_ns), FIELD_NS, .nullable = true, .merge = MERGE_QUADRATURE,
+     .doc = "Half the width of a 95% interval around device_ns."},
+    {TOTAL(graph_device_ns), FIELD_NS, .nullable = true,
+     .doc = "The part of device_ns that lies inside graphs."},
+    {TOTAL(peak_is_sum), FIELD_BOOL, .merge = MERGE_MAX,
+     .doc = "Whether peak_bytes adds up the peaks of processes that ran side by side."},
+    {0},
+};
+
+const struct shape totals_shape = {"totals", sizeof(struct profile_totals), totals_fields, NULL};
+
+static const struct field device_time_fields[] = {
+    {MEMBER(profile_device_time, total_ns), FIELD_NS, .nullable = true,
+     .doc = "Time on the device: an estimate, unless every launch is a sample."},
+    {MEMBER(profile_device_time, error_ns), FIELD_NS, .nullable = true, .merge = MERGE_QUADRATURE,
+     .doc = "Half the width of a 95% interval around total_ns."},
+    {MEMBER(profile_device_time, samples), FIELD_COUNT, .doc = "Launches that were timed."},
+    {MEMBER(profile_device_time, covered_launches), FIELD_COUNT,
+     .doc = "Launches that total_ns stands for."},
+    {MEMBER(profile_device_time, method), FIELD_TEXT, .nullable = true,
+     .doc = "sample, all or off."},
+    {MEMBER(profile_device_time, includes_loading), FIELD_BOOL, .merge = MERGE_MAX,
+     .doc = "Whether a first launch was timed together with the loading of its kernel."},
+    {0},
+};
+
+const struct shape device_time_shape = {"device_time", sizeof(struct profile_device_time),
+                                        device_time_fields, NULL};
+
+static const struct field kernel_fields[] = {
+    {MEMBER(profile_kernel, name), FIELD_TEXT, .merge = MERGE_KEY,
+     .doc = "Its name as the driver has it."},
+    {MEMBER(profile_kernel, demangled), FIELD_TEXT, .nullable = true,
+     .doc = "Its name for people; the same as name where it could not be demangled."},
+    {MEMBER(profile_kernel, launches), FIELD_COUNT, .doc = "Direct launches."},
+    {MEMBER(profile_kernel, captured_launches), FIELD_COUNT, .doc = "Launches into a capture."},
+    {MEMBER(profile_kernel, replayed_launches), FIELD_COUNT, .doc = "Runs inside graphs."},
+    {MEMBER(profile_kernel, first_host_ns), FIELD_NS, .nullable = true,
+     .doc = "The host time of its first launch in each process, added up."},
+    {MEMBER(profile_kernel, host), FIELD_OBJECT, .shape = &duration_shape,
+     .doc = "Time in its direct launch calls."},
+    {MEMBER(profile_kernel, device), FIELD_OBJECT, .shape = &device_time_shape,
+     .doc = "Device time of its direct launches."},
+    {0},
+};
+
+const struct shape kernel_shape = {"kernel", sizeof(struct profile_kernel), kernel_fields, NULL};
+
+static const struct field graph_fields[] = {
+    {MEMBER(profile_graph, id), FIELD_NUMBER, .merge = MERGE_KEY,
+     .doc = "From 0, in the order in which a process made graphs with different nodes."},
+    {MEMBER(profile_graph, kernel_nodes), FIELD_NUMBER, .merge = MERGE_KEY,
+     .doc = "Kernels that one launch runs, those of child graphs included."},
+    {MEMBER(profile_graph, instantiations), FIELD_COUNT,
+     .doc = "How often an executable graph was made with these nodes, or changed to them."},
+    {MEMBER(profile_graph, launches), FIELD_COUNT, .doc = "Its launches."},
+    {MEMBER(profile_graph, host), FIELD_OBJECT, .shape = &duration_shape,
+     .doc = "Time in its launch calls."},
+    {MEMBER(profile_graph, device), FIELD_OPTIONAL, .shape = &device_time_shape, .nullable = true,
+     .doc = "Its device time as a whole."},
+    {0},
+};
+
+const struct shape graph_shape = {"graph", sizeof(struct profile_graph), graph_fields, NULL};
+
+#define PART(name, kind, of) MEMBER(profile_cuda, name), kind, .shape = &of
+
+static const struct field cuda_fields[] = {
+    {PART(totals, FIELD_OBJECT, totals_shape), .doc = "What was asked of the GPU, in all."},
+    {PART(kernels, FIELD_LIST, kernel_shape), .doc = "Kernels, by device time, then host time."},
+    {PART(graphs, FIELD_LIST, graph_shape), .doc = "Executable graphs."},
+    {PART(copies, FIELD_OBJECT, copies_shape), .doc = "Copies, by direction."},
+    {PART(memsets, FIELD_OBJECT, memsets_shape), .doc = "Memsets."},
+    {PART(syncs, FIELD_OBJECT, syncs_shape), .doc = "The host's waits for the GPU."},
+    {PART(upkeep, FIELD_OBJECT, upkeep_shape), .doc = "Time spent on device memory and loading."},
+    {PART(pinned, FIELD_OBJECT, pinned_shape), .doc = "Page-locked host memory."},
+    {PART(calls, FIELD_LIST, call_shape), .doc = "Driver calls other than launches, by time."},
+    {PART(errors, FIELD_LIST, error_shape), .doc = "Failed driver calls, by call and code."},
+    {PART(devices, FIELD_LIST, device_shape), .doc = "The devices that were used."},
+    {PART(vram_readings, FIELD_LIST, vram_reading_shape),
+     .doc = "Own memory against the rest, at VRAM queries and out-of-memory errors."},
+    {0},
+};
+
+const struct shape cuda_shape = {"cuda", sizeof(struct profile_cuda), cuda_fields, NULL};

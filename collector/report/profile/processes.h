@@ -1,0 +1,164 @@
+/* The profile's processes: who they are, how they ended, what they were in, and their ranks. */
+#ifndef REPORT_PROFILE_PROCESSES_H
+#define REPORT_PROFILE_PROCESSES_H
+
+#include "report/profile/duration.h"
+
+struct profile;
+
+/* The values of a process's `end`. Compare with process_ended_by. */
+#define END_EXIT "exit"
+#define END_SIGNAL "signal"
+#define END_EXEC "exec"
+#define END_RUNNING "running"
+#define END_UNKNOWN "unknown"
+
+/* A thread of a process that is still running or was killed. */
+struct profile_thread {
+    int64_t tid;
+    const char *activity; /* host, launch, copy, sync, query_spin, memory or lock_wait */
+    const char *call;     /* the driver call or the lock; NULL outside CUDA */
+    const char *doing;    /* both, for people: "in cuStreamSynchronize", "outside CUDA" */
+    const char *region;
+    int64_t since_epoch_ns;
+    int64_t for_ns; /* until the report or the death; null where that time is unknown */
+};
+
+/* Launches of one kernel since the last completion that the process confirmed. */
+struct profile_queued {
+    const char *name;
+    const char *demangled;
+    int64_t launches;
+};
+
+struct profile_process {
+    int64_t id; /* its place in `processes` */
+    int64_t pid;
+    int64_t parent_pid;
+    int64_t uid;
+    const char *user;
+    const char *host;
+    int64_t rank;
+    int64_t world_size;
+    struct list command; /* of const char * */
+    bool profiled;
+
+    const char *end;
+    int64_t exit_code;
+    int64_t signal;
+    bool dismissed; /* killed or left behind by a job that succeeded: nothing is lost with it */
+
+    const char *run_id;
+    const char *launcher_job;
+    /* With the pid, these tell one process from all others. Its exec images share them. */
+    const char *boot_id;
+    int64_t pid_namespace;
+    int64_t start_jiffies;
+
+    /* On CLOCK_MONOTONIC, so comparable only where `boot_id` is the same. */
+    int64_t start_ns;
+    int64_t last_ns; /* its end, or the latest instant at which it is known to have lived */
+    int64_t start_epoch_ns;
+    int64_t wall_ns;
+
+    /* Null until merge_cuda sets them. */
+    int64_t launches; /* direct and replayed */
+    int64_t syncs;
+    int64_t copies;
+    int64_t peak_bytes;
+    int64_t live_bytes;
+    int64_t device;          /* the ordinal, as the process sees it, of the first one it used */
+    const char *device_uuid; /* of that device */
+    struct list queued;      /* of struct profile_queued; only where process_is_unfinished */
+
+    /* Of struct profile_thread, the most telling first; only where process_is_unfinished. */
+    struct list threads;
+};
+
+struct profile_rank_range {
+    int64_t first;
+    int64_t last;
+};
+
+/* Ranks that are in the same state. */
+struct profile_rank_group {
+    struct list ranks; /* of struct profile_rank_range */
+    const char *label; /* for people: "ranks 0-2, 4" */
+    int64_t count;
+    int64_t process;   /* of its first rank */
+    const char *doing; /* "in cuStreamSynchronize", "killed outside CUDA", "exited with 0" */
+    const char *region;
+    int64_t min_launches; /* of one rank */
+    int64_t max_launches;
+    bool odd; /* it differs from the group that most ranks are in */
+};
+
+/* The ranks of one launcher's job. */
+struct profile_world {
+    const char *launcher_job;
+    int64_t size;
+    int64_t present;
+    struct list missing;       /* of struct profile_rank_range */
+    const char *missing_label; /* "ranks 3, 5-7"; NULL if none is missing */
+    struct list groups;        /* of struct profile_rank_group, the largest first */
+    const char *odd_label;     /* "rank 3"; NULL if none stands out */
+};
+
+struct profile_option {
+    const char *name; /* its variable */
+    const char *value;
+};
+
+struct profile_job {
+    struct list options;   /* of struct profile_option: twice where processes disagree */
+    struct list processes; /* of struct profile_process */
+    struct list worlds;    /* of struct profile_world; empty with fewer than two ranks */
+    const char *stopped;   /* "timeout" or "stall" if `gpuprof run` ended the job; else NULL */
+    /* Meant to hold every process of the job, unlike one rank's own report at its exit. */
+    bool is_whole;
+};
+
+extern const struct shape job_shape;
+extern const struct shape option_shape;
+extern const struct shape process_shape;
+extern const struct shape thread_shape;
+extern const struct shape queued_shape;
+extern const struct shape world_shape;
+extern const struct shape rank_group_shape;
+extern const struct shape rank_range_shape;
+
+/* NULL for a null or unknown id. */
+struct profile_process *profile_process(const struct profile *profile, int64_t id);
+
+/* Appends a process of which nothing is known: not profiled, and with an unknown end. */
+struct profile_process *profile_new_process(struct profile *profile);
+
+/*
+ * The process `pid` on the host and in the pid namespace of process `beside`, that has no record.
+ * Added on first use. `command` is `length` bytes as in /proc/PID/cmdline, and its secrets get
+ * hidden here. `uid` may be PROFILE_NULL.
+ */
+struct profile_process *profile_unprofiled_process(struct profile *profile, int64_t beside,
+                                                   int64_t pid, int64_t uid, const char *command,
+                                                   size_t length);
+
+/* Copies of the strings in `length` bytes, each of which ends with a NUL. */
+struct list split_strings(struct pool *pool, const char *strings, size_t length);
+
+/* As strcmp, with NULL first. */
+int compare_texts(const char *a, const char *b);
+
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Orders processes by kernel: 0 where their instants can be compared. */
+int process_compare_clocks(const struct profile_process *a, const struct profile_process *b);
+
+bool process_ended_by(const struct profile_process *process, const char *end);
+
+/* Whether it has a record that no exit or exec has closed. */
+bool process_is_unfinished(const struct profile_process *process);
+
+#endif

@@ -1,0 +1,206 @@
+#include "report/profile/sharing.h"
+
+#include <string.h>
+
+const char *const sharing_phase_names[PHASE_COUNT] = {
+    "lock_acq", "ledger_rd", "vram_qry", "ledger_wr", "lock_rel", "wait_poll",
+};
+
+#define MEMBER(type, name) #name, offsetof(struct type, name)
+
+static const struct field phase_fields[] = {
+    {MEMBER(profile_phase, duration), FIELD_INLINE, .shape = &duration_shape, .doc = "Its times."},
+    {MEMBER(profile_phase, inferred), FIELD_COUNT,
+     .doc = "Counts whose call was not seen, such as a lock taken by a raw system call."},
+    {0},
+};
+
+static const struct shape phase_shape = {"phase", sizeof(struct profile_phase), phase_fields, NULL};
+
+#define PHASE(key, phase) key, offsetof(struct profile_phases, of[phase]), FIELD_OBJECT
+
+static const struct field phases_fields[] = {
+    {PHASE("lock_acq", PHASE_LOCK_ACQ), .shape = &phase_shape,
+     .doc = "Attempts on a GPU lock, won or not."},
+    {PHASE("ledger_rd", PHASE_LEDGER_RD), .shape = &phase_shape,
+     .doc = "Readings of the ledger under a lock."},
+    {PHASE("vram_qry", PHASE_VRAM_QRY), .shape = &phase_shape,
+     .doc = "Queries for free VRAM, and runs of nvidia-smi."},
+    {PHASE("ledger_wr", PHASE_LEDGER_WR), .shape = &phase_shape,
+     .doc = "Writings of the ledger under a lock."},
+    {PHASE("lock_rel", PHASE_LOCK_REL), .shape = &phase_shape,
+     .doc = "Releases of a GPU lock: by unlock, by close or by the holder's end."},
+    {PHASE("wait_poll", PHASE_WAIT_POLL), .shape = &phase_shape,
+     .doc = "Sleeps between a failed try and the next."},
+    {0},
+};
+
+static const struct shape phases_shape = {"phases", sizeof(struct profile_phases), phases_fields,
+                                          NULL};
+
+static const struct field lock_fields[] = {
+    {MEMBER(profile_lock, lock), FIELD_TEXT, .doc = "The lock file's base name."},
+    {MEMBER(profile_lock, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
+    {MEMBER(profile_lock, known_by), FIELD_TEXT,
+     .doc = "What makes it a GPU lock: variable, name or query."},
+    {MEMBER(profile_lock, attempts), FIELD_COUNT, .doc = "Attempts to take it."},
+    {MEMBER(profile_lock, waits), FIELD_COUNT, .doc = "Times that it had to be waited for."},
+    {MEMBER(profile_lock, wait_ns), FIELD_NS, .doc = "Time spent blocked on it or polling it."},
+    {MEMBER(profile_lock, overslept_ns), FIELD_NS,
+     .doc = "The part of wait_ns in which a poller slept on after the holder had let go."},
+    {MEMBER(profile_lock, holds), FIELD_OBJECT, .shape = &duration_shape,
+     .doc = "How long profiled processes held it."},
+    {MEMBER(profile_lock, renamed_over), FIELD_COUNT,
+     .doc = "Times that its holder renamed a file over it, which lets two processes hold it."},
+    {MEMBER(profile_lock, ledger_holds), FIELD_COUNT, .doc = "Holds that used the ledger."},
+    {MEMBER(profile_lock, gpu_work_holds), FIELD_COUNT,
+     .doc = "Ledger holds during which the thread gave the GPU work."},
+    {MEMBER(profile_lock, gpu_work_hold_ns), FIELD_NS, .doc = "The length of those holds."},
+    {MEMBER(profile_lock, sleep_holds), FIELD_COUNT,
+     .doc = "Ledger holds during which the thread slept."},
+    {MEMBER(profile_lock, sleep_ns), FIELD_NS, .doc = "The length of those sleeps."},
+    {0},
+};
+
+const struct shape lock_shape = {"lock", sizeof(struct profile_lock), lock_fields, NULL};
+
+static const struct field other_lock_fields[] = {
+    {MEMBER(profile_other_lock, lock), FIELD_TEXT, .doc = "The lock file's base name."},
+    {MEMBER(profile_other_lock, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
+    {MEMBER(profile_other_lock, noise), FIELD_BOOL, .merge = MERGE_MAX,
+     .doc = "Whether it is of a kind known to guard no GPU, such as SQLite's."},
+    {MEMBER(profile_other_lock, attempts), FIELD_COUNT, .doc = "Attempts to take it."},
+    {MEMBER(profile_other_lock, total_ns), FIELD_NS, .doc = "The time of those calls."},
+    {0},
+};
+
+const struct shape other_lock_shape = {"other_lock", sizeof(struct profile_other_lock),
+                                       other_lock_fields, NULL};
+
+static const struct field wait_fields[] = {
+    {MEMBER(profile_wait, lock), FIELD_TEXT, .doc = "The lock file's base name."},
+    {MEMBER(profile_wait, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
+    {MEMBER(profile_wait, waiter), FIELD_PROCESS, .merge = MERGE_KEY, .doc = "An id in processes."},
+    {MEMBER(profile_wait, holder), FIELD_PROCESS, .merge = MERGE_KEY, .nullable = true,
+     .doc = "An id in processes; null if the holder could not be seen."},
+    {MEMBER(profile_wait, reason), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
+     .doc = "Why the holder could not be seen."},
+    {MEMBER(profile_wait, total_ns), FIELD_NS, .doc = "How long the one waited for the other."},
+    {0},
+};
+
+const struct shape wait_shape = {"wait", sizeof(struct profile_wait), wait_fields, NULL};
+
+static const struct field unfinished_op_fields[] = {
+    {MEMBER(profile_unfinished_op, process), FIELD_PROCESS, .doc = "An id in processes."},
+    {MEMBER(profile_unfinished_op, tid), FIELD_NUMBER, .doc = "The thread."},
+    {MEMBER(profile_unfinished_op, waiting_for), FIELD_TEXT,
+     .doc = "lock, room (in the ledger) or vram."},
+    {MEMBER(profile_unfinished_op, lock), FIELD_TEXT, .nullable = true,
+     .doc = "The base name of the lock that it tried last."},
+    {MEMBER(profile_unfinished_op, path), FIELD_TEXT, .nullable = true, .doc = "That lock's path."},
+    {MEMBER(profile_unfinished_op, holder), FIELD_PROCESS, .nullable = true,
+     .doc = "The last process that it waited for."},
+    {MEMBER(profile_unfinished_op, tries), FIELD_COUNT, .doc = "Its tries so far."},
+    {MEMBER(profile_unfinished_op, start_epoch_ns), FIELD_NUMBER,
+     .doc = "Its start, by its host's clock."},
+    {MEMBER(profile_unfinished_op, total_ns), FIELD_NS, .doc = "How long it has lasted."},
+    {MEMBER(profile_unfinished_op, waiting), FIELD_BOOL,
+     .doc = "Whether it still waited when its process was last seen; else it gave up."},
+    {MEMBER(profile_unfinished_op, last_try_ns), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_unfinished_op, by_children), FIELD_BOOL, .hidden = true},
+    {0},
+};
+
+const struct shape unfinished_op_shape = {"unfinished_op", sizeof(struct profile_unfinished_op),
+                                          unfinished_op_fields, NULL};
+
+static const struct field lock_span_fields[] = {
+    {MEMBER(profile_lock_span, kind), FIELD_TEXT, .doc = "hold or wait."},
+    {MEMBER(profile_lock_span, lock), FIELD_TEXT, .doc = "The lock file's base name."},
+    {MEMBER(profile_lock_span, path), FIELD_TEXT, .doc = "Its path."},
+    {MEMBER(profile_lock_span, process), FIELD_PROCESS, .doc = "An id in processes."},
+    {MEMBER(profile_lock_span, tid), FIELD_NUMBER, .nullable = true,
+     .doc = "The thread; null for a hold that was seen from outside."},
+    {MEMBER(profile_lock_span, holder), FIELD_PROCESS, .nullable = true,
+     .doc = "For a wait, the process that held the lock."},
+    {MEMBER(profile_lock_span, reason), FIELD_TEXT, .nullable = true,
+     .doc = "For a wait, why the holder could not be seen."},
+    {MEMBER(profile_lock_span, start_epoch_ns), FIELD_NUMBER,
+     .doc = "Its start, by its host's clock."},
+    {MEMBER(profile_lock_span, start_ns), FIELD_NUMBER,
+     .doc = "Its start, by its host's CLOCK_MONOTONIC."},
+    {MEMBER(profile_lock_span, duration_ns), FIELD_NS, .doc = "Its length."},
+    {MEMBER(profile_lock_span, unfinished), FIELD_BOOL,
+     .doc = "Whether it was still going on when its process was last seen."},
+    {MEMBER(profile_lock_span, poll_ns), FIELD_NS, .nullable = true,
+     .doc = "For a wait made of tries, the longest time between two."},
+    {MEMBER(profile_lock_span, device), FIELD_NUMBER, .doc = "The lock file's device number."},
+    {MEMBER(profile_lock_span, inode), FIELD_NUMBER, .doc = "The lock file's inode number."},
+    {MEMBER(profile_lock_span, whole_file), FIELD_BOOL,
+     .doc = "Whether the lock is flock's kind, not fcntl's."},
+    {MEMBER(profile_lock_span, first_byte), FIELD_NUMBER, .doc = "The start of the locked range."},
+    {MEMBER(profile_lock_span, last_byte), FIELD_NUMBER, .nullable = true,
+     .doc = "The end of the locked range; null if it has none."},
+    {MEMBER(profile_lock_span, shared), FIELD_BOOL, .doc = "Whether it is a shared lock."},
+    {MEMBER(profile_lock_span, has_no_end), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_lock_span, is_new_claim), FIELD_BOOL, .hidden = true},
+    {0},
+};
+
+const struct shape lock_span_shape = {"lock_span", sizeof(struct profile_lock_span),
+                                      lock_span_fields, NULL};
+
+static const struct field sighting_fields[] = {
+    {MEMBER(profile_sighting, waiter), FIELD_PROCESS, .hidden = true},
+    {MEMBER(profile_sighting, pid), FIELD_NUMBER, .nullable = true, .hidden = true},
+    {MEMBER(profile_sighting, uid), FIELD_NUMBER, .nullable = true, .hidden = true},
+    {MEMBER(profile_sighting, command), FIELD_TEXTS, .hidden = true},
+    {MEMBER(profile_sighting, reason), FIELD_TEXT, .nullable = true, .hidden = true},
+    {MEMBER(profile_sighting, device), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_sighting, inode), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_sighting, first_ns), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_sighting, last_ns), FIELD_NUMBER, .hidden = true},
+    {0},
+};
+
+const struct shape sighting_shape = {"sighting", sizeof(struct profile_sighting), sighting_fields,
+                                     NULL};
+
+static const struct field sharing_fields[] = {
+    {MEMBER(profile_sharing, ops), FIELD_COUNT,
+     .doc = "Lock sections with the failed tries before them, waits for VRAM, and lone queries."},
+    {MEMBER(profile_sharing, unfinished_ops), FIELD_COUNT, .doc = "Ops that have not succeeded."},
+    {MEMBER(profile_sharing, phases), FIELD_OBJECT, .shape = &phases_shape,
+     .doc = "The six phases, which never overlap within a thread."},
+    {MEMBER(profile_sharing, locks), FIELD_LIST, .shape = &lock_shape,
+     .doc = "The GPU locks, the most awaited first."},
+    {MEMBER(profile_sharing, other_locks), FIELD_LIST, .shape = &other_lock_shape,
+     .doc = "Locks that are outside the phases. GPUPROF_LOCKS makes one a GPU lock."},
+    {MEMBER(profile_sharing, waits), FIELD_LIST, .shape = &wait_shape,
+     .doc = "Who waited for whom, the longest first."},
+    {MEMBER(profile_sharing, unfinished), FIELD_LIST, .shape = &unfinished_op_shape,
+     .doc = "The latest ops that have not succeeded, the longest first."},
+    {MEMBER(profile_sharing, timeline), FIELD_LIST, .shape = &lock_span_shape,
+     .doc = "The latest holds and waits, at most 10,000, by their start."},
+    {MEMBER(profile_sharing, lost_spans), FIELD_COUNT,
+     .doc = "Older holds and waits that the timeline lacks."},
+    {MEMBER(profile_sharing, sightings), FIELD_LIST, .shape = &sighting_shape, .hidden = true},
+    {0},
+};
+
+const struct shape sharing_shape = {"sharing", sizeof(struct profile_sharing), sharing_fields,
+                                    NULL};
+
+bool sharing_is_idle(const struct profile_sharing *sharing)
+{
+    for (unsigned phase = 0; phase < PHASE_COUNT; phase++)
+        if (sharing->phases.of[phase].duration.count > 0)
+            return false;
+    return sharing->ops <= 0;
+}
+
+bool lock_span_is_hold(const struct profile_lock_span *span)
+{
+    return span->kind && strcmp(span->kind, SPAN_KIND_HOLD) == 0;
+}

@@ -1,0 +1,143 @@
+/* The profile's account of sharing the GPU: the six phases, the locks, and who waited for whom. */
+#ifndef REPORT_PROFILE_SHARING_H
+#define REPORT_PROFILE_SHARING_H
+
+#include "record/sharing.h"
+#include "report/profile/duration.h"
+
+struct profile_phase {
+    struct profile_duration duration; /* inlined in JSON */
+    int64_t inferred;                 /* counts whose call was not seen */
+};
+
+struct profile_phases {
+    struct profile_phase of[PHASE_COUNT]; /* by enum sharing_phase */
+};
+
+/* Everywhere here, `lock` is the base name of `path`. */
+struct profile_lock {
+    const char *lock;
+    const char *path;
+    const char *known_by; /* "variable", "name" or "query" */
+    int64_t attempts;
+    int64_t waits;
+    int64_t wait_ns;
+    int64_t overslept_ns; /* of wait_ns: a poller slept on after the holder had let go */
+    struct profile_duration holds;
+    int64_t renamed_over; /* times that a holder renamed another file over it: warn if not 0 */
+    int64_t ledger_holds; /* holds that used the ledger; the four below count among these alone */
+    int64_t gpu_work_holds;
+    int64_t gpu_work_hold_ns;
+    int64_t sleep_holds;
+    int64_t sleep_ns;
+};
+
+/* A lock that is outside the six phases. */
+struct profile_other_lock {
+    const char *lock;
+    const char *path;
+    bool noise; /* of a kind that is known to guard no GPU */
+    int64_t attempts;
+    int64_t total_ns;
+};
+
+struct profile_wait {
+    const char *lock;
+    const char *path;
+    int64_t waiter;
+    int64_t holder;     /* null if unknown */
+    const char *reason; /* why it is unknown, as a phrase; else NULL */
+    int64_t total_ns;
+};
+
+/* An op that has not succeeded. */
+struct profile_unfinished_op {
+    int64_t process;
+    int64_t tid;
+    const char *waiting_for; /* "lock", "room" (in the ledger) or "vram" */
+    const char *lock;        /* NULL for "vram" */
+    const char *path;
+    int64_t holder; /* the last one that it waited for; null if unknown */
+    int64_t tries;
+    int64_t start_epoch_ns;
+    int64_t total_ns;
+    bool waiting; /* still, when its process was last seen; else it gave up */
+
+    /* Hidden. */
+    int64_t last_try_ns;
+    bool by_children;
+};
+
+#define SPAN_KIND_HOLD "hold"
+#define SPAN_KIND_WAIT "wait"
+
+/* A stretch of the timeline. A wait is cut into one span for each holder. */
+struct profile_lock_span {
+    const char *kind;
+    const char *lock;
+    const char *path;
+    int64_t process;
+    int64_t tid;
+    int64_t holder; /* of a wait; null if unknown, and for a hold */
+    int64_t start_epoch_ns;
+    int64_t duration_ns;
+    bool unfinished; /* still going on when its process was last seen */
+
+    /* What matching waits against holds needs. */
+    int64_t start_ns;
+    int64_t poll_ns;
+    int64_t device;
+    int64_t inode;
+    int64_t first_byte;
+    int64_t last_byte;
+    bool whole_file; /* taken by flock, not by fcntl */
+    bool shared;
+    bool has_no_end;   /* hidden: a hold whose process died at a time that nobody saw */
+    bool is_new_claim; /* hidden: a wait that converts no hold, so its thread may be its holder */
+    const char *reason;
+};
+
+/* A holder that was seen from outside. finish_sharing uses these up. */
+struct profile_sighting {
+    int64_t waiter;
+    int64_t pid; /* null if unknown */
+    int64_t uid;
+    struct list command; /* of const char * */
+    const char *reason;
+    int64_t device;
+    int64_t inode;
+    int64_t first_ns;
+    int64_t last_ns;
+};
+
+enum { SHARING_TIMELINE_SPANS = 10000 };
+
+struct profile_sharing {
+    int64_t ops;
+    int64_t unfinished_ops; /* among `ops` */
+    struct profile_phases phases;
+    struct list locks;       /* of struct profile_lock, the most awaited first */
+    struct list other_locks; /* of struct profile_other_lock, the slowest first */
+    struct list waits;       /* of struct profile_wait, the longest first */
+    struct list unfinished;  /* of struct profile_unfinished_op, the longest first */
+    struct list timeline;    /* of struct profile_lock_span, by start; the latest ones */
+    int64_t lost_spans;      /* older ones that the timeline lacks */
+    struct list sightings;   /* hidden; of struct profile_sighting */
+};
+
+extern const char *const sharing_phase_names[PHASE_COUNT];
+
+extern const struct shape sharing_shape;
+extern const struct shape lock_shape;
+extern const struct shape other_lock_shape;
+extern const struct shape wait_shape;
+extern const struct shape unfinished_op_shape;
+extern const struct shape lock_span_shape;
+extern const struct shape sighting_shape;
+
+/* Whether there is no op and no phase. Other locks do not count. */
+bool sharing_is_idle(const struct profile_sharing *sharing);
+
+bool lock_span_is_hold(const struct profile_lock_span *span);
+
+#endif

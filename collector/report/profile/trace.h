@@ -1,0 +1,47 @@
+/* The profile's view of time: the latest events of each process, and its memory as it went. */
+#ifndef REPORT_PROFILE_TRACE_H
+#define REPORT_PROFILE_TRACE_H
+
+#include "report/profile/duration.h"
+
+struct profile_event {
+    const char *kind; /* one of trace_kind_names, or "lock_wait" */
+    int64_t name;     /* an index into its trace's names; for "memory", the device's number */
+    int64_t tid;
+    int64_t start_epoch_ns;
+    int64_t duration_ns;
+    int64_t bytes;
+    bool unfinished;
+};
+
+struct profile_trace {
+    int64_t process;
+    int64_t lost_events;
+    struct list names;  /* of const char */
+    struct list events; /* of struct profile_event, by their start */
+};
+
+struct profile_memory_point {
+    int64_t epoch_ns;
+    int64_t live_bytes;
+    int64_t peak_bytes;
+};
+
+struct profile_memory_history {
+    int64_t process;
+    int64_t device;
+    int64_t step_ns;
+    struct list points; /* of struct profile_memory_point, in order */
+};
+
+struct profile_timeline {
+    struct list traces;         /* of struct profile_trace */
+    struct list memory_history; /* of struct profile_memory_history */
+};
+
+/* By enum trace_kind. */
+extern const char *const trace_kind_names[];
+
+extern const struct shape timeline_shape;
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * The report as a value: what it says, in order, whether it is then drawn for a terminal or written
+ * as Markdown or HTML. All its text may hold any bytes.
+ */
+#ifndef REPORT_TEXT_DOCUMENT_H
+#define REPORT_TEXT_DOCUMENT_H
+
+#include "report/labels/labels.h"
+#include "report/profile/profile.h"
+#include "report/text/table.h"
+
+struct note {
+    enum tone tone;
+    const char *label; /* such as "Warning"; may be NULL */
+    const char *text;
+};
+
+struct figure {
+    const char *label;
+    const char *value;
+};
+
+struct section {
+    const char *id;
+    const char *title;
+    const char *subtitle; /* may be NULL */
+    struct table *table;
+    bool is_phases;    /* a terminal gets it in a fixed form, even with no rows */
+    bool is_main;      /* a page puts it before the others, and shows more of it */
+    bool keeps_order;  /* its rows make no sense sorted another way */
+    struct list notes; /* of struct note; they go under the table */
+};
+
+enum detail {
+    DETAIL_BRIEF, /* the first rows of a long table, and the rest summed up */
+    DETAIL_FULL,
+};
+
+struct document {
+    struct pool *pool;
+    const struct profile *profile;
+    enum detail detail;
+    int64_t process_count; /* of those that were profiled */
+    bool has_many_hosts;
+    const char *subject;  /* the command, or NULL */
+    const char *summary;  /* one line */
+    struct list figures;  /* of struct figure: the few numbers that sum the job up */
+    struct list alerts;   /* of struct note: what must be known before anything else */
+    struct list sections; /* of struct section; views leave out those with no rows */
+};
+
+struct document *document_build(struct pool *pool, const struct profile *profile,
+                                enum detail detail);
+
+#endif

@@ -1,0 +1,224 @@
+/* Device memory: how much, whose, and what was left or in the way. */
+#include "report/text/sections/sections.h"
+
+static const char *device_label(const struct document *document, size_t index)
+{
+    struct pool *pool = document->pool;
+    const struct profile_device *device = document->profile->cuda.devices.items[index];
+    const struct profile_device_user *user = device->users.count ? device->users.items[0] : NULL;
+    const struct profile_process *process =
+        user ? profile_process(document->profile, user->process) : NULL;
+    const char *label = format_text(pool, "gpu %s", format_number(pool, device->ordinal));
+    if (document->has_many_hosts && process && process->host)
+        return format_text(pool, "%s %s", process->host, label);
+    /* Processes that are each shown one GPU all call theirs 0. */
+    for (size_t i = 0; i < document->profile->cuda.devices.count && process; i++) {
+        const struct profile_device *other = document->profile->cuda.devices.items[i];
+        if (i != index && other->ordinal == device->ordinal)
+            return format_text(pool, "%s of %s", label, process_label(pool, process, false));
+    }
+    return label;
+}
+
+static const char *peak_text(struct pool *pool, int64_t bytes, bool is_sum)
+{
+    return format_text(pool, "%s%s", is_sum ? "≤ " : "", format_bytes(pool, bytes));
+}
+
+static void add_usage(struct table *table, int64_t peak_bytes, bool is_sum, int64_t live_bytes)
+{
+    struct cell *peak = table_bytes(table, peak_bytes);
+    if (!peak->is_blank)
+        peak->text = peak_text(table->pool, peak_bytes, is_sum);
+    table_bytes(table, live_bytes);
+}
+
+static void add_turnover(struct table *table, int64_t allocs, int64_t frees, int64_t bytes)
+{
+    table_count(table, allocs);
+    table_count(table, frees);
+    table_bytes(table, bytes);
+}
+
+static void add_devices(const struct document *document, struct table *table)
+{
+    const struct profile_cuda *cuda = &document->profile->cuda;
+    const struct profile_totals *totals = &cuda->totals;
+    size_t count = cuda->devices.count, shown = rows_shown(document, count, 8);
+    for (size_t i = 0; i < shown; i++) {
+        const struct profile_device *device = cuda->devices.items[i];
+        table_text(table, device_label(document, i));
+        add_usage(table, device->peak_bytes, device->peak_is_sum, device->live_bytes);
+        table_bytes(table, device->total_bytes);
+        if (count == 1)
+            add_turnover(table, totals->allocs, totals->frees, totals->alloc_bytes);
+        table_end_row(table, TONE_PLAIN);
+    }
+    if (shown < count) {
+        table_start_rest(table, count - shown, "");
+        table_end_row(table, TONE_FAINT);
+    }
+    if (count == 1)
+        return;
+    table_text(table, "all devices");
+    add_usage(table, totals->peak_bytes, totals->peak_is_sum, totals->live_bytes);
+    table_skip(table, 1);
+    add_turnover(table, totals->allocs, totals->frees, totals->alloc_bytes);
+}
+
+static void describe_reserved(struct document *document)
+{
+    static const struct column columns[] = {
+        {"where", .cut = CUT_MIDDLE}, {.title = "peak"},
+        {.title = "live at end"},     {"capacity", .optional = 2, .if_used = true},
+        {.title = "allocs"},          {.title = "frees"},
+        {"allocated", .optional = 1}, {0},
+    };
+    const struct profile_cuda *cuda = &document->profile->cuda;
+    const struct profile_pinned *pinned = &cuda->pinned;
+    struct section *section =
+        section_add(document, "memory", "Memory", "reserved from the driver", columns);
+    section->keeps_order = true;
+    bool has_sum = cuda->totals.peak_is_sum || pinned->peak_is_sum;
+    for (size_t i = 0; i < cuda->devices.count; i++)
+        has_sum |= ((const struct profile_device *)cuda->devices.items[i])->peak_is_sum;
+    if (cuda->totals.allocs > 0 || cuda->totals.peak_bytes > 0) {
+        add_devices(document, section->table);
+        document_figure(
+            document, "Peak memory",
+            peak_text(document->pool, cuda->totals.peak_bytes, cuda->totals.peak_is_sum));
+        section_note(section, "Tensors inside a caching allocator's blocks are not seen.");
+    }
+    if (pinned->allocs > 0 || pinned->peak_bytes > 0) {
+        table_text(section->table, "pinned host");
+        add_usage(section->table, pinned->peak_bytes, pinned->peak_is_sum, pinned->live_bytes);
+        table_skip(section->table, 1);
+        add_turnover(section->table, pinned->allocs, pinned->frees, pinned->alloc_bytes);
+    }
+    if (document->process_count > 1)
+        section_note(section, "Live adds up what each process had at its own end.");
+    if (has_sum)
+        section_note(section,
+                     "≤ marks a sum of per-process peaks, which may lie at different times.");
+}
+
+static int errors_then_tightest(const void *a, const void *b)
+{
+    const struct profile_vram_reading *left = a, *right = b;
+    if (left->out_of_memory != right->out_of_memory)
+        return right->out_of_memory - left->out_of_memory;
+    return larger_first(right->free_bytes, left->free_bytes);
+}
+
+static void add_reading(const struct document *document, struct table *table,
+                        const struct profile_vram_reading *reading)
+{
+    const char *query = reading->tightest ? "tightest query" : "query";
+    table_text(table, document_process(document, reading->process));
+    table_text(table, reading->out_of_memory ? "out of memory" : query)->tone =
+        reading->out_of_memory ? TONE_BAD : TONE_PLAIN;
+    const struct profile_process *process = profile_process(document->profile, reading->process);
+    bool is_dated =
+        process && process->start_epoch_ns > 0 && reading->epoch_ns >= process->start_epoch_ns;
+    table_ns(table, is_dated ? reading->epoch_ns - process->start_epoch_ns : PROFILE_NULL);
+    table_number(table, document->profile->cuda.devices.count > 1 ? reading->device : PROFILE_NULL);
+    table_bytes_if_any(table, reading->requested_bytes);
+    table_bytes(table, reading->own_bytes);
+    table_bytes(table, reading->other_bytes);
+    table_bytes(table, reading->free_bytes);
+}
+
+static void describe_readings(struct document *document)
+{
+    static const struct column columns[] = {
+        {"process", .cut = CUT_MIDDLE},
+        {"at", .left = true},
+        {"after", .optional = 2},
+        {"gpu", .optional = 1, .if_used = true},
+        {"asked", .if_used = true},
+        {.title = "own"},
+        {.title = "others"},
+        {.title = "free"},
+        {0},
+    };
+    const struct list *all = &document->profile->cuda.vram_readings;
+    struct list readings = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        struct profile_vram_reading *reading = all->items[i];
+        if (reading->out_of_memory || reading->tightest || document->detail == DETAIL_FULL)
+            list_append(document->pool, &readings, reading);
+    }
+    list_sort(document->pool, &readings, errors_then_tightest);
+    struct section *section = section_add(document, "vram", "Whose memory", NULL, columns);
+    size_t shown = rows_shown(document, readings.count, 8);
+    for (size_t i = 0; i < shown; i++)
+        add_reading(document, section->table, readings.items[i]);
+    if (shown < readings.count) {
+        table_start_rest(section->table, readings.count - shown, "");
+        table_end_row(section->table, TONE_FAINT);
+    }
+    section_note(section,
+                 "Others is all else in use, the process's own context and code included.");
+}
+
+static struct section *describe_live(struct document *document, const char *id, const char *title,
+                                     const char *subtitle, const struct list *blocks)
+{
+    static const struct column columns[] = {
+        {"allocated by", .cut = CUT_SYMBOL},
+        {"in", .cut = CUT_MIDDLE, .optional = 1, .if_used = true},
+        {"region", .cut = CUT_START, .if_used = true},
+        {.title = "blocks"},
+        {.title = "bytes"},
+        {0},
+    };
+    struct section *section = section_add(document, id, title, subtitle, columns);
+    struct table *table = section->table;
+    size_t shown = rows_shown(document, blocks->count, 5);
+    struct profile_live_memory rest = {0};
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct profile_live_memory *live = blocks->items[i];
+        if (i >= shown) {
+            rest.blocks = profile_sum(rest.blocks, live->blocks);
+            rest.bytes = profile_sum(rest.bytes, live->bytes);
+            continue;
+        }
+        table_text(table, live->function ? live->function : "unknown");
+        table_text(table, live->library ? live->library : "");
+        table_text(table, path_label(document->pool, &live->region));
+        table_count(table, live->blocks);
+        table_bytes(table, live->bytes);
+    }
+    if (shown < blocks->count) {
+        table_start_rest(table, blocks->count - shown, "places");
+        table_skip(table, 2);
+        table_count(table, rest.blocks);
+        table_bytes(table, rest.bytes);
+    }
+    return section;
+}
+
+static void describe_failure(struct document *document,
+                             const struct profile_memory_failure *failure)
+{
+    struct pool *pool = document->pool;
+    const char *process = document_process(document, failure->process);
+    struct section *section = describe_live(document, "out-of-memory", "Live when out of memory",
+                                            process, &failure->live);
+    section_note(section, format_text(pool, "The request was for %s, from %s%s%s.",
+                                      format_bytes(pool, failure->requested_bytes),
+                                      failure->function ? function_label(pool, failure->function)
+                                                        : "an unknown function",
+                                      failure->region.count ? " in region " : "",
+                                      path_label(pool, &failure->region)));
+}
+
+void describe_memory(struct document *document)
+{
+    const struct profile_annotations *annotations = &document->profile->annotations;
+    describe_reserved(document);
+    describe_readings(document);
+    for (size_t i = 0; i < rows_shown(document, annotations->memory_at_failure.count, 2); i++)
+        describe_failure(document, annotations->memory_at_failure.items[i]);
+    describe_live(document, "live-memory", "Live at the end", NULL, &annotations->live_memory);
+}

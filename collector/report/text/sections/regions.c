@@ -1,0 +1,262 @@
+/* The region tree, the program's own counters, and what the sampler saw. */
+#include <string.h>
+
+#include "report/text/sections/sections.h"
+
+enum { BRIEF_REGIONS = 30 };
+
+static int longest_then_outermost(const void *a, const void *b)
+{
+    const struct profile_region *left = a, *right = b;
+    int order = larger_first(left->total_ns, right->total_ns);
+    return order ? order : larger_first((int64_t)right->path.count, (int64_t)left->path.count);
+}
+
+/* The longest regions, with those that lead to them, in the order of the tree. */
+static struct list regions_shown(const struct document *document)
+{
+    const struct list *all = &document->profile->annotations.regions;
+    size_t count = rows_shown(document, all->count, BRIEF_REGIONS);
+    if (count == all->count)
+        return *all;
+    struct list longest = sorted_copy(document->pool, all, longest_then_outermost), backwards = {0};
+    size_t wanted_above = 0;
+    for (size_t i = all->count; i-- > 0;) {
+        struct profile_region *region = all->items[i];
+        bool is_kept = region->path.count < wanted_above;
+        for (size_t k = 0; k < count && !is_kept; k++)
+            is_kept = longest.items[k] == region;
+        if (is_kept) {
+            wanted_above = region->path.count;
+            list_append(document->pool, &backwards, region);
+        }
+    }
+    struct list shown = {0};
+    for (size_t i = backwards.count; i-- > 0 && shown.count < 2 * BRIEF_REGIONS;)
+        list_append(document->pool, &shown, backwards.items[i]);
+    return shown;
+}
+
+static void add_name(struct table *table, const struct profile_region *region, bool is_starred)
+{
+    const char *name = region->name;
+    if (region->domain && *region->domain)
+        name = format_text(table->pool, "%s: %s", region->domain, name);
+    if (is_starred)
+        name = format_text(table->pool, "%s *", name);
+    table_text(table, name)->indent = region->path.count ? (unsigned)region->path.count - 1 : 0;
+}
+
+static void add_work(struct table *table, const struct profile_work *work)
+{
+    table_count(table, profile_sum(work->launches, work->replayed_launches));
+    table_count(table, work->syncs);
+    table_count(table, work->copies);
+    table_bytes(table, work->copy_bytes);
+    table_count(table, work->allocs);
+}
+
+static bool has_work(const struct profile_work *work)
+{
+    return work->launches > 0 || work->replayed_launches > 0 || work->syncs > 0 ||
+           work->copies > 0 || work->allocs > 0;
+}
+
+static void add_region(struct table *table, const struct profile_region *region)
+{
+    add_name(table, region, region->open_calls > 0);
+    table_count(table, region->calls);
+    if (region->kind && strcmp(region->kind, "mark") == 0) {
+        table_text(table, "mark");
+        table_end_row(table, TONE_PLAIN);
+        return;
+    }
+    table_ns(table, region->total_ns);
+    table_ns(table, region->self_ns);
+    add_work(table, &region->work);
+    table_bytes(table, region->peak_bytes);
+    table_bytes(table, region->live_bytes);
+    table_ns(table, region->visits.p50_ns);
+    table_ns(table, region->visits.max_ns);
+    if (!has_work(&region->other_threads))
+        return;
+    struct cell *cell = table_text(table, "+ other threads");
+    cell->indent = (unsigned)region->path.count;
+    table_skip(table, 3);
+    add_work(table, &region->other_threads);
+    table_end_row(table, TONE_FAINT);
+}
+
+static void describe_tree(struct document *document, const struct list *shown)
+{
+    static const struct column columns[] = {
+        {"region", .cut = CUT_MIDDLE, .least = 14},
+        {.title = "calls"},
+        {.title = "total"},
+        {.title = "self"},
+        {"launches", .if_used = true},
+        {"syncs", .optional = 1, .spills = true, .if_used = true},
+        {"copies", .optional = 2, .spills = true, .if_used = true},
+        {"copied", .optional = 4, .if_used = true},
+        {"allocs", .optional = 5, .if_used = true},
+        {"peak", .optional = 2, .spills = true, .if_used = true},
+        {"live", .optional = 3, .if_used = true},
+        {"p50", .optional = 6},
+        {"max", .optional = 6},
+        {0},
+    };
+    struct section *section = section_add(document, "regions", "Regions", "host time", columns);
+    section->is_main = section->keeps_order = true;
+    bool is_any_open = false;
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct profile_region *region = shown->items[i];
+        add_region(section->table, region);
+        is_any_open |= region->open_calls > 0;
+    }
+    if (document->process_count > 1)
+        section_note(section, "Figures add up over processes, but a peak is that of one process.");
+    if (is_any_open)
+        section_note(section, "* had not ended when its process was last seen.");
+    size_t count = document->profile->annotations.regions.count;
+    if (shown->count < count) {
+        table_start_rest(section->table, count - shown->count, "regions");
+        table_end_row(section->table, TONE_FAINT);
+    }
+}
+
+static void add_counter(struct table *table, const char *name, const char *place, int64_t value)
+{
+    table_text(table, name);
+    table_text(table, place);
+    size_t length = strlen(name);
+    if (length > 6 && strcmp(name + length - 6, "_bytes") == 0)
+        table_bytes(table, value);
+    else if (length > 3 && strcmp(name + length - 3, "_ns") == 0)
+        table_ns(table, value);
+    else
+        table_count(table, value);
+}
+
+static void add_counters(struct table *table, const struct list *counters, const char *place,
+                         size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_counter *counter = counters->items[i];
+        add_counter(table, counter->name, place, counter->value);
+    }
+}
+
+static void describe_counters(struct document *document)
+{
+    static const struct column columns[] = {{"counter", .cut = CUT_MIDDLE},
+                                            {"region", .cut = CUT_START, .if_used = true},
+                                            {.title = "value"},
+                                            {0}};
+    const struct profile_annotations *annotations = &document->profile->annotations;
+    struct table *table = section_add(document, "counters", "Counters", NULL, columns)->table;
+    size_t shown = rows_shown(document, annotations->counters.count, 12);
+    add_counters(table, &annotations->counters, "", shown);
+    if (shown < annotations->counters.count) {
+        table_start_rest(table, annotations->counters.count - shown, "counters");
+        table_end_row(table, TONE_FAINT);
+    }
+    for (size_t i = 0; i < annotations->regions.count && document->detail == DETAIL_FULL; i++) {
+        const struct profile_region *region = annotations->regions.items[i];
+        add_counters(table, &region->counters, path_label(document->pool, &region->path),
+                     region->counters.count);
+    }
+}
+
+static void describe_host_memory(struct document *document, const struct list *shown)
+{
+    static const struct column columns[] = {
+        {"region", .cut = CUT_START},
+        {"stack peak", .if_used = true},
+        {"allocs", .if_used = true},
+        {"allocated", .optional = 1, .if_used = true},
+        {"peak", .if_used = true},
+        {"live", .if_used = true},
+        {0},
+    };
+    struct table *table =
+        section_add(document, "host-memory", "Host memory", "as the program told it", columns)
+            ->table;
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct profile_region *region = shown->items[i];
+        if (region->stack_peak_bytes <= 0 && region->host_allocs <= 0)
+            continue;
+        table_text(table, path_label(document->pool, &region->path));
+        table_bytes(table, region->stack_peak_bytes);
+        table_count(table, region->host_allocs);
+        table_bytes(table, region->host_alloc_bytes);
+        table_bytes(table, region->host_peak_bytes);
+        table_bytes(table, region->host_live_bytes);
+    }
+}
+
+static void add_sampled(struct table *table, const struct profile_sampled *sampled)
+{
+    static const char *const states[] = {"host", "launch", "copy", "sync", "lock wait"};
+    const int64_t times[] = {sampled->host_ns, sampled->launch_ns, sampled->copy_ns,
+                             sampled->sync_ns, sampled->lock_wait_ns};
+    size_t most = 0;
+    for (size_t i = 1; i < sizeof times / sizeof *times; i++)
+        most = times[i] > times[most] ? i : most;
+    struct pool *pool = table->pool;
+    table_count(table, sampled->samples);
+    table_ns(table, sampled->per_run_ns);
+    table_percent(table, sampled->share);
+    table_value(table, format_real(pool, sampled->active_threads, 1),
+                1e3 * sampled->active_threads);
+    double share = share_of(times[most], sampled->self_ns);
+    table_text(table, share >= 0 ? format_text(pool, "%s %s%%", states[most],
+                                               format_real(pool, 100 * share, 0))
+                                 : "");
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++)
+        table_ns(table, times[i]);
+}
+
+static void describe_sampler(struct document *document, const struct list *shown)
+{
+    static const struct column columns[] = {
+        {"region", .cut = CUT_MIDDLE, .least = 14},
+        {.title = "samples"},
+        {.title = "per run"},
+        {.title = "share"},
+        {"threads", .optional = 1},
+        {"mostly", .left = true},
+        {"host", .optional = 2, .if_used = true},
+        {"launch", .optional = 2, .if_used = true},
+        {"copy", .optional = 2, .if_used = true},
+        {"sync", .optional = 2, .if_used = true},
+        {"lock wait", .optional = 2, .if_used = true},
+        {0},
+    };
+    const struct profile_sampler *sampler = document->profile->annotations.sampler;
+    const char *subtitle = format_text(document->pool, "estimates, at %s Hz",
+                                       format_count(document->pool, sampler->hz));
+    struct section *section = section_add(document, "sampler", "Sampler", subtitle, columns);
+    section->keeps_order = true;
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct profile_region *region = shown->items[i];
+        if (!region->sampled || region->sampled->thread_ns <= 0)
+            continue;
+        add_name(section->table, region, false);
+        add_sampled(section->table, region->sampled);
+    }
+    if (sampler->outside_regions.samples > 0) {
+        table_text(section->table, "outside regions")->tone = TONE_FAINT;
+        add_sampled(section->table, &sampler->outside_regions);
+    }
+    section_note(section, "Per run and share are a region's own time, in its outermost region.");
+}
+
+void describe_regions(struct document *document)
+{
+    struct list shown = regions_shown(document);
+    describe_tree(document, &shown);
+    describe_counters(document);
+    describe_host_memory(document, &shown);
+    if (document->profile->annotations.sampler)
+        describe_sampler(document, &shown);
+}

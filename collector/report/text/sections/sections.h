@@ -1,0 +1,49 @@
+/* The parts of the report, and what they are built with. */
+#ifndef REPORT_TEXT_SECTIONS_SECTIONS_H
+#define REPORT_TEXT_SECTIONS_SECTIONS_H
+
+#include "report/labels/labels.h"
+#include "report/labels/name_sums.h"
+#include "report/labels/units.h"
+#include "report/text/document.h"
+
+/* Each adds its sections, figures and alerts to the document, in this order. */
+void describe_job(struct document *document);
+void describe_sharing(struct document *document);
+void describe_kernels(struct document *document);
+void describe_calls(struct document *document);
+void describe_memory(struct document *document);
+void describe_regions(struct document *document);
+void describe_processes(struct document *document);
+void describe_runs(struct document *document);
+void describe_missed(struct document *document);
+
+struct section *section_add(struct document *document, const char *id, const char *title,
+                            const char *subtitle, const struct column *columns);
+void section_note(struct section *section, const char *text);
+void section_warn(struct section *section, const char *text);
+void document_alert(struct document *document, enum tone tone, const char *label, const char *text);
+void document_figure(struct document *document, const char *label, const char *value);
+
+/* How many of `count` rows to show. The others go into one last row, so they are never just one. */
+static inline size_t rows_shown(const struct document *document, size_t count, size_t when_brief)
+{
+    return document->detail == DETAIL_FULL || count <= when_brief + 1 ? count : when_brief;
+}
+
+/* Starts that last row: "12 more kernels". */
+void table_start_rest(struct table *table, size_t count, const char *many);
+
+/* A sorted copy; the profile's own lists keep their order. */
+struct list sorted_copy(struct pool *pool, const struct list *list,
+                        int (*compare)(const void *, const void *));
+
+const char *document_process(const struct document *document, int64_t id);
+
+/* The total, marked where it is an estimate. */
+const char *device_time_label(struct pool *pool, const struct profile_cuda *cuda);
+
+/* NAN where the whole is nothing, or either was not measured. */
+double share_of(int64_t part, int64_t whole);
+
+#endif

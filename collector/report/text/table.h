@@ -1,0 +1,73 @@
+/*
+ * A table: filled cell by cell, row after row, and then drawn in a box. The exports write the same
+ * value as Markdown or HTML. Cells and titles may hold any bytes.
+ */
+#ifndef REPORT_TEXT_TABLE_H
+#define REPORT_TEXT_TABLE_H
+
+#include "base/list.h"
+#include "report/labels/display.h"
+#include "report/text/style.h"
+
+/* A column with no `cut` is never narrowed, and stands on the right unless it says otherwise. */
+struct column {
+    const char *title; /* NULL ends a list of columns */
+    enum cut cut;
+    bool left;
+    bool wraps;        /* holds words, not names: goes on in the next line and is never cut */
+    unsigned optional; /* above 0: left out when room is short, the highest first */
+    bool spills;       /* if it is left out, a second box has the first column and those left out */
+    unsigned least;    /* the width that it gives up for optional columns; 0 for the usual */
+    bool if_used;      /* left out when every cell is empty, "-" or "0" */
+};
+
+struct cell {
+    const char *text; /* safe to display */
+    double value;     /* to sort by; NAN for text */
+    enum tone tone;
+    unsigned indent; /* its depth in a tree */
+    bool is_blank;
+    bool is_share; /* `value` is a part of 1 */
+};
+
+struct table {
+    struct pool *pool;
+    const char *title;
+    const struct column *columns;
+    size_t column_count;
+    struct list cells; /* of struct cell, row after row */
+};
+
+struct table *table_new(struct pool *pool, const char *title, const struct column *columns);
+
+/* Each adds the next cell, and returns it so that its tone can be set. */
+struct cell *table_text(struct table *table, const char *text);
+struct cell *table_value(struct table *table, const char *text, double value);
+struct cell *table_count(struct table *table, int64_t count);
+struct cell *table_number(struct table *table, int64_t number); /* an id: 0 is no blank */
+struct cell *table_ns(struct table *table, int64_t ns);
+struct cell *table_bytes(struct table *table, int64_t bytes);
+struct cell *table_bytes_if_any(struct table *table, int64_t bytes);
+struct cell *table_percent(struct table *table, double share);
+
+void table_skip(struct table *table, size_t cells);
+
+/* Fills the rest of the row with empty cells, and gives `tone` to its cells that have none. */
+void table_end_row(struct table *table, enum tone tone);
+
+size_t table_rows(const struct table *table);
+const struct cell *table_cell(const struct table *table, size_t row, size_t column);
+bool table_uses_column(const struct table *table, size_t column);
+
+/* The peers, for symbol_cut_among, of the C++ names in the table. */
+struct list table_symbols(const struct table *table);
+
+static inline bool column_is_left(const struct column *column)
+{
+    return column->left || column->wraps || column->cut != CUT_NEVER;
+}
+
+/* Draws it within the style's width, if its numbers allow. A table with no rows adds nothing. */
+void table_draw(struct text *out, const struct table *table, const struct text_style *style);
+
+#endif

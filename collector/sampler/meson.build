@@ -1,2 +1,0 @@
-command_sources += files('sampler.c', 'subject.c')
-command_dependencies += threads

@@ -1,8 +1,0 @@
-/* The public header's types, without the inline functions that the library defines for itself. */
-#ifndef SHIM_ANNOTATIONS_API_TYPES_H
-#define SHIM_ANNOTATIONS_API_TYPES_H
-
-#define GPUPROF_TYPES_ONLY
-#include "gpuprof/gpuprof.h"
-
-#endif

@@ -1,0 +1,77 @@
+/* This source's entries in the record, but for those of launches and devices. */
+#ifndef SHIM_CUDA_DRIVER_ACCOUNT_H
+#define SHIM_CUDA_DRIVER_ACCOUNT_H
+
+#include "core/thread.h"
+#include "cuda/driver/abi.h"
+
+struct account {
+    struct record_cuda_process *process;
+    uint64_t launching[HOOK_COUNT];  /* each launch hook's record_doing; they come with `process` */
+    uint32_t call_names[HOOK_COUNT]; /* name ids */
+};
+
+extern struct account account __attribute__((visibility("hidden")));
+
+bool account_make(void);
+__attribute__((cold)) uint32_t account_store_call_name(enum hook_id id);
+
+/* False if there is no room for the process's entry. Acquire: the entry is whole when seen. */
+static inline bool account_open(void)
+{
+    return __atomic_load_n(&account.process, __ATOMIC_ACQUIRE) || account_make();
+}
+
+/* For a thread that has been through account_open. */
+static inline struct record_cuda_process *account_process(void)
+{
+    return __atomic_load_n(&account.process, __ATOMIC_RELAXED);
+}
+
+/* Relaxed: every thread finds the same id. */
+static inline uint32_t account_call_name(enum hook_id id)
+{
+    uint32_t name = __atomic_load_n(&account.call_names[id], __ATOMIC_RELAXED);
+    return name ? name : account_store_call_name(id);
+}
+
+/* A launch, copy, memset or sync has succeeded. Relaxed: only this thread writes the count. */
+static inline void account_progress(struct shim_thread *thread)
+{
+    __atomic_store_n(&thread->record->gpu_calls, thread->record->gpu_calls + 1, __ATOMIC_RELAXED);
+}
+
+/* For work that a graph replays. */
+#define ACCOUNT_NO_TIME UINT64_MAX
+
+/* These make the thread's entry on its first use. NULL if there is no room. */
+__attribute__((cold)) struct record_cuda_work *account_make_work(struct shim_thread *thread,
+                                                                 unsigned kind);
+__attribute__((cold)) struct record_cuda_call *account_make_call(struct shim_thread *thread,
+                                                                 enum hook_id id);
+
+static inline void account_work(struct shim_thread *thread, unsigned kind, uint64_t count,
+                                uint64_t bytes, uint64_t ns)
+{
+    struct record_cuda_work *work = thread->cuda.work[kind];
+    if (!work && !(work = account_make_work(thread, kind)))
+        return;
+    work->count += count;
+    work->bytes += bytes;
+    if (ns != ACCOUNT_NO_TIME)
+        record_duration_add(&work->host, ns);
+}
+
+static inline void account_call(struct shim_thread *thread, enum hook_id id, uint64_t ns)
+{
+    struct record_cuda_call *entry = thread->cuda.calls[id];
+    if (entry || (entry = account_make_call(thread, id)))
+        record_duration_add(&entry->host, ns);
+}
+
+void account_error(struct shim_thread *thread, enum hook_id id, CUresult code, uint64_t ns);
+
+/* One of the shim's tables could not grow. */
+void account_no_memory(void);
+
+#endif

@@ -1,0 +1,81 @@
+#include "cuda/driver/captures.h"
+
+#include "core/missed.h"
+#include "cuda/driver/pass.h"
+
+/*
+ * Too high while a capture begins, and after a capturing stream was destroyed; never too low.
+ * Sequentially consistent with pass_epoch.
+ */
+static int open_captures;
+
+bool captures_are_open(void)
+{
+    return __atomic_load_n(&open_captures, __ATOMIC_SEQ_CST) > 0;
+}
+
+static bool ask_driver(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return DRIVER(is_capturing, stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+bool capture_includes(CUstream stream)
+{
+    return captures_are_open() && ask_driver(stream);
+}
+
+bool capture_was_missed(CUstream stream)
+{
+    if (!ask_driver(stream))
+        return false;
+    missed_add(RECORD_MISSED_COUNTS,
+               "signs of a capture whose beginning was not seen: its work counts as if it had run",
+               1);
+    return true;
+}
+
+static void count_out(struct call *call)
+{
+    (void)call;
+    __atomic_fetch_sub(&open_captures, 1, __ATOMIC_SEQ_CST);
+}
+
+void capture_beginning(struct call *call)
+{
+    __atomic_fetch_add(&open_captures, 1, __ATOMIC_SEQ_CST);
+    passes_revoke();
+    call->failed = count_out;
+}
+
+/* Ending a broken capture fails, but ends it. A stream that only joined one cannot end it. */
+void capture_ended(struct call *call)
+{
+    if (call->captured && (call->result == CUDA_SUCCESS || !capture_includes(call->stream)))
+        count_out(call);
+}
+
+void capture_ending(struct call *call, CUstream stream)
+{
+    call_on(call, stream);
+    call->failed = capture_ended;
+}
+
+CUstreamCaptureMode captures_relax(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    DRIVER(exchange_capture_mode, &mode);
+    return mode;
+}
+
+void captures_restore(CUstreamCaptureMode mode)
+{
+    if (mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        DRIVER(exchange_capture_mode, &mode);
+}
+
+void captures_forget(void)
+{
+    __atomic_store_n(&open_captures, 0, __ATOMIC_SEQ_CST);
+}

@@ -1,0 +1,116 @@
+#include "cuda/driver/contexts.h"
+
+#include <string.h>
+
+#include "core/private.h"
+#include "cuda/driver/driver.h"
+#include "cuda/driver/pass.h"
+#include "cuda/hooks/teardown.h"
+
+static struct {
+    pthread_mutex_t lock; /* for adding one */
+    struct context *head; /* stored with release order */
+} contexts;
+
+struct context *context_list(void)
+{
+    return __atomic_load_n(&contexts.head, __ATOMIC_ACQUIRE);
+}
+
+bool contexts_are_several(void)
+{
+    const struct context *first = context_list();
+    return first && first->next;
+}
+
+static struct context *find(CUcontext handle)
+{
+    struct context *context = context_list();
+    while (context && context_handle(context) != handle)
+        context = context->next;
+    return context;
+}
+
+struct context *context_find(CUcontext handle)
+{
+    return handle ? find(handle) : NULL;
+}
+
+static struct context *take_spare(void)
+{
+    struct context *context = find(NULL);
+    if (context)
+        return context;
+    context = private_alloc(sizeof *context);
+    if (context) {
+        context->next = contexts.head;
+        __atomic_store_n(&contexts.head, context, __ATOMIC_RELEASE);
+    }
+    return context;
+}
+
+static struct context *add(CUcontext handle)
+{
+    CUdevice ordinal = 0;
+    bool entered = context_enter(handle);
+    CUresult result = DRIVER(current_device, &ordinal);
+    if (entered)
+        context_leave();
+    /* A destroyed context may still be current. */
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
+        return NULL;
+    struct device *device = device_get(ordinal);
+    teardown_watch_exit();
+
+    pthread_mutex_lock(&contexts.lock);
+    struct context *context = find(handle);
+    if (!context) {
+        context = take_spare();
+        if (context) {
+            context->device = device;
+            __atomic_store_n(&context->handle, handle, __ATOMIC_RELEASE);
+        }
+    }
+    pthread_mutex_unlock(&contexts.lock);
+    passes_revoke();
+    return context;
+}
+
+struct context *context_switch(struct shim_thread *thread, CUcontext handle)
+{
+    if (!handle)
+        return NULL;
+    struct context *context = find(handle);
+    return thread->cuda.context = context ? context : add(handle);
+}
+
+struct device *context_device(const struct context *context)
+{
+    return context ? context->device : device_get(0);
+}
+
+bool context_enter(CUcontext handle)
+{
+    /* Another thread is destroying it. The driver would take CONTEXT_HIDDEN for an address. */
+    if (!handle || handle == CONTEXT_HIDDEN)
+        return false;
+    CUcontext current = NULL;
+    DRIVER(current_context, &current);
+    return current != handle && DRIVER(push_context, handle) == CUDA_SUCCESS;
+}
+
+void context_leave(void)
+{
+    CUcontext left;
+    DRIVER(pop_context, &left);
+}
+
+void context_set_handle(struct context *context, CUcontext handle)
+{
+    __atomic_store_n(&context->handle, handle, __ATOMIC_RELEASE);
+}
+
+void contexts_after_fork(void)
+{
+    memset(&contexts, 0, sizeof contexts);
+}

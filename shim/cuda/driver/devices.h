@@ -1,0 +1,48 @@
+/* The devices that the process uses, and how much memory it holds on each. */
+#ifndef SHIM_CUDA_DRIVER_DEVICES_H
+#define SHIM_CUDA_DRIVER_DEVICES_H
+
+#include "core/thread.h"
+#include "cuda/driver/abi.h"
+
+enum { MAX_DEVICES = 128, DEVICE_TEXT_BYTES = 96 };
+
+struct device {
+    struct record_cuda_device *record;
+    char uuid[DEVICE_TEXT_BYTES]; /* as NVML writes it; empty if unknown */
+    void *nvml_handle;            /* for one that was only seen through NVML */
+    /* Written under a lock of teardown.c's. Others read the handle with relaxed order. */
+    CUcontext primary;
+    int primary_retains;
+};
+
+/* These give NULL only where there is no room. */
+struct device *device_get(CUdevice ordinal);
+struct device *device_of_nvml(void *handle);
+
+/* NULL for one that has not been used. */
+struct device *device_find(CUdevice ordinal);
+
+bool devices_are_several(void);
+
+/* The process holds `change` bytes more on `device`, or with no device in pinned host memory. */
+void device_change(struct shim_thread *thread, struct device *device, int64_t change,
+                   uint64_t ticks);
+
+extern bool peaks_are_stale __attribute__((visibility("hidden")));
+
+/* Whether devices_catch_up has anything to do. */
+static inline bool devices_lag(void)
+{
+    return __atomic_load_n(&peaks_are_stale, __ATOMIC_RELAXED);
+}
+
+/* The window is open: what was reserved while it was shut counts towards the peaks. */
+void devices_catch_up(void);
+
+/* Starts the peaks again from what is live now. */
+void devices_reset_peaks(void);
+
+void devices_after_fork(void);
+
+#endif

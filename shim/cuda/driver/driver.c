@@ -1,0 +1,93 @@
+#include "cuda/driver/driver.h"
+
+#include <string.h>
+
+#include "core/symbols.h"
+
+#define DRIVER_FILE "libcuda.so"
+#define STORE(field, value) __atomic_store_n(&driver.field, value, __ATOMIC_RELAXED)
+
+struct driver driver;
+
+/* The loader's count of loads and unloads at the last search; 0 before the first. */
+static unsigned long long changes_seen;
+
+static bool is_named(const char *path, const char *prefix)
+{
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
+}
+
+bool driver_has_path(const char *path)
+{
+    return is_named(path, DRIVER_FILE);
+}
+
+static const struct link_map *loaded_object(const char *prefix)
+{
+    const struct link_map *object = symbols_self();
+    while (object && !is_named(object->l_name, prefix))
+        object = object->l_next;
+    return object;
+}
+
+/* A driver under an unusual file name is still found if the program is linked to it. */
+static void *find_own(const struct link_map *library, const char *symbol)
+{
+    return library ? symbols_find_in(library, symbol) : symbols_next(symbol);
+}
+
+static void bind_hooks(const struct link_map *cuda, const struct link_map *nvml)
+{
+    bool interposed = false;
+    for (int id = 0; id < HOOK_COUNT; id++) {
+        void *direct = find_own(hooks[id].kind == CALL_NVML ? nvml : cuda, hooks[id].symbol);
+        void *next = symbols_next(hooks[id].symbol);
+        STORE(targets[ROUTE_DIRECT][id], direct);
+        STORE(targets[ROUTE_EXPORT][id], next ? next : direct);
+        interposed |= next && (next != direct || !cuda);
+    }
+    STORE(interposed, interposed);
+}
+
+/* Runs under the loader's lock, which keeps its list still and lets one thread in at a time. */
+static int search(struct dl_phdr_info *info, size_t size, void *gone)
+{
+    (void)size;
+    unsigned long long changes = info->dlpi_adds + info->dlpi_subs + 1;
+    if (changes == __atomic_load_n(&changes_seen, __ATOMIC_RELAXED))
+        return 1;
+
+    const struct link_map *cuda = loaded_object(DRIVER_FILE);
+    const struct link_map *nvml = loaded_object("libnvidia-ml.so");
+#define OWN(field, name, abi, version, parameters) STORE(field, find_own(cuda, #name #abi));
+#include "cuda/driver/driver.def"
+    STORE(nvml_uuid, find_own(nvml, "nvmlDeviceGetUUID"));
+    STORE(nvml_name, find_own(nvml, "nvmlDeviceGetName"));
+    bind_hooks(cuda, nvml);
+
+    *(bool *)gone = DRIVER_READ(found) && !cuda;
+    /* Release: whoever sees it set finds every function in place. */
+    __atomic_store_n(&driver.found, cuda != NULL, __ATOMIC_RELEASE);
+    __atomic_store_n(&changes_seen, changes, __ATOMIC_RELAXED);
+    return 1;
+}
+
+bool driver_find(void)
+{
+    bool gone = false;
+    dl_iterate_phdr(search, &gone);
+    return gone;
+}
+
+bool driver_was_sought(void)
+{
+    return __atomic_load_n(&changes_seen, __ATOMIC_RELAXED) != 0;
+}
+
+CUresult driver_lacks(enum hook_id id)
+{
+    if (hooks[id].kind == CALL_NVML)
+        return (CUresult)(DRIVER_READ(nvml_uuid) ? NVML_FUNCTION_NOT_FOUND : NVML_UNINITIALIZED);
+    return DRIVER_READ(found) ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_NOT_INITIALIZED;
+}

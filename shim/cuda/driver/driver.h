@@ -1,0 +1,57 @@
+/*
+ * The driver behind the hooks: found among the loaded objects, never loaded. Finding it leaves
+ * dlerror alone. All that is found is stored with relaxed order: it is code, and guards no data.
+ */
+#ifndef SHIM_CUDA_DRIVER_DRIVER_H
+#define SHIM_CUDA_DRIVER_DRIVER_H
+
+#include "cuda/driver/abi.h"
+#include "cuda/driver/hook_table.h"
+
+struct driver {
+    bool found;
+    /* In a forked child and after shutdown, until one of the program's own calls succeeds. */
+    bool off_limits;
+    bool interposed; /* another library's hooks stand between the shim's and the driver */
+    void *targets[ROUTE_COUNT][HOOK_COUNT];
+#define OWN(field, name, abi, version, parameters) CUresult(*field) parameters;
+#include "cuda/driver/driver.def"
+    int (*nvml_uuid)(void *device, char *text, unsigned size);
+    int (*nvml_name)(void *device, char *text, unsigned size);
+};
+
+extern struct driver driver __attribute__((visibility("hidden")));
+
+#define DRIVER_READ(field) __atomic_load_n(&driver.field, __ATOMIC_RELAXED)
+
+/* One of the shim's own calls, which no hook sees. It fails where the driver lacks the function. */
+#define DRIVER(field, ...)                                                                         \
+    ({                                                                                             \
+        __typeof__(driver.field) own_ = DRIVER_READ(off_limits) ? NULL : DRIVER_READ(field);       \
+        own_ ? own_(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED;                                       \
+    })
+
+static inline void *driver_target(enum hook_id id, enum route route)
+{
+    return DRIVER_READ(targets[route][id]);
+}
+
+/* Looks again if objects have been loaded or unloaded. True if the driver has just gone. */
+bool driver_find(void);
+
+/* Whether a library at `path` would be taken for the driver. Only the first one is followed. */
+bool driver_has_path(const char *path);
+
+/* Whether driver_find has ever had cause to look. */
+bool driver_was_sought(void);
+
+/* What a hook returns when there is nothing to forward to. */
+CUresult driver_lacks(enum hook_id id);
+
+static inline void driver_set_off_limits(bool off_limits)
+{
+    if (DRIVER_READ(off_limits) != off_limits)
+        __atomic_store_n(&driver.off_limits, off_limits, __ATOMIC_RELAXED);
+}
+
+#endif

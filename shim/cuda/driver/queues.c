@@ -1,0 +1,177 @@
+#include "cuda/driver/queues.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "cuda/driver/account.h"
+#include "cuda/driver/driver.h"
+#include "cuda/driver/pass.h"
+
+#define HIDDEN_KEY UINTPTR_MAX
+
+/* It has a cache line to itself, since every wait writes it. */
+struct queue_stamp queue_stamp __attribute__((aligned(64)));
+
+struct context *queue_contexts[CUDA_QUEUES];
+
+static struct {
+    pthread_mutex_t lock; /* for giving a stream a place */
+    unsigned used;        /* no place from here on has ever had a stream */
+    /* 0 for a free place. Stored with release order, after its context. */
+    uintptr_t keys[SHARED_QUEUE];
+} queues __attribute__((aligned(64)));
+
+uint64_t queues_stamp_other_wait(const struct shim_thread *thread)
+{
+    const struct shim_thread *none = NULL;
+    if (!__atomic_load_n(&queue_stamp.first_waiter, __ATOMIC_RELAXED))
+        __atomic_compare_exchange_n(&queue_stamp.first_waiter, &none, thread, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&queue_stamp.other_waits, 1, __ATOMIC_RELAXED);
+    return queues_stamp_launch();
+}
+
+/* Relaxed: a stream that is getting its place has no work for a wait to confirm. */
+static unsigned places_used(void)
+{
+    return __atomic_load_n(&queues.used, __ATOMIC_RELAXED);
+}
+
+static unsigned find(uintptr_t key)
+{
+    unsigned index = 0;
+    while (index < SHARED_QUEUE && __atomic_load_n(&queues.keys[index], __ATOMIC_ACQUIRE) != key)
+        index++;
+    return index;
+}
+
+static unsigned place(uintptr_t key, struct context *context)
+{
+    if (find(0) == SHARED_QUEUE)
+        return SHARED_QUEUE;
+    pthread_mutex_lock(&queues.lock);
+    unsigned index = find(key);
+    if (index == SHARED_QUEUE)
+        index = find(0);
+    if (index != SHARED_QUEUE) {
+        if (index >= places_used())
+            __atomic_store_n(&queues.used, index + 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&queue_contexts[index], context, __ATOMIC_RELAXED);
+        __atomic_store_n(&queues.keys[index], key, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&queues.lock);
+    return index;
+}
+
+/* `context` is the current one, for a default stream. */
+static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thread, CUstream stream,
+                                                        uintptr_t key, struct context *context)
+{
+    if (!stream_is_default(stream)) {
+        CUcontext handle = NULL;
+        CUresult result = DRIVER(stream_context, stream, &handle);
+        if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
+            return (struct queue){SHARED_QUEUE, NULL};
+        context = handle ? context_get(thread, handle) : context_current(thread);
+    }
+    unsigned index = place(key, context);
+    if (index == SHARED_QUEUE && context)
+        __atomic_store_n(&context->uses_shared_queue, true, __ATOMIC_RELAXED);
+    return (struct queue){index, context};
+}
+
+struct queue queue_of(struct shim_thread *thread, CUstream stream)
+{
+    struct context *context = stream_is_default(stream) ? context_current(thread) : NULL;
+    uintptr_t key = (uintptr_t)stream + (uintptr_t)context;
+    if (stream == CU_STREAM_PER_THREAD)
+        key += (uintptr_t)thread->record->index << 48;
+    unsigned index = find(key);
+    if (index == SHARED_QUEUE)
+        return queue_add(thread, stream, key, context);
+    return (struct queue){index, queue_context(index)};
+}
+
+/* A default stream is the current context's, and no hook sees a thread change that. */
+unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per_thread)
+{
+    int saved_errno = errno;
+    CUstream meant = stream_meant(stream, per_thread);
+    unsigned index = queue_of(thread, meant).index;
+    if (!stream_is_default(meant) || !contexts_are_several())
+        *recent_queue(thread, stream) = recent_queue_key(stream, per_thread) | index;
+    errno = saved_errno;
+    return index;
+}
+
+void queues_forget_recent(struct shim_thread *thread)
+{
+    memset(thread->cuda.recent_queues, 0xff, sizeof thread->cuda.recent_queues);
+}
+
+void queue_close(CUstream stream)
+{
+    unsigned index = stream ? find((uintptr_t)stream) : SHARED_QUEUE;
+    if (index != SHARED_QUEUE)
+        __atomic_store_n(&queues.keys[index], 0, __ATOMIC_RELEASE);
+    passes_revoke();
+}
+
+/* A context that joins the shared queue meanwhile launches at `stamp` or later. */
+static void confirm_shared(uint64_t stamp)
+{
+    for (const struct context *user = context_list(); user; user = user->next) {
+        uint64_t confirmed = __atomic_load_n(&user->confirmed_stamp, __ATOMIC_RELAXED);
+        if (__atomic_load_n(&user->uses_shared_queue, __ATOMIC_RELAXED) && confirmed < stamp)
+            stamp = confirmed;
+    }
+    queue_raise_confirmed(SHARED_QUEUE, stamp);
+}
+
+/* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
+void queues_confirm_context(struct context *context, uint64_t stamp)
+{
+    for (unsigned index = 0, used = places_used(); index < used; index++)
+        if (queue_context(index) == context)
+            queue_raise_confirmed(index, stamp);
+    if (context)
+        __atomic_store_n(&context->confirmed_stamp, stamp, __ATOMIC_RELAXED);
+    confirm_shared(stamp);
+}
+
+static void replace_keys(const struct context *context, bool hide)
+{
+    pthread_mutex_lock(&queues.lock);
+    for (unsigned index = 0; index < SHARED_QUEUE; index++) {
+        uintptr_t key = __atomic_load_n(&queues.keys[index], __ATOMIC_RELAXED);
+        if (queue_context(index) == context && (hide ? key != 0 : key == HIDDEN_KEY))
+            __atomic_store_n(&queues.keys[index], hide ? HIDDEN_KEY : 0, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&queues.lock);
+    passes_revoke();
+}
+
+void queues_hide(const struct context *context)
+{
+    replace_keys(context, true);
+}
+
+void queues_free_hidden(const struct context *context)
+{
+    replace_keys(context, false);
+}
+
+void queues_forget_context(struct context *context)
+{
+    queues_hide(context);
+    __atomic_store_n(&context->uses_shared_queue, false, __ATOMIC_RELAXED);
+    queues_confirm_context(context, queues_stamp_other_wait(NULL));
+    queues_free_hidden(context);
+}
+
+void queues_after_fork(void)
+{
+    memset(&queues, 0, sizeof queues);
+    memset(queue_contexts, 0, sizeof queue_contexts);
+    queue_stamp.first_waiter = NULL;
+}

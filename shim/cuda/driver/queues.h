@@ -1,0 +1,128 @@
+/*
+ * Streams by number, and how far each is known to have come.
+ *
+ * One stamp orders launches and waits. A launch reads it once the driver has the work. A wait moves
+ * it on before it calls the driver, and if it succeeds, confirms all that its queue was given at a
+ * lower stamp.
+ */
+#ifndef SHIM_CUDA_DRIVER_QUEUES_H
+#define SHIM_CUDA_DRIVER_QUEUES_H
+
+#include "cuda/driver/account.h"
+#include "cuda/driver/contexts.h"
+
+/* For all streams that found no place. It takes a wait on each of their contexts to confirm it. */
+enum { SHARED_QUEUE = CUDA_QUEUES - 1 };
+
+struct queue {
+    unsigned index;          /* below CUDA_QUEUES */
+    struct context *context; /* NULL where the driver does not say */
+};
+
+/*
+ * The stamp is the sum of two counts of waits. Most programs wait on one thread, and with a count
+ * of its own that thread needs no locked instruction, which would be a fifth of a sync's cost.
+ */
+struct queue_stamp {
+    const struct shim_thread *first_waiter;
+    uint64_t its_waits;
+    uint64_t other_waits;
+};
+
+extern struct queue_stamp queue_stamp __attribute__((visibility("hidden")));
+
+/* Relaxed, all: if a wait was too early to cover a launch, the driver's own locks order the two. */
+static inline uint64_t queues_stamp_launch(void)
+{
+    return __atomic_load_n(&queue_stamp.its_waits, __ATOMIC_RELAXED) +
+           __atomic_load_n(&queue_stamp.other_waits, __ATOMIC_RELAXED);
+}
+
+/* Never 0. `thread` may be NULL. */
+uint64_t queues_stamp_other_wait(const struct shim_thread *thread);
+
+static inline uint64_t queues_stamp_wait(const struct shim_thread *thread)
+{
+    if (__atomic_load_n(&queue_stamp.first_waiter, __ATOMIC_RELAXED) != thread)
+        return queues_stamp_other_wait(thread);
+    __atomic_store_n(&queue_stamp.its_waits, queue_stamp.its_waits + 1, __ATOMIC_RELAXED);
+    return queues_stamp_launch();
+}
+
+static inline CUstream stream_meant(CUstream stream, bool per_thread)
+{
+    if (stream)
+        return stream;
+    return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+static inline bool stream_is_default(CUstream stream)
+{
+    return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+/* `stream` is not 0, and the driver has accepted it or is about to be given it. */
+struct queue queue_of(struct shim_thread *thread, CUstream stream);
+
+/* A thread's recent_queues hold this with a queue's index in the low bits. */
+static inline uint64_t recent_queue_key(CUstream stream, bool per_thread)
+{
+    return ((uintptr_t)stream * 2 + per_thread) * CUDA_QUEUES;
+}
+
+static inline uint64_t *recent_queue(struct shim_thread *thread, CUstream stream)
+{
+    uint32_t hash = (uint32_t)(uintptr_t)stream * UINT32_C(0x9e3779b1);
+    return &thread->cuda.recent_queues[hash >> (32 - RECENT_QUEUE_BITS)];
+}
+
+unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per_thread);
+
+/* As queue_of, for a thread with a good pass and a stream as the program gave it. Keeps errno. */
+static inline unsigned queue_index_of(struct shim_thread *thread, CUstream stream, bool per_thread)
+{
+    uint64_t index = *recent_queue(thread, stream) ^ recent_queue_key(stream, per_thread);
+    if (__builtin_expect(index < CUDA_QUEUES, 1))
+        return (unsigned)index;
+    return queue_index_learn(thread, stream, per_thread);
+}
+
+void queues_forget_recent(struct shim_thread *thread);
+
+extern struct context *queue_contexts[CUDA_QUEUES] __attribute__((visibility("hidden")));
+
+/* NULL if it is not known. */
+static inline struct context *queue_context(unsigned index)
+{
+    return __atomic_load_n(&queue_contexts[index], __ATOMIC_RELAXED);
+}
+
+/* The stream is about to be destroyed. */
+void queue_close(CUstream stream);
+
+/* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
+static inline void queue_raise_confirmed(unsigned index, uint64_t stamp)
+{
+    uint64_t *confirmed = &account_process()->confirmed_stamps[index];
+    if (__atomic_load_n(confirmed, __ATOMIC_RELAXED) < stamp)
+        __atomic_store_n(confirmed, stamp, __ATOMIC_RELAXED);
+}
+
+static inline void queue_confirm(unsigned index, uint64_t stamp)
+{
+    if (index != SHARED_QUEUE)
+        queue_raise_confirmed(index, stamp);
+}
+
+void queues_confirm_context(struct context *context, uint64_t stamp);
+
+/* The context has gone, and its work with it. */
+void queues_forget_context(struct context *context);
+
+/* The context's streams are no longer found, but keep their places until these are freed. */
+void queues_hide(const struct context *context);
+void queues_free_hidden(const struct context *context);
+
+void queues_after_fork(void);
+
+#endif

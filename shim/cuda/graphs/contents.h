@@ -1,0 +1,45 @@
+/*
+ * The nodes of one executable graph, and the sums over those that are enabled. A change to a node
+ * takes its old part out of the sums and puts its new part in, so it costs the same in any graph.
+ * All the memory that changes can need is mapped at the start. It holds no lock of its own.
+ */
+#ifndef SHIM_CUDA_GRAPHS_CONTENTS_H
+#define SHIM_CUDA_GRAPHS_CONTENTS_H
+
+#include "core/hash_table.h"
+#include "cuda/graphs/nodes.h"
+#include "cuda/graphs/summary.h"
+
+struct contents {
+    struct node *nodes; /* the start of the one mapping */
+    size_t node_count;
+    size_t mapped_bytes;
+    struct table node_places; /* by handle */
+
+    struct exec_summary summary; /* its `graph` is left to the caller */
+    struct record_graph_kernel *kernels;
+    uint32_t kernel_count;
+    struct table kernel_places; /* by name */
+    /* Sums of hashes, so the same whatever the nodes' order. */
+    uint64_t kernels_signature; /* of the kernels' names */
+    uint64_t signature;         /* of all the work, with its sizes to within a power of two */
+
+    uint32_t *memory_places; /* of the nodes that allocate or free, in order */
+    bool memory_places_are_stale;
+};
+
+/* False if there is no memory. */
+bool contents_make(struct contents *contents, const struct node *nodes, size_t count);
+void contents_free(struct contents *contents);
+
+/* NULL if it has no such node. */
+struct node *contents_find(const struct contents *contents, CUgraphNode handle);
+
+/* The node keeps its handle, by which later changes name it, and stays enabled or disabled. */
+void contents_replace(struct contents *contents, struct node *node, struct node fresh);
+void contents_enable(struct contents *contents, struct node *node, bool enabled);
+
+/* The nth, from 0, of the summary's `memory_nodes`. NULL past the last. */
+const struct node *contents_memory_node(struct contents *contents, size_t nth);
+
+#endif

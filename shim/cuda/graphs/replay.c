@@ -1,0 +1,67 @@
+#include "cuda/graphs/replay.h"
+
+#include "core/missed.h"
+#include "cuda/driver/account.h"
+#include "cuda/graphs/execs.h"
+#include "cuda/memory/memory.h"
+#include "cuda/timing/tallies.h"
+#include "regions/observe.h"
+
+void replay_prepare(struct call *call, CUgraphExec exec, CUstream stream)
+{
+    call_on(call, stream);
+    if (call->captured)
+        return;
+    struct exec_summary *summary = &call->thread->cuda.replaying;
+    exec_summarise(exec, summary);
+    if (!call->counts || !summary->graph)
+        return;
+    struct record_cuda_tally *tally = tally_get(call->thread, summary->graph->number, true, 0);
+    if (!tally)
+        return;
+    /* A graph's first launch uploads it, so it stands for no other. */
+    call->launch = (struct launching){.tally = tally,
+                                      .queue = queue_of(call->thread, call->stream),
+                                      .is_first = tally->launches == 0};
+    if (tally_wants_sample(call->thread, tally, call->launch.is_first))
+        tally_start_timer(call, false);
+}
+
+static void count_nodes(struct call *call, const struct exec_summary *summary)
+{
+    observe_graph_launch(call->thread, call->start_ticks, call->ns, summary->kernel_nodes);
+    for (unsigned i = 0; i < summary->work_count; i++) {
+        const struct exec_work *work = &summary->work[i];
+        account_work(call->thread, work->kind, work->count, work->bytes, ACCOUNT_NO_TIME);
+        if (work->kind != WORK_MEMSET)
+            observe_copy(call->thread, work->count, work->bytes, 0, work->kind & COPY_PAGEABLE,
+                         false);
+    }
+    if (summary->unseen_nodes)
+        missed_add(RECORD_MISSED_COUNTS,
+                   "launches of graphs with conditional or unreadable nodes, which are not counted",
+                   1);
+}
+
+void replay_done(struct call *call, CUgraphExec exec)
+{
+    if (call->captured)
+        return;
+    account_progress(call->thread);
+    if (call->launch.tally) {
+        tally_stop_timer(call);
+        tally_add_to_backlog(call->launch.tally, call->launch.queue.index, queues_stamp_launch());
+        tally_add(call->thread, call->launch.tally, call->ns);
+        tally_plan_sample(call);
+    }
+    const struct exec_summary *summary = &call->thread->cuda.replaying;
+    if (call->counts)
+        count_nodes(call, summary);
+
+    struct node node;
+    for (size_t i = 0; i < summary->memory_nodes && exec_memory_node(exec, i, &node); i++)
+        if (node.kind == NODE_ALLOC)
+            memory_replay_alloc(call, node.address, node.bytes, (CUdevice)node.detail);
+        else
+            memory_replay_free(call, node.address);
+}

@@ -1,0 +1,125 @@
+/*
+ * The four steps of a call (see call.h), as a call with a good pass takes them. The hooks of syncs,
+ * which are few and may come after every launch, have them inline. The hundreds of
+ * others share one copy of each, in call.c.
+ */
+#ifndef SHIM_CUDA_HOOKS_STEPS_H
+#define SHIM_CUDA_HOOKS_STEPS_H
+
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/window.h"
+#include "cuda/driver/pass.h"
+#include "cuda/timing/waits.h"
+
+/* False if the call is only to be forwarded. It looks for a missing `target` either way. */
+bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind);
+void call_start(struct call *call, enum hook_id id, enum call_kind kind);
+/* True if the call succeeded. */
+bool call_stop(struct call *call, enum hook_id id, enum call_kind kind, CUresult result);
+void call_end(struct call *call, enum call_kind kind);
+
+/* What a step does where the short way will not do. */
+__attribute__((cold)) bool call_begin_with_all_checks(struct call *call, enum route route);
+__attribute__((cold)) bool call_stop_with_all_checks(struct call *call);
+__attribute__((cold)) void call_end_with_no_pass(struct call *call);
+
+#define CALL_STEP static inline __attribute__((always_inline))
+
+CALL_STEP bool call_is_vram_query(enum call_kind kind)
+{
+    return kind == CALL_VRAM_QUERY || kind == CALL_NVML;
+}
+
+CALL_STEP enum record_activity call_activity(enum call_kind kind)
+{
+    static const uint8_t activities[CALL_KINDS] = {
+        [CALL_LAUNCH] = ACTIVITY_LAUNCH, [CALL_COPY] = ACTIVITY_COPY,
+        [CALL_MEMORY] = ACTIVITY_MEMORY, [CALL_SYNC] = ACTIVITY_SYNC,
+        [CALL_NVML] = ACTIVITY_MEMORY,   [CALL_VRAM_QUERY] = ACTIVITY_MEMORY,
+    };
+    return activities[kind];
+}
+
+_Static_assert(offsetof(struct call, launch) + sizeof(struct launching) == sizeof(struct call),
+               "call_begin clears all of a call");
+
+CALL_STEP bool call_begin_inline(struct call *call, enum hook_id id, enum route route,
+                                 enum call_kind kind)
+{
+    call->id = id;
+    call->kind = kind;
+    /* In two parts, each too small for the compiler to clear with a slow string instruction. */
+    memset(&call->failed, 0, offsetof(struct call, launch) - offsetof(struct call, failed));
+    call->launch = (struct launching){0};
+    struct shim_thread *thread = thread_self;
+    if (!thread || !pass_is_good(thread) || !call->target || !call_is_plain(kind) ||
+        thread->cuda.spin.queries || devices_lag())
+        return call_begin_with_all_checks(call, route);
+    pass_enter(thread);
+    call->thread = thread;
+    call->errno_place = thread->cuda.errno_place;
+    call->saved_errno = *call->errno_place;
+    call->counts = window_is_open();
+    return true;
+}
+
+CALL_STEP uint64_t call_show_inline(struct call *call, enum hook_id id, enum call_kind kind)
+{
+    uint64_t doing = record_doing(call_activity(kind), account_call_name(id));
+    uint64_t ticks = clock_ticks();
+    /* Any other call has ended the spin. */
+    if (kind != CALL_QUERY || !spin_is_shown(call->thread))
+        thread_set_doing(call->thread, doing, ticks);
+    return ticks;
+}
+
+/* Whether a call that is seen has a `thread`. */
+CALL_STEP bool call_is_recorded(enum call_kind kind)
+{
+    return kind != CALL_RESOLVER && kind != CALL_PROFILER;
+}
+
+CALL_STEP void call_start_inline(struct call *call, enum hook_id id, enum call_kind kind)
+{
+    if (call_is_recorded(kind))
+        call->start_ticks = call_show_inline(call, id, kind);
+    *call->errno_place = call->saved_errno;
+}
+
+CALL_STEP bool call_stop_inline(struct call *call, enum hook_id id, enum call_kind kind,
+                                CUresult result)
+{
+    call->saved_errno = *call->errno_place;
+    call->result = result;
+    if (!call_is_recorded(kind))
+        return result == CUDA_SUCCESS;
+    call->end_ticks = clock_ticks();
+    call->ns = clock_elapsed_ns(call->start_ticks, call->end_ticks);
+    if ((result != CUDA_SUCCESS || call_is_vram_query(kind) || DRIVER_READ(off_limits)) &&
+        !call_stop_with_all_checks(call))
+        return false;
+    if (call->counts && kind != CALL_LAUNCH)
+        account_call(call->thread, id, call->ns);
+    return true;
+}
+
+CALL_STEP void call_end_inline(struct call *call, enum call_kind kind)
+{
+    struct shim_thread *thread = call->thread;
+    if (call_is_recorded(kind)) {
+        if (call->result == CUDA_SUCCESS && (kind == CALL_COPY || kind == CALL_SYNC)) {
+            account_progress(thread);
+            thread->cuda.other_gpu_calls++;
+        }
+        if (pass_stays_good(thread))
+            thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), call->end_ticks);
+        else
+            call_end_with_no_pass(call);
+        pass_leave(thread);
+    }
+    *call->errno_place = call->saved_errno;
+}
+
+#endif

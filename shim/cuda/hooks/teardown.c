@@ -1,0 +1,186 @@
+#include "cuda/hooks/teardown.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/driver/account.h"
+#include "cuda/driver/captures.h"
+#include "cuda/launch/kernels.h"
+#include "cuda/memory/memory.h"
+
+enum { PRIMARY_LOCKS = 16 };
+
+/*
+ * Held across a retain, release or reset. A primary context keeps its handle, so a retain right
+ * after the last release would otherwise hide that its events have gone.
+ */
+static pthread_mutex_t primary_locks[PRIMARY_LOCKS];
+
+/* Relaxed, both: exit handlers run on one thread. */
+static bool watches_exit;
+static bool exit_has_begun;
+
+static void note_exit(void)
+{
+    __atomic_store_n(&exit_has_begun, true, __ATOMIC_RELAXED);
+}
+
+/* Handlers run last first, and the runtime has registered its own before it uses a context. */
+void teardown_watch_exit(void)
+{
+    if (!__atomic_exchange_n(&watches_exit, true, __ATOMIC_RELAXED))
+        atexit(note_exit);
+}
+
+static void unlock_primary(struct call *call)
+{
+    if (call->closing.lock)
+        pthread_mutex_unlock(call->closing.lock);
+}
+
+static void context_kept(struct call *call)
+{
+    struct context *context = call->closing.context;
+    if (context && call->closing.handle) {
+        queues_free_hidden(context);
+        context_set_handle(context, call->closing.handle);
+    }
+    if (context)
+        timers_resume(context, false);
+    unlock_primary(call);
+}
+
+static void suspend(struct call *call, CUcontext handle)
+{
+    call->failed = context_kept;
+    call->closing.context = context_find(handle);
+    if (call->closing.context) {
+        context_collect_timers(call->closing.context);
+        timers_suspend(call->closing.context);
+    }
+}
+
+/* Before the real call, since another thread may be given its handle and its streams' at once. */
+static void hide(struct call *call, CUcontext handle)
+{
+    if (!call->closing.context)
+        return;
+    call->closing.handle = handle;
+    context_set_handle(call->closing.context, CONTEXT_HIDDEN);
+    queues_hide(call->closing.context);
+}
+
+void context_closing(struct call *call, CUcontext handle)
+{
+    suspend(call, handle);
+    hide(call, handle);
+}
+
+void context_green_closing(struct call *call, CUgreenCtx green)
+{
+    CUcontext handle = NULL;
+    if (green && DRIVER(green_context, &handle, green) == CUDA_SUCCESS)
+        context_closing(call, handle);
+}
+
+static void forget(struct context *context)
+{
+    queues_forget_context(context);
+    timers_resume(context, true);
+    context_set_handle(context, NULL);
+}
+
+void context_destroyed(struct call *call)
+{
+    struct context *context = call->closing.context;
+    if (context) {
+        /* The runtime releases its contexts in an exit handler, which would hide every leak. */
+        if (__atomic_load_n(&exit_has_begun, __ATOMIC_RELAXED))
+            memory_disown(context);
+        else
+            memory_lost_with(call, context);
+        kernels_forget_context(context);
+        forget(context);
+    }
+    unlock_primary(call);
+}
+
+void context_maybe_destroyed(struct call *call)
+{
+    if (call->closing.context) {
+        memory_disown(call->closing.context);
+        forget(call->closing.context);
+    }
+}
+
+void primary_retaining(struct call *call, CUdevice ordinal)
+{
+    call->closing.lock = &primary_locks[(unsigned)ordinal % PRIMARY_LOCKS];
+    call->failed = unlock_primary;
+    call_show(call);
+    pthread_mutex_lock(call->closing.lock);
+}
+
+void primary_retained(struct call *call, CUcontext handle, CUdevice ordinal)
+{
+    struct device *device = device_get(ordinal);
+    if (device) {
+        __atomic_store_n(&device->primary, handle, __ATOMIC_RELAXED);
+        device->primary_retains++;
+    }
+    unlock_primary(call);
+}
+
+/* No hook saw it retained. While it is active, one retain more and its release change nothing. */
+static void find_primary(struct device *device, CUdevice ordinal)
+{
+    unsigned flags;
+    int active = 0;
+    CUcontext handle;
+    DRIVER(primary_state, ordinal, &flags, &active);
+    if (!active || DRIVER(retain_primary, &handle, ordinal) != CUDA_SUCCESS)
+        return;
+    DRIVER(release_primary, ordinal);
+    __atomic_store_n(&device->primary, handle, __ATOMIC_RELAXED);
+}
+
+void primary_closing(struct call *call, CUdevice ordinal)
+{
+    primary_retaining(call, ordinal);
+    struct device *device = device_find(ordinal);
+    if (device && !device->primary)
+        find_primary(device, ordinal);
+    suspend(call, device ? device->primary : NULL);
+}
+
+void primary_released(struct call *call, CUdevice ordinal)
+{
+    struct device *device = device_find(ordinal);
+    /* The driver knows best: the runtime also retains the context in ways that no hook sees. */
+    int active = device && --device->primary_retains > 0;
+    unsigned flags;
+    DRIVER(primary_state, ordinal, &flags, &active);
+    if (active)
+        context_kept(call);
+    else
+        context_destroyed(call);
+}
+
+void teardown_driver(void)
+{
+    hooks_forget_driver();
+    if (!__atomic_load_n(&account.process, __ATOMIC_ACQUIRE))
+        return;
+    for (struct context *context = context_list(); context; context = context->next) {
+        timers_suspend(context);
+        memory_disown(context);
+        forget(context);
+    }
+    kernels_forget_context(NULL);
+    captures_forget();
+}
+
+void teardown_after_fork(void)
+{
+    memset(primary_locks, 0, sizeof primary_locks);
+}

@@ -1,0 +1,27 @@
+/* The end of a context, which takes its memory, events, streams and functions with it. */
+#ifndef SHIM_CUDA_HOOKS_TEARDOWN_H
+#define SHIM_CUDA_HOOKS_TEARDOWN_H
+
+#include "cuda/driver/call.h"
+
+void context_closing(struct call *call, CUcontext handle);
+void context_green_closing(struct call *call, CUgreenCtx green);
+void context_destroyed(struct call *call);
+
+/* The context's events can no longer be trusted, but its memory may well be there. */
+void context_maybe_destroyed(struct call *call);
+
+void primary_retaining(struct call *call, CUdevice ordinal);
+void primary_retained(struct call *call, CUcontext handle, CUdevice ordinal);
+void primary_closing(struct call *call, CUdevice ordinal);
+void primary_released(struct call *call, CUdevice ordinal);
+
+/* A context is in use. If it goes only in an exit handler, its memory was still live at exit. */
+void teardown_watch_exit(void);
+
+/* The driver has been unloaded. What the program had not freed by then stays live. */
+void teardown_driver(void);
+
+void teardown_after_fork(void);
+
+#endif

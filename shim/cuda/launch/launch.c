@@ -1,0 +1,143 @@
+#include "cuda/launch/launch.h"
+
+#include <errno.h>
+
+#include "cuda/launch/kernels.h"
+
+void launches_forget_stale(struct shim_thread *thread)
+{
+    uint64_t epoch = kernels_epoch();
+    if (thread->cuda.slots.all && thread->cuda.kernels_epoch == epoch)
+        return;
+    slots_clear(&thread->cuda.slots);
+    table_free(&thread->cuda.loaded);
+    thread->cuda.kernels_epoch = epoch;
+}
+
+/* Its countdown starts again only once this launch has been counted. */
+static struct launch_slot *current_slot(struct shim_thread *thread, const struct launch *launch)
+{
+    launches_forget_stale(thread);
+    struct launch_slot *slot =
+        slot_get(&thread->cuda.slots, slot_key(launch->handle, launch->blocks));
+    if (slot)
+        slot->countdown = 0;
+    else
+        account_no_memory();
+    return slot;
+}
+
+/*
+ * Keeps loading out of a sample; it stays in the launch's host time. False if the driver cannot.
+ * A CUkernel is loaded anew in each context, and another thread may still be busy loading it.
+ */
+static bool load_ahead(struct call *call, const void *handle)
+{
+    struct table *loaded_before = &call->thread->cuda.loaded;
+    const struct context *context = call->launch.queue.context;
+    uint64_t key = (uintptr_t)handle ^ table_hash((uintptr_t)context);
+    if (!context || table_find(loaded_before, key))
+        return true;
+    table_add(loaded_before, key, sizeof key);
+    uint64_t start_ticks = call_show(call);
+    bool loaded = kernel_load(handle, context);
+    call->launch.loading_ns = clock_elapsed_ns(start_ticks, clock_ticks());
+    return loaded;
+}
+
+/* Finds the launch's tally, if it counts, and its queue, if it is not captured. */
+static void identify(struct call *call, const struct launch *launch)
+{
+    struct kernel_facts facts = {0};
+    call->launch = (struct launching){0};
+    call_on(call, launch->stream);
+    struct launch_slot *slot = launch->handle ? current_slot(call->thread, launch) : NULL;
+    if (!slot)
+        return;
+
+    /* A slot gets its tally, or outside the window its stamp, once the handle has been launched. */
+    struct record_cuda_tally *tally = slot->tally;
+    if (!tally && (call->counts || !slot->stamp)) {
+        facts = kernel_look_up(launch->handle, !call->captured);
+        if (call->counts)
+            tally = tally_get(call->thread, facts.name, false, size_class_of(launch->blocks));
+        if (!call->captured) {
+            slot->tally = tally;
+            slot->stamp = 1;
+        }
+    }
+    if (!call->counts || !tally)
+        return;
+    call->launch = (struct launching){.slot = slot,
+                                      .tally = tally,
+                                      .is_first = facts.is_first,
+                                      .is_first_of_name = facts.is_first_of_name};
+    if (!call->captured)
+        call->launch.queue = queue_of(call->thread, call->stream);
+}
+
+void launch_prepare(struct call *call, struct launch launch)
+{
+    identify(call, &launch);
+    if (!call->launch.tally || call->captured ||
+        !tally_wants_sample(call->thread, call->launch.tally, call->launch.is_first))
+        return;
+    bool loaded = load_ahead(call, launch.handle);
+    tally_start_timer(call, call->launch.is_first && !loaded);
+}
+
+void launch_done(struct call *call)
+{
+    struct record_cuda_tally *tally = call->launch.tally;
+    if (!call->captured)
+        account_progress(call->thread);
+    if (!tally)
+        return;
+    call->traced_name = tally->subject;
+    if (call->captured) {
+        tally->captured_launches++;
+        return;
+    }
+    call->ns += call->launch.loading_ns;
+    if (call->launch.is_first_of_name)
+        tally->first_host_ns = call->ns;
+    tally_stop_timer(call);
+    launch_count(call->thread, call->launch.slot, call->launch.queue.index, call->start_ticks,
+                 call->ns);
+    tally_plan_sample(call);
+    call->launch.slot->countdown = tally_countdown(tally);
+}
+
+/* These are never timed on the device. They share the call's host time. */
+void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)
+{
+    for (const CUDA_LAUNCH_PARAMS *one = list; one < list + count; one++) {
+        struct call part = *call;
+        struct launch launch =
+            launch_of(one->function, one->gridDimX, one->gridDimY, one->gridDimZ, one->hStream);
+        part.ns = call->ns / count;
+        identify(&part, &launch);
+        launch_done(&part);
+    }
+}
+
+CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result)
+{
+    struct shim_thread *thread = thread_self;
+    int saved_errno = errno;
+    uint64_t end_ticks = clock_ticks();
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        driver_set_off_limits(true);
+    account_error(thread, id, result, clock_elapsed_ns(start_ticks, end_ticks));
+    thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), end_ticks);
+    pass_leave(thread);
+    errno = saved_errno;
+    return result;
+}
+
+CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
+                             uint64_t start_ticks)
+{
+    return launch_succeeded((struct quick_launch){thread_self, slot, stream, start_ticks},
+                            per_thread, clock_elapsed_ns(start_ticks, clock_ticks()));
+}

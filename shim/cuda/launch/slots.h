@@ -1,0 +1,79 @@
+/* A thread's table from a kernel handle and a launch's size to what a quick launch needs. */
+#ifndef SHIM_CUDA_LAUNCH_SLOTS_H
+#define SHIM_CUDA_LAUNCH_SLOTS_H
+
+#include <stddef.h>
+
+#include "core/hash_table.h"
+#include "record/cuda.h"
+
+struct launch_slot {
+    uint64_t key; /* see slot_key */
+    struct record_cuda_tally *tally;
+    uint64_t queues;   /* the tally's backlog takes in further launches into these, a bit each, */
+    uint32_t stamp;    /* until queue_stamp moves on from this */
+    int32_t countdown; /* the quick launches that are left before the sampler looks again */
+};
+
+/*
+ * Slots lie in the order of their first launches, which a program's next step tends to repeat. So
+ * thousands of them are read as a stream, and only the small hash table is hit at random.
+ */
+struct slots {
+    struct launch_slot *all; /* the first is always empty */
+    uint32_t *places;        /* open addressing: byte offsets into `all` */
+    uint32_t shift;          /* takes a hash to its place */
+    uint32_t ahead_bytes;    /* see slot_prefetch */
+    uint32_t count;
+    uint32_t capacity;
+};
+
+/* Launches are sampled apart for each power of two of blocks. From 1 to 32. */
+static inline unsigned size_class_of(uint32_t blocks)
+{
+    return (31 ^ (unsigned)__builtin_clz(blocks | 1)) + 1;
+}
+
+/* A handle is an address, so its top bits are free. Never 0. */
+static inline uint64_t slot_key(const void *handle, uint32_t blocks)
+{
+    return ((uintptr_t)handle << 6) + size_class_of(blocks);
+}
+
+static inline uint32_t *slot_home(const struct slots *slots, uint64_t key)
+{
+    return &slots->places[table_hash(key) >> slots->shift];
+}
+
+/* NULL if there is none. The table must have been cleared once. */
+static inline struct launch_slot *slot_find(const struct slots *slots, uint64_t key)
+{
+    for (const uint32_t *place = slot_home(slots, key);; place++) {
+        struct launch_slot *slot = (struct launch_slot *)((char *)slots->all + *place);
+        if (__builtin_expect(slot->key == key, 1))
+            return slot;
+        if (!slot->key)
+            return NULL;
+    }
+}
+
+/*
+ * Between two launches of a kernel, a framework runs enough code to push its tally out of the
+ * caches. This loads it during the driver's call. Among thousands of kernels the misses go to
+ * memory, so there it loads the tally that will probably be needed a few launches later.
+ */
+static inline void slot_prefetch(const struct slots *slots, const struct launch_slot *slot)
+{
+    slot = (const struct launch_slot *)((const char *)slot + slots->ahead_bytes);
+    uintptr_t tally = (uintptr_t)slot->tally;
+    __builtin_prefetch((void *)tally, 1);
+    __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, buckets)), 1);
+    __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, backlog)), 1);
+}
+
+/* Adds it if need be, which may move the others. NULL if there is no memory. */
+struct launch_slot *slot_get(struct slots *slots, uint64_t key);
+
+void slots_clear(struct slots *slots);
+
+#endif

@@ -1,0 +1,50 @@
+/* Copies and memsets: their direction, their size, and whether the host side is pageable. */
+#ifndef SHIM_CUDA_MEMORY_COPIES_H
+#define SHIM_CUDA_MEMORY_COPIES_H
+
+#include "cuda/driver/call.h"
+
+/* One end of a copy, as far as the call tells. */
+struct copy_end {
+    enum { END_HOST, END_DEVICE, END_PEER, END_ANY } place;
+    uint64_t address; /* 0 where there is nothing to ask the driver about */
+};
+
+static inline struct copy_end at_host(const void *address)
+{
+    return (struct copy_end){END_HOST, (uintptr_t)address};
+}
+
+static inline struct copy_end at_device(void)
+{
+    return (struct copy_end){END_DEVICE, 0};
+}
+
+static inline struct copy_end at_some_device(CUdeviceptr address)
+{
+    return (struct copy_end){END_DEVICE, address};
+}
+
+static inline struct copy_end at_peer(void)
+{
+    return (struct copy_end){END_PEER, 0};
+}
+
+static inline struct copy_end at_any(CUdeviceptr address)
+{
+    return (struct copy_end){END_ANY, address};
+}
+
+/* The work_kind of such a copy, whatever its size. */
+unsigned copy_kind_3d(const CUDA_MEMCPY3D *copy);
+
+void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint64_t bytes);
+void copy_done_2d(struct call *call, const CUDA_MEMCPY2D *copy);
+void copy_done_3d(struct call *call, const CUDA_MEMCPY3D *copy);
+void copy_done_3d_peer(struct call *call, const CUDA_MEMCPY3D_PEER *copy);
+void copy_done_batch(struct call *call, const CUdeviceptr *to, const CUdeviceptr *from,
+                     const size_t *sizes, size_t count);
+void copy_done_3d_batch(struct call *call, const CUDA_MEMCPY3D_BATCH_OP *copies, size_t count);
+void memset_done(struct call *call, uint64_t bytes);
+
+#endif

@@ -1,0 +1,31 @@
+/* Labels: the names of regions and domains, each kept once. They outlast a fork. */
+#ifndef SHIM_REGIONS_LABEL_H
+#define SHIM_REGIONS_LABEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <wchar.h>
+
+#include "record/regions.h"
+
+enum { LABEL_MAX_BYTES = REGION_NAME_MAX_BYTES };
+
+/* How to tell, with no search, that label_folded would give this label for a name. */
+enum label_match { LABEL_MATCH_NEVER, LABEL_MATCH_SAME_TEXT, LABEL_MATCH_FOLDED };
+
+struct label {
+    const char *text;
+    struct label *family; /* the label with all digits folded, where that is another */
+    uint32_t members;
+    bool opens_window;
+    uint8_t match; /* enum label_match */
+};
+
+/* None of these returns NULL: a null name, or one too many, is counted and gets a stand-in. */
+const struct label *label_folded(const char *name);
+const struct label *label_exact(const char *name);
+
+/* `name` as UTF-8, in `buffer`; NULL for NULL. One that is too long is cut, as labels are. */
+const char *label_narrow(const wchar_t *name, char buffer[static LABEL_MAX_BYTES + 8]);
+
+#endif

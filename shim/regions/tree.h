@@ -1,0 +1,103 @@
+/* The tree of regions, which all threads share, and each thread's place at a region. */
+#ifndef SHIM_REGIONS_TREE_H
+#define SHIM_REGIONS_TREE_H
+
+#include "core/thread.h"
+#include "record/regions.h"
+#include "regions/label.h"
+
+/* A place is entered once at a time. A range's visit lasts while any of its name is open. */
+struct visit {
+    uint64_t start_ticks;  /* for a range, on the window's clock */
+    uint64_t first_serial; /* allocations from this one on were made during it */
+    uint64_t copy_ns;      /* for a place, the thread's at the start; for a range, since then */
+    bool launched;
+};
+
+struct region {
+    struct record_region *entry;
+    struct region *parent;
+    const struct label *label;
+    const struct label *domain; /* NULL for the default one */
+    uint32_t id;
+    uint32_t depth; /* from 1 */
+    struct visit range_visit;
+};
+
+/* What a launch reads comes first, in one cache line. */
+struct place {
+    struct place *parent;
+    struct record_region_tally *tally;
+    uint64_t stamp;
+    struct visit visit;
+    struct region *region;
+
+    const char *text; /* these six are the region's, kept at hand for a push */
+    const struct label *domain;
+    struct record_region *entry;
+    uint32_t id;
+    bool opens_window;
+    uint8_t match;
+    int level; /* among the places of its domain, from 0 */
+    /* What was last pushed right after this was entered, and right after it was left. */
+    struct place *first_inside, *next_beside;
+    struct counter *counters;
+};
+
+/* NULL past a limit, which is counted under `missed`. */
+struct region *region_child(struct region *parent, const struct label *label,
+                            const struct label *domain, enum region_kind kind);
+
+struct region *region_by_id(uint32_t id);
+uint32_t region_last_id(void);
+
+/* The regions that are ranges, numbered from 1. NULL for one that is still being made. */
+struct region *region_range_at(uint32_t index);
+uint32_t region_range_count(void);
+
+struct place *place_make(struct shim_thread *thread, struct region *region);
+
+/* NULL if `region` is, or if there is no memory. */
+static inline struct place *place_at(struct shim_thread *thread, struct region *region)
+{
+    if (!region)
+        return NULL;
+    struct place *place = id_map_get(&thread->annotations.places, region->id);
+    return place ? place : place_make(thread, region);
+}
+
+/* The thread's place at a child of its current region. */
+struct place *place_below(struct shim_thread *thread, const struct label *label,
+                          const struct label *domain, enum region_kind kind);
+
+extern struct shim_thread *latest_pushing_thread __attribute__((visibility("hidden")));
+
+/* The threads that have ever pushed a region, linked by `next_listed`. */
+static inline struct shim_thread *pushing_threads(void)
+{
+    return __atomic_load_n(&latest_pushing_thread, __ATOMIC_ACQUIRE);
+}
+
+void pushing_threads_add(struct shim_thread *thread);
+
+/* Acquire: the place was whole before its thread entered it. */
+static inline struct place *place_of_thread(struct shim_thread *thread)
+{
+    return __atomic_load_n(&thread->annotations.current, __ATOMIC_ACQUIRE);
+}
+
+/* The thread's current region, else one that another thread is in, else NULL. */
+struct region *region_around(struct shim_thread *thread);
+
+/* For a figure that several threads write. */
+static inline void raise_to(uint64_t *peak, uint64_t value)
+{
+    uint64_t seen = __atomic_load_n(peak, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(peak, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+}
+
+void tree_after_fork(void);
+
+#endif

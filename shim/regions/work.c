@@ -1,0 +1,163 @@
+#include "regions/work.h"
+
+#include "core/clock.h"
+#include "core/hot.h"
+#include "core/window.h"
+#include "regions/observe.h"
+#include "regions/ranges.h"
+#include "stacks/stacks.h"
+
+/* Inline throughout, so that a list of items becomes that many additions. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size_t count)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        work[items[i].kind] += items[i].amount;
+}
+
+/* All of a backward pass is launched beside one region of the main thread's. */
+ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struct place *theirs)
+{
+    struct annotations_thread *own = &thread->annotations;
+    if (__builtin_expect(own->beside_theirs != theirs, 0)) {
+        own->beside_own = place_at(thread, theirs->region);
+        own->beside_theirs = theirs;
+    }
+    return own->beside_own;
+}
+
+ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
+                                        size_t count)
+{
+    uint64_t stamp = ++thread->annotations.stamp;
+    for (struct shim_thread *other = pushing_threads(); other;
+         other = other->annotations.next_listed) {
+        struct place *theirs = place_of_thread(other);
+        struct place *place = theirs ? place_beside(thread, theirs) : NULL;
+        for (; place && place->stamp != stamp; place = place->parent) {
+            place->stamp = stamp;
+            add_items(place->tally->other_work, items, count);
+        }
+    }
+}
+
+ALWAYS_INLINE void add_to_regions(struct shim_thread *thread, const struct work_item *items,
+                                  size_t count)
+{
+    if (thread->annotations.current)
+        add_items(thread->annotations.current->tally->work, items, count);
+    else
+        add_to_other_threads(thread, items, count);
+}
+
+ALWAYS_INLINE void add_work(struct shim_thread *thread, const struct work_item *items, size_t count)
+{
+    if (!observing())
+        return;
+    add_to_regions(thread, items, count);
+    struct region *range;
+    for (uint32_t index = 0; (range = range_next_open(&index));) {
+        struct place *place = place_at(thread, range);
+        if (place)
+            add_items(place->tally->work, items, count);
+    }
+}
+
+void work_add(struct shim_thread *thread, const struct work_item *items, size_t count)
+{
+    add_work(thread, items, count);
+}
+
+static void add_setup(struct place *place, uint64_t elapsed_ns, uint64_t copy_ns)
+{
+    if (elapsed_ns > copy_ns)
+        place->tally->setup_ns += elapsed_ns - copy_ns;
+}
+
+/* The launch ends the set-up of each visit that has had none yet. */
+static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint64_t launch_ticks)
+{
+    struct annotations_thread *own = &thread->annotations;
+    uint64_t reading = window_reading(window_load(), launch_ticks);
+    for (struct place *place = own->current; place && !place->visit.launched;
+         place = place->parent) {
+        uint64_t start = __atomic_load_n(&place->tally->visit, __ATOMIC_RELAXED);
+        place->visit.launched = true;
+        add_setup(place, clock_elapsed_ns(0, window_ticks_between(start, reading)),
+                  own->copy_ns - place->visit.copy_ns);
+    }
+}
+
+ALWAYS_INLINE void add_launch_to_range(struct shim_thread *thread, struct region *range,
+                                       uint64_t launch_ticks, const struct work_item *items,
+                                       size_t count)
+{
+    struct place *place = place_at(thread, range);
+    struct visit *visit = &range->range_visit;
+    if (!place)
+        return;
+    add_items(place->tally->work, items, count);
+    if (__atomic_load_n(&visit->launched, __ATOMIC_RELAXED) ||
+        __atomic_exchange_n(&visit->launched, true, __ATOMIC_RELAXED))
+        return;
+    uint64_t ticks = window_ticks_between(__atomic_load_n(&visit->start_ticks, __ATOMIC_RELAXED),
+                                          window_reading(window_load(), launch_ticks));
+    add_setup(place, clock_elapsed_ns(0, ticks),
+              __atomic_load_n(&visit->copy_ns, __ATOMIC_RELAXED));
+}
+
+ALWAYS_INLINE void add_launch(struct shim_thread *thread, uint64_t ticks,
+                              const struct work_item *items, size_t count)
+{
+    const struct place *current = thread->annotations.current;
+    add_to_regions(thread, items, count);
+    if (current && !current->visit.launched)
+        end_setup(thread, ticks);
+    struct region *range;
+    for (uint32_t index = 0; (range = range_next_open(&index));)
+        add_launch_to_range(thread, range, ticks, items, count);
+}
+
+HOT_CODE(regions)
+void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
+{
+    const struct work_item items[] = {{WORK_LAUNCHES, 1}, {WORK_DISPATCH_NS, ns}};
+    add_launch(thread, start_ticks, items, sizeof items / sizeof *items);
+}
+
+void observe_graph_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns,
+                          uint64_t kernel_nodes)
+{
+    const struct work_item items[] = {
+        {WORK_GRAPH_LAUNCHES, 1}, {WORK_REPLAYED_LAUNCHES, kernel_nodes}, {WORK_DISPATCH_NS, ns}};
+    if (observing())
+        add_launch(thread, start_ticks, items, sizeof items / sizeof *items);
+}
+
+void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, uint64_t ns,
+                  bool pageable, bool blocking)
+{
+    if (pageable)
+        stack_sample(thread, STACK_PAGEABLE_COPY, count, bytes, ns);
+    if (!observing())
+        return;
+    const struct work_item items[] = {{WORK_COPIES, count},
+                                      {WORK_COPY_BYTES, bytes},
+                                      {WORK_COPY_NS, ns},
+                                      {WORK_PAGEABLE_COPIES, pageable ? count : 0},
+                                      {WORK_IMPLICIT_SYNCS, blocking}};
+    add_work(thread, items, sizeof items / sizeof *items);
+    thread->annotations.copy_ns += ns;
+    struct region *range;
+    for (uint32_t index = 0; (range = range_next_open(&index));)
+        __atomic_fetch_add(&range->range_visit.copy_ns, ns, __ATOMIC_RELAXED);
+}
+
+void observe_sync(struct shim_thread *thread, uint64_t ns)
+{
+    const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
+    add_work(thread, items, sizeof items / sizeof *items);
+    stack_sample(thread, STACK_SYNC, 1, 0, ns);
+}

@@ -1,0 +1,36 @@
+/* Puts a call's work on the regions that it belongs to. */
+#ifndef SHIM_REGIONS_WORK_H
+#define SHIM_REGIONS_WORK_H
+
+#include "regions/observe.h"
+#include "regions/ranges.h"
+#include "regions/tree.h"
+
+struct work_item {
+    enum region_work kind;
+    uint64_t amount;
+};
+
+/*
+ * The work goes to every open range, and to the thread's innermost region. If it is in none, it
+ * goes apart, once, to each region that any other thread is in.
+ */
+void work_add(struct shim_thread *thread, const struct work_item *items, size_t count);
+
+void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns);
+
+/* A kernel that was sent directly, not into a capture. Otherwise as the functions of observe.h. */
+static inline void observe_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
+{
+    if (!observing())
+        return;
+    const struct place *place = thread->annotations.current;
+    if (__builtin_expect(place && place->visit.launched && !ranges_are_open(), 1)) {
+        place->tally->work[WORK_LAUNCHES]++;
+        place->tally->work[WORK_DISPATCH_NS] += ns;
+    } else {
+        observe_launch_in_regions(thread, start_ticks, ns);
+    }
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* VRAM queries, as the driver's and NVML's hooks report them. Both calls leave errno alone. */
+#ifndef SHIM_SHARING_HOOKS_VRAM_H
+#define SHIM_SHARING_HOOKS_VRAM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Call just before the program's query, and pass the result on just after it. */
+uint64_t sharing_query_begin(void);
+void sharing_query_end(uint64_t begun);
+
+/* True in nvidia-smi, whose whole run is one query of its parent's: it must make no record. */
+bool sharing_is_query_tool(void);
+
+#endif

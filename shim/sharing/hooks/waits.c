@@ -1,0 +1,127 @@
+/* The hooks of calls that sleep, and of those that wait for a child. */
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "core/clock.h"
+#include "core/settings.h"
+#include "process/deaths.h"
+#include "sharing/hooks/hook.h"
+#include "sharing/locks/feed.h"
+#include "sharing/scripts/family.h"
+#include "sharing/scripts/notes.h"
+#include "sharing/scripts/unseen.h"
+
+/* A child tells of its end just before it can be reaped. A sleep for that is shorter than this. */
+#define REAPING_NS UINT64_C(25000000)
+
+/* The thread has just found that a child still runs. It may have no actor to keep that in. */
+static __thread bool awaits_child __attribute__((tls_model("initial-exec")));
+
+/* Returns the start of the sleep, or 0 if it means nothing. */
+static uint64_t sleep_begin(void)
+{
+    uint64_t now_ns = clock_now_ns();
+    struct actor *actor = actor_enter();
+    if (!actor)
+        return 0;
+    unseen_check_watched(actor, now_ns);
+    family_before_sleep(actor);
+    /* A signal handler may sleep while its thread is blocked on a lock. */
+    bool counts = !actor->blocked_on;
+    if (counts)
+        feed_announce(actor, CALL_SLEEPING, NULL, NULL);
+    actor_leave(actor);
+    return counts ? clock_now_ns() : 0;
+}
+
+static void sleep_end(uint64_t start_ns)
+{
+    struct sharing_event event = {EVENT_SLEEP, 0, start_ns, .end_ns = clock_now_ns()};
+    struct actor *actor = start_ns ? actor_enter() : NULL;
+    if (!actor)
+        return;
+    bool is_own = actor->child_is_done && ns_between(start_ns, event.end_ns) >= REAPING_NS;
+    event.flags = awaits_child && !is_own ? EVENT_AWAITS_CHILD : 0;
+    awaits_child = false;
+    feed_event(actor, &event);
+    unseen_skip_gap(actor);
+    actor_leave(actor);
+}
+
+static inline bool may_be_poll(void)
+{
+    return family_made_pipe || (actor_self && actor_is_attentive(actor_self));
+}
+
+#define SLEEP_HOOK(type, name, parameters, arguments, is_sleep)                                    \
+    HOOK(type, name, parameters, arguments, (is_sleep) && may_be_poll())                           \
+    {                                                                                              \
+        uint64_t start_ns = sleep_begin();                                                         \
+        type result = next arguments;                                                              \
+        sleep_end(start_ns);                                                                       \
+        return result;                                                                             \
+    }
+
+/* Python's wait with a time-out looks, sleeps and looks again: that is no poll for the GPU. */
+static void after_wait(pid_t result)
+{
+    if (result >= 0)
+        awaits_child = result == 0 && (actor_self || family_made_pipe);
+    if (result > 0)
+        family_child_ended();
+}
+
+#define WAIT_HOOK(type, name, parameters, arguments, note, reaped)                                 \
+    HOOK(type, name, parameters, arguments, !shim_known_disabled())                                \
+    {                                                                                              \
+        type result = next arguments;                                                              \
+        note;                                                                                      \
+        after_wait(reaped);                                                                        \
+        return result;                                                                             \
+    }
+
+// clang-format off
+SLEEP_HOOK(unsigned, sleep,      (unsigned seconds), (seconds), true)
+SLEEP_HOOK(int, usleep,          (useconds_t length), (length), true)
+SLEEP_HOOK(int, nanosleep,       (const struct timespec *length, struct timespec *left), (length, left), true)
+SLEEP_HOOK(int, thrd_sleep,      (const struct timespec *length, struct timespec *left), (length, left), true)
+SLEEP_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const struct timespec *length, struct timespec *left), (clock, flags, length, left), true)
+SLEEP_HOOK(int, select,          (int n, fd_set *in, fd_set *out, fd_set *other, struct timeval *length), (n, in, out, other, length), n == 0)
+SLEEP_HOOK(int, pselect,         (int n, fd_set *in, fd_set *out, fd_set *other, const struct timespec *length, const sigset_t *mask), (n, in, out, other, length, mask), n == 0)
+SLEEP_HOOK(int, poll,            (struct pollfd *fds, nfds_t n, int length_ms), (fds, n, length_ms), n == 0)
+
+WAIT_HOOK(pid_t, wait,    (int *status), (status), deaths_note_status(result, status), result)
+WAIT_HOOK(pid_t, waitpid, (pid_t pid, int *status, int options), (pid, status, options), deaths_note_status(result, status), result)
+WAIT_HOOK(pid_t, wait3,   (int *status, int options, struct rusage *usage), (status, options, usage), deaths_note_status(result, status), result)
+WAIT_HOOK(pid_t, wait4,   (pid_t pid, int *status, int options, struct rusage *usage), (pid, status, options, usage), deaths_note_status(result, status), result)
+WAIT_HOOK(int,   waitid,  (idtype_t type, id_t id, siginfo_t *info, int options), (type, id, info, options), deaths_note_info(result == 0 ? info : NULL), result == 0 ? 1 : -1)
+WAIT_HOOK(int,   system,  (const char *command), (command), (void)0, 1)
+WAIT_HOOK(int,   pclose,  (FILE *stream), (stream), (void)0, 1)
+// clang-format on
+
+static void before_pipe(void)
+{
+    family_made_pipe = notes_are_possible();
+    struct actor *actor = family_made_pipe && actor_self ? actor_enter() : NULL;
+    if (!actor)
+        return;
+    feed_expect_child(actor);
+    actor_leave(actor);
+}
+
+HOOK(int, pipe, (int ends[2]), (ends), shim_enabled())
+{
+    before_pipe();
+    return next(ends);
+}
+
+HOOK(int, pipe2, (int ends[2], int flags), (ends, flags), shim_enabled())
+{
+    before_pipe();
+    return next(ends, flags);
+}

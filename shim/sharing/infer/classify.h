@@ -1,0 +1,36 @@
+/* What a path says about a file. Pure, and safe in a signal handler, which fnmatch is not. */
+#ifndef SHIM_SHARING_INFER_CLASSIFY_H
+#define SHIM_SHARING_INFER_CLASSIFY_H
+
+#include "sharing/infer/event.h"
+
+const char *path_base_name(const char *path);
+uint32_t text_hash(const char *text);
+struct file_key file_key_of(const char *base_name);
+
+bool name_mentions_gpu(const char *base_name);
+bool name_is_lock_file(const char *base_name);
+bool name_suggests_locking(const char *base_name);
+
+/* Code, logs, model weights and the like, which are neither a ledger nor a lock taken unseen. */
+bool name_is_content(const char *base_name);
+
+/* In /proc or /sys, where the driver reads and writes much. */
+bool path_is_kernels(const char *path);
+
+bool path_is_noise(const char *path);
+bool range_is_sqlite(uint64_t first_byte, uint64_t last_byte);
+
+/*
+ * `globs` has colons between its globs, or is NULL. A glob that starts with a slash matches the
+ * whole path, and any other its last components. `*` matches slashes too.
+ */
+bool globs_match(const char *globs, const char *path);
+
+/* A cheap first test: whether a path that ends in `base_name` could match. */
+bool globs_may_match(const char *globs, const char *base_name);
+
+/* Sets `length` to that of the next glob and returns its start, or NULL after the last. */
+const char *globs_next(const char **globs, unsigned *length);
+
+#endif

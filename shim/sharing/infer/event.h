@@ -1,0 +1,76 @@
+/* What a thread did, with its times: the input of phase inference. */
+#ifndef SHIM_SHARING_INFER_EVENT_H
+#define SHIM_SHARING_INFER_EVENT_H
+
+#include <stddef.h>
+
+#include "record/sharing.h"
+
+struct lock_file;
+
+enum event_kind {
+    EVENT_WON,
+    EVENT_LOST,
+    EVENT_ADOPT,      /* it now holds a lock whose taking another program has counted */
+    EVENT_TAKEN_OVER, /* a child makes the next attempt, and counts it and its op */
+    EVENT_LOOKED,     /* that child went through a section which only looked */
+    EVENT_TIMED_OUT,  /* that child's attempt failed: the op passes from it back to its script */
+    EVENT_RELEASE,
+    EVENT_READ,
+    EVENT_WRITE,
+    EVENT_SYNC,
+    EVENT_CLOSE,
+    EVENT_RENAME,
+    EVENT_QUERY,
+    EVENT_SLEEP,
+    EVENT_BREAK, /* a phase begins that is timed elsewhere, or the process ends */
+    EVENT_END,   /* of the thread */
+};
+
+enum event_flag {
+    EVENT_INFERRED = 1 << 0,
+    EVENT_MUTED = 1 << 1,   /* inside an explicit phase: it counts as no phase and no op */
+    EVENT_COUNTED = 1 << 2, /* its phase has been counted elsewhere */
+    EVENT_CONTENDED = 1 << 3,
+    EVENT_BY_CHILD = 1 << 4,
+    EVENT_AWAITS_CHILD = 1 << 5, /* a sleep after finding that a child still runs */
+    EVENT_NAMED_LEDGER = 1 << 6,
+    EVENT_LATE = 1 << 7,    /* it is heard of only after GPU work that followed it */
+    EVENT_TOO_BIG = 1 << 8, /* the file that is closed is no ledger after all */
+};
+
+/* Hashes of a base name, and of its part before the first dot. Neither is 0. */
+struct file_key {
+    uint32_t name;
+    uint32_t stem;
+};
+
+struct sharing_event {
+    enum event_kind kind;
+    unsigned flags;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    /* Earlier events of the same kind that were folded into this one, and their time. */
+    uint64_t folded;
+    uint64_t folded_ns;
+    uint64_t first_ns; /* the start of the first of those */
+    uint64_t thread_gpu_calls;
+    uint64_t process_gpu_calls;
+    struct file_key file; /* the lock file, the file accessed, or a rename's new name */
+    uint32_t old_name;
+    uint32_t hold; /* tells the holds of a process apart; never 0 */
+    struct lock_file *lock;
+    struct record_claim claim;
+};
+
+static inline uint64_t ns_between(uint64_t start_ns, uint64_t end_ns)
+{
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+static inline bool event_is_file_access(const struct sharing_event *event)
+{
+    return event->kind >= EVENT_READ && event->kind <= EVENT_RENAME;
+}
+
+#endif

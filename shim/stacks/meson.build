@@ -1,0 +1,1 @@
+shim_sources += files('cfi.c', 'stacks.c', 'unwind.c')

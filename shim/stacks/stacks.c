@@ -1,0 +1,78 @@
+#include "stacks/stacks.h"
+
+#include "core/missed.h"
+#include "core/names.h"
+#include "core/recorder.h"
+#include "stacks/unwind.h"
+
+enum { MAX_STACKS = 8192 };
+
+struct stack_key {
+    uint64_t use;
+    const struct unwind_step *steps[STACK_MAX_FRAMES];
+};
+
+static struct stacks {
+    struct intern_table by_key;
+    uint32_t last_id;
+} stacks;
+
+static struct record_stack *stack_for(const struct stack_key *key, size_t depth, uint32_t limit)
+{
+    size_t length = offsetof(struct stack_key, steps) + depth * sizeof *key->steps;
+    struct record_stack *stack = intern_find(&stacks.by_key, key, length);
+    if (stack)
+        return stack;
+    uint32_t id = id_take(&stacks.last_id, limit);
+    if (!id || !(stack = recorder_alloc(sizeof *stack)))
+        return NULL;
+    stack->id = id;
+    stack->use = (uint16_t)key->use;
+    stack->depth = (uint16_t)depth;
+    for (size_t i = 0; i < depth; i++) {
+        const struct unwind_object *object = key->steps[i]->object;
+        stack->frames[i] = (struct record_frame){key->steps[i]->address - object->base,
+                                                 name_id(object->path), object->stamp};
+    }
+    recorder_publish(stack, RECORD_STACK, offsetof(struct record_stack, samples));
+    return intern_add(&stacks.by_key, key, length, stack);
+}
+
+struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use)
+{
+    struct stack_key key;
+    key.use = use;
+    size_t depth = unwind(&thread->annotations, key.steps, STACK_MAX_FRAMES);
+    struct record_stack *stack = stack_for(&key, depth, MAX_STACKS);
+    if (stack)
+        return stack;
+    missed_add(RECORD_MISSED_DETAIL, "backtraces beyond the limit of 8,192 different ones", 1);
+    return stack_for(&key, 0, UINT32_MAX);
+}
+
+void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, uint64_t bytes,
+                 uint64_t ns)
+{
+    if (!stack)
+        return;
+    __atomic_fetch_add(&stack->samples, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&stack->count, weight * count, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&stack->bytes, weight * bytes, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&stack->total_ns, weight * ns, __ATOMIC_RELAXED);
+    if (weight > 1)
+        __atomic_store_n(&stack->is_estimate, 1, __ATOMIC_RELAXED);
+}
+
+/* The kind's stack with no frames says so for all. */
+void stacks_become_estimates(struct annotations_thread *own, enum stack_use use)
+{
+    struct record_stack *empty = stack_for(&(struct stack_key){.use = use}, 0, UINT32_MAX);
+    if (empty)
+        __atomic_store_n(&empty->is_estimate, 1, __ATOMIC_RELAXED);
+    own->empty_stacks[use] = empty;
+}
+
+void stacks_after_fork(void)
+{
+    stacks = (struct stacks){0};
+}

@@ -1,0 +1,54 @@
+/* Backtraces of the program's calls, kept once each in the record. */
+#ifndef SHIM_STACKS_STACKS_H
+#define SHIM_STACKS_STACKS_H
+
+#include "core/thread.h"
+#include "record/regions.h"
+
+/* The caller's backtrace. Past the limit it is one with no frames; NULL if there is no memory. */
+struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use);
+
+/* Adds one sample, which stands for `weight` like it. Takes a NULL stack too. */
+void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, uint64_t bytes,
+                 uint64_t ns);
+
+enum {
+    /* A backtrace adds little to a call this long, so each gets one. */
+    DEAR_CALL_NS = 20000,
+    /* A thread's first shorter calls get one too; after those, one in CHEAP_WEIGHT does. */
+    EXACT_CHEAP_CALLS = 1024,
+    CHEAP_WEIGHT = 32,
+};
+
+/* At random, since a fixed stride could fall in step with the program's loop. */
+static inline uint64_t stack_sample_weight(struct annotations_thread *own, uint64_t ns)
+{
+    if (ns >= DEAR_CALL_NS)
+        return 1;
+    if (own->cheap_calls < EXACT_CHEAP_CALLS) {
+        own->cheap_calls++;
+        return 1;
+    }
+    own->random = own->random * 1664525 + 1013904223;
+    return own->random <= UINT32_MAX / CHEAP_WEIGHT ? CHEAP_WEIGHT : 0;
+}
+
+/* A call without a backtrace may have come from any site, so none of its kind is exact any more. */
+void stacks_become_estimates(struct annotations_thread *own, enum stack_use use);
+
+/* Takes and counts a backtrace for some of the calls. */
+static inline void stack_sample(struct shim_thread *thread, enum stack_use use, uint64_t count,
+                                uint64_t bytes, uint64_t ns)
+{
+    struct annotations_thread *own = &thread->annotations;
+    uint64_t weight = stack_sample_weight(own, ns);
+    const struct record_stack *empty = own->empty_stacks[use];
+    if (weight)
+        stack_count(stack_take(thread, use), weight, count, bytes, ns);
+    else if (!empty || !__atomic_load_n(&empty->is_estimate, __ATOMIC_RELAXED))
+        stacks_become_estimates(own, use);
+}
+
+void stacks_after_fork(void);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Walks the calling thread's stack. backtrace() would load libgcc and call malloc, and takes
+ * microseconds; this reads each call site's unwind table once, and after that takes no lock.
+ */
+#ifndef SHIM_STACKS_UNWIND_H
+#define SHIM_STACKS_UNWIND_H
+
+#include "regions/thread_state.h"
+#include "stacks/cfi.h"
+
+struct unwind_object {
+    uintptr_t base;
+    uint32_t stamp;
+    bool is_passed_over; /* the shim, or one of CUDA's own libraries */
+    char path[];
+};
+
+/* A call site, and how to get from it to its function's caller. Kept for good, also after a fork.
+ */
+struct unwind_step {
+    uintptr_t address;
+    const struct unwind_object *object; /* NULL in code that no file holds */
+    uint64_t code; /* the bytes there, which change if another library takes the address */
+    struct cfi_rule rule;
+};
+
+/* Fills `steps`, innermost first, from the first caller outside the shim and CUDA's libraries. */
+size_t unwind(struct annotations_thread *own, const struct unwind_step **steps, size_t capacity);
+
+#endif
