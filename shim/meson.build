@@ -1,5 +1,5 @@
 shim_include = [collector_include, include_directories('.')]
-shim_sources = []
+shim_sources = files('sources.c')
 foreach folder : ['core', 'process', 'trace', 'stacks', 'regions', 'sharing', 'cuda', 'api']
   subdir(folder)
 endforeach

@@ -1,1 +1,2 @@
-report_sources += files('list.c', 'pool.c', 'text.c')
+report_sources += files('hash.c', 'list.c', 'lock_line.c', 'mappable.c', 'path.c', 'pool.c',
+                        'secrets.c', 'stat_line.c', 'text.c')

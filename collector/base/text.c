@@ -122,3 +122,27 @@ size_t utf8_decode(const char *bytes, uint32_t *character)
     *character = value;
     return length;
 }
+
+static bool is_control(uint32_t character)
+{
+    bool turns_direction = (character >= 0x202a && character <= 0x202e) ||
+                           (character >= 0x2066 && character <= 0x2069);
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) || turns_direction;
+}
+
+void mask_controls(char *text)
+{
+    char *out = text;
+    while (*text) {
+        uint32_t character;
+        size_t length = utf8_decode(text, &character);
+        if (is_control(character) || (character == REPLACEMENT_CHARACTER && length == 1)) {
+            *out++ = '?';
+        } else {
+            memmove(out, text, length);
+            out += length;
+        }
+        text += length;
+    }
+    *out = '\0';
+}

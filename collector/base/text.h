@@ -33,4 +33,7 @@ const char *text_string(const struct text *text);
  */
 size_t utf8_decode(const char *bytes, uint32_t *character);
 
+/* Makes `text` inert on a terminal, in place: control characters and bad UTF-8 become '?'. */
+void mask_controls(char *text);
+
 #endif

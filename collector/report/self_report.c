@@ -1,10 +1,11 @@
 /* The report that a process gives of itself: the same steps as `gpuprof report`, on one record. */
 #include "report/self_report.h"
+#include "report/finish.h"
 #include "report/json/json.h"
 #include "report/merge/merge.h"
 #include "report/text/report.h"
 
-static bool report(struct pool *pool, const struct collector_request *request)
+static bool report(struct pool *pool, const struct self_report_request *request)
 {
     struct profile *profile = profile_new(pool);
     if (request->segment_count) {
@@ -16,7 +17,7 @@ static bool report(struct pool *pool, const struct collector_request *request)
         record.may_allocate = request->may_allocate;
         merge_record(profile, &record);
     }
-    merge_finish(profile, request->may_allocate);
+    finish_profile(profile, request->may_allocate);
     if (!request->even_if_idle && profile_is_idle(profile))
         return true;
 
@@ -30,14 +31,15 @@ static bool report(struct pool *pool, const struct collector_request *request)
     return true;
 }
 
-static bool report_unless_out_of_memory(struct pool *pool, const struct collector_request *request)
+static bool report_unless_out_of_memory(struct pool *pool,
+                                        const struct self_report_request *request)
 {
     if (sigsetjmp(*pool->out_of_memory, 0))
         return false;
     return report(pool, request);
 }
 
-bool collector_report(const struct collector_request *request)
+bool self_report(const struct self_report_request *request)
 {
     sigjmp_buf out_of_memory;
     struct pool pool = {.out_of_memory = &out_of_memory};

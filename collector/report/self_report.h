@@ -8,7 +8,7 @@
 #include "record/format.h"
 #include "record/options.h"
 
-struct collector_request {
+struct self_report_request {
     const struct record_segment *const *segments;
     size_t segment_count;
     uint64_t now_ns; /* CLOCK_MONOTONIC */
@@ -23,6 +23,6 @@ struct collector_request {
 };
 
 /* False if there was no memory for the report, or the program has overwritten the record. */
-bool collector_report(const struct collector_request *request);
+bool self_report(const struct self_report_request *request);
 
 #endif

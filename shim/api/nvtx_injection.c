@@ -18,7 +18,7 @@ struct callbacks {
 /* A call by a plain name was counted there, and comes here again through a real libnvToolsExt. */
 static bool is_echo(void)
 {
-    return thread_self && thread_self->annotations.forwarding;
+    return thread_self && thread_self->regions.forwarding;
 }
 
 #define DOMAIN_PARAMETER const void *domain,

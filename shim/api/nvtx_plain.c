@@ -62,8 +62,8 @@ static struct forward forward_begin(void **cache, const char *name, const void *
         __atomic_store_n(cache, forward.real, __ATOMIC_RELAXED);
     }
     struct shim_thread *thread = thread_current();
-    if (thread && !thread->annotations.forwarding) {
-        thread->annotations.forwarding = true;
+    if (thread && !thread->regions.forwarding) {
+        thread->regions.forwarding = true;
         forward.thread = thread;
     }
     return forward;
@@ -73,7 +73,7 @@ static struct forward forward_begin(void **cache, const char *name, const void *
 static bool forward_end(struct forward forward)
 {
     if (forward.thread)
-        forward.thread->annotations.forwarding = false;
+        forward.thread->regions.forwarding = false;
     return forward.thread != NULL;
 }
 

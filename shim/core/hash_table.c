@@ -9,19 +9,20 @@
 
 enum { FIRST_CAPACITY = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
-static uint64_t *row_at(const struct table *table, size_t place)
+static uint64_t *row_at(const struct hash_table *table, size_t place)
 {
     return (uint64_t *)(table->rows + place * table->row_bytes);
 }
 
-static size_t home_of(const struct table *table, uint64_t key)
+static size_t home_of(const struct hash_table *table, uint64_t key)
 {
-    size_t group = table_hash(key & ~table->near_bits) >> (64 - __builtin_ctzll(table->capacity));
+    size_t group =
+        hash_table_mix(key & ~table->near_bits) >> (64 - __builtin_ctzll(table->capacity));
     return group ^ (key & table->near_bits) >> __builtin_ctzll(table->near_bits | 1ULL << 63);
 }
 
 /* The row with `key`, or the empty one in which it belongs. */
-static uint64_t *probe(const struct table *table, uint64_t key)
+static uint64_t *probe(const struct hash_table *table, uint64_t key)
 {
     for (size_t place = home_of(table, key);; place = (place + 1) & (table->capacity - 1)) {
         uint64_t *row = row_at(table, place);
@@ -30,11 +31,11 @@ static uint64_t *probe(const struct table *table, uint64_t key)
     }
 }
 
-static bool grow(struct table *table, size_t row_bytes)
+static bool grow(struct hash_table *table, size_t row_bytes)
 {
     size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-    struct table larger = {private_map(capacity * row_bytes), row_bytes, table->count, capacity,
-                           table->near_bits};
+    struct hash_table larger = {private_map(capacity * row_bytes), row_bytes, table->count,
+                                capacity, table->near_bits};
     if (!larger.rows)
         return false;
     /* Rows are hit at random, so with small pages nearly every search would miss the TLB. */
@@ -45,12 +46,12 @@ static bool grow(struct table *table, size_t row_bytes)
         if (*row)
             memcpy(probe(&larger, *row), row, row_bytes);
     }
-    table_free(table);
+    hash_table_free(table);
     *table = larger;
     return true;
 }
 
-/* Large enough that table_add never makes it grow. */
+/* Large enough that hash_table_add never makes it grow. */
 static size_t capacity_for(size_t most_rows)
 {
     size_t capacity = 2;
@@ -59,35 +60,35 @@ static size_t capacity_for(size_t most_rows)
     return capacity;
 }
 
-size_t table_bytes_for(size_t most_rows, size_t row_bytes)
+size_t hash_table_bytes_for(size_t most_rows, size_t row_bytes)
 {
     return capacity_for(most_rows) * row_bytes;
 }
 
-struct table table_in(void *memory, size_t most_rows, size_t row_bytes)
+struct hash_table hash_table_in(void *memory, size_t most_rows, size_t row_bytes)
 {
-    return (struct table){memory, row_bytes, .capacity = capacity_for(most_rows)};
+    return (struct hash_table){memory, row_bytes, .capacity = capacity_for(most_rows)};
 }
 
-void *table_find(const struct table *table, uint64_t key)
+void *hash_table_find(const struct hash_table *table, uint64_t key)
 {
     uint64_t *row = table->count ? probe(table, key) : NULL;
     return row && *row ? row : NULL;
 }
 
-void *table_add(struct table *table, uint64_t key, size_t row_bytes)
+void *hash_table_add(struct hash_table *table, uint64_t key, size_t row_bytes)
 {
     if (!key)
         return NULL;
     if (2 * table->count >= table->capacity && !grow(table, row_bytes))
-        return table_find(table, key);
+        return hash_table_find(table, key);
     uint64_t *row = probe(table, key);
     table->count += *row == 0;
     *row = key;
     return row;
 }
 
-void table_remove(struct table *table, void *row)
+void hash_table_remove(struct hash_table *table, void *row)
 {
     size_t mask = table->capacity - 1;
     size_t gap = (size_t)((char *)row - table->rows) / table->row_bytes;
@@ -102,16 +103,17 @@ void table_remove(struct table *table, void *row)
     table->count--;
 }
 
-void table_sweep(struct table *table, bool (*doomed)(void *row, void *context), void *context)
+void hash_table_sweep(struct hash_table *table, bool (*doomed)(void *row, void *context),
+                      void *context)
 {
     for (size_t place = 0; place < table->capacity && table->count; place++)
         while (*row_at(table, place) && doomed(row_at(table, place), context))
-            table_remove(table, row_at(table, place));
+            hash_table_remove(table, row_at(table, place));
 }
 
-void table_free(struct table *table)
+void hash_table_free(struct hash_table *table)
 {
     if (table->rows)
         private_unmap(table->rows, table->capacity * table->row_bytes);
-    *table = (struct table){0};
+    *table = (struct hash_table){0};
 }

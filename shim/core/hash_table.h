@@ -10,7 +10,7 @@
  * All zeroes is empty. A row is a struct of the user's that begins with a uint64_t key, which is
  * never 0. Adding or removing a row may move the others.
  */
-struct table {
+struct hash_table {
     char *rows;
     size_t row_bytes;
     size_t count;
@@ -20,28 +20,29 @@ struct table {
 };
 
 /* The high bits are the best. */
-static inline uint64_t table_hash(uint64_t key)
+static inline uint64_t hash_table_mix(uint64_t key)
 {
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /*
- * A table in the caller's zeroed memory, of table_bytes_for. It makes no system call. It must
- * never hold more than `most_rows`, nor be given to table_free.
+ * A table in the caller's zeroed memory, of hash_table_bytes_for. It makes no system call. It must
+ * never hold more than `most_rows`, nor be given to hash_table_free.
  */
-struct table table_in(void *memory, size_t most_rows, size_t row_bytes);
-size_t table_bytes_for(size_t most_rows, size_t row_bytes);
+struct hash_table hash_table_in(void *memory, size_t most_rows, size_t row_bytes);
+size_t hash_table_bytes_for(size_t most_rows, size_t row_bytes);
 
-void *table_find(const struct table *table, uint64_t key);
+void *hash_table_find(const struct hash_table *table, uint64_t key);
 
 /* The row with `key`, zeroed if it is new. NULL for key 0, and if there is no memory. */
-void *table_add(struct table *table, uint64_t key, size_t row_bytes);
+void *hash_table_add(struct hash_table *table, uint64_t key, size_t row_bytes);
 
-void table_remove(struct table *table, void *row);
+void hash_table_remove(struct hash_table *table, void *row);
 
 /* Removes the rows that `doomed` accepts. It may be asked again about one that it kept. */
-void table_sweep(struct table *table, bool (*doomed)(void *row, void *context), void *context);
+void hash_table_sweep(struct hash_table *table, bool (*doomed)(void *row, void *context),
+                      void *context);
 
-void table_free(struct table *table);
+void hash_table_free(struct hash_table *table);
 
 #endif

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/fs.h>
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/statfs.h>
 
+#include "base/mappable.h"
 #include "core/clock.h"
 #include "core/line.h"
 #include "core/private.h"
@@ -94,26 +92,11 @@ static int create_exclusively(const char *path)
 
 static int reserve_and_map(int fd, size_t offset_bytes, size_t bytes, void **memory)
 {
-    int error = sys_reserve(fd, (off_t)offset_bytes, (off_t)bytes);
+    int error = mappable_reserve(fd, (off_t)offset_bytes, (off_t)bytes);
     if (error)
         return error;
     *memory = sys_map(NULL, bytes, MAP_SHARED, fd, (off_t)offset_bytes);
     return *memory ? 0 : -ENOMEM;
-}
-
-/* Fails with EOPNOTSUPP where a store to the mapping might not be safe. */
-static int prepare_for_mapping(int fd)
-{
-    struct statfs info = {0};
-    sys_call(SYS_fstatfs, fd, (long)&info, 0, 0);
-    if (folder_type_is_network((uint64_t)info.f_type))
-        return -EOPNOTSUPP;
-    /* Copy-on-write would need new blocks for each store, whatever has been reserved. */
-    long flags = FS_NOCOW_FL;
-    if ((uint32_t)info.f_type == BTRFS_SUPER_MAGIC &&
-        sys_call(SYS_ioctl, fd, FS_IOC_SETFLAGS, (long)&flags, 0) != 0)
-        return -EOPNOTSUPP;
-    return 0;
 }
 
 static int create_in(struct place *place, size_t bytes, void **memory)
@@ -125,7 +108,7 @@ static int create_in(struct place *place, size_t bytes, void **memory)
     sys_fstat(fd, &info);
     file->device = info.st_dev;
     file->inode = info.st_ino;
-    int error = prepare_for_mapping(fd);
+    int error = mappable_prepare(fd);
     if (!error)
         error = reserve_and_map(fd, 0, bytes, memory);
     sys_close(fd);

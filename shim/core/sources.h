@@ -28,11 +28,8 @@ struct source {
     void (*exec_failed)(void);
 };
 
-extern const struct source identity_source;
-extern const struct source cuda_source;
-extern const struct source sharing_source;
-extern const struct source annotations_source;
-extern const struct source trace_source;
+/* Defined in shim/sources.c. It ends with NULL. */
+extern const struct source *const shim_sources[] __attribute__((visibility("hidden")));
 
 void sources_start(void);
 void sources_record_opened(void);

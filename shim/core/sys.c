@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <stdbool.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <time.h>
 
 /* How long a descriptor that does not block may stay full before the text is given up. */
@@ -83,19 +82,6 @@ int sys_write_all(int fd, const void *data, size_t length)
         sys_call(SYS_rt_sigtimedwait, (long)&raised, 0, (long)&(struct timespec){0}, sizeof raised);
     sys_restore_signals(mask);
     return error;
-}
-
-int sys_reserve(int fd, off_t offset, off_t length)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    sys_call(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (long)&limit);
-    if ((rlim_t)(offset + length) > limit.rlim_cur)
-        return -EFBIG;
-    long error;
-    do
-        error = sys_call(SYS_fallocate, fd, 0, offset, length);
-    while (error == -EINTR);
-    return (int)error;
 }
 
 const char *sys_error_text(int error)

@@ -1,7 +1,4 @@
-/*
- * System calls for the shim's own use. They bypass libc, so they reach none of the shim's hooks,
- * leave errno alone and are no cancellation points. A failure returns minus the error number.
- */
+/* The shim's own I/O, by sys_call. A failure returns minus the error number. */
 #ifndef SHIM_CORE_SYS_H
 #define SHIM_CORE_SYS_H
 
@@ -10,42 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 
-static inline long sys_call6(long number, long a, long b, long c, long d, long e, long f)
-{
-#if defined(__x86_64__)
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-#elif defined(__aarch64__)
-    register long x8 __asm__("x8") = number;
-    register long x0 __asm__("x0") = a;
-    register long x1 __asm__("x1") = b;
-    register long x2 __asm__("x2") = c;
-    register long x3 __asm__("x3") = d;
-    register long x4 __asm__("x4") = e;
-    register long x5 __asm__("x5") = f;
-    __asm__ volatile("svc 0"
-                     : "+r"(x0)
-                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
-                     : "memory");
-    return x0;
-#else
-#error "gpuprof runs on x86-64 and aarch64"
-#endif
-}
-
-static inline long sys_call(long number, long a, long b, long c, long d)
-{
-    return sys_call6(number, a, b, c, d, 0, 0);
-}
+#include "base/sys_call.h"
 
 static inline pid_t sys_getpid(void)
 {
@@ -117,9 +81,6 @@ long sys_read_file(const char *path, char *text, size_t size);
 
 /* Writes all of `data`. A closed pipe or a size limit raises no signal. Returns 0 when done. */
 int sys_write_all(int fd, const void *data, size_t length);
-
-/* Gives a file `length` bytes of real blocks at `offset`. A size limit raises no signal. */
-int sys_reserve(int fd, off_t offset, off_t length);
 
 /* A few words on an error number, of either sign. Unlike strerror, safe in a signal handler. */
 const char *sys_error_text(int error);

@@ -12,13 +12,15 @@
 #include "record/thread.h"
 #include "regions/thread_state.h"
 #include "sharing/thread_state.h"
+#include "stacks/thread_state.h"
 #include "trace/thread_state.h"
 
 /* Each source's part starts as zeroes. */
 struct shim_thread {
     struct record_thread *record;
     struct cuda_thread cuda;
-    struct annotations_thread annotations;
+    struct regions_thread regions;
+    struct stacks_thread stacks;
     struct trace_thread trace;
     struct sharing_thread sharing;
     struct shim_thread *next; /* in the list of all buffers, which only grows */

@@ -2,10 +2,12 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "core/line.h"
 #include "core/private.h"
 #include "core/sys.h"
@@ -88,16 +90,6 @@ int stderr_find(void)
     return is_own_terminal ? STDERR_FILENO : -1;
 }
 
-static void mask_controls(char *text)
-{
-    for (unsigned char *c = (unsigned char *)text; *c; c++) {
-        if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0)
-            c[0] = c[1] = '?';
-        else if (*c < ' ' || *c == 0x7f)
-            *c = '?';
-    }
-}
-
 void shim_warn(const char *first, ...)
 {
     int fd = stderr_find();
@@ -112,7 +104,8 @@ void shim_warn(const char *first, ...)
         line_add(&line, part);
     va_end(parts);
     mask_controls(text);
-    text[line.length] = '\n';
-    sys_write_all(fd, text, line.length + 1);
+    size_t length = strlen(text);
+    text[length] = '\n';
+    sys_write_all(fd, text, length + 1);
     private_unmap(text, WARNING_MAX_BYTES);
 }

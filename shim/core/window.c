@@ -13,6 +13,7 @@
 #include "core/procfs.h"
 #include "core/recorder.h"
 #include "core/settings.h"
+#include "core/sources.h"
 #include "core/sys.h"
 #include "record/regions.h"
 
@@ -160,7 +161,7 @@ static int open_shared_file(const char *folder, char *path)
     struct line line = line_start(path, PATH_MAX);
     line_add(&line, folder);
     const char *run_id = setting(OPTION_RUN_ID)->text;
-    shared_file = hash_bytes(hash_bytes(0, boot_id, sizeof boot_id), run_id, strlen(run_id)) | 1;
+    shared_file = hash_text(hash_bytes(0, boot_id, sizeof boot_id), run_id) | 1;
     line_add(&line, "/" RECORD_WINDOW_FILE);
     line_add_number(&line, shared_file);
     return line.cut ? -1 : sys_open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
@@ -186,7 +187,7 @@ static struct window_state *map_shared_state(const char *folder)
     return state;
 }
 
-void window_record_opened(void)
+static void record_opened(void)
 {
     if (setting(OPTION_WINDOW)->number == WINDOW_ALL)
         return;
@@ -206,8 +207,9 @@ void window_record_opened(void)
 }
 
 /* Or the other processes would go on counting. */
-void window_process_ends(void)
+static void process_ends(enum record_end how)
 {
+    (void)how;
     if (window_state != &own_state && recorder_header()) {
         holds_before_exec = __atomic_exchange_n(&holds, 0, __ATOMIC_ACQ_REL);
         if (holds_before_exec > 0)
@@ -216,13 +218,13 @@ void window_process_ends(void)
     window_note();
 }
 
-void window_exec_failed(void)
+static void exec_failed(void)
 {
     for (; holds_before_exec > 0; holds_before_exec--)
         window_hold();
 }
 
-void window_after_fork(void)
+static void after_fork(void)
 {
     own_state = (struct window_state){WINDOW_ONE_HOLDER, 1};
     entry = NULL;
@@ -231,3 +233,10 @@ void window_after_fork(void)
     started = true;
     holds_before_exec = 0;
 }
+
+const struct source window_source = {
+    .record_opened = record_opened,
+    .after_fork = after_fork,
+    .process_ends = process_ends,
+    .exec_failed = exec_failed,
+};

@@ -43,9 +43,4 @@ void window_note(void);
 /* After a reset, the time for which it was open counts from now. */
 void window_restart(void);
 
-void window_record_opened(void);
-void window_process_ends(void);
-void window_exec_failed(void);
-void window_after_fork(void);
-
 #endif

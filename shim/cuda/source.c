@@ -6,10 +6,12 @@
 #include "cuda/graphs/execs.h"
 #include "cuda/hooks/teardown.h"
 #include "cuda/launch/kernels.h"
+#include "cuda/memory/blocks.h"
 #include "cuda/memory/physical.h"
 #include "cuda/memory/vram.h"
 #include "cuda/reset.h"
 #include "cuda/timing/tallies.h"
+#include "cuda/timing/timers.h"
 #include "cuda/timing/waits.h"
 
 void cuda_after_reset(void)

@@ -32,10 +32,11 @@ struct cuda_thread {
     uint64_t renewed_epoch; /* of passes, for which recent_queues hold */
     uint64_t kernels_epoch; /* for which the slots hold */
     uint64_t random;
-    struct table loaded; /* a set: the kernels that it has timed, in each context, in this epoch */
-    struct table tallies;
-    struct table carries;
-    struct table errors;
+    struct hash_table
+        loaded; /* a set: the kernels that it has timed, in each context, in this epoch */
+    struct hash_table tallies;
+    struct hash_table carries;
+    struct hash_table errors;
     struct record_cuda_work *work[WORK_KINDS];
     struct record_cuda_call *calls[HOOK_COUNT];
     struct exec_summary replaying; /* the graph that it is launching */

@@ -2,9 +2,9 @@
 
 #include <dirent.h>
 #include <string.h>
-#include <sys/statfs.h>
 #include <sys/wait.h>
 
+#include "base/mappable.h"
 #include "core/clock.h"
 #include "core/line.h"
 #include "core/private.h"
@@ -83,9 +83,7 @@ static void search_where_records_are_mapped(struct search *search)
         search_folder(search, spool);
         return;
     }
-    struct statfs info = {0};
-    sys_call(SYS_statfs, (long)dir, (long)&info, 0, 0);
-    if (!folder_type_is_network((uint64_t)info.f_type))
+    if (!folder_is_on_network(dir))
         search_folder(search, dir);
     /* A local folder that cannot reserve blocks sends its records there too. */
     if (record_file_find_default_spool(search->spool))

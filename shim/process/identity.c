@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/secrets.h"
+#include "base/stat_line.h"
 #include "core/clock.h"
 #include "core/line.h"
 #include "core/private.h"
@@ -40,21 +41,15 @@ static void copy_text(char *field, size_t size, const char *text)
 
 static uint64_t read_start_jiffies(struct scratch *scratch)
 {
-    enum { NAME_FIELD = 2, START_FIELD = 22 };
     /* The first thread's file says the same as /proc/self/stat, which qemu-user makes up. */
     struct line path = line_start(scratch->out, sizeof scratch->out);
     line_add(&path, "/proc/self/task/");
     line_add_number(&path, (uint64_t)sys_getpid());
     line_add(&path, "/stat");
-    if (sys_read_file(path.text, scratch->in, sizeof scratch->in) <= 0)
-        return 0;
-    const char *at = strrchr(scratch->in, ')');
-    for (int field = NAME_FIELD; at && field < START_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    uint64_t jiffies = 0;
-    while (at && *++at >= '0' && *at <= '9')
-        jiffies = jiffies * 10 + (uint64_t)(*at - '0');
-    return jiffies;
+    struct stat_line stat = {0};
+    if (sys_read_file(path.text, scratch->in, sizeof scratch->in) > 0)
+        stat_line_parse(scratch->in, &stat);
+    return stat.start_jiffies;
 }
 
 static void note_rank(struct record_process *process)

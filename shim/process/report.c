@@ -22,7 +22,7 @@ enum { STACK_BYTES = 16 * 1024 * 1024 };
 
 /* Lives above its own stack, since the caller's may be the smallest there is. */
 struct task {
-    struct collector_request request;
+    struct self_report_request request;
     bool is_done;
     char *text;
     size_t length;
@@ -43,7 +43,7 @@ static void keep_text(const char *text, size_t length, void *context)
 static void work(unsigned high_bits, unsigned low_bits)
 {
     struct task *task = (struct task *)((uintptr_t)high_bits << 32 | low_bits);
-    task->is_done = collector_report(&task->request) && (task->text || !task->length);
+    task->is_done = self_report(&task->request) && (task->text || !task->length);
 }
 
 static void work_on_own_stack(struct task *task)
@@ -62,7 +62,7 @@ static void work_on_own_stack(struct task *task)
 }
 
 /* The text, to be given to private_unmap; or NULL, with a warning unless there is none to give. */
-static char *render(const struct collector_request *request, size_t *length)
+static char *render(const struct self_report_request *request, size_t *length)
 {
     *length = 0;
     char *stack = private_map(STACK_BYTES + sizeof(struct task));
@@ -95,7 +95,7 @@ static char *render(const struct collector_request *request, size_t *length)
     return text;
 }
 
-static void fit_to_terminal(struct collector_request *request)
+static void fit_to_terminal(struct self_report_request *request)
 {
     struct winsize size = {0};
     if (sys_call(SYS_ioctl, output_descriptor(), TIOCGWINSZ, (long)&size, 0) != 0)
@@ -110,7 +110,7 @@ void report_to_output(bool may_allocate)
 {
     if (!shim_enabled() || setting(OPTION_OUTPUT)->number == OUTPUT_NONE)
         return;
-    struct collector_request request = {
+    struct self_report_request request = {
         .format = setting(OPTION_FORMAT)->number,
         .may_allocate = may_allocate,
     };
@@ -125,7 +125,7 @@ void report_to_output(bool may_allocate)
 
 size_t report_to_string(enum format_choice format, char *text, size_t size)
 {
-    struct collector_request request = {
+    struct self_report_request request = {
         .format = format, .even_if_idle = true, .may_allocate = true};
     size_t length;
     char *whole = render(&request, &length);

@@ -77,18 +77,18 @@ void given_counter(const struct gpuprof_counter *given)
     struct shim_thread *thread = counting_thread();
     if (!thread)
         return;
-    struct place *place = thread->annotations.current;
+    struct place *place = thread->regions.current;
     if (place)
         count_in(&place->counters, place->id, given);
     else
-        count_in(&thread->annotations.counters, 0, given);
+        count_in(&thread->regions.counters, 0, given);
     count_in_ranges(thread, given);
 }
 
 static struct region *own_region(const struct shim_thread *thread)
 {
-    if (thread && thread->annotations.current)
-        return thread->annotations.current->region;
+    if (thread && thread->regions.current)
+        return thread->regions.current->region;
     if (thread)
         missed_add(RECORD_MISSED_DETAIL, "stack peaks and host allocations given in no region", 1);
     return NULL;

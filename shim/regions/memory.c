@@ -127,8 +127,7 @@ static bool began_before(const struct visit *visit, uint64_t serial)
 /* Whether some thread is still on a visit to `region` that was under way at allocation `serial`. */
 static bool is_still_visited(const struct region *region, uint64_t serial)
 {
-    for (struct shim_thread *other = pushing_threads(); other;
-         other = other->annotations.next_listed) {
+    for (struct shim_thread *other = pushing_threads(); other; other = other->regions.next_listed) {
         const struct place *place = place_of_thread(other);
         while (place && place->region->depth > region->depth)
             place = place->parent;

@@ -7,7 +7,7 @@
 
 enum { RECENT_PLACE_BITS = 7 };
 
-struct annotations_thread {
+struct regions_thread {
     struct place *current; /* the innermost open region; other threads read it */
     struct place **guess;  /* at the next push: a member of the place last entered or left */
     uint32_t skipped;      /* open pushes beyond a limit, which have no place */
@@ -21,12 +21,6 @@ struct annotations_thread {
     uint64_t copy_ns;         /* so far, in regions */
     struct counter *counters; /* those given in no region */
     struct id_map places;     /* by region id */
-
-    const struct record_stack *empty_stacks[STACK_USE_COUNT]; /* see stacks.h */
-    uint32_t cheap_calls;
-    uint32_t random;
-    uintptr_t stack_low; /* stack that is known to be readable */
-    uintptr_t stack_high;
 
     /* By the address of the name, and the parent. */
     struct place *recent[(1 << RECENT_PLACE_BITS) + 1];

@@ -117,7 +117,7 @@ static struct place *place_make_under(struct shim_thread *thread, struct place *
                             .region = region};
     for (const struct place *above = parent; above; above = above->parent)
         place->level += above->domain == place->domain;
-    return id_map_set(&thread->annotations.places, region->id, place) ? place : NULL;
+    return id_map_set(&thread->regions.places, region->id, place) ? place : NULL;
 }
 
 /* Makes the missing places from the outermost down, with no recursion: the stack may be small. */
@@ -127,7 +127,7 @@ struct place *place_make(struct shim_thread *thread, struct region *region)
         struct region *outermost = region;
         struct place *parent = NULL;
         while (outermost->parent &&
-               !(parent = id_map_get(&thread->annotations.places, outermost->parent->id)))
+               !(parent = id_map_get(&thread->regions.places, outermost->parent->id)))
             outermost = outermost->parent;
         struct place *place = place_make_under(thread, parent, outermost);
         if (!place || outermost == region)
@@ -138,13 +138,13 @@ struct place *place_make(struct shim_thread *thread, struct region *region)
 struct place *place_below(struct shim_thread *thread, const struct label *label,
                           const struct label *domain, enum region_kind kind)
 {
-    struct place *current = thread->annotations.current;
+    struct place *current = thread->regions.current;
     return place_at(thread, region_child(current ? current->region : NULL, label, domain, kind));
 }
 
 void pushing_threads_add(struct shim_thread *thread)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     if (own->is_listed)
         return;
     own->is_listed = true;
@@ -157,9 +157,9 @@ void pushing_threads_add(struct shim_thread *thread)
 
 struct region *region_around(struct shim_thread *thread)
 {
-    struct place *place = thread->annotations.current;
+    struct place *place = thread->regions.current;
     for (struct shim_thread *other = pushing_threads(); other && !place;
-         other = other->annotations.next_listed)
+         other = other->regions.next_listed)
         place = place_of_thread(other);
     return place ? place->region : NULL;
 }

@@ -62,7 +62,7 @@ static inline struct place *place_at(struct shim_thread *thread, struct region *
 {
     if (!region)
         return NULL;
-    struct place *place = id_map_get(&thread->annotations.places, region->id);
+    struct place *place = id_map_get(&thread->regions.places, region->id);
     return place ? place : place_make(thread, region);
 }
 
@@ -83,7 +83,7 @@ void pushing_threads_add(struct shim_thread *thread);
 /* Acquire: the place was whole before its thread entered it. */
 static inline struct place *place_of_thread(struct shim_thread *thread)
 {
-    return __atomic_load_n(&thread->annotations.current, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&thread->regions.current, __ATOMIC_ACQUIRE);
 }
 
 /* The thread's current region, else one that another thread is in, else NULL. */

@@ -19,7 +19,7 @@ static bool is_forked;
 
 ALWAYS_INLINE void set_current(struct shim_thread *thread, struct place *place)
 {
-    __atomic_store_n(&thread->annotations.current, place, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->regions.current, place, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->record->region, place ? place->id : 0, __ATOMIC_RELAXED);
 }
 
@@ -27,11 +27,11 @@ ALWAYS_INLINE void enter(struct shim_thread *thread, struct place *place, uint64
                          uint64_t ticks)
 {
     __atomic_store_n(&place->visit.first_serial, memory_next_serial(), __ATOMIC_RELAXED);
-    place->visit.copy_ns = thread->annotations.copy_ns;
+    place->visit.copy_ns = thread->regions.copy_ns;
     place->visit.launched = false;
     place->visit.start_ticks = ticks;
     set_current(thread, place);
-    thread->annotations.guess = &place->first_inside;
+    thread->regions.guess = &place->first_inside;
     __atomic_store_n(&place->tally->visit, flags | window_reading(window_load(), ticks),
                      __ATOMIC_RELAXED);
     if (trace_is_on())
@@ -78,7 +78,7 @@ ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
     uint64_t inside_ticks = window_ticks_between(visit, window_reading(window, ticks));
     __atomic_store_n(&place->tally->visit, 0, __ATOMIC_RELAXED);
     set_current(thread, place->parent);
-    thread->annotations.guess = &place->next_beside;
+    thread->regions.guess = &place->next_beside;
 
     if (__builtin_expect(visit & REGION_VISIT_RESUMED, 0))
         place->tally->resumed_ns += clock_elapsed_ns(0, inside_ticks);
@@ -92,7 +92,7 @@ ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
 static struct place *place_for_push(struct shim_thread *thread, const struct label *domain,
                                     const struct label *label)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     bool is_full = own->current && own->current->region->depth == REGION_MAX_DEPTH;
     struct place *place = NULL;
     if (!own->skipped || is_full)
@@ -103,7 +103,7 @@ static struct place *place_for_push(struct shim_thread *thread, const struct lab
     return place;
 }
 
-static int depth_in(const struct annotations_thread *own, const struct label *domain)
+static int depth_in(const struct regions_thread *own, const struct label *domain)
 {
     const struct place *place = own->current;
     while (place && place->domain != domain)
@@ -116,7 +116,7 @@ SLOW_PATH int push_unfamiliar(const struct label *domain, const struct label *la
     struct shim_thread *thread = thread_current();
     if (!thread)
         return -1;
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     struct place *place = place_for_push(thread, domain, label);
     if (!place)
         return depth_in(own, domain) - 1;
@@ -129,7 +129,7 @@ SLOW_PATH int push_unfamiliar(const struct label *domain, const struct label *la
     return place->level;
 }
 
-ALWAYS_INLINE bool may_be_next(const struct annotations_thread *own, const struct place *place,
+ALWAYS_INLINE bool may_be_next(const struct regions_thread *own, const struct place *place,
                                const struct label *domain)
 {
     return place && place->parent == own->current && place->domain == domain;
@@ -138,10 +138,10 @@ ALWAYS_INLINE bool may_be_next(const struct annotations_thread *own, const struc
 /* Programs repeat themselves. A place that opens the window is never guessed. */
 ALWAYS_INLINE struct place *guess_of(const struct shim_thread *thread, const struct label *domain)
 {
-    if (!thread || !thread->annotations.guess || thread->annotations.skipped)
+    if (!thread || !thread->regions.guess || thread->regions.skipped)
         return NULL;
-    struct place *place = *thread->annotations.guess;
-    return may_be_next(&thread->annotations, place, domain) ? place : NULL;
+    struct place *place = *thread->regions.guess;
+    return may_be_next(&thread->regions, place, domain) ? place : NULL;
 }
 
 int visit_push_label(const struct label *domain, const struct label *label)
@@ -162,7 +162,7 @@ ALWAYS_INLINE bool is_named(const struct place *place, const char *name)
 }
 
 /* A name may be in this slot or the next. Its address is only a hint: programs reuse buffers. */
-static struct place **recent_slot(struct annotations_thread *own, const char *name)
+static struct place **recent_slot(struct regions_thread *own, const char *name)
 {
     uint64_t key = (uintptr_t)name + (uintptr_t)own->current;
     return &own->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_PLACE_BITS)];
@@ -173,7 +173,7 @@ SLOW_PATH int push_unguessed(const struct label *domain, const char *name)
     struct shim_thread *thread = thread_current();
     if (!thread)
         return -1;
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     struct place **slot = recent_slot(own, name);
     for (int way = 0; way < 2 && name && !own->skipped; way++) {
         struct place *place = slot[way];
@@ -227,7 +227,7 @@ SLOW_PATH int pop_unusual(const struct label *domain)
     struct shim_thread *thread = is_forked ? thread_self : thread_current();
     if (!thread)
         return -1;
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     if (own->skipped) {
         own->skipped--;
         return depth_in(own, domain);
@@ -252,10 +252,9 @@ SLOW_PATH int pop_unusual(const struct label *domain)
 int visit_pop(const struct label *domain)
 {
     struct shim_thread *thread = thread_self;
-    struct place *place = thread ? thread->annotations.current : NULL;
-    if (__builtin_expect(!place || place->domain != domain || place->opens_window ||
-                             thread->annotations.skipped,
-                         0))
+    struct place *place = thread ? thread->regions.current : NULL;
+    if (__builtin_expect(
+            !place || place->domain != domain || place->opens_window || thread->regions.skipped, 0))
         return pop_unusual(domain);
     leave(thread, place);
     return place->level;
@@ -263,7 +262,7 @@ int visit_pop(const struct label *domain)
 
 int visit_depth(void)
 {
-    return thread_self ? depth_in(&thread_self->annotations, NULL) : 0;
+    return thread_self ? depth_in(&thread_self->regions, NULL) : 0;
 }
 
 void visit_mark(const struct label *domain, const struct label *label)
@@ -297,9 +296,8 @@ void visits_restart(void)
 
 void visits_thread_ends(struct shim_thread *thread)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     own->skipped = 0;
-    own->stack_low = own->stack_high = 0;
     for (struct place *place = own->current; place; place = place->parent) {
         missed_add(RECORD_MISSED_DETAIL, RECORD_UNPOPPED_REGIONS, 1);
         leave(thread, place);

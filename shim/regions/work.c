@@ -20,7 +20,7 @@ ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size
 /* All of a backward pass is launched beside one region of the main thread's. */
 ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struct place *theirs)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     if (__builtin_expect(own->beside_theirs != theirs, 0)) {
         own->beside_own = place_at(thread, theirs->region);
         own->beside_theirs = theirs;
@@ -31,9 +31,8 @@ ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struc
 ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
                                         size_t count)
 {
-    uint64_t stamp = ++thread->annotations.stamp;
-    for (struct shim_thread *other = pushing_threads(); other;
-         other = other->annotations.next_listed) {
+    uint64_t stamp = ++thread->regions.stamp;
+    for (struct shim_thread *other = pushing_threads(); other; other = other->regions.next_listed) {
         struct place *theirs = place_of_thread(other);
         struct place *place = theirs ? place_beside(thread, theirs) : NULL;
         for (; place && place->stamp != stamp; place = place->parent) {
@@ -46,8 +45,8 @@ ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct
 ALWAYS_INLINE void add_to_regions(struct shim_thread *thread, const struct work_item *items,
                                   size_t count)
 {
-    if (thread->annotations.current)
-        add_items(thread->annotations.current->tally->work, items, count);
+    if (thread->regions.current)
+        add_items(thread->regions.current->tally->work, items, count);
     else
         add_to_other_threads(thread, items, count);
 }
@@ -79,7 +78,7 @@ static void add_setup(struct place *place, uint64_t elapsed_ns, uint64_t copy_ns
 /* The launch ends the set-up of each visit that has had none yet. */
 static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint64_t launch_ticks)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct regions_thread *own = &thread->regions;
     uint64_t reading = window_reading(window_load(), launch_ticks);
     for (struct place *place = own->current; place && !place->visit.launched;
          place = place->parent) {
@@ -111,7 +110,7 @@ ALWAYS_INLINE void add_launch_to_range(struct shim_thread *thread, struct region
 ALWAYS_INLINE void add_launch(struct shim_thread *thread, uint64_t ticks,
                               const struct work_item *items, size_t count)
 {
-    const struct place *current = thread->annotations.current;
+    const struct place *current = thread->regions.current;
     add_to_regions(thread, items, count);
     if (current && !current->visit.launched)
         end_setup(thread, ticks);
@@ -149,7 +148,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
                                       {WORK_PAGEABLE_COPIES, pageable ? count : 0},
                                       {WORK_IMPLICIT_SYNCS, blocking}};
     add_work(thread, items, sizeof items / sizeof *items);
-    thread->annotations.copy_ns += ns;
+    thread->regions.copy_ns += ns;
     struct region *range;
     for (uint32_t index = 0; (range = range_next_open(&index));)
         __atomic_fetch_add(&range->range_visit.copy_ns, ns, __ATOMIC_RELAXED);

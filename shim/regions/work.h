@@ -24,7 +24,7 @@ static inline void observe_launch(struct shim_thread *thread, uint64_t start_tic
 {
     if (!observing())
         return;
-    const struct place *place = thread->annotations.current;
+    const struct place *place = thread->regions.current;
     if (__builtin_expect(place && place->visit.launched && !ranges_are_open(), 1)) {
         place->tally->work[WORK_LAUNCHES]++;
         place->tally->work[WORK_DISPATCH_NS] += ns;

@@ -28,7 +28,7 @@ static void after_fork(void)
     open_files_after_fork();
     holds_after_fork();
     lock_files_after_fork();
-    tally_after_fork();
+    entries_after_fork();
     family_after_fork();
 }
 

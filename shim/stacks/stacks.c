@@ -1,8 +1,10 @@
 #include "stacks/stacks.h"
 
+#include "core/lockfree_maps.h"
 #include "core/missed.h"
 #include "core/names.h"
 #include "core/recorder.h"
+#include "core/sources.h"
 #include "stacks/unwind.h"
 
 enum { MAX_STACKS = 8192 };
@@ -42,7 +44,7 @@ struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use)
 {
     struct stack_key key;
     key.use = use;
-    size_t depth = unwind(&thread->annotations, key.steps, STACK_MAX_FRAMES);
+    size_t depth = unwind(&thread->stacks, key.steps, STACK_MAX_FRAMES);
     struct record_stack *stack = stack_for(&key, depth, MAX_STACKS);
     if (stack)
         return stack;
@@ -64,7 +66,7 @@ void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, ui
 }
 
 /* The kind's stack with no frames says so for all. */
-void stacks_become_estimates(struct annotations_thread *own, enum stack_use use)
+void stacks_become_estimates(struct stacks_thread *own, enum stack_use use)
 {
     struct record_stack *empty = stack_for(&(struct stack_key){.use = use}, 0, UINT32_MAX);
     if (empty)
@@ -72,7 +74,15 @@ void stacks_become_estimates(struct annotations_thread *own, enum stack_use use)
     own->empty_stacks[use] = empty;
 }
 
-void stacks_after_fork(void)
+/* The buffer's next thread has another stack. */
+static void thread_ends(struct shim_thread *thread)
+{
+    thread->stacks.stack_low = thread->stacks.stack_high = 0;
+}
+
+static void after_fork(void)
 {
     stacks = (struct stacks){0};
 }
+
+const struct source stacks_source = {.thread_ends = thread_ends, .after_fork = after_fork};

@@ -21,7 +21,7 @@ enum {
 };
 
 /* At random, since a fixed stride could fall in step with the program's loop. */
-static inline uint64_t stack_sample_weight(struct annotations_thread *own, uint64_t ns)
+static inline uint64_t stack_sample_weight(struct stacks_thread *own, uint64_t ns)
 {
     if (ns >= DEAR_CALL_NS)
         return 1;
@@ -34,13 +34,13 @@ static inline uint64_t stack_sample_weight(struct annotations_thread *own, uint6
 }
 
 /* A call without a backtrace may have come from any site, so none of its kind is exact any more. */
-void stacks_become_estimates(struct annotations_thread *own, enum stack_use use);
+void stacks_become_estimates(struct stacks_thread *own, enum stack_use use);
 
 /* Takes and counts a backtrace for some of the calls. */
 static inline void stack_sample(struct shim_thread *thread, enum stack_use use, uint64_t count,
                                 uint64_t bytes, uint64_t ns)
 {
-    struct annotations_thread *own = &thread->annotations;
+    struct stacks_thread *own = &thread->stacks;
     uint64_t weight = stack_sample_weight(own, ns);
     const struct record_stack *empty = own->empty_stacks[use];
     if (weight)
@@ -48,7 +48,5 @@ static inline void stack_sample(struct shim_thread *thread, enum stack_use use, 
     else if (!empty || !__atomic_load_n(&empty->is_estimate, __ATOMIC_RELAXED))
         stacks_become_estimates(own, use);
 }
-
-void stacks_after_fork(void);
 
 #endif

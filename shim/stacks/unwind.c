@@ -5,7 +5,9 @@
 #include <link.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "core/line.h"
+#include "core/lockfree_maps.h"
 #include "core/private.h"
 #include "core/symbols.h"
 #include "core/sys.h"
@@ -38,9 +40,8 @@ static bool is_cuda_library(const char *path)
         "libcusolver", "libcusparse", "libcutensor", "libcufile",  "libcupti",   "libnccl",
         "libnpp",      "libnvjpeg",   "libnvcuvid",  "libnvidia-", "libnvinfer",
     };
-    const char *slash = strrchr(path, '/');
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strncmp(slash ? slash + 1 : path, names[i], strlen(names[i])) == 0)
+        if (strncmp(path_base_name(path), names[i], strlen(names[i])) == 0)
             return true;
     return false;
 }
@@ -159,7 +160,7 @@ static bool is_readable(uintptr_t address)
 }
 
 /* An unwind table may be wrong, and must not lead off the end of the stack. */
-UNCHECKED_READS static bool read_stack(struct annotations_thread *own, uintptr_t address,
+UNCHECKED_READS static bool read_stack(struct stacks_thread *own, uintptr_t address,
                                        uintptr_t *value)
 {
     if (address < own->stack_low || address % sizeof *value)
@@ -179,8 +180,7 @@ struct registers {
     uintptr_t fp;
 };
 
-static bool step_out(struct annotations_thread *own, const struct cfi_rule *rule,
-                     struct registers *at)
+static bool step_out(struct stacks_thread *own, const struct cfi_rule *rule, struct registers *at)
 {
     uintptr_t frame = (rule->from_fp ? at->fp : at->sp) + (uintptr_t)(intptr_t)rule->frame_offset;
     if (!rule->return_offset || frame <= at->sp ||
@@ -196,7 +196,7 @@ static bool step_out(struct annotations_thread *own, const struct cfi_rule *rule
 }
 
 /* A thread that has moved to another stack, as coroutines do, knows nothing of that one yet. */
-static void note_stack_pointer(struct annotations_thread *own, uintptr_t sp)
+static void note_stack_pointer(struct stacks_thread *own, uintptr_t sp)
 {
     uintptr_t page = sp & ~(uintptr_t)(PROBE_BYTES - 1);
     if (page >= own->stack_low && page < own->stack_high)
@@ -205,8 +205,8 @@ static void note_stack_pointer(struct annotations_thread *own, uintptr_t sp)
     own->stack_high = page + PROBE_BYTES;
 }
 
-__attribute__((noinline)) size_t unwind(struct annotations_thread *own,
-                                        const struct unwind_step **steps, size_t capacity)
+__attribute__((noinline)) size_t unwind(struct stacks_thread *own, const struct unwind_step **steps,
+                                        size_t capacity)
 {
     struct registers at;
 #if defined(__x86_64__)

@@ -5,8 +5,10 @@
 #ifndef SHIM_STACKS_UNWIND_H
 #define SHIM_STACKS_UNWIND_H
 
-#include "regions/thread_state.h"
+#include <stddef.h>
+
 #include "stacks/cfi.h"
+#include "stacks/thread_state.h"
 
 struct unwind_object {
     uintptr_t base;
@@ -25,6 +27,6 @@ struct unwind_step {
 };
 
 /* Fills `steps`, innermost first, from the first caller outside the shim and CUDA's libraries. */
-size_t unwind(struct annotations_thread *own, const struct unwind_step **steps, size_t capacity);
+size_t unwind(struct stacks_thread *own, const struct unwind_step **steps, size_t capacity);
 
 #endif

@@ -4,7 +4,7 @@
 #include "command/gate/rules/budget.h"
 #include "command/load/load.h"
 #include "exercise.h"
-#include "report/merge/merge.h"
+#include "report/finish.h"
 
 static void check_starter_budget(struct pool *pool, const struct side *side)
 {
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct profile *merged = profile_new(&pool);
         profile_merge(merged, profile);
         profile_merge(merged, load_profile_bytes(&pool, data, size, ABSENT_IS_ZERO, &error));
-        merge_finish(merged, false);
+        finish_profile(merged, false);
         exercise_views(&pool, merged);
     }
     pool_free(&pool);

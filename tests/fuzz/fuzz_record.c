@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "exercise.h"
+#include "report/finish.h"
 #include "report/merge/merge.h"
 
 /* A record is mostly zeroes. In an input, these bytes and a third, N, stand for N blocks. */
@@ -52,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct text input = expand(&pool, data, size);
     if (input.length > 0 && merge_twice(profile, &input)) {
         /* As in a signal handler, so that no file that the input names is opened. */
-        merge_finish(profile, false);
+        finish_profile(profile, false);
         exercise_views(&pool, profile);
     }
     pool_free(&pool);

@@ -3,8 +3,8 @@
 #include <ftw.h>
 #include <stdio.h>
 
-#include "command/load/file.h"
 #include "command/load/load.h"
+#include "command/os/files.h"
 #include "exercise.h"
 
 static int replayed;

@@ -1,5 +1,6 @@
 /* gpuprof check: judges a profile by a budget, against a baseline, or both. */
 #include "command/cli/judge.h"
+#include "command/os/files.h"
 #include "command/os/printf.h"
 
 static void add_file(struct judge *judge, int side, const char *path)

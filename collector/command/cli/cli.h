@@ -6,7 +6,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "command/os/files.h"
 #include "command/os/say.h"
 #include "report/text/report.h"
 

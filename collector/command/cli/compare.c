@@ -4,6 +4,7 @@
 
 #include "command/cli/judge.h"
 #include "command/os/printf.h"
+#include "command/os/save.h"
 #include "command/series/series.h"
 
 enum { DEFAULT_REPEAT = 10 };

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "command/cli/cli.h"
+#include "command/gate/quantity.h"
 #include "command/os/printf.h"
 
 enum { HELP_COLUMN = 24, HELP_WIDTH = 80, FIRST_FLAG_CODE = 256 };
@@ -81,29 +82,16 @@ static int64_t parse_count(const struct usage *usage, const struct flag *flag, c
     return count;
 }
 
-static int64_t parse_duration(const struct usage *usage, const struct flag *flag, const char *text)
+static int64_t parse_duration(struct pool *pool, const struct usage *usage, const struct flag *flag,
+                              const char *text)
 {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"", 1e9},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},    {"sec", 1e9},
-                 {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
-    const char *digits = text + strspn(text, " \t");
-    char *end;
-    double number = strtod(digits, &end);
-    bool is_decimal = end > digits && end == digits + strspn(digits, "0123456789.");
-    const char *unit = end + strspn(end, " \t");
-    size_t length = strcspn(unit, " \t\r");
-    bool ends_there = unit[length + strspn(unit + length, " \t\r")] == '\0';
-    for (size_t i = 0; is_decimal && ends_there && i < sizeof units / sizeof *units; i++) {
-        if (strlen(units[i].name) != length || strncasecmp(unit, units[i].name, length) != 0)
-            continue;
-        if (number * units[i].ns > 1e18)
-            cli_bad_usage(usage, "--%s %s is too long; the limit is 30 years", flag->name, text);
-        return (int64_t)(number * units[i].ns + 0.5);
-    }
-    cli_bad_usage(usage, "--%s takes a time such as 500ms, 90s, 5m or 2h, not '%s'", flag->name,
-                  text);
+    double ns;
+    if (!duration_parse(pool, text, &ns))
+        cli_bad_usage(usage, "--%s takes a time such as 500ms, 90s, 5m or 2h, not '%s'", flag->name,
+                      text);
+    if (ns > 1e18)
+        cli_bad_usage(usage, "--%s %s is too long; the limit is 30 years", flag->name, text);
+    return (int64_t)(ns + 0.5);
 }
 
 static int parse_choice(struct pool *pool, const struct usage *usage, const struct flag *flag,
@@ -133,7 +121,7 @@ static void store(struct pool *pool, const struct usage *usage, const struct fla
         *(int64_t *)flag->target = parse_count(usage, flag, text);
         break;
     case FLAG_DURATION:
-        *(int64_t *)flag->target = parse_duration(usage, flag, text);
+        *(int64_t *)flag->target = parse_duration(pool, usage, flag, text);
         break;
     case FLAG_CHOICE:
         *(int *)flag->target = parse_choice(pool, usage, flag, text);

@@ -8,9 +8,9 @@
 #include "command/gate/rules/budget.h"
 #include "command/load/inputs.h"
 #include "command/load/load.h"
+#include "command/os/files.h"
 #include "command/os/printf.h"
 #include "command/records/record_file.h"
-#include "command/series/series.h"
 
 const struct flag *judge_flag_table(struct pool *pool, const struct flag *own,
                                     struct judge_flags *flags)

@@ -5,6 +5,7 @@
 
 #include "command/cli/cli.h"
 #include "command/export/export.h"
+#include "command/os/save.h"
 #include "record/options.h"
 
 struct text_style cli_style(int fd)
@@ -20,7 +21,7 @@ struct text_style cli_style(int fd)
 
 bool cli_save(const char *path, const struct text *text)
 {
-    if (save_file(path ? path : "-", text->bytes, text->length))
+    if (save_file(path ? path : "-", text))
         return true;
     say("cannot write %s: %s", path ? path : "to standard output", strerror(errno));
     return false;

@@ -6,6 +6,7 @@
 #include "command/cli/cli.h"
 #include "command/export/export.h"
 #include "command/load/inputs.h"
+#include "command/os/files.h"
 #include "command/records/record_file.h"
 
 int report_main(struct pool *pool, int argc, char **argv)

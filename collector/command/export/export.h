@@ -1,4 +1,4 @@
-/* The formats of `gpuprof report`, and how one is saved. */
+/* The formats of `gpuprof report`. */
 #ifndef COMMAND_EXPORT_EXPORT_H
 #define COMMAND_EXPORT_EXPORT_H
 
@@ -18,12 +18,6 @@ const struct export_format *export_find(const char *name);
 
 /* The format that a file's ending suggests (.json, .md, .html, .prom, ...), or NULL. */
 const struct export_format *export_for_path(const char *path);
-
-/*
- * Replaces the file in one step, so that no reader sees half of it. A device or a pipe is written
- * in place. Returns 0, or an error number.
- */
-int export_save(const char *path, const struct text *document);
 
 /* For text on this descriptor: a terminal's width, and colour unless NO_COLOR or TERM forbid it. */
 struct text_style export_style(int fd);

@@ -27,25 +27,26 @@ static const char *seconds(struct pool *pool, int64_t ns)
     return text_string(&text);
 }
 
-static void open_family(struct metrics *metrics, struct family family, const char *type)
+static void open_family(struct metrics *metrics, struct metric_family family, const char *type)
 {
     if (metrics->open_family && strcmp(metrics->open_family, family.name) == 0)
         return;
     metrics->open_family = family.name;
     text_add(metrics->out,
-             format_text(metrics->out->pool, "# HELP gpuprof_%s %s\n# TYPE gpuprof_%s %s\n",
-                         family.name, family.help, family.name, type));
+             format_strings(metrics->out->pool, "# HELP gpuprof_%s %s\n# TYPE gpuprof_%s %s\n",
+                            family.name, family.help, family.name, type));
 }
 
 static void add_sample(struct metrics *metrics, const char *name, const char *suffix,
                        const char *labels, const char *value)
 {
-    text_add(metrics->out,
-             format_text(metrics->out->pool, "gpuprof_%s%s{%s%s%s} %s\n", name, suffix,
-                         metrics->common_labels, labels ? "," : "", labels ? labels : "", value));
+    text_add(metrics->out, format_strings(metrics->out->pool, "gpuprof_%s%s{%s%s%s} %s\n", name,
+                                          suffix, metrics->common_labels, labels ? "," : "",
+                                          labels ? labels : "", value));
 }
 
-void metrics_add(struct metrics *metrics, struct family family, const char *labels, int64_t value)
+void metrics_add(struct metrics *metrics, struct metric_family family, const char *labels,
+                 int64_t value)
 {
     if (value < 0)
         return;
@@ -56,13 +57,13 @@ void metrics_add(struct metrics *metrics, struct family family, const char *labe
                family.unit == UNIT_NS ? seconds(pool, value) : format_number(pool, value));
 }
 
-void metrics_add_largest(struct metrics *metrics, struct family family, struct tally *tally,
-                         const char *rest_labels)
+void metrics_add_largest(struct metrics *metrics, struct metric_family family,
+                         struct name_sums *sums, const char *rest_labels)
 {
-    tally_sort(tally);
+    name_sums_sort(sums);
     int64_t rest = PROFILE_NULL;
-    for (size_t i = 0; i < tally->entries.count; i++) {
-        const struct tally_entry *entry = tally->entries.items[i];
+    for (size_t i = 0; i < sums->entries.count; i++) {
+        const struct name_sum *entry = sums->entries.items[i];
         if (i < METRICS_MOST_SERIES && strcmp(entry->name, rest_labels) != 0)
             metrics_add(metrics, family, entry->name, entry->sum);
         else
@@ -75,12 +76,12 @@ static void add_bucket(struct metrics *metrics, const char *name, const char *la
                        const char *bound, int64_t count)
 {
     struct pool *pool = metrics->out->pool;
-    add_sample(metrics, name, "_bucket", format_text(pool, "%s,le=\"%s\"", labels, bound),
+    add_sample(metrics, name, "_bucket", format_strings(pool, "%s,le=\"%s\"", labels, bound),
                format_number(pool, count));
 }
 
 /* The bounds are powers of two in nanoseconds, where the profile's own buckets end. */
-void metrics_add_histogram(struct metrics *metrics, struct family family, const char *labels,
+void metrics_add_histogram(struct metrics *metrics, struct metric_family family, const char *labels,
                            const struct profile_duration *duration)
 {
     static const unsigned powers[] = {20, 23, 27, 30, 33, 36, 39};

@@ -13,7 +13,7 @@ enum { METRICS_MOST_SERIES = 20, METRICS_LABEL_COLUMNS = 120 };
 enum metric_unit { UNIT_COUNT, UNIT_NS };
 
 /* A name that ends in _total is a counter; any other is a gauge. Nanoseconds become seconds. */
-struct family {
+struct metric_family {
     const char *name;
     enum metric_unit unit;
     const char *help;
@@ -29,13 +29,14 @@ struct metrics {
 const char *metrics_label(struct pool *pool, const char *key, const char *value);
 
 /* `labels` may be NULL. A value that was not measured adds nothing. */
-void metrics_add(struct metrics *metrics, struct family family, const char *labels, int64_t value);
+void metrics_add(struct metrics *metrics, struct metric_family family, const char *labels,
+                 int64_t value);
 
 /* A series for each of the largest entries, whose names are labels, and one for all others. */
-void metrics_add_largest(struct metrics *metrics, struct family family, struct tally *tally,
-                         const char *rest_labels);
+void metrics_add_largest(struct metrics *metrics, struct metric_family family,
+                         struct name_sums *sums, const char *rest_labels);
 
-void metrics_add_histogram(struct metrics *metrics, struct family family, const char *labels,
+void metrics_add_histogram(struct metrics *metrics, struct metric_family family, const char *labels,
                            const struct profile_duration *duration);
 
 #endif

@@ -33,8 +33,9 @@ static void add_memory(struct writer *writer, int64_t pid, int64_t device, int64
                        int64_t bytes)
 {
     struct pool *pool = writer->pool;
-    counter_add(&writer->file, pid, format_text(pool, "gpu %s memory", format_number(pool, device)),
-                offset_ns, bytes);
+    counter_add(&writer->file, pid,
+                format_strings(pool, "gpu %s memory", format_number(pool, device)), offset_ns,
+                bytes);
 }
 
 static int64_t pid_of(const struct writer *writer, int64_t process)
@@ -44,12 +45,12 @@ static int64_t pid_of(const struct writer *writer, int64_t process)
 
 /* The trace's names, with kernels demangled and short enough for a slice. */
 static const char **slice_names(const struct writer *writer, const struct profile_trace *trace,
-                                const struct tally *kernels)
+                                const struct name_sums *kernels)
 {
     struct pool *pool = writer->pool;
     const char **names = pool_array(pool, trace->names.count + 1, sizeof *names);
     for (size_t i = 0; i < trace->names.count; i++) {
-        const struct tally_entry *entry = tally_find(kernels, trace->names.items[i]);
+        const struct name_sum *entry = name_sums_find(kernels, trace->names.items[i]);
         const struct profile_kernel *kernel = entry ? entry->items.items[0] : NULL;
         names[i] = kernel && kernel->demangled
                        ? symbol_cut(pool, display_safe(pool, kernel->demangled), NAME_COLUMNS)
@@ -71,14 +72,15 @@ static struct track *thread_track(struct writer *writer, struct index *tracks, i
     int64_t shown_tid = is_main                        ? pid
                         : pid < MADE_UP_IDS && tid > 0 ? tid
                                                        : made_up_id(&writer->file);
-    track = track_new(&writer->file, pid, shown_tid,
-                      is_main ? "main" : format_text(pool, "thread %s", format_number(pool, tid)));
+    track =
+        track_new(&writer->file, pid, shown_tid,
+                  is_main ? "main" : format_strings(pool, "thread %s", format_number(pool, tid)));
     index_add(pool, tracks, (uint64_t)tid, track);
     return track;
 }
 
 static void add_trace(struct writer *writer, const struct profile_trace *trace,
-                      const struct tally *kernels)
+                      const struct name_sums *kernels)
 {
     struct pool *pool = writer->pool;
     int64_t pid = pid_of(writer, trace->process);
@@ -100,8 +102,8 @@ static void add_trace(struct writer *writer, const struct profile_trace *trace,
         slice.kind = event->kind;
         slice.name = (uint64_t)event->name < trace->names.count ? names[event->name] : event->kind;
         if (event->bytes != PROFILE_NULL)
-            slice.arguments = format_text(pool, "%s,\"bytes\":%s", slice.arguments,
-                                          format_number(pool, event->bytes));
+            slice.arguments = format_strings(pool, "%s,\"bytes\":%s", slice.arguments,
+                                             format_number(pool, event->bytes));
         if (strcmp(event->kind, "range") == 0)
             lanes_add(&writer->file, &ranges, &slice);
         else if (!track_add(&writer->file,
@@ -146,11 +148,11 @@ static const char *label_of(const struct writer *writer, int64_t process)
                          writer->has_many_hosts);
 }
 
-static void add_lock(struct writer *writer, const struct tally_entry *lock)
+static void add_lock(struct writer *writer, const struct name_sum *lock)
 {
     struct pool *pool = writer->pool;
     int64_t pid = made_up_id(&writer->file);
-    name_process(&writer->file, pid, format_text(pool, "lock %s", lock->name));
+    name_process(&writer->file, pid, format_strings(pool, "lock %s", lock->name));
     struct lanes holds = {pid, .name = "held by"}, waits = {pid, .name = "awaited by"};
     for (size_t i = 0; i < lock->items.count; i++) {
         const struct profile_lock_span *span = lock->items.items[i];
@@ -160,8 +162,8 @@ static void add_lock(struct writer *writer, const struct tally_entry *lock)
         slice.kind = is_hold ? "lock_hold" : "lock_wait";
         slice.name = label_of(writer, span->process);
         if (!is_hold)
-            slice.arguments = format_text(pool, "%s,\"holder\":%s", slice.arguments,
-                                          quoted(pool, label_of(writer, span->holder)));
+            slice.arguments = format_strings(pool, "%s,\"holder\":%s", slice.arguments,
+                                             quoted(pool, label_of(writer, span->holder)));
         lanes_add(&writer->file, is_hold ? &holds : &waits, &slice);
     }
 }
@@ -182,7 +184,7 @@ static void add_processes(struct writer *writer)
         index_add(pool, &taken, (uint64_t)pid, process);
         if (process->profiled)
             name_process(&writer->file, pid,
-                         format_text(pool, "%s%s", label_of(writer, (int64_t)i), driver));
+                         format_strings(pool, "%s%s", label_of(writer, (int64_t)i), driver));
     }
 }
 
@@ -193,7 +195,7 @@ static void add_loss(struct writer *writer, const struct profile_trace *trace)
     int64_t pid = pid_of(writer, trace->process);
     const struct profile_event *first = trace->events.count ? trace->events.items[0] : NULL;
     notice_add(&writer->file, pid,
-               format_text(pool, "%s older events lost", format_count(pool, trace->lost_events)),
+               format_strings(pool, "%s older events lost", format_count(pool, trace->lost_events)),
                first ? job_span_offset(&writer->span, first->start_epoch_ns) : 0);
 }
 
@@ -206,10 +208,10 @@ void perfetto_write(struct text *out, const struct profile *profile, const struc
                             .profile = profile,
                             .span = job_span_of(profile),
                             .has_many_hosts = job_host_count(pool, profile) > 1};
-    struct tally kernels = {.pool = pool}, locks = spans_by_lock(pool, profile);
+    struct name_sums kernels = {.pool = pool}, locks = spans_by_lock(pool, profile);
     for (size_t i = 0; i < profile->cuda.kernels.count; i++) {
         struct profile_kernel *kernel = profile->cuda.kernels.items[i];
-        tally_file(&kernels, kernel->name, 0, kernel);
+        name_sums_file(&kernels, kernel->name, 0, kernel);
     }
     text_add(out, "{\"traceEvents\":[");
     add_processes(&writer);
@@ -226,11 +228,11 @@ void perfetto_write(struct text *out, const struct profile *profile, const struc
         lost_events = profile_sum(lost_events, trace->lost_events);
     }
     text_add(out,
-             format_text(pool,
-                         "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{\"start_epoch_ns\":\"%s\","
-                         "\"lost_events\":%s,\"lost_lock_spans\":%s,\"simulated\":%s}}\n",
-                         format_number(pool, writer.span.start_epoch_ns),
-                         format_number(pool, lost_events),
-                         format_number(pool, profile_sum(0, profile->sharing.lost_spans)),
-                         profile_is_simulated(profile) ? "true" : "false"));
+             format_strings(
+                 pool,
+                 "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{\"start_epoch_ns\":\"%s\","
+                 "\"lost_events\":%s,\"lost_lock_spans\":%s,\"simulated\":%s}}\n",
+                 format_number(pool, writer.span.start_epoch_ns), format_number(pool, lost_events),
+                 format_number(pool, profile_sum(0, profile->sharing.lost_spans)),
+                 profile_is_simulated(profile) ? "true" : "false"));
 }

@@ -10,7 +10,7 @@
 
 /* A family with a series for each item of a list: the number at `offset` in that item. */
 struct listed_family {
-    struct family family;
+    struct metric_family family;
     size_t offset;
 };
 
@@ -31,14 +31,14 @@ static void add_listing(struct metrics *metrics, const struct profile *profile,
     for (size_t i = 0; i < listing.items->count; i++)
         labels[i] = listing.labels_of(pool, profile, listing.items->items[i]);
     for (const struct listed_family *listed = listing.families; listed->family.name; listed++) {
-        struct tally tally = {.pool = pool};
+        struct name_sums sums = {.pool = pool};
         for (size_t i = 0; i < listing.items->count; i++) {
             int64_t value =
                 *(const int64_t *)((const char *)listing.items->items[i] + listed->offset);
             if (value >= 0)
-                tally_add(&tally, labels[i], value);
+                name_sums_add(&sums, labels[i], value);
         }
-        metrics_add_largest(metrics, listed->family, &tally, listing.rest_labels);
+        metrics_add_largest(metrics, listed->family, &sums, listing.rest_labels);
     }
 }
 
@@ -47,14 +47,17 @@ static void add_job(struct metrics *metrics, const struct profile *profile)
     static const char *const ends[] = {END_EXIT, END_SIGNAL, END_EXEC, END_RUNNING, END_UNKNOWN};
     struct pool *pool = metrics->out->pool;
     struct job_span span = job_span_of(profile);
-    metrics_add(metrics, (struct family){"wall_seconds", UNIT_NS, "The job's wall time."}, NULL,
-                profile->wall_ns);
+    metrics_add(metrics, (struct metric_family){"wall_seconds", UNIT_NS, "The job's wall time."},
+                NULL, profile->wall_ns);
+    metrics_add(
+        metrics,
+        (struct metric_family){"start_time_seconds", UNIT_NS, "When the job began, in Unix time."},
+        NULL, span.start_epoch_ns > 0 ? span.start_epoch_ns : PROFILE_NULL);
     metrics_add(metrics,
-                (struct family){"start_time_seconds", UNIT_NS, "When the job began, in Unix time."},
-                NULL, span.start_epoch_ns > 0 ? span.start_epoch_ns : PROFILE_NULL);
-    metrics_add(metrics, (struct family){"incomplete", UNIT_COUNT, "1 if counts may be too low."},
+                (struct metric_family){"incomplete", UNIT_COUNT, "1 if counts may be too low."},
                 NULL, profile_is_incomplete(profile));
-    metrics_add(metrics, (struct family){"simulated", UNIT_COUNT, "1 if the driver was simulated."},
+    metrics_add(metrics,
+                (struct metric_family){"simulated", UNIT_COUNT, "1 if the driver was simulated."},
                 NULL, profile_is_simulated(profile));
     for (size_t e = 0; e < sizeof ends / sizeof *ends; e++) {
         int64_t count = 0;
@@ -62,16 +65,17 @@ static void add_job(struct metrics *metrics, const struct profile *profile)
             const struct profile_process *process = profile->job.processes.items[i];
             count += process->profiled && process_ended_by(process, ends[e]);
         }
-        metrics_add(metrics,
-                    (struct family){"processes", UNIT_COUNT, "Profiled processes, by their end."},
-                    metrics_label(pool, "end", ends[e]), count);
+        metrics_add(
+            metrics,
+            (struct metric_family){"processes", UNIT_COUNT, "Profiled processes, by their end."},
+            metrics_label(pool, "end", ends[e]), count);
     }
 }
 
 static void add_totals(struct metrics *metrics, const struct profile_totals *totals)
 {
     const struct {
-        struct family family;
+        struct metric_family family;
         int64_t value;
     } all[] = {
         {{"launches_total", UNIT_COUNT, "Kernels launched directly."}, totals->launches},
@@ -101,19 +105,20 @@ static void add_copies(struct metrics *metrics, const struct profile_copy *copie
     const char *labels[COPY_DIRECTIONS];
     for (size_t i = 0; i < COPY_DIRECTIONS; i++) {
         labels[i] = metrics_label(metrics->out->pool, "direction", copy_direction_names[i]);
-        metrics_add(metrics, (struct family){"copies_total", UNIT_COUNT, "Copies."}, labels[i],
-                    copies[i].count);
+        metrics_add(metrics, (struct metric_family){"copies_total", UNIT_COUNT, "Copies."},
+                    labels[i], copies[i].count);
     }
     for (size_t i = 0; i < COPY_DIRECTIONS; i++)
-        metrics_add(metrics, (struct family){"copied_bytes_total", UNIT_COUNT, "Bytes copied."},
+        metrics_add(metrics,
+                    (struct metric_family){"copied_bytes_total", UNIT_COUNT, "Bytes copied."},
                     labels[i], copies[i].bytes);
 }
 
 static void add_sharing(struct metrics *metrics, const struct profile_sharing *sharing)
 {
     metrics_add(metrics,
-                (struct family){"sharing_ops_total", UNIT_COUNT, "GPU-sharing operations."}, NULL,
-                sharing->ops);
+                (struct metric_family){"sharing_ops_total", UNIT_COUNT, "GPU-sharing operations."},
+                NULL, sharing->ops);
     int64_t waiting = 0, longest_ns = 0;
     for (size_t i = 0; i < sharing->unfinished.count; i++) {
         const struct profile_unfinished_op *op = sharing->unfinished.items[i];
@@ -121,16 +126,17 @@ static void add_sharing(struct metrics *metrics, const struct profile_sharing *s
         longest_ns = op->waiting && op->total_ns > longest_ns ? op->total_ns : longest_ns;
     }
     metrics_add(metrics,
-                (struct family){"waiters", UNIT_COUNT, "Threads still waiting for the GPU."}, NULL,
-                waiting);
-    metrics_add(metrics,
-                (struct family){"longest_wait_seconds", UNIT_NS, "The longest wait not yet over."},
-                NULL, longest_ns);
+                (struct metric_family){"waiters", UNIT_COUNT, "Threads still waiting for the GPU."},
+                NULL, waiting);
+    metrics_add(
+        metrics,
+        (struct metric_family){"longest_wait_seconds", UNIT_NS, "The longest wait not yet over."},
+        NULL, longest_ns);
     for (size_t i = 0; i < PHASE_COUNT; i++)
-        metrics_add_histogram(metrics,
-                              (struct family){"phase_seconds", UNIT_NS, "Time in a sharing phase."},
-                              metrics_label(metrics->out->pool, "phase", sharing_phase_names[i]),
-                              &sharing->phases.of[i].duration);
+        metrics_add_histogram(
+            metrics, (struct metric_family){"phase_seconds", UNIT_NS, "Time in a sharing phase."},
+            metrics_label(metrics->out->pool, "phase", sharing_phase_names[i]),
+            &sharing->phases.of[i].duration);
 }
 
 static const char *lock_labels(struct pool *pool, const struct profile *profile, const void *item)
@@ -144,9 +150,9 @@ static const char *wait_labels(struct pool *pool, const struct profile *profile,
     const struct profile_wait *wait = item;
     const struct profile_process *holder = profile_process(profile, wait->holder);
     const char *program = process_program(holder);
-    return format_text(pool, "%s,%s,%s", metrics_label(pool, "lock", wait->lock),
-                       metrics_label(pool, "holder_user", process_user(pool, holder)),
-                       metrics_label(pool, "holder_program", program ? program : "unknown"));
+    return format_strings(pool, "%s,%s,%s", metrics_label(pool, "lock", wait->lock),
+                          metrics_label(pool, "holder_user", process_user(pool, holder)),
+                          metrics_label(pool, "holder_program", program ? program : "unknown"));
 }
 
 static const char *kernel_labels(struct pool *pool, const struct profile *profile, const void *item)
@@ -221,7 +227,7 @@ void prometheus_write(struct text *out, const struct profile *profile,
     const struct profile_process *main_process = job_main_process(profile);
     const char *program = process_program(main_process);
     struct metrics metrics = {
-        out, .common_labels = format_text(
+        out, .common_labels = format_strings(
                  pool, "%s,%s", metrics_label(pool, "program", program ? program : "unknown"),
                  metrics_label(pool, "user", process_user(pool, main_process)))};
     add_job(&metrics, profile);

@@ -59,14 +59,14 @@ int64_t job_span_process_end(const struct job_span *span, const struct profile_p
     return job_span_offset(span, profile_sum(process->start_epoch_ns, process->wall_ns));
 }
 
-struct tally spans_by_lock(struct pool *pool, const struct profile *profile)
+struct name_sums spans_by_lock(struct pool *pool, const struct profile *profile)
 {
-    struct tally locks = {.pool = pool};
+    struct name_sums locks = {.pool = pool};
     for (size_t i = 0; i < profile->sharing.timeline.count; i++) {
         struct profile_lock_span *span = profile->sharing.timeline.items[i];
-        tally_file(&locks, span->path ? span->path : "?",
-                   lock_span_is_hold(span) ? 0 : span->duration_ns, span);
+        name_sums_file(&locks, span->path ? span->path : "?",
+                       lock_span_is_hold(span) ? 0 : span->duration_ns, span);
     }
-    tally_sort(&locks);
+    name_sums_sort(&locks);
     return locks;
 }

@@ -20,6 +20,6 @@ int64_t job_span_offset(const struct job_span *span, int64_t epoch_ns);
 int64_t job_span_process_end(const struct job_span *span, const struct profile_process *process);
 
 /* An entry for each lock's path, with its spans by their start. The most awaited comes first. */
-struct tally spans_by_lock(struct pool *pool, const struct profile *profile);
+struct name_sums spans_by_lock(struct pool *pool, const struct profile *profile);
 
 #endif

@@ -47,7 +47,7 @@ static void add_label(struct text *out, const char *what, int64_t pid, int64_t t
                       const char *name)
 {
     begin_event(out, "M", what, pid, tid);
-    text_add(out, format_text(out->pool, ",\"args\":{\"name\":%s}}", quoted(out->pool, name)));
+    text_add(out, format_strings(out->pool, ",\"args\":{\"name\":%s}}", quoted(out->pool, name)));
 }
 
 void name_process(struct trace_file *file, int64_t pid, const char *name)
@@ -101,7 +101,7 @@ static void add_slice(struct text *out, const struct track *track, const struct 
     else
         add_microseconds(out, ",\"dur\":", slice->end_ns - slice->start_ns);
     if (*slice->arguments)
-        text_add(out, format_text(out->pool, ",\"args\":{%s}", slice->arguments + 1));
+        text_add(out, format_strings(out->pool, ",\"args\":{%s}", slice->arguments + 1));
     text_add_char(out, '}');
 }
 

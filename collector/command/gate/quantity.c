@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "command/load/text_file.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
@@ -29,6 +30,7 @@ static const struct unit_word {
     {"\u039cs", 1e3, UNIT_NS, false},  {"sec", 1e9, UNIT_NS, false},
     {"second", 1e9, UNIT_NS, false},   {"seconds", 1e9, UNIT_NS, false},
     {"min", 60e9, UNIT_NS, false},     {"h", 3600e9, UNIT_NS, false},
+    {"m", 60e9, UNIT_NS, false},       {"d", 86400e9, UNIT_NS, false},
 };
 
 enum { UNIT_WORD_COUNT = sizeof unit_words / sizeof *unit_words, MAX_NUMBER_BYTES = 64 };
@@ -64,7 +66,7 @@ static const char *take_fraction_and_exponent(struct number *number, const char 
 {
     size_t decimals = *at == '.' ? strspn(at + 1, DIGITS) : 0;
     number->point_may_group &= decimals == 3;
-    if (decimals > 0)
+    if (*at == '.')
         at = take(number, at, decimals + 1);
     if (*at != 'e' && *at != 'E')
         return at;
@@ -85,11 +87,23 @@ static const char *unknown_unit(struct pool *pool, const char *text, const char 
     return pool_printf(
         pool,
         "'%s' has an unknown unit; sizes take B, KiB, MiB, GiB, TiB, kB, MB, GB or TB, "
-        "and times ns, us, ms, s, min or h",
+        "and times ns, us, ms, s, min, h or d",
         text);
 }
 
-const char *quantity_parse(struct pool *pool, const char *text, struct quantity *quantity)
+/* "m" and "d" are units only where a time is wanted: as a count or a size, 5M is no five minutes.
+ */
+static const struct unit_word *unit_called(const char *word, enum unit wanted)
+{
+    for (const struct unit_word *unit = unit_words; unit < unit_words + UNIT_WORD_COUNT; unit++)
+        if (strcasecmp(unit->word, word) == 0)
+            return wanted != UNIT_NS && strlen(word) == 1 && strchr("mMdD", *word) ? NULL : unit;
+    return NULL;
+}
+
+/* A number that has no unit gets `implied`. */
+static const char *parse(struct pool *pool, const char *text, enum unit wanted, const char *implied,
+                         struct quantity *quantity)
 {
     if (strlen(text) > MAX_NUMBER_BYTES)
         return pool_printf(pool, "the limit is longer than %d characters", MAX_NUMBER_BYTES);
@@ -110,10 +124,8 @@ const char *quantity_parse(struct pool *pool, const char *text, struct quantity 
     at = take_fraction_and_exponent(&number, at);
     at += strspn(at, " ");
 
-    const struct unit_word *unit = unit_words;
-    while (unit < unit_words + UNIT_WORD_COUNT && strcasecmp(unit->word, at) != 0)
-        unit++;
-    if (unit == unit_words + UNIT_WORD_COUNT)
+    const struct unit_word *unit = unit_called(*at ? at : implied, wanted);
+    if (!unit)
         return unknown_unit(pool, text, at);
     if (number.point_may_group && unit->factor == 1)
         return pool_printf(
@@ -124,7 +136,24 @@ const char *quantity_parse(struct pool *pool, const char *text, struct quantity 
 
     /* In extended precision, so that 4.35 ms is 4,350,000 ns and not a hair less. */
     *quantity = (struct quantity){(double)(strtold(number.plain, NULL) * unit->factor), unit->unit};
-    return quantity->value < 0x1p63 ? NULL : pool_printf(pool, "'%s' is too large", text);
+    return NULL;
+}
+
+const char *quantity_parse(struct pool *pool, const char *text, enum unit wanted,
+                           struct quantity *quantity)
+{
+    const char *error = parse(pool, text, wanted, "", quantity);
+    if (error || quantity->value < 0x1p63)
+        return error;
+    return pool_printf(pool, "'%s' is too large", text);
+}
+
+bool duration_parse(struct pool *pool, const char *text, double *ns)
+{
+    struct quantity quantity = {0};
+    bool is_read = !parse(pool, text_tidied(pool, text), UNIT_NS, "s", &quantity);
+    *ns = quantity.value;
+    return is_read && quantity.unit == UNIT_NS;
 }
 
 const char *quantity_format(struct pool *pool, double value, enum unit unit)

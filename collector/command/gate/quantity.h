@@ -1,4 +1,4 @@
-/* A number with its unit, as people write one in a rule: "300", "1.5 GiB", "50ms". */
+/* A number with its unit, as people write one in a rule or a flag: "300", "1.5 GiB", "50ms". */
 #ifndef COMMAND_GATE_QUANTITY_H
 #define COMMAND_GATE_QUANTITY_H
 
@@ -13,8 +13,15 @@ struct quantity {
     enum unit unit; /* UNIT_COUNT if none was written */
 };
 
-/* Returns NULL, or a sentence on what is wrong. It never guesses at an ambiguous number. */
-const char *quantity_parse(struct pool *pool, const char *text, struct quantity *quantity);
+/*
+ * Returns NULL, or a sentence on what is wrong. It never guesses at an ambiguous number. The caller
+ * checks that the unit is the `wanted` one.
+ */
+const char *quantity_parse(struct pool *pool, const char *text, enum unit wanted,
+                           struct quantity *quantity);
+
+/* The same for a flag, where a number with no unit is in seconds. False if it is no time. */
+bool duration_parse(struct pool *pool, const char *text, double *ns);
 
 /* Rounded, for people. NAN gives "-". */
 const char *quantity_format(struct pool *pool, double value, enum unit unit);

@@ -6,11 +6,12 @@
 #include <sys/wait.h>
 
 #include "command/machine/procfs.h"
+#include "command/os/clock.h"
 
-void family_start(struct family *family, struct pool *pool)
+void descendants_start(struct descendants *descendants, struct pool *pool)
 {
-    *family = (struct family){.is_alive = true, .bystanders = proc_children(pool)};
-    family->had_bystanders = family->bystanders.count > 0;
+    *descendants = (struct descendants){.is_alive = true, .bystanders = proc_children(pool)};
+    descendants->had_bystanders = descendants->bystanders.count > 0;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -25,7 +26,7 @@ static void add_usage(struct rusage *sum, const struct rusage *part)
     sum->ru_nivcsw += part->ru_nivcsw;
 }
 
-void family_reap(struct family *family, struct watch *watch, pid_t *witness)
+void descendants_reap(struct descendants *descendants, struct watch *watch, pid_t *witness)
 {
     int status;
     struct rusage usage;
@@ -33,29 +34,29 @@ void family_reap(struct family *family, struct watch *watch, pid_t *witness)
     while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         if (pid == *witness)
             *witness = 0;
-        if (pid == family->program) {
-            family->program = 0;
-            family->program_status = status;
-            family->program_end_ns = monotonic_ns();
-        } else if (index_find(&family->bystanders, (uint64_t)pid, NULL, NULL)) {
+        if (pid == descendants->program) {
+            descendants->program = 0;
+            descendants->program_status = status;
+            descendants->program_end_ns = monotonic_ns();
+        } else if (index_find(&descendants->bystanders, (uint64_t)pid, NULL, NULL)) {
             continue;
         }
-        add_usage(&family->usage, &usage);
+        add_usage(&descendants->usage, &usage);
         watch_reaped(watch, pid, status);
     }
-    family->is_alive = pid == 0;
-    if (family->is_alive && family->had_bystanders && !family->program)
-        family->is_alive = proc_signal_descendants(0, &family->bystanders) > 0;
+    descendants->is_alive = pid == 0;
+    if (descendants->is_alive && descendants->had_bystanders && !descendants->program)
+        descendants->is_alive = proc_signal_descendants(0, &descendants->bystanders) > 0;
 }
 
-void family_signal(const struct family *family, int number)
+void descendants_signal(const struct descendants *descendants, int number)
 {
     /* Without /proc, the program is all that is known. */
-    if (proc_signal_descendants(number, &family->bystanders) == 0 && family->program)
-        kill(family->program, number);
+    if (proc_signal_descendants(number, &descendants->bystanders) == 0 && descendants->program)
+        kill(descendants->program, number);
 }
 
-void family_end(void)
+void descendants_end(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 0);
 }

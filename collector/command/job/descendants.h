@@ -6,7 +6,7 @@
 
 #include "command/job/watch.h"
 
-struct family {
+struct descendants {
     pid_t program; /* 0 once it has ended */
     int program_status;
     uint64_t program_end_ns;
@@ -18,14 +18,14 @@ struct family {
 };
 
 /* Before the program starts. */
-void family_start(struct family *family, struct pool *pool);
+void descendants_start(struct descendants *descendants, struct pool *pool);
 
 /* Reaps the children that have ended, and tells `watch` how. `witness` becomes 0 if it has. */
-void family_reap(struct family *family, struct watch *watch, pid_t *witness);
+void descendants_reap(struct descendants *descendants, struct watch *watch, pid_t *witness);
 
-void family_signal(const struct family *family, int number);
+void descendants_signal(const struct descendants *descendants, int number);
 
 /* Orphans fall to init again. */
-void family_end(void);
+void descendants_end(void);
 
 #endif

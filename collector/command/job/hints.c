@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
-#include "command/os/files.h"
 #include "command/os/printf.h"
 #include "record/options.h"
 
@@ -48,7 +48,7 @@ static bool has(struct hinting *hinting, const char *names)
         const char *word = hinting->words.items[i];
         if (i > 0 && is_value_of_flag(hinting->words.items[i - 1], word))
             continue;
-        const char *name = base_name(pool_text_bytes(hinting->pool, word, strcspn(word, "=")));
+        const char *name = path_base_name(pool_text_bytes(hinting->pool, word, strcspn(word, "=")));
         if (!strchr(name, ' ') && strstr(padded, pool_printf(hinting->pool, " %s ", name)))
             return true;
     }

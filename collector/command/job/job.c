@@ -11,7 +11,7 @@
 #include "command/job/watch.h"
 #include "command/live/sampler.h"
 #include "command/load/gather.h"
-#include "command/machine/procfs.h"
+#include "command/os/clock.h"
 #include "command/os/say.h"
 #include "record/options.h"
 #include "report/labels/units.h"
@@ -30,7 +30,7 @@ struct job {
     struct setup setup;
     struct signals signals;
     struct watch watch;
-    struct family family;
+    struct descendants descendants;
     uint64_t start_ns;
     uint64_t progress_ns; /* when a GPU call was last seen */
     uint64_t stall_ns;    /* 0 for none */
@@ -39,12 +39,12 @@ struct job {
 
 static void reap(struct job *job)
 {
-    family_reap(&job->family, &job->watch, &job->signals.witness);
-    if (job->family.program || !job->signals.witness)
+    descendants_reap(&job->descendants, &job->watch, &job->signals.witness);
+    if (job->descendants.program || !job->signals.witness)
         return;
     /* From here on, any child that is left is an orphan. */
     signals_stop_witness(&job->signals);
-    family_reap(&job->family, &job->watch, &job->signals.witness);
+    descendants_reap(&job->descendants, &job->watch, &job->signals.witness);
 }
 
 static uint64_t cpu_ns(void)
@@ -72,10 +72,11 @@ static void pass_on(struct job *job, struct signal_event event)
     /* Time spent suspended is no stall. */
     if (event.number == SIGCONT)
         job->progress_ns = monotonic_ns();
-    if (job->family.program && !(event.reached_group && getpgid(job->family.program) == getpgrp()))
-        kill(job->family.program, event.number);
-    else if (!job->family.program && event.asks_to_stop && !event.reached_group)
-        family_signal(&job->family, event.number);
+    if (job->descendants.program &&
+        !(event.reached_group && getpgid(job->descendants.program) == getpgrp()))
+        kill(job->descendants.program, event.number);
+    else if (!job->descendants.program && event.asks_to_stop && !event.reached_group)
+        descendants_signal(&job->descendants, event.number);
 }
 
 /* Waits for the next signal or look, and deals with it. Returns whether it looked. */
@@ -119,8 +120,8 @@ static const char *why_stuck(struct job *job)
 static const char *follow_program(struct job *job)
 {
     const char *stuck = NULL;
-    while (job->family.program && !stuck)
-        if (step(job) && job->family.program)
+    while (job->descendants.program && !stuck)
+        if (step(job) && job->descendants.program)
             stuck = why_stuck(job);
     return stuck;
 }
@@ -129,22 +130,22 @@ static const char *follow_program(struct job *job)
 static const char *follow_orphans(struct job *job)
 {
     const uint64_t linger_ns = (uint64_t)job->request->linger_ns;
-    uint64_t busy_ns = job->family.program_end_ns;
+    uint64_t busy_ns = job->descendants.program_end_ns;
     bool has_told = job->request->quiet;
-    for (look(job); job->family.is_alive && monotonic_ns() - busy_ns < linger_ns;) {
+    for (look(job); job->descendants.is_alive && monotonic_ns() - busy_ns < linger_ns;) {
         uint64_t calls = job->watch.gpu_calls;
         bool has_looked = step(job);
-        if (!job->family.is_alive)
+        if (!job->descendants.is_alive)
             look(job);
         bool is_busy = job->watch.gpu_calls != calls || job->watch.waiting;
         if (!is_busy || job->result->exit_code != 0 || job->result->interrupted_by)
             continue;
-        const char *stuck = has_looked && job->family.is_alive ? why_stuck(job) : NULL;
+        const char *stuck = has_looked && job->descendants.is_alive ? why_stuck(job) : NULL;
         if (stuck)
             return stuck;
         busy_ns = monotonic_ns();
         job->result->wall_ns = (int64_t)(busy_ns - job->start_ns);
-        if (!has_told && busy_ns - job->family.program_end_ns > linger_ns) {
+        if (!has_told && busy_ns - job->descendants.program_end_ns > linger_ns) {
             say("the program has ended; waiting for processes that it left at work on the GPU");
             has_told = true;
         }
@@ -156,14 +157,14 @@ static const char *follow_orphans(struct job *job)
 static void end_by_force(struct job *job)
 {
     uint64_t kill_ns = monotonic_ns() + (uint64_t)job->request->grace_ns;
-    family_signal(&job->family, SIGTERM);
-    family_signal(&job->family, SIGCONT);
-    while (job->family.is_alive && monotonic_ns() < kill_ns + KILL_PATIENCE_NS) {
+    descendants_signal(&job->descendants, SIGTERM);
+    descendants_signal(&job->descendants, SIGCONT);
+    while (job->descendants.is_alive && monotonic_ns() < kill_ns + KILL_PATIENCE_NS) {
         if (monotonic_ns() >= kill_ns)
-            family_signal(&job->family, SIGKILL);
+            descendants_signal(&job->descendants, SIGKILL);
         step(job);
     }
-    if (job->family.is_alive)
+    if (job->descendants.is_alive)
         say("some of the job's processes have not ended, even after SIGKILL");
     look(job);
 }
@@ -225,7 +226,8 @@ static void follow(struct job *job)
 {
     const struct setup *setup = &job->setup;
     signals_start_witness(&job->signals);
-    index_add(job->pool, &job->family.bystanders, (uint64_t)job->signals.witness, &job->signals);
+    index_add(job->pool, &job->descendants.bystanders, (uint64_t)job->signals.witness,
+              &job->signals);
     /* Each process that is watched takes two descriptors. The program keeps the limit it had. */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -236,10 +238,10 @@ static void follow(struct job *job)
 
     const char *stuck = follow_program(job);
     if (!stuck) {
-        int status = job->family.program_status;
+        int status = job->descendants.program_status;
         job->result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         job->result->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        job->result->wall_ns = (int64_t)(job->family.program_end_ns - job->start_ns);
+        job->result->wall_ns = (int64_t)(job->descendants.program_end_ns - job->start_ns);
         stuck = follow_orphans(job);
     }
     sampler_stop(sampler);
@@ -248,7 +250,7 @@ static void follow(struct job *job)
     } else {
         if (job->result->exit_code == 0 && !job->result->interrupted_by)
             watch_dismiss(&job->watch);
-        if (job->family.is_alive && !job->request->quiet)
+        if (job->descendants.is_alive && !job->request->quiet)
             say("the program left processes running; what they do from now on is not counted "
                 "(--linger waits longer)");
         job->result->profile = snapshot(job, NULL);
@@ -268,15 +270,16 @@ bool job_run(struct pool *pool, const struct job_request *request, struct job_re
 
     watch_start(&job.watch, &job.setup);
     signals_start(&job.signals);
-    family_start(&job.family, pool);
+    descendants_start(&job.descendants, pool);
     job.stall_ns = (uint64_t)request->stall_ns;
     job.start_ns = job.progress_ns = monotonic_ns();
-    job.family.program = spawn_program(pool, request, &job.setup, &job.signals, &result->exit_code);
-    bool has_started = job.family.program != 0;
+    job.descendants.program =
+        spawn_program(pool, request, &job.setup, &job.signals, &result->exit_code);
+    bool has_started = job.descendants.program != 0;
     if (has_started)
         follow(&job);
-    family_end();
-    result->usage = job.family.usage;
+    descendants_end();
+    result->usage = job.descendants.usage;
     watch_end(&job.watch);
     setup_remove(&job.setup);
     int late_signal = signals_end(&job.signals);

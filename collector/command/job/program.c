@@ -10,7 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "command/os/files.h"
+#include "base/path.h"
 #include "command/os/printf.h"
 
 #if defined(__x86_64__)
@@ -148,7 +148,7 @@ static void inspect_elf(struct pool *pool, int fd, struct program *program)
     program->is_go = has_go_note(elf);
     read_libraries(pool, elf, program);
     const Elf64_Phdr *loader = segment_of(elf, PT_INTERP);
-    if (!loader && !starts_with(base_name(program->path), "ld-"))
+    if (!loader && !starts_with(path_base_name(program->path), "ld-"))
         obstruct(program, "is statically linked, so it loads no library",
                  "link it dynamically; the programs that it starts are profiled as they are");
     else if (loader && strstr(string_at(pool, fd, loader->p_offset), "ld-musl"))
@@ -171,7 +171,7 @@ static const char *interpreter_of(struct pool *pool, const char *start)
 {
     char *rest, *line = pool_text_bytes(pool, start + 2, strcspn(start + 2, "\n"));
     const char *word = strtok_r(line, " \t", &rest);
-    if (!word || strcmp(base_name(word), "env") != 0)
+    if (!word || strcmp(path_base_name(word), "env") != 0)
         return word ? word : "/bin/sh";
     for (const char *next; (next = strtok_r(NULL, " \t", &rest));)
         if (*next != '-' && !strchr(next, '='))

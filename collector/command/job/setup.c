@@ -10,12 +10,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "command/job/layout.h"
-#include "command/machine/procfs.h"
-#include "command/os/files.h"
+#include "command/os/clock.h"
+#include "command/os/folders.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "record/launchers.h"
+#include "record/process.h"
 
 #define LIBRARY_NAME "libgpuprof.so"
 #define ASAN_ANY_ORDER "verify_asan_link_order=0"
@@ -32,7 +34,7 @@ const char *library_find(struct pool *pool, const char **looked_in)
     static const char *const folders[] = {LIBDIR_FROM_BINDIR, "../../../shim", ".", "../lib"};
     const char *self = real_path(pool, "/proc/self/exe");
     self = self ? self : program_invocation_name;
-    int length = (int)(base_name(self) - self);
+    int length = (int)(path_base_name(self) - self);
     *looked_in = pool_printf(pool, "%.*s%s", length, self, folders[0]);
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
         const char *found =
@@ -172,7 +174,7 @@ static const char *preload_with(struct pool *pool, const char *library)
     const char *kept = "";
     char *rest, *given = pool_text(pool, getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
     for (char *item = strtok_r(given, " :", &rest); item; item = strtok_r(NULL, " :", &rest))
-        if (strncmp(base_name(item), LIBRARY_NAME, strlen(LIBRARY_NAME)) != 0)
+        if (strncmp(path_base_name(item), LIBRARY_NAME, strlen(LIBRARY_NAME)) != 0)
             kept = pool_printf(pool, "%s%s:", kept, item);
     return pool_printf(pool, "%s%s", kept, library);
 }

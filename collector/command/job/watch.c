@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "command/live/holders.h"
 #include "command/live/live_record.h"
 #include "command/machine/procfs.h"
+#include "command/os/clock.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
@@ -42,7 +44,7 @@ static bool has_text(const void *name, const void *text)
 
 static struct name *name_of(struct watch *watch, const char *text)
 {
-    uint64_t hash = hash_bytes(0, text, strlen(text));
+    uint64_t hash = hash_text(0, text);
     struct name *name = index_find(&watch->names, hash, has_text, text);
     if (!name) {
         name = pool_alloc(&watch->pool, sizeof *name);
@@ -59,7 +61,7 @@ void watch_start(struct watch *watch, const struct setup *setup)
     if (setup->dir)
         list_record_paths(&watch->pool, setup->dir, &paths);
     for (size_t i = 0; i < paths.count; i++)
-        name_of(watch, base_name(paths.items[i]))->is_earlier = true;
+        name_of(watch, path_base_name(paths.items[i]))->is_earlier = true;
 }
 
 /* A process on another host may have been given the run's name by hand, without our part. */
@@ -82,12 +84,12 @@ static void meet(struct watch *watch, const char *folder, const char *text)
         return;
     }
     name->tries = MAX_TRIES;
-    struct watched *watched =
-        is_ours(watch, file) && !is_stub(file) ? watched_open(&watch->pool, file) : NULL;
-    watch->is_blind |= !watched && (is_ours(watch, file) || !*file->identity.run_id);
-    if (watched) {
-        list_append(&watch->pool, &watch->all, watched);
-        list_append(&watch->pool, &watch->open, watched);
+    struct live_record *live =
+        is_ours(watch, file) && !is_stub(file) ? live_record_open(&watch->pool, file) : NULL;
+    watch->is_blind |= !live && (is_ours(watch, file) || !*file->identity.run_id);
+    if (live) {
+        list_append(&watch->pool, &watch->all, live);
+        list_append(&watch->pool, &watch->open, live);
     }
 }
 
@@ -104,11 +106,11 @@ static void meet_new_files(struct watch *watch)
         watch->is_blind = true;
 }
 
-static bool copy(struct watch *watch, struct watched *watched)
+static bool copy(struct watch *watch, struct live_record *live)
 {
-    if (!watched->live.identity)
+    if (!live->identity)
         return false;
-    if (watched_copy(watched, watch->setup->dir))
+    if (live_record_copy(live, watch->setup->dir))
         return true;
     if (!watch->copy_failed)
         say("cannot copy record files to %s: %s", watch->setup->dir, strerror(errno));
@@ -116,25 +118,25 @@ static bool copy(struct watch *watch, struct watched *watched)
     return false;
 }
 
-static int wait_status_of(const struct watch *watch, const struct watched *watched)
+static int wait_status_of(const struct watch *watch, const struct live_record *live)
 {
-    const struct record_file *file = watched->file;
-    pid_t pid = watched->live.pid ? watched->live.pid : file->header.pid;
+    const struct record_file *file = live->file;
+    pid_t pid = live->pid ? live->pid : file->header.pid;
     const struct status *status = index_find(&watch->statuses, (uint64_t)pid, NULL, NULL);
-    bool pid_is_ours = watched->live.pid || proc_shares_our_pids(&file->identity);
+    bool pid_is_ours = live->pid || proc_shares_our_pids(&file->identity);
     if (status && pid_is_ours && status->when_ns >= file->header.clock.origin_ns)
         return status->wait_status;
-    return watched_wait_status(watched);
+    return live_record_wait_status(live);
 }
 
-static void retire(struct watch *watch, struct watched *watched, uint64_t now_ns)
+static void retire(struct watch *watch, struct live_record *live, uint64_t now_ns)
 {
-    watched_mark_gone(watched, wait_status_of(watch, watched), now_ns);
+    live_record_mark_gone(live, wait_status_of(watch, live), now_ns);
     /* A copy of ours may have replaced the last one that the process made itself. */
-    bool needs_copy = watched->is_copied || access(watched->live.path, F_OK) == 0;
-    if (watch->setup->spool && needs_copy && copy(watch, watched))
-        unlink(watched->live.path);
-    watched_close(watched);
+    bool needs_copy = live->is_copied || access(live->file->path, F_OK) == 0;
+    if (watch->setup->spool && needs_copy && copy(watch, live))
+        unlink(live->file->path);
+    live_record_close(live);
 }
 
 static void copy_all(struct watch *watch)
@@ -151,19 +153,19 @@ void watch_look(struct watch *watch)
     size_t kept = 0;
     watch->running.count = watch->waiting = 0;
     for (size_t i = 0; i < watch->open.count; i++) {
-        struct watched *watched = watch->open.items[i];
-        watch->gpu_calls -= watched->gpu_calls;
-        bool is_readable = watched_look(watched, now_ns);
-        watch->gpu_calls += watched->gpu_calls;
-        if (watched->is_gone) {
-            retire(watch, watched, now_ns);
+        struct live_record *live = watch->open.items[i];
+        watch->gpu_calls -= live->gpu_calls;
+        bool is_readable = live_record_look(live, now_ns);
+        watch->gpu_calls += live->gpu_calls;
+        if (live->is_gone) {
+            retire(watch, live, now_ns);
             continue;
         }
-        watch->open.items[kept++] = watched;
-        watch->is_blind |= watched->file->header.flags & RECORD_SPILLED;
-        watch->waiting += watched->is_waiting && watched->live.pid;
+        watch->open.items[kept++] = live;
+        watch->is_blind |= live->file->header.flags & RECORD_SPILLED;
+        watch->waiting += live->is_waiting && live->pid;
         if (is_readable)
-            list_append(&watch->pool, &watch->running, &watched->live);
+            list_append(&watch->pool, &watch->running, live);
     }
     watch->open.count = kept;
     holders_watch(&watch->running);
@@ -190,7 +192,8 @@ static bool was_torn_down(const struct record_process *identity, uint64_t now_ns
 
 static void store_flags(struct watch *watch, const struct record_file *file)
 {
-    const char *path = pool_printf(&watch->pool, "%s/%s", watch->setup->dir, base_name(file->path));
+    const char *path =
+        pool_printf(&watch->pool, "%s/%s", watch->setup->dir, path_base_name(file->path));
     int fd = file->identity_offset ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
     if (fd < 0)
         return;
@@ -204,12 +207,12 @@ void watch_dismiss(struct watch *watch)
 {
     uint64_t now_ns = monotonic_ns();
     for (size_t i = 0; i < watch->all.count; i++) {
-        struct watched *watched = watch->all.items[i];
-        struct record_file *file = watched->file;
+        struct live_record *live = watch->all.items[i];
+        struct record_file *file = live->file;
         if (file->header.end != RECORD_END_NONE)
             continue;
-        if (watched->live.identity) {
-            watched->live.identity->flags |= RECORD_PROCESS_DISMISSED;
+        if (live->identity) {
+            live->identity->flags |= RECORD_PROCESS_DISMISSED;
         } else if (was_torn_down(&file->identity, now_ns)) {
             file->identity.flags |= RECORD_PROCESS_DISMISSED;
             store_flags(watch, file);
@@ -224,7 +227,7 @@ static void add_files(struct watch *watch, struct pool *pool, const char *folder
     if (folder && !list_record_paths(pool, folder, &paths))
         say("cannot read the folder %s: %s", folder, strerror(errno));
     for (size_t i = 0; i < paths.count; i++) {
-        struct name *name = name_of(watch, base_name(paths.items[i]));
+        struct name *name = name_of(watch, path_base_name(paths.items[i]));
         if (name->is_earlier)
             continue;
         name->is_listed = true;
@@ -244,8 +247,8 @@ struct list watch_files(struct watch *watch, struct pool *pool)
     if (watch->copy_failed)
         add_files(watch, pool, watch->setup->spool, &files);
     for (size_t i = 0; i < watch->all.count; i++) {
-        const struct watched *watched = watch->all.items[i];
-        watch->removed += !name_of(watch, base_name(watched->file->path))->is_listed;
+        const struct live_record *live = watch->all.items[i];
+        watch->removed += !name_of(watch, path_base_name(live->file->path))->is_listed;
     }
     return files;
 }
@@ -253,6 +256,6 @@ struct list watch_files(struct watch *watch, struct pool *pool)
 void watch_end(struct watch *watch)
 {
     for (size_t i = 0; i < watch->open.count; i++)
-        watched_close(watch->open.items[i]);
+        live_record_close(watch->open.items[i]);
     pool_free(&watch->pool);
 }

@@ -14,9 +14,9 @@ struct watch {
     const struct setup *setup;
     struct index names;    /* of the files that have been met */
     struct index statuses; /* of the children that were reaped, by pid */
-    struct list all;       /* of struct watched */
+    struct list all;       /* of struct live_record */
     struct list open;      /* those of them that may still change */
-    struct list running;   /* their struct live_record, where it can be read */
+    struct list running;   /* those of the open ones that can be read */
     uint64_t gpu_calls;    /* of all processes so far */
     size_t waiting;        /* processes that are inside a CUDA call or wait for a lock */
     bool is_blind;         /* some process does GPU work that cannot be seen */

@@ -1,8 +1,7 @@
 #include "command/live/holders.h"
 
-#include <time.h>
-
 #include "command/machine/lock_search.h"
+#include "command/os/clock.h"
 
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 
@@ -16,28 +15,28 @@
 /* A lock that passes between profiled processes is free for a moment, which needs no search. */
 #define HANDOVER_NS MILLISECONDS(50)
 
-struct watch {
+struct inquiry {
     const struct list *records;
     struct lock_list locks;
     uint64_t now_ns;
 };
 
-static uint64_t age_ns(const struct watch *watch, uint64_t instant_ns)
+static uint64_t age_ns(const struct inquiry *inquiry, uint64_t instant_ns)
 {
-    return watch->now_ns > instant_ns ? watch->now_ns - instant_ns : 0;
+    return inquiry->now_ns > instant_ns ? inquiry->now_ns - instant_ns : 0;
 }
 
-static bool is_held_by_profiled(const struct watch *watch, const struct live_record *waiter,
+static bool is_held_by_profiled(const struct inquiry *inquiry, const struct live_record *waiter,
                                 const struct record_claim *claim)
 {
-    for (size_t i = 0; i < watch->records->count; i++) {
-        const struct live_record *live = watch->records->items[i];
+    for (size_t i = 0; i < inquiry->records->count; i++) {
+        const struct live_record *live = inquiry->records->items[i];
         if (live == waiter && claim->converts)
             continue;
         struct list holds = record_entries(&live->record, RECORD_HOLD, sizeof(struct record_hold));
         for (size_t at = 0; at < holds.count; at++) {
             const struct record_hold *hold = holds.items[at];
-            bool is_recent = live != waiter && age_ns(watch, hold->start_ns) < HANDOVER_NS;
+            bool is_recent = live != waiter && age_ns(inquiry, hold->start_ns) < HANDOVER_NS;
             if ((hold->state == HOLD_HELD || is_recent) && claims_conflict(&hold->claim, claim))
                 return true;
         }
@@ -68,60 +67,61 @@ static void store_sighting(struct record_sightings *ring, struct record_sighting
 }
 
 /* `failed_ns` is the last instant at which the waiter knew the lock to be taken. */
-static void look(struct watch *watch, struct record_sightings *ring,
+static void look(struct inquiry *inquiry, struct record_sightings *ring,
                  const struct record_claim *claim, uint64_t since_ns, uint64_t failed_ns)
 {
     struct record_sighting *latest = latest_sighting(ring, claim);
     if (latest && latest->last_ns < since_ns)
         latest = NULL;
     bool was_found = latest && latest->verdict == SIGHTING_FOUND;
-    if (was_found && search_still_holds(&watch->locks, latest->pid, claim)) {
-        latest->last_ns = watch->now_ns;
+    if (was_found && lock_search_still_holds(&inquiry->locks, latest->pid, claim)) {
+        latest->last_ns = inquiry->now_ns;
         return;
     }
-    bool is_listed = search_is_listed(&watch->locks, claim);
+    bool is_listed = lock_search_is_listed(&inquiry->locks, claim);
     /* The holder may have let go, which the waiter has yet to find out. */
     if (!is_listed && (was_found ? failed_ns < latest->last_ns + 2 * LONGEST_PAUSE_NS
-                                 : age_ns(watch, since_ns) < HANDOVER_NS))
+                                 : age_ns(inquiry, since_ns) < HANDOVER_NS))
         return;
     if (latest && !was_found && (latest->verdict == SIGHTING_NOT_LISTED) == !is_listed &&
-        watch->now_ns / FRUITLESS_PAUSE_NS == latest->last_ns / FRUITLESS_PAUSE_NS) {
-        latest->last_ns = watch->now_ns;
+        inquiry->now_ns / FRUITLESS_PAUSE_NS == latest->last_ns / FRUITLESS_PAUSE_NS) {
+        latest->last_ns = inquiry->now_ns;
         return;
     }
     struct record_sighting seen = {.uid = -1,
                                    .device = claim->device,
                                    .inode = claim->inode,
-                                   .first_ns = watch->now_ns,
-                                   .last_ns = watch->now_ns};
-    search_holder(&watch->locks, claim, &seen);
+                                   .first_ns = inquiry->now_ns,
+                                   .last_ns = inquiry->now_ns};
+    lock_search_holder(&inquiry->locks, claim, &seen);
     if (latest && latest->verdict == seen.verdict && latest->pid == seen.pid)
-        latest->last_ns = watch->now_ns;
+        latest->last_ns = inquiry->now_ns;
     else
         store_sighting(ring, seen);
 }
 
-static bool is_due(const struct watch *watch, uint64_t looked_ns, uint64_t since_ns)
+static bool is_due(const struct inquiry *inquiry, uint64_t looked_ns, uint64_t since_ns)
 {
-    uint64_t pause_ns = age_ns(watch, since_ns) / 8;
-    return age_ns(watch, looked_ns) >= (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
+    uint64_t pause_ns = age_ns(inquiry, since_ns) / 8;
+    return age_ns(inquiry, looked_ns) >=
+           (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
 }
 
 /* No hook sees a raw lock call, so the kernel's word that it blocks is all there is. */
-static bool confirm_suspicion(struct watch *watch, const struct live_record *live,
+static bool confirm_suspicion(struct inquiry *inquiry, const struct live_record *live,
                               struct record_waiter *waiter, uint64_t looked_ns)
 {
     bool was_blocked =
         waiter->seen_blocked_ns > waiter->call_start_ns && waiter->seen_blocked_ns >= looked_ns;
     if (!was_blocked && looked_ns > waiter->call_start_ns + SUSPICION_NS)
         return false;
-    if (search_is_blocked(&watch->locks, live->pid, &waiter->call_claim))
-        waiter->seen_blocked_ns = watch->now_ns;
+    if (lock_search_is_blocked(&inquiry->locks, live->pid, &waiter->call_claim))
+        waiter->seen_blocked_ns = inquiry->now_ns;
     return true;
 }
 
 /* Returns whether it looked. */
-static bool watch_waiter(struct watch *watch, const struct live_record *live,
+static bool watch_waiter(struct inquiry *inquiry, const struct live_record *live,
                          struct record_sightings *ring, struct record_waiter *waiter)
 {
     /* Acquire: pairs with the shim's stores, which follow those of the other fields. */
@@ -129,32 +129,28 @@ static bool watch_waiter(struct watch *watch, const struct live_record *live,
     bool is_in_call = call == CALL_BLOCKING || call == CALL_SUSPECTED;
     bool is_polling = __atomic_load_n(&waiter->state, __ATOMIC_ACQUIRE) == WAITER_BUSY &&
                       (call == CALL_SLEEPING || waiter->by_children ||
-                       age_ns(watch, waiter->last_event_ns) < waiter_patience_ns(WAITER_BUSY));
+                       age_ns(inquiry, waiter->last_event_ns) < waiter_patience_ns(WAITER_BUSY));
     uint64_t since_ns = is_polling ? waiter->op_start_ns : waiter->call_start_ns;
-    if (!(is_in_call || is_polling) || !is_due(watch, ring->looked_ns, since_ns))
+    if (!(is_in_call || is_polling) || !is_due(inquiry, ring->looked_ns, since_ns))
         return false;
     if (call == CALL_SUSPECTED && !is_polling) {
-        bool has_looked = confirm_suspicion(watch, live, waiter, ring->looked_ns);
-        if (waiter->seen_blocked_ns != watch->now_ns)
+        bool has_looked = confirm_suspicion(inquiry, live, waiter, ring->looked_ns);
+        if (waiter->seen_blocked_ns != inquiry->now_ns)
             return has_looked;
     }
     struct record_claim claim = is_polling ? waiter->claim : waiter->call_claim;
-    watch->locks.converter = claim.converts ? live->pid : 0;
-    if (is_held_by_profiled(watch, live, &claim))
-        ring->explained_ns = watch->now_ns;
-    else if (age_ns(watch, ring->explained_ns) > HANDOVER_NS)
-        look(watch, ring, &claim, since_ns, is_polling ? waiter->last_try_ns : watch->now_ns);
+    inquiry->locks.converter = claim.converts ? live->pid : 0;
+    if (is_held_by_profiled(inquiry, live, &claim))
+        ring->explained_ns = inquiry->now_ns;
+    else if (age_ns(inquiry, ring->explained_ns) > HANDOVER_NS)
+        look(inquiry, ring, &claim, since_ns, is_polling ? waiter->last_try_ns : inquiry->now_ns);
     return true;
 }
 
 void holders_watch(const struct list *live_records)
 {
     struct pool pool = {0};
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    struct watch watch = {live_records,
-                          {.pool = &pool, .proc = "/proc"},
-                          (uint64_t)now.tv_sec * MILLISECONDS(1000) + (uint64_t)now.tv_nsec};
+    struct inquiry inquiry = {live_records, {.pool = &pool, .proc = "/proc"}, monotonic_ns()};
     for (size_t i = 0; i < live_records->count; i++) {
         const struct live_record *live = live_records->items[i];
         /* The mappings are writable, and these entries have fields for this. */
@@ -166,9 +162,9 @@ void holders_watch(const struct list *live_records)
             record_entries(&live->record, RECORD_WAITER, sizeof(struct record_waiter));
         bool has_looked = false;
         for (size_t at = 0; at < waiters.count; at++)
-            has_looked |= watch_waiter(&watch, live, ring, waiters.items[at]);
+            has_looked |= watch_waiter(&inquiry, live, ring, waiters.items[at]);
         if (has_looked)
-            ring->looked_ns = watch.now_ns;
+            ring->looked_ns = inquiry.now_ns;
     }
     pool_free(&pool);
 }

@@ -2,7 +2,7 @@
 #ifndef COMMAND_LIVE_HOLDERS_H
 #define COMMAND_LIVE_HOLDERS_H
 
-#include "command/live/live.h"
+#include "command/live/live_record.h"
 
 /*
  * Looks once, and stores what it sees into the waiters' records (struct live_record, of processes

@@ -1,37 +1,51 @@
-/* One process's record file, as `gpuprof run` maps it, marks it and copies it. */
+/* The record of a process on this host while it is written: `gpuprof run` reads, marks and copies
+ * it. */
 #ifndef COMMAND_LIVE_LIVE_RECORD_H
 #define COMMAND_LIVE_LIVE_RECORD_H
 
-#include "command/live/live.h"
+#include <sys/types.h>
+
+#include "command/records/mapping.h"
 #include "command/records/record_file.h"
 
-struct watched {
-    struct live_record live;
+/* Its address lasts for the whole job. Those of its entries last until the next look. */
+struct live_record {
+    /*
+     * Indexed anew at each look, so that it has the entries made meanwhile. The mapping is shared:
+     * what is stored into an entry is there for every later report.
+     */
+    struct record record;
+    struct record_process *identity; /* NULL while the record cannot be read */
+    pid_t pid;                       /* as this process sees it; 0 if it cannot */
+
+    struct mapping mapping;
+    struct pool pool;         /* of the latest look */
     struct record_file *file; /* its header and identity are as of the last look */
     int fd;                   /* outlasts the name, which a process removes from a spool */
     int pidfd;
     uint64_t gpu_calls;
     bool is_waiting; /* inside a CUDA call, or for a lock */
+    bool was_sought; /* in /proc */
     bool is_gone;
     bool is_copied;
 };
 
 /* NULL if it cannot be opened. */
-struct watched *watched_open(struct pool *pool, struct record_file *file);
+struct live_record *live_record_open(struct pool *pool, struct record_file *file);
 
 /* Indexes the record anew, and learns whether the process lives. False if it cannot be read. */
-bool watched_look(struct watched *watched, uint64_t now_ns);
+bool live_record_look(struct live_record *live, uint64_t now_ns);
 
 /* How a process that is gone ended, as wait gives it; -1 if the kernel does not tell. */
-int watched_wait_status(const struct watched *watched);
+int live_record_wait_status(const struct live_record *live);
 
 /* Notes the death in the record. `wait_status` may be -1. */
-void watched_mark_gone(struct watched *watched, int wait_status, uint64_t now_ns);
+void live_record_mark_gone(struct live_record *live, int wait_status, uint64_t now_ns);
 
 /* Puts the record into `folder` in one step. False sets errno. */
-bool watched_copy(struct watched *watched, const char *folder);
+bool live_record_copy(struct live_record *live, const char *folder);
 
 /* May be repeated. */
-void watched_close(struct watched *watched);
+void live_record_close(struct live_record *live);
 
 #endif

@@ -4,29 +4,29 @@
 
 #include <sys/types.h>
 
+#include "command/records/mapping.h"
 #include "record/regions_sampling.h"
 #include "report/merge/record.h"
 
-enum subject_state {
-    SUBJECT_WAITING, /* the file is still being made */
-    SUBJECT_SAMPLING,
-    SUBJECT_OVER, /* its process has ended, or is not this sampler's */
+enum sampled_state {
+    SAMPLED_WAITING, /* the file is still being made */
+    SAMPLED_SAMPLING,
+    SAMPLED_OVER, /* its process has ended, or is not this sampler's */
 };
 
-struct subject {
+struct sampled_process {
     const char *folder;
     const char *path;
     const char *run_id;
-    enum subject_state state;
+    enum sampled_state state;
 
-    void *bytes;
-    size_t length;
+    struct mapping mapping;
     struct pool pool; /* of the latest reading */
     const struct record_header *header;
     struct list threads;
     struct index regions;
     const struct window_state *window; /* NULL for one that is always open */
-    struct window_state *shared_window;
+    struct mapping shared_window;
     struct sampling sampling;
     bool is_behind; /* a thread is in a region that was made since */
     pid_t pid;      /* as this process sees it; 0 if it cannot */
@@ -34,9 +34,9 @@ struct subject {
 };
 
 /* Takes in the entries that have been made since the last time, and sees if the process lives. */
-void subject_refresh(struct subject *subject);
+void sampled_refresh(struct sampled_process *process);
 
-void subject_sample(struct subject *subject, uint64_t elapsed_ns);
-void subject_end(struct subject *subject);
+void sampled_sample(struct sampled_process *process, uint64_t elapsed_ns);
+void sampled_end(struct sampled_process *process);
 
 #endif

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "command/live/sampled_process.h"
-#include "command/machine/procfs.h"
+#include "command/os/clock.h"
 
 enum {
     NS_PER_S = 1000000000,
@@ -23,8 +23,8 @@ struct sampler {
     const char *folder;
     const char *run_id;
     unsigned hz;
-    struct index seen;    /* every file so far, by the hash of its name */
-    struct list subjects; /* those that are not over */
+    struct index seen;     /* every file so far, by the hash of its name */
+    struct list processes; /* those that are not over */
 
     pthread_t thread;
     pthread_mutex_t mutex;
@@ -44,10 +44,11 @@ static void notice_file(struct sampler *sampler, const char *name)
     text_add(&path, sampler->folder);
     text_add_char(&path, '/');
     text_add(&path, name);
-    struct subject *subject = pool_alloc(&sampler->pool, sizeof *subject);
-    *subject = (struct subject){sampler->folder, text_string(&path), .run_id = sampler->run_id};
-    index_add(&sampler->pool, &sampler->seen, hash, subject);
-    list_append(&sampler->pool, &sampler->subjects, subject);
+    struct sampled_process *process = pool_alloc(&sampler->pool, sizeof *process);
+    *process =
+        (struct sampled_process){sampler->folder, text_string(&path), .run_id = sampler->run_id};
+    index_add(&sampler->pool, &sampler->seen, hash, process);
+    list_append(&sampler->pool, &sampler->processes, process);
 }
 
 static void refresh(struct sampler *sampler)
@@ -59,13 +60,13 @@ static void refresh(struct sampler *sampler)
         closedir(folder);
     }
     size_t kept = 0;
-    for (size_t i = 0; i < sampler->subjects.count; i++) {
-        struct subject *subject = sampler->subjects.items[i];
-        subject_refresh(subject);
-        if (subject->state != SUBJECT_OVER)
-            sampler->subjects.items[kept++] = subject;
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        struct sampled_process *process = sampler->processes.items[i];
+        sampled_refresh(process);
+        if (process->state != SAMPLED_OVER)
+            sampler->processes.items[kept++] = process;
     }
-    sampler->subjects.count = kept;
+    sampler->processes.count = kept;
 }
 
 /* False once the sampler is to stop. */
@@ -94,8 +95,8 @@ static void *sample(void *context)
             uint64_t rest_ns = (monotonic_ns() - now_ns) * REFRESH_REST;
             refresh_due_ns = now_ns + (rest_ns > REFRESH_NS ? rest_ns : REFRESH_NS);
         }
-        for (size_t i = 0; i < sampler->subjects.count; i++)
-            subject_sample(sampler->subjects.items[i], now_ns - last_ns);
+        for (size_t i = 0; i < sampler->processes.count; i++)
+            sampled_sample(sampler->processes.items[i], now_ns - last_ns);
         last_ns = now_ns;
     }
     return NULL;
@@ -104,8 +105,8 @@ static void *sample(void *context)
 static void sampler_free(struct sampler *sampler)
 {
     struct pool pool = sampler->pool;
-    for (size_t i = 0; i < sampler->subjects.count; i++)
-        subject_end(sampler->subjects.items[i]);
+    for (size_t i = 0; i < sampler->processes.count; i++)
+        sampled_end(sampler->processes.items[i]);
     pthread_cond_destroy(&sampler->stopped);
     pthread_mutex_destroy(&sampler->mutex);
     pool_free(&pool);

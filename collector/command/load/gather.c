@@ -6,9 +6,10 @@
 
 #include "command/live/holders.h"
 #include "command/machine/procfs.h"
-#include "command/os/files.h"
+#include "command/os/clock.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
+#include "report/finish.h"
 #include "report/merge/merge.h"
 
 enum { MAX_NAMED_FAULTS = 100 };
@@ -58,7 +59,7 @@ static void skip(struct gathering *gathering, const struct record_file *file, co
 static const char *add_record(struct gathering *gathering, const struct record_file *file,
                               struct record_buffer *buffer, struct pool *scratch)
 {
-    struct live_record live = {.path = file->path};
+    struct live_record live = {0};
     struct record *record = &live.record;
     /* Asked first: a process that ends in between is then not taken for a killed one. */
     enum record_liveness liveness = PROCESS_UNKNOWN;
@@ -72,11 +73,8 @@ static const char *add_record(struct gathering *gathering, const struct record_f
     record->may_allocate = true;
     if (liveness == PROCESS_RUNNING && !gathering->is_watched) {
         live.identity = (void *)record_first(record, RECORD_PROCESS, sizeof *live.identity);
-        live.bytes = buffer->bytes;
-        live.length = record->header->size_bytes;
         if (live.identity)
             holders_watch(&(struct list){.items = (void *[]){&live}, .count = 1});
-        pool_free(&live.pool);
     }
     merge_record(gathering->profile, record);
     return NULL;
@@ -134,6 +132,6 @@ static void name_users(struct profile *profile)
 
 void gather_finish(struct gathering *gathering)
 {
-    merge_finish(gathering->profile, true);
+    finish_profile(gathering->profile, true);
     name_users(gathering->profile);
 }

@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "command/load/gather.h"
 #include "command/load/load.h"
-#include "command/os/files.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/records/run_ids.h"
-#include "command/series/series.h"
 
 enum { MAX_FOLDER_DEPTH = 3, MAX_LISTED_RUNS = 8 };
 
@@ -70,7 +69,7 @@ static bool is_chosen(const struct run_choice *choice, const struct recorded_run
 
 static bool choose_run(struct inputs *inputs, const char *folder, const struct list *files)
 {
-    struct list runs = runs_of(inputs->pool, files);
+    struct list runs = recorded_runs(inputs->pool, files);
     size_t chosen = 0;
     for (size_t i = 0; i < runs.count; i++) {
         const struct recorded_run *run = runs.items[i];
@@ -184,7 +183,8 @@ static bool add_path(struct inputs *inputs, const char *path)
     struct stat info;
     if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
         return add_folder(inputs, path);
-    if (access(path, F_OK) != 0 || !(is_record_name(base_name(path)) || has_record_magic(path)))
+    if (access(path, F_OK) != 0 ||
+        !(is_record_name(path_base_name(path)) || has_record_magic(path)))
         return add_profile(inputs, path);
     list_append(inputs->pool, &inputs->files, record_file_peek(inputs->pool, path));
     return true;
@@ -215,8 +215,8 @@ static void note_other_runs(const struct inputs *inputs, struct profile *profile
 {
     if (inputs->left_out)
         profile_miss(profile, "record files of earlier runs, left out", inputs->left_out, false);
-    size_t runs = runs_of(inputs->pool, &inputs->files).count;
-    size_t periods = runs_count_periods(inputs->pool, &inputs->files);
+    size_t runs = recorded_runs(inputs->pool, &inputs->files).count;
+    size_t periods = recorded_periods(inputs->pool, &inputs->files);
     if (runs < 2 && periods < 2)
         return;
     profile_miss(profile, "separate runs that are added together here",

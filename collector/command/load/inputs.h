@@ -4,6 +4,9 @@
 
 #include "report/profile/profile.h"
 
+/* In the folder of a series, beside run-001 and the rest: the profile with all its runs. */
+#define SERIES_FILE "series.json"
+
 /* Which run to take from a folder that holds several. All zeroes takes the latest. */
 struct run_choice {
     const char *run_id;

@@ -4,36 +4,34 @@
 #include <strings.h>
 
 #include "command/load/fields.h"
-#include "command/load/file.h"
+#include "command/load/text_file.h"
+#include "command/os/files.h"
 #include "command/os/printf.h"
 
 #define HOW_TO_MAKE_ONE "make one with `gpuprof run --json FILE` or GPUPROF_FORMAT=json"
 
-/*
- * One pass before the parser's, which refuses deep nesting before anything is built, and lowers
- * the case of TRUE, FALSE and NULL. False if the text nests too deep.
- */
-static bool prepare(char *text)
+static bool nests_deeper_than(json_t *value, int levels)
 {
-    int depth = 0;
-    bool in_string = false;
-    for (char *at = text; *at; at++) {
-        if (*at == '"')
-            in_string = !in_string;
-        else if (in_string)
-            at += at[0] == '\\' && at[1];
-        else if (*at >= 'A' && *at <= 'Z')
-            *at += 'a' - 'A';
-        else
-            depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        if (depth > LOAD_MAX_DEPTH)
-            return false;
-    }
-    return true;
+    if (!json_is_array(value) && !json_is_object(value))
+        return false;
+    bool is_deeper = levels == 0;
+    for (size_t i = 0; !is_deeper && i < json_array_size(value); i++)
+        is_deeper = nests_deeper_than(json_array_get(value, i), levels - 1);
+    for (void *at = json_object_iter(value); !is_deeper && at;
+         at = json_object_iter_next(value, at))
+        is_deeper = nests_deeper_than(json_object_iter_value(at), levels - 1);
+    return is_deeper;
+}
+
+static const char *too_deep(struct pool *pool)
+{
+    return pool_printf(pool, "nests deeper than the limit of %d levels", LOAD_MAX_DEPTH);
 }
 
 static const char *why_not_json(struct pool *pool, const json_error_t *error)
 {
+    if (json_error_code(error) == json_error_stack_overflow)
+        return too_deep(pool);
     if (json_error_code(error) == json_error_premature_end_of_input)
         return pool_printf(pool, "is cut short: its JSON breaks off at line %d", error->line);
     if (json_error_code(error) == json_error_end_of_input_expected)
@@ -50,20 +48,20 @@ static const char *parse(struct pool *scratch, struct pool *pool, const void *by
     if (length >= 8 && memcmp(bytes, "GPUPROF\n", 8) == 0)
         return "is a record file, not a profile; convert it with `gpuprof report --format json`";
     struct text text = {.pool = scratch};
-    const char *error = file_decode(&text, bytes, length);
+    const char *error = text_of_file(&text, bytes, length);
     if (error)
-        return error;
+        return pool_text(pool, error);
 
     const char *start = text_string(&text) + strspn(text_string(&text), " \t\r\n");
     if (!*start)
         return "is empty; " HOW_TO_MAKE_ONE;
     if (*start != '{')
         return "is not a gpuprof profile in JSON; " HOW_TO_MAKE_ONE;
-    if (!prepare(text.bytes))
-        return pool_printf(pool, "nests deeper than the limit of %d levels", LOAD_MAX_DEPTH);
     json_error_t json_error;
     *root = json_loadb(text.bytes, text.length, 0, &json_error);
-    return *root ? NULL : why_not_json(pool, &json_error);
+    if (!*root)
+        return why_not_json(pool, &json_error);
+    return nests_deeper_than(*root, LOAD_MAX_DEPTH) ? too_deep(pool) : NULL;
 }
 
 static const char *check_version(struct pool *pool, json_t *root)
@@ -117,10 +115,9 @@ struct profile *load_profile_bytes(struct pool *pool, const void *bytes, size_t 
     json_t *root = NULL;
     *error = parse(&scratch, pool, bytes, length, &root);
     pool_free(&scratch);
-    if (*error)
-        return NULL;
     struct profile *profile = profile_new(pool);
-    *error = read_profile(profile, root, absent);
+    if (!*error)
+        *error = read_profile(profile, root, absent);
     json_decref(root);
     return *error ? NULL : profile;
 }

@@ -1,1 +1,1 @@
-command_sources += files('fields.c', 'file.c', 'gather.c', 'inputs.c', 'load.c', 'schema.c')
+command_sources += files('fields.c', 'gather.c', 'inputs.c', 'load.c', 'schema.c', 'text_file.c')

@@ -1,5 +1,5 @@
-/* The JSON Schema of a shape. It allows keys that it does not list, since later releases add some.
- */
+#include "command/load/schema.h"
+
 #include "report/json/json.h"
 
 struct schema {
@@ -105,7 +105,7 @@ static void add_definition(struct schema *schema, const struct shape *shape)
     text_add(out, "]\n    }");
 }
 
-void json_write_schema(struct text *out, const struct shape *shape)
+void schema_write(struct text *out, const struct shape *shape)
 {
     struct schema schema = {.out = out};
     text_add(out, "{\n  \"$schema\": \"https://json-schema.org/draft/2020-12/schema\",\n"

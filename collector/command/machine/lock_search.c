@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,12 +102,13 @@ static enum answer process_holds(const struct lock_list *locks, pid_t pid,
     return answer;
 }
 
-bool search_still_holds(const struct lock_list *locks, pid_t pid, const struct record_claim *claim)
+bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
+                             const struct record_claim *claim)
 {
     return process_holds(locks, pid, claim) == ANSWER_YES;
 }
 
-bool search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim)
+bool lock_search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim)
 {
     read_list(locks);
     for (size_t i = 0; i < locks->lines.count; i++) {
@@ -119,7 +121,7 @@ bool search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *
     return false;
 }
 
-bool search_is_listed(struct lock_list *locks, const struct record_claim *claim)
+bool lock_search_is_listed(struct lock_list *locks, const struct record_claim *claim)
 {
     read_list(locks);
     for (size_t i = 0; i < locks->lines.count; i++)
@@ -174,8 +176,8 @@ static pid_t search_all_processes(const struct lock_list *locks, const struct re
     return holder;
 }
 
-void search_holder(struct lock_list *locks, const struct record_claim *claim,
-                   struct record_sighting *sighting)
+void lock_search_holder(struct lock_list *locks, const struct record_claim *claim,
+                        struct record_sighting *sighting)
 {
     bool is_listed = false;
     read_list(locks);

@@ -18,16 +18,17 @@ struct lock_list {
 };
 
 /* Whether the kernel lists process `pid` as blocked on the claim's file; then updates `claim`. */
-bool search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim);
+bool lock_search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim);
 
 /* Whether any listed lock is in the claim's way. */
-bool search_is_listed(struct lock_list *locks, const struct record_claim *claim);
+bool lock_search_is_listed(struct lock_list *locks, const struct record_claim *claim);
 
 /* Whether process `pid` has a descriptor that holds a lock in the claim's way. */
-bool search_still_holds(const struct lock_list *locks, pid_t pid, const struct record_claim *claim);
+bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
+                             const struct record_claim *claim);
 
 /* Sets the sighting's verdict, and its pid, uid and command if a holder is found. */
-void search_holder(struct lock_list *locks, const struct record_claim *claim,
-                   struct record_sighting *sighting);
+void lock_search_holder(struct lock_list *locks, const struct record_claim *claim,
+                        struct record_sighting *sighting);
 
 #endif

@@ -9,21 +9,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/stat_line.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
 
 /* The kernel's fixed inode for the namespace from which every process can be seen. */
 #define INITIAL_PID_NAMESPACE UINT64_C(0xEFFFFFFC)
-
-uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /* A /proc that was mounted in another pid namespace has other processes under our numbers. */
 static bool proc_is_ours(void)
@@ -37,24 +30,19 @@ static bool proc_is_ours(void)
 
 bool proc_read(pid_t pid, struct proc_state *state)
 {
-    enum { PARENT = 4, THREADS = 20, START = 22, EXIT_STATUS = 52 }; /* as proc(5) counts */
     char path[64], text[2048];
+    struct stat_line line;
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    char *at = read_start(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-    if (!at || strlen(at) < 4 || !proc_is_ours())
+    if (read_start(path, text, sizeof text) <= 0 || !stat_line_parse(text, &line) ||
+        !proc_is_ours())
         return false;
-    bool is_dead = at[2] == 'Z' || at[2] == 'X';
-    uint64_t fields[EXIT_STATUS + 1] = {0};
-    at += 3;
-    for (int field = PARENT; field <= EXIT_STATUS; field++)
-        fields[field] = strtoull(at, &at, 10);
     *state = (struct proc_state){
         .pid = pid,
-        .parent = (pid_t)fields[PARENT],
-        .start_jiffies = fields[START],
-        .wait_status = (int)fields[EXIT_STATUS],
+        .parent = line.parent,
+        .start_jiffies = line.start_jiffies,
+        .wait_status = line.wait_status,
         /* The first thread may end before the others. */
-        .has_ended = is_dead && fields[THREADS] <= 1,
+        .has_ended = (line.state == 'Z' || line.state == 'X') && line.threads <= 1,
     };
     return true;
 }

@@ -15,8 +15,6 @@ struct proc_state {
     bool has_ended;
 };
 
-uint64_t monotonic_ns(void);
-
 /* False if there is no such process, or it is hidden from us. */
 bool proc_read(pid_t pid, struct proc_state *state);
 

@@ -1,46 +1,12 @@
 #include "command/os/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <linux/fs.h>
-#include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include "command/export/export.h"
-#include "record/folder.h"
-
-static bool copy_path(char copy[PATH_MAX], const char *path)
-{
-    errno = ENAMETOOLONG;
-    return snprintf(copy, PATH_MAX, "%s", path) < PATH_MAX;
-}
-
-bool make_folders(const char *path)
-{
-    char prefix[PATH_MAX];
-    if (!copy_path(prefix, path))
-        return false;
-    for (char *slash = strchr(prefix, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(prefix, 0777); /* the last step finds the cause of any failure */
-        *slash = '/';
-    }
-    struct stat info;
-    if ((mkdir(path, 0777) != 0 && errno != EEXIST) || stat(path, &info) != 0)
-        return false;
-    errno = ENOTDIR;
-    return S_ISDIR(info.st_mode);
-}
+#include "command/os/printf.h"
 
 bool write_all(int fd, const void *bytes, size_t length)
 {
@@ -51,35 +17,6 @@ bool write_all(int fd, const void *bytes, size_t length)
         done += count > 0 ? (size_t)count : 0;
     }
     return true;
-}
-
-/* Opening these again by name would start over at the top of a file that they are sent to. */
-static int stream_named(const char *path)
-{
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-        return STDOUT_FILENO;
-    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
-}
-
-bool save_file(const char *path, const void *bytes, size_t length)
-{
-    if (stream_named(path) >= 0)
-        return write_all(stream_named(path), bytes, length);
-    errno = export_save(path, &(struct text){.bytes = (char *)bytes, .length = length});
-    return errno == 0;
-}
-
-bool can_save_file(const char *path)
-{
-    if (stream_named(path) >= 0)
-        return true;
-    struct stat info;
-    if (stat(path, &info) == 0) {
-        errno = EISDIR;
-        return !S_ISDIR(info.st_mode) && access(path, W_OK) == 0;
-    }
-    char folder[PATH_MAX];
-    return errno == ENOENT && copy_path(folder, path) && access(dirname(folder), W_OK | X_OK) == 0;
 }
 
 long read_start(const char *path, char *text, size_t size)
@@ -96,17 +33,6 @@ long read_start(const char *path, char *text, size_t size)
     return count < 0 ? -1 : (long)length;
 }
 
-void remove_folder(const char *path)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
-}
-
 bool is_same_file(const char *a, const char *b)
 {
     struct stat first;
@@ -115,39 +41,44 @@ bool is_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static bool can_reserve_blocks(int fd, bool is_btrfs)
+enum { MIB = 1024 * 1024, READ_BYTES = 64 * 1024 };
+
+static const char *too_large(struct pool *pool, size_t max_bytes)
 {
-    if (is_btrfs && ioctl(fd, FS_IOC_SETFLAGS, &(long){FS_NOCOW_FL}) != 0)
-        return false;
-    /* Under a size limit of 0, even one byte would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == 0)
-        return true;
-    return fallocate(fd, 0, 0, 1) == 0 || errno != EOPNOTSUPP;
+    return pool_printf(pool, "is larger than the limit of %zu MiB", max_bytes / MIB);
 }
 
-bool folder_needs_spool(const char *path)
+static const char *read_all(struct text *out, int fd, size_t max_bytes)
 {
-    struct statfs info;
-    if (statfs(path, &info) != 0)
-        return false;
-    if (folder_type_is_network((uint64_t)info.f_type))
-        return true;
-    char trial[PATH_MAX];
-    bool fits = snprintf(trial, sizeof trial, "%s/.trial-XXXXXX", path) < PATH_MAX;
-    int fd = fits ? mkostemp(trial, O_CLOEXEC) : -1;
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+        return "is a folder, where a file is needed";
+    if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > max_bytes)
+        return too_large(out->pool, max_bytes);
+
+    char buffer[READ_BYTES];
+    for (;;) {
+        ssize_t got = read(fd, buffer, sizeof buffer);
+        if (got == 0)
+            return NULL;
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return pool_printf(out->pool, "cannot be read: %s", strerror(errno));
+        if (out->length + (size_t)got > max_bytes)
+            return too_large(out->pool, max_bytes);
+        text_add_bytes(out, buffer, (size_t)got);
+    }
+}
+
+const char *file_read(struct text *out, const char *path, size_t max_bytes)
+{
+    if (strcmp(path, "-") == 0)
+        return read_all(out, STDIN_FILENO, max_bytes);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
-    unlink(trial);
-    bool can_reserve = can_reserve_blocks(fd, (uint32_t)info.f_type == BTRFS_SUPER_MAGIC);
+        return pool_printf(out->pool, "cannot be opened: %s", strerror(errno));
+    const char *error = read_all(out, fd, max_bytes);
     close(fd);
-    return !can_reserve;
-}
-
-uint64_t free_bytes(const char *folder)
-{
-    struct statfs info;
-    if (statfs(folder, &info) != 0)
-        return 0;
-    return info.f_blocks ? info.f_bavail * (uint64_t)info.f_bsize : UINT64_MAX;
+    return error;
 }

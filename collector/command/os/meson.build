@@ -1,1 +1,1 @@
-command_sources += files('files.c', 'printf.c', 'save.c', 'say.c')
+command_sources += files('clock.c', 'files.c', 'folders.c', 'printf.c', 'save.c', 'say.c')

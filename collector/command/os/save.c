@@ -1,6 +1,8 @@
-/* Writes a file so that a reader, such as node_exporter, sees the old one or the new one whole. */
+#include "command/os/save.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,18 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "command/export/export.h"
+#include "command/os/files.h"
 
 static int write_and_close(int fd, const struct text *document)
 {
-    int error = 0;
-    for (size_t done = 0; done < document->length && !error;) {
-        ssize_t written = write(fd, document->bytes + done, document->length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            error = errno;
-    }
+    int error = write_all(fd, document->bytes, document->length) ? 0 : errno;
     if (close(fd) != 0 && !error)
         error = errno;
     return error;
@@ -66,7 +61,7 @@ static bool names_a_descriptor(const char *path)
            strncmp(path, "/proc/self/fd/", 14) == 0;
 }
 
-int export_save(const char *path, const struct text *document)
+static int save_by_name(const char *path, const struct text *document)
 {
     struct stat info;
     if (stat(path, &info) != 0)
@@ -81,4 +76,34 @@ int export_save(const char *path, const struct text *document)
     if (error == EACCES || error == EPERM || error == EBUSY || error == EROFS)
         return save_in_place(target, O_TRUNC, document);
     return error;
+}
+
+/* Opening these again by name would start over at the top of a file that they are sent to. */
+static int stream_named(const char *path)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
+bool save_file(const char *path, const struct text *document)
+{
+    if (stream_named(path) >= 0)
+        return write_all(stream_named(path), document->bytes, document->length);
+    errno = save_by_name(path, document);
+    return errno == 0;
+}
+
+bool can_save_file(const char *path)
+{
+    if (stream_named(path) >= 0)
+        return true;
+    struct stat info;
+    if (stat(path, &info) == 0) {
+        errno = EISDIR;
+        return !S_ISDIR(info.st_mode) && access(path, W_OK) == 0;
+    }
+    char copy[PATH_MAX];
+    return errno == ENOENT && snprintf(copy, sizeof copy, "%s", path) < PATH_MAX &&
+           access(dirname(copy), W_OK | X_OK) == 0;
 }

@@ -2,12 +2,7 @@
 #ifndef COMMAND_OS_SAY_H
 #define COMMAND_OS_SAY_H
 
-#include <stddef.h>
-
 /* Writes "gpuprof: ", the message and a newline to stderr, with control characters masked. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
-
-/* Makes `text` inert on a terminal, in place: control characters and bad UTF-8 become '?'. */
-void mask_controls(char *text);
 
 #endif

@@ -1,1 +1,1 @@
-command_sources += files('record_file.c', 'run_ids.c')
+command_sources += files('mapping.c', 'record_file.c', 'run_ids.c')

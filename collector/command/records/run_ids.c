@@ -79,7 +79,7 @@ static struct recorded_run *launched_meanwhile(const struct list *runs,
     return NULL;
 }
 
-struct list runs_of(struct pool *pool, const struct list *files)
+struct list recorded_runs(struct pool *pool, const struct list *files)
 {
     struct list members = {0}, runs = {0};
     for (size_t i = 0; i < files->count; i++) {
@@ -137,7 +137,7 @@ static bool continues(const struct record_file *before, const struct record_file
            (*file->identity.run_id && strcmp(file->identity.run_id, before->identity.run_id) == 0);
 }
 
-size_t runs_count_periods(struct pool *pool, const struct list *files)
+size_t recorded_periods(struct pool *pool, const struct list *files)
 {
     struct list sorted = {0};
     for (size_t i = 0; i < files->count; i++)

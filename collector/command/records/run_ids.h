@@ -11,13 +11,13 @@ struct recorded_run {
 };
 
 /* Of struct recorded_run, the latest first. Files that name no process belong to none. */
-struct list runs_of(struct pool *pool, const struct list *files);
+struct list recorded_runs(struct pool *pool, const struct list *files);
 
 /*
  * The most periods that the files of one host and rank fall into, with no process alive between
  * them. Processes that share a run id are one run whenever they lived.
  */
-size_t runs_count_periods(struct pool *pool, const struct list *files);
+size_t recorded_periods(struct pool *pool, const struct list *files);
 
 /* Whether a record with `run_id` belongs to `run`, or to a `gpuprof run` inside it. */
 bool run_id_is_within(const char *run_id, const char *run);

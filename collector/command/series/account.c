@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-void account_init(struct account *account, struct pool *pool)
+void account_init(struct series_account *account, struct pool *pool)
 {
-    *account = (struct account){.pool = pool, .summary = shape_new(pool, &summary_shape)};
+    *account = (struct series_account){.pool = pool, .summary = shape_new(pool, &summary_shape)};
 }
 
-struct run_entry *account_open_run(struct account *account, size_t keep)
+struct run_entry *account_open_run(struct series_account *account, size_t keep)
 {
     struct list *entries = &account->entries;
     struct run_entry *entry;
@@ -33,7 +33,7 @@ static void drop_process_lists(const struct shape *shape, void *item, void *cont
             *(struct list *)field_in(field, item) = (struct list){0};
 }
 
-void account_close_run(struct account *account, struct run_entry *entry)
+void account_close_run(struct series_account *account, struct run_entry *entry)
 {
     struct profile_summary *summary = account->summary;
     struct profile_run *run = entry->run;
@@ -61,7 +61,7 @@ void account_close_run(struct account *account, struct run_entry *entry)
     summary->wall_ns = profile_sum(summary->wall_ns, run->wall_ns);
 }
 
-void account_add_reset(struct account *account, const struct profile_reset *receipt)
+void account_add_reset(struct series_account *account, const struct profile_reset *receipt)
 {
     struct profile_summary *summary = account->summary;
     summary->resets++;
@@ -77,7 +77,7 @@ static int by_wall_time(const void *a, const void *b)
 }
 
 /* The first that failed, else the median of those measured, else the last that ran, else NULL. */
-static struct run_entry *representative(struct account *account)
+static struct run_entry *representative(struct series_account *account)
 {
     struct list measured = {0};
     struct run_entry *last = NULL;
@@ -95,7 +95,7 @@ static struct run_entry *representative(struct account *account)
     return measured.count > 0 ? measured.items[(measured.count - 1) / 2] : last;
 }
 
-struct profile *account_finish(struct account *account)
+struct profile *account_finish(struct series_account *account)
 {
     struct run_entry *chosen = representative(account);
     struct profile *profile = chosen ? chosen->profile : profile_new(account->pool);

@@ -13,25 +13,25 @@ struct run_entry {
     struct profile *profile; /* NULL if the program did not run */
 };
 
-struct account {
+struct series_account {
     struct pool *pool;
     struct profile_summary *summary;
     struct list entries; /* of struct run_entry */
 };
 
-void account_init(struct account *account, struct pool *pool);
+void account_init(struct series_account *account, struct pool *pool);
 
 /* Starts the next run's entry. With `keep` above 0, the oldest makes room once there are so many.
  */
-struct run_entry *account_open_run(struct account *account, size_t keep);
+struct run_entry *account_open_run(struct series_account *account, size_t keep);
 
 /* Adds the run, now filled in, to the summary. */
-void account_close_run(struct account *account, struct run_entry *entry);
+void account_close_run(struct series_account *account, struct run_entry *entry);
 
-void account_add_reset(struct account *account, const struct profile_reset *receipt);
+void account_add_reset(struct series_account *account, const struct profile_reset *receipt);
 
 /* The representative run's profile, with `runs` and `summary`. It lasts as long as the process. */
-struct profile *account_finish(struct account *account);
+struct profile *account_finish(struct series_account *account);
 
 struct profile_usage usage_from(const struct rusage *usage);
 

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "command/os/files.h"
+#include "command/os/folders.h"
 #include "command/os/printf.h"
+#include "command/os/save.h"
 #include "command/os/say.h"
 #include "report/json/json.h"
 
@@ -29,7 +30,7 @@ void folder_save_profile(const char *folder, const char *name, const struct prof
     struct text json = {.pool = &scratch};
     json_write(&json, &profile_shape, profile);
     const char *path = pool_printf(&scratch, "%s/%s", folder, name);
-    if (!save_file(path, json.bytes, json.length))
+    if (!save_file(path, &json))
         say("cannot write %s: %s", path, strerror(errno));
     pool_free(&scratch);
 }

@@ -2,11 +2,12 @@
 
 #include <limits.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "command/os/files.h"
+#include "base/path.h"
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -51,7 +52,7 @@ static bool parent_is_shell(void)
     if (readlink(link, program, sizeof program - 1) < 0)
         return false;
     for (size_t i = 0; i < sizeof shells / sizeof *shells; i++)
-        if (strcmp(base_name(program), shells[i]) == 0)
+        if (strcmp(path_base_name(program), shells[i]) == 0)
             return true;
     return false;
 }

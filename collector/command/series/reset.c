@@ -13,7 +13,6 @@
 #include "base/secrets.h"
 #include "command/job/job.h"
 #include "command/machine/procfs.h"
-#include "command/os/files.h"
 #include "command/os/printf.h"
 #include "command/series/folder.h"
 #include "command/series/interrupt.h"

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "command/job/setup.h"
+#include "command/load/inputs.h"
 #include "command/machine/host.h"
-#include "command/os/files.h"
+#include "command/os/folders.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/series/account.h"
@@ -22,7 +23,7 @@ struct series {
     const struct job_request *job;
     const struct series_options *options;
     const char *label; /* "old" or "new" where two take turns */
-    struct account account;
+    struct series_account account;
     const char *dir; /* holds a folder for each run; or NULL */
     int64_t last_folder;
     bool dir_is_temporary;

@@ -4,9 +4,6 @@
 
 #include "command/job/job.h"
 
-/* In the folder of a series, beside run-001 and the rest: the profile with all its runs. */
-#define SERIES_FILE "series.json"
-
 enum {
     SERIES_MAX_RUNS = 10000,
     SERIES_OPEN_ENDED_RUNS = 100, /* a series with no set end lists this many, the latest */

@@ -27,14 +27,14 @@ const char *slowest_site(const struct review *review, const char *kind)
         if (!site->function)
             return "";
         bool names_library = site->library && !strstr(site->function, site->library);
-        return format_text(review->pool, " The costliest caller is %s%s%s.",
-                           function_label(review->pool, site->function),
-                           names_library ? " in " : "", names_library ? site->library : "");
+        return format_strings(review->pool, " The costliest caller is %s%s%s.",
+                              function_label(review->pool, site->function),
+                              names_library ? " in " : "", names_library ? site->library : "");
     }
     return "";
 }
 
-void review_add(struct review *review, struct finding finding)
+void review_add(struct review *review, struct advice_finding finding)
 {
     struct pool *pool = review->pool;
     struct profile_advice *advice = shape_new(pool, &advice_shape);
@@ -46,8 +46,8 @@ void review_add(struct review *review, struct finding finding)
         advice->at_stake_ns = finding.at_stake_ns;
     if (finding.at_stake_bytes > 0)
         advice->at_stake_bytes = finding.at_stake_bytes;
-    advice->text = format_text(pool, "%s (%s). %s Fix: %s", finding.title,
-                               advice_stake(pool, advice), finding.evidence, finding.fix);
+    advice->text = format_strings(pool, "%s (%s). %s Fix: %s", finding.title,
+                                  advice_stake(pool, advice), finding.evidence, finding.fix);
     list_append(pool, &review->profile->advice, advice);
 }
 

@@ -22,11 +22,11 @@ void advise_pageable_copies(struct review *review)
     if (sum.count <= 0 || sum.bytes / sum.count <= TINY_COPY_BYTES ||
         !time_matters(at_stake_ns, review->gpu_ns))
         return;
-    const char *evidence = format_text(
+    const char *evidence = format_strings(
         pool, "%s moved %s between the device and pageable memory in %s.%s",
         format_counted(pool, sum.count, "copy", "copies"), format_bytes(pool, sum.bytes),
         format_ns(pool, sum.host_ns), slowest_site(review, "pageable_copy"));
-    review_add(review, (struct finding){
+    review_add(review, (struct advice_finding){
                            .rule = "pageable_copies",
                            .title = "Copies use pageable memory",
                            .evidence = evidence,
@@ -46,11 +46,11 @@ void advise_small_copies(struct review *review)
     if (sum.count < 1000 || !time_matters(at_stake_ns, review->gpu_ns))
         return;
     const char *evidence =
-        format_text(pool, "%s copies of %s on average took %s to move only %s.",
-                    format_count(pool, sum.count), format_bytes(pool, sum.bytes / sum.count),
-                    format_ns(pool, sum.host_ns), format_bytes(pool, sum.bytes));
+        format_strings(pool, "%s copies of %s on average took %s to move only %s.",
+                       format_count(pool, sum.count), format_bytes(pool, sum.bytes / sum.count),
+                       format_ns(pool, sum.host_ns), format_bytes(pool, sum.bytes));
     review_add(review,
-               (struct finding){
+               (struct advice_finding){
                    .rule = "small_copies",
                    .title = "Many small copies",
                    .evidence = evidence,

@@ -12,12 +12,12 @@ void advise_sync_after_launch(struct review *review)
     if (count < 100 || count < cuda->totals.launches / 2 || cuda->totals.launches < 100 ||
         !time_matters(at_stake_ns, review->gpu_ns))
         return;
-    const char *evidence = format_text(
+    const char *evidence = format_strings(
         pool, "%s syncs came after a single launch, and took %s. After each the GPU runs dry.%s",
         format_count(pool, count), format_ns(pool, cuda->syncs.after_one_launch_ns),
         slowest_site(review, "sync"));
     review_add(review,
-               (struct finding){
+               (struct advice_finding){
                    .rule = "sync_after_launch",
                    .title = "A sync after every launch",
                    .evidence = evidence,
@@ -55,14 +55,14 @@ void advise_launch_bound(struct review *review)
     int64_t at_stake_ns = time_capped(host_ns, launches, 25 * MICROSECOND);
     if (!most || launches < 1000 || is_gpu_busy || !time_matters(at_stake_ns, review->gpu_ns))
         return;
-    const char *evidence = format_text(
+    const char *evidence = format_strings(
         pool,
         "%s launches took %s each on the host, for about %s of work on the device. The most "
         "frequent is %s.",
         format_count(pool, launches), format_ns(pool, host_ns / launches),
         format_ns(pool, device_ns / launches), function_label(pool, most->demangled));
     review_add(review,
-               (struct finding){
+               (struct advice_finding){
                    .rule = "launch_bound",
                    .title = "Kernels too small for their launches",
                    .evidence = evidence,
@@ -86,7 +86,7 @@ static int64_t first_visit_excess(const struct profile_region *region)
     return region->first_ns - region->visits.p50_ns;
 }
 
-static struct finding slow_first_visit(const struct review *review)
+static struct advice_finding slow_first_visit(const struct review *review)
 {
     struct pool *pool = review->pool;
     const struct list *regions = &review->profile->annotations.regions;
@@ -98,17 +98,17 @@ static struct finding slow_first_visit(const struct review *review)
             excess_ns = first_visit_excess(slowest);
         }
     if (!slowest)
-        return (struct finding){0};
-    return (struct finding){
+        return (struct advice_finding){0};
+    return (struct advice_finding){
         .evidence =
-            format_text(pool, "The first call of %s took %s, against a median of %s.",
-                        path_label(pool, &slowest->path), format_ns(pool, slowest->first_ns),
-                        format_ns(pool, slowest->visits.p50_ns)),
+            format_strings(pool, "The first call of %s took %s, against a median of %s.",
+                           path_label(pool, &slowest->path), format_ns(pool, slowest->first_ns),
+                           format_ns(pool, slowest->visits.p50_ns)),
         .at_stake_ns = excess_ns,
     };
 }
 
-static struct finding slow_first_launches(const struct review *review)
+static struct advice_finding slow_first_launches(const struct review *review)
 {
     struct pool *pool = review->pool;
     const struct profile_cuda *cuda = &review->profile->cuda;
@@ -120,18 +120,18 @@ static struct finding slow_first_launches(const struct review *review)
     }
     /* A program that repeats nothing has no steady state to measure instead. */
     if (profile_sum(cuda->totals.launches, cuda->totals.replayed_launches) < 100)
-        return (struct finding){0};
-    return (struct finding){
+        return (struct advice_finding){0};
+    return (struct advice_finding){
         .evidence =
-            format_text(pool, "Loading code took %s, and kernels' first launches %s.",
-                        format_ns(pool, cuda->upkeep.loads.total_ns), format_ns(pool, first_ns)),
+            format_strings(pool, "Loading code took %s, and kernels' first launches %s.",
+                           format_ns(pool, cuda->upkeep.loads.total_ns), format_ns(pool, first_ns)),
         .at_stake_ns = profile_sum(first_ns, cuda->upkeep.loads.total_ns),
     };
 }
 
 void advise_warm_up(struct review *review)
 {
-    struct finding finding = slow_first_visit(review);
+    struct advice_finding finding = slow_first_visit(review);
     if (!warm_up_matters(review, finding.at_stake_ns))
         finding = slow_first_launches(review);
     if (!warm_up_matters(review, finding.at_stake_ns))

@@ -42,17 +42,17 @@ void advise_lock_held(struct review *review)
     if (!worst)
         return;
     bool is_work = worst->gpu_work_hold_ns > worst->sleep_ns;
-    const char *waited = worst->wait_ns > 0 ? format_text(pool, " Waiting for it took %s.",
-                                                          format_ns(pool, worst->wait_ns))
+    const char *waited = worst->wait_ns > 0 ? format_strings(pool, " Waiting for it took %s.",
+                                                             format_ns(pool, worst->wait_ns))
                                             : "";
     const char *evidence =
-        format_text(pool, "%s guards a ledger, but %s of its %s holds %s %s.%s", worst->lock,
-                    format_count(pool, is_work ? worst->gpu_work_holds : worst->sleep_holds),
-                    format_count(pool, worst->holds.count),
-                    is_work ? "covered GPU work, and took" : "slept for",
-                    format_ns(pool, needless_hold_ns(worst)), waited);
+        format_strings(pool, "%s guards a ledger, but %s of its %s holds %s %s.%s", worst->lock,
+                       format_count(pool, is_work ? worst->gpu_work_holds : worst->sleep_holds),
+                       format_count(pool, worst->holds.count),
+                       is_work ? "covered GPU work, and took" : "slept for",
+                       format_ns(pool, needless_hold_ns(worst)), waited);
     review_add(review,
-               (struct finding){
+               (struct advice_finding){
                    .rule = "lock_held",
                    .title = is_work ? "A ledger lock is held across GPU work"
                                     : "A ledger lock is held across a sleep",
@@ -65,29 +65,29 @@ void advise_lock_held(struct review *review)
                });
 }
 
-static struct finding overslept(const struct review *review, int64_t interval_ns)
+static struct advice_finding overslept(const struct review *review, int64_t interval_ns)
 {
     struct pool *pool = review->pool;
     const struct list *locks = &review->profile->sharing.locks;
-    struct finding finding = {0};
+    struct advice_finding finding = {0};
     for (size_t i = 0; i < locks->count; i++) {
         const struct profile_lock *lock = locks->items[i];
         if (lock->overslept_ns < lock->wait_ns / 2 || lock->overslept_ns <= finding.at_stake_ns)
             continue;
         finding.at_stake_ns = lock->overslept_ns;
-        finding.evidence =
-            format_text(pool,
-                        "For %s of the %s spent waiting for %s it was already free, and the waiter "
-                        "slept on. A poll sleeps about %s.",
-                        format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns),
-                        lock->lock, format_ns(pool, interval_ns));
+        finding.evidence = format_strings(
+            pool,
+            "For %s of the %s spent waiting for %s it was already free, and the waiter "
+            "slept on. A poll sleeps about %s.",
+            format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns), lock->lock,
+            format_ns(pool, interval_ns));
     }
     return finding;
 }
 
 /* Where no release was seen: a wait that one sleep ends was, on average, over in half of it. */
-static struct finding single_sleeps(const struct review *review,
-                                    const struct profile_duration *polls)
+static struct advice_finding single_sleeps(const struct review *review,
+                                           const struct profile_duration *polls)
 {
     struct pool *pool = review->pool;
     const struct profile_sharing *sharing = &review->profile->sharing;
@@ -95,16 +95,17 @@ static struct finding single_sleeps(const struct review *review,
     for (size_t i = 0; i < sharing->locks.count; i++) {
         const struct profile_lock *lock = sharing->locks.items[i];
         if (lock->overslept_ns > 0)
-            return (struct finding){0};
+            return (struct advice_finding){0};
         waits = profile_sum(waits, lock->waits);
     }
     if (sharing->unfinished_ops > 0 || polls->count > (waits > 0 ? waits : 1))
-        return (struct finding){0};
-    return (struct finding){
-        .evidence = format_text(pool,
-                                "Every wait (%s) ended after its first sleep, of about %s, so the "
-                                "interval alone set its length.",
-                                format_count(pool, polls->count), format_ns(pool, polls->p50_ns)),
+        return (struct advice_finding){0};
+    return (struct advice_finding){
+        .evidence =
+            format_strings(pool,
+                           "Every wait (%s) ended after its first sleep, of about %s, so the "
+                           "interval alone set its length.",
+                           format_count(pool, polls->count), format_ns(pool, polls->p50_ns)),
         .at_stake_ns = polls->total_ns / 2,
     };
 }
@@ -115,7 +116,7 @@ void advise_poll_interval(struct review *review)
         &review->profile->sharing.phases.of[PHASE_WAIT_POLL].duration;
     if (polls->count <= 0)
         return;
-    struct finding finding = overslept(review, polls->p50_ns);
+    struct advice_finding finding = overslept(review, polls->p50_ns);
     if (!finding.evidence)
         finding = single_sleeps(review, polls);
     if (!time_matters(finding.at_stake_ns, review->all_ns))

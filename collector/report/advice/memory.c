@@ -15,9 +15,9 @@ static const char *churning_region(const struct review *review)
     }
     if (!chosen)
         return "";
-    return format_text(review->pool, " %s were made and freed inside %s.",
-                       format_count(review->pool, chosen->transient_allocations),
-                       path_label(review->pool, &chosen->path));
+    return format_strings(review->pool, " %s were made and freed inside %s.",
+                          format_count(review->pool, chosen->transient_allocations),
+                          path_label(review->pool, &chosen->path));
 }
 
 void advise_allocation_in_loop(struct review *review)
@@ -32,13 +32,13 @@ void advise_allocation_in_loop(struct review *review)
     if (totals->allocs < 50 || totals->frees < 50 || !reuses_memory ||
         !time_matters(at_stake_ns, review->gpu_ns))
         return;
-    const char *evidence = format_text(
+    const char *evidence = format_strings(
         pool, "%s allocations and their frees took %s. They add up to %s, with a peak of %s.%s%s",
         format_count(pool, totals->allocs), format_ns(pool, host_ns),
         format_bytes(pool, totals->alloc_bytes), format_bytes(pool, totals->peak_bytes),
         churning_region(review), slowest_site(review, "alloc"));
     review_add(review,
-               (struct finding){
+               (struct advice_finding){
                    .rule = "allocation_in_loop",
                    .title = "Allocation inside a loop",
                    .evidence = evidence,
@@ -81,12 +81,12 @@ static const char *steps_left(const struct review *review, int64_t step_bytes)
     if (!device || device->live_bytes < 0 || device->total_bytes <= device->live_bytes ||
         step_bytes <= 0)
         return "";
-    return format_text(
+    return format_strings(
         review->pool, " At that rate the device is full after %s more calls.",
         format_count(review->pool, (device->total_bytes - device->live_bytes) / step_bytes));
 }
 
-static struct finding growth_by_region(const struct review *review)
+static struct advice_finding growth_by_region(const struct review *review)
 {
     struct pool *pool = review->pool;
     const struct list *regions = &review->profile->annotations.regions;
@@ -102,13 +102,14 @@ static struct finding growth_by_region(const struct review *review)
             chosen = region;
     }
     if (!chosen)
-        return (struct finding){0};
+        return (struct advice_finding){0};
     int64_t step_bytes = chosen->growth_bytes / chosen->growing_calls;
-    return (struct finding){
-        .evidence = format_text(pool, "%s of %s calls of %s left more memory live, %s a call.%s",
-                                format_count(pool, chosen->growing_calls),
-                                format_count(pool, chosen->calls), path_label(pool, &chosen->path),
-                                format_bytes(pool, step_bytes), steps_left(review, step_bytes)),
+    return (struct advice_finding){
+        .evidence =
+            format_strings(pool, "%s of %s calls of %s left more memory live, %s a call.%s",
+                           format_count(pool, chosen->growing_calls),
+                           format_count(pool, chosen->calls), path_label(pool, &chosen->path),
+                           format_bytes(pool, step_bytes), steps_left(review, step_bytes)),
         .at_stake_bytes = kept_bytes(chosen),
     };
 }
@@ -147,11 +148,11 @@ static int64_t steady_growth(const int64_t levels[PARTS])
     return rises >= PARTS - 3 && lasts && growth >= levels[PARTS - 1] / 10 ? growth : 0;
 }
 
-static struct finding growth_over_time(const struct review *review)
+static struct advice_finding growth_over_time(const struct review *review)
 {
     struct pool *pool = review->pool;
     const struct list *histories = &review->profile->timeline.memory_history;
-    struct finding finding = {0};
+    struct advice_finding finding = {0};
     for (size_t i = 0; i < histories->count; i++) {
         const struct profile_memory_history *history = histories->items[i];
         const struct profile_process *process = profile_process(review->profile, history->process);
@@ -161,16 +162,16 @@ static struct finding growth_over_time(const struct review *review)
             continue;
         finding.at_stake_bytes = growth;
         finding.evidence =
-            format_text(pool, "The device memory of %s rose all through its %s, from %s to %s.",
-                        process_label(pool, process, false), format_ns(pool, process->wall_ns),
-                        format_bytes(pool, levels[0]), format_bytes(pool, levels[PARTS - 1]));
+            format_strings(pool, "The device memory of %s rose all through its %s, from %s to %s.",
+                           process_label(pool, process, false), format_ns(pool, process->wall_ns),
+                           format_bytes(pool, levels[0]), format_bytes(pool, levels[PARTS - 1]));
     }
     return finding;
 }
 
 void advise_memory_growth(struct review *review)
 {
-    struct finding finding = growth_by_region(review);
+    struct advice_finding finding = growth_by_region(review);
     /* The history of memory knows no window, so it would also judge the loading before it. */
     if (!finding.evidence && !review->profile->annotations.window)
         finding = growth_over_time(review);

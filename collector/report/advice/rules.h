@@ -16,7 +16,7 @@ struct review {
     int64_t all_ns; /* the wall time of all profiled processes, summed */
 };
 
-struct finding {
+struct advice_finding {
     const char *rule;
     const char *title;
     const char *evidence;
@@ -47,6 +47,6 @@ int64_t time_capped(int64_t total_ns, int64_t count, int64_t each_ns);
 /* " The costliest caller is f." for the slowest call site of `kind`, or "". */
 const char *slowest_site(const struct review *review, const char *kind);
 
-void review_add(struct review *review, struct finding finding);
+void review_add(struct review *review, struct advice_finding finding);
 
 #endif

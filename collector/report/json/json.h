@@ -1,4 +1,4 @@
-/* Writes JSON: any struct that has a shape, and the schema of that shape. */
+/* Writes any struct that has a shape as JSON. */
 #ifndef REPORT_JSON_JSON_H
 #define REPORT_JSON_JSON_H
 
@@ -7,7 +7,6 @@
 
 /* A whole document, with a newline at its end. */
 void json_write(struct text *out, const struct shape *shape, const void *item);
-void json_write_schema(struct text *out, const struct shape *shape);
 
 /* A quoted string that is valid UTF-8, and inert on a terminal and inside an HTML script tag. */
 void json_add_string(struct text *out, const char *string);

@@ -3,18 +3,13 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "record/options.h"
 #include "report/labels/display.h"
 #include "report/labels/symbol.h"
 #include "report/labels/units.h"
 
 enum { COMMAND_COLUMNS = 400 };
-
-const char *base_name(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash && slash[1] ? slash + 1 : path;
-}
 
 const char *path_label(struct pool *pool, const struct list *path)
 {
@@ -31,20 +26,20 @@ const char *function_label(struct pool *pool, const char *name)
     return symbol_cut(pool, display_safe(pool, name), 48);
 }
 
-struct tally lock_names(struct pool *pool, const struct profile *profile)
+struct name_sums lock_names(struct pool *pool, const struct profile *profile)
 {
-    struct tally names = {.pool = pool};
+    struct name_sums names = {.pool = pool};
     for (size_t i = 0; i < profile->sharing.locks.count; i++) {
         const struct profile_lock *lock = profile->sharing.locks.items[i];
         if (lock->lock)
-            tally_add(&names, lock->lock, 1);
+            name_sums_add(&names, lock->lock, 1);
     }
     return names;
 }
 
-const char *lock_label(const struct tally *names, const char *lock, const char *path)
+const char *lock_label(const struct name_sums *names, const char *lock, const char *path)
 {
-    const struct tally_entry *entry = lock ? tally_find(names, lock) : NULL;
+    const struct name_sum *entry = lock ? name_sums_find(names, lock) : NULL;
     return entry && entry->sum > 1 && path ? path : lock;
 }
 
@@ -65,7 +60,7 @@ const char *process_command(struct pool *pool, const struct profile_process *pro
     if (!process || process->command.count == 0)
         return NULL;
     struct text command = {.pool = pool};
-    text_add(&command, base_name(process->command.items[0]));
+    text_add(&command, path_base_name(process->command.items[0]));
     for (size_t i = 1; i < process->command.count; i++) {
         add_words(&command, process->command.items[i]);
     }
@@ -88,11 +83,11 @@ const char *process_program(const struct profile_process *process)
 {
     if (!process || process->command.count == 0)
         return NULL;
-    const char *program = base_name(process->command.items[0]);
+    const char *program = path_base_name(process->command.items[0]);
     for (size_t i = 1; i < process->command.count && is_interpreter(program); i++) {
         const char *argument = process->command.items[i];
         if (argument[0] != '-')
-            return base_name(argument);
+            return path_base_name(argument);
         /* After any other option may come its value, or code. */
         if (strlen(argument) != 2 || !strchr("BOumex", argument[1]))
             break;
@@ -105,11 +100,12 @@ const char *process_label(struct pool *pool, const struct profile_process *proce
     if (!process)
         return "unknown";
     if (process->rank != PROFILE_NULL)
-        return format_text(pool, "rank %s", format_number(pool, process->rank));
+        return format_strings(pool, "rank %s", format_number(pool, process->rank));
     const char *program = process_program(process);
     const char *label =
-        format_text(pool, "%s %s", program ? program : "pid", format_number(pool, process->pid));
-    return with_host && process->host ? format_text(pool, "%s on %s", label, process->host) : label;
+        format_strings(pool, "%s %s", program ? program : "pid", format_number(pool, process->pid));
+    return with_host && process->host ? format_strings(pool, "%s on %s", label, process->host)
+                                      : label;
 }
 
 const char *process_user(struct pool *pool, const struct profile_process *process)
@@ -117,7 +113,7 @@ const char *process_user(struct pool *pool, const struct profile_process *proces
     if (process && process->user)
         return process->user;
     if (process && process->uid != PROFILE_NULL)
-        return format_text(pool, "uid %s", format_number(pool, process->uid));
+        return format_strings(pool, "uid %s", format_number(pool, process->uid));
     return "unknown";
 }
 
@@ -132,7 +128,7 @@ static const char *signal_name(struct pool *pool, int64_t number)
         return "killed";
     if (number > 0 && (size_t)number < sizeof names / sizeof *names && names[number])
         return names[number];
-    return format_text(pool, "signal %s", format_number(pool, number));
+    return format_strings(pool, "signal %s", format_number(pool, number));
 }
 
 const char *process_ending(struct pool *pool, const struct profile_process *process)
@@ -140,7 +136,7 @@ const char *process_ending(struct pool *pool, const struct profile_process *proc
     if (process_ended_by(process, END_SIGNAL))
         return signal_name(pool, process->signal);
     if (process_ended_by(process, END_EXIT) && process->exit_code != PROFILE_NULL)
-        return format_text(pool, "exit %s", format_number(pool, process->exit_code));
+        return format_strings(pool, "exit %s", format_number(pool, process->exit_code));
     return process->end ? process->end : END_UNKNOWN;
 }
 
@@ -160,11 +156,11 @@ const struct profile_process *job_main_process(const struct profile *profile)
 
 size_t job_host_count(struct pool *pool, const struct profile *profile)
 {
-    struct tally hosts = {.pool = pool};
+    struct name_sums hosts = {.pool = pool};
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];
         if (process->host)
-            tally_add(&hosts, process->host, 1);
+            name_sums_add(&hosts, process->host, 1);
     }
     return hosts.entries.count;
 }
@@ -183,8 +179,8 @@ bool profile_is_simulated(const struct profile *profile)
 const char *advice_stake(struct pool *pool, const struct profile_advice *advice)
 {
     if (advice->at_stake_bytes != PROFILE_NULL)
-        return format_text(pool, "%s at stake", format_bytes(pool, advice->at_stake_bytes));
+        return format_strings(pool, "%s at stake", format_bytes(pool, advice->at_stake_bytes));
     if (advice->at_stake_ns != PROFILE_NULL)
-        return format_text(pool, "about %s at stake", format_ns(pool, advice->at_stake_ns));
+        return format_strings(pool, "about %s at stake", format_ns(pool, advice->at_stake_ns));
     return NULL;
 }

@@ -5,8 +5,6 @@
 #include "report/labels/name_sums.h"
 #include "report/profile/profile.h"
 
-const char *base_name(const char *path);
-
 /* A region's path, "train/step"; "" for none. */
 const char *path_label(struct pool *pool, const struct list *path);
 
@@ -14,8 +12,8 @@ const char *path_label(struct pool *pool, const struct list *path);
 const char *function_label(struct pool *pool, const char *name);
 
 /* A lock's base name, unless another of the profile's lock_names is the same. */
-const char *lock_label(const struct tally *names, const char *lock, const char *path);
-struct tally lock_names(struct pool *pool, const struct profile *profile);
+const char *lock_label(const struct name_sums *names, const char *lock, const char *path);
+struct name_sums lock_names(struct pool *pool, const struct profile *profile);
 
 /* The program without its folder, and the start of its arguments. NULL if unknown. */
 const char *process_command(struct pool *pool, const struct profile_process *process);

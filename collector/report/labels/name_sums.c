@@ -5,45 +5,40 @@
 #include "base/hash.h"
 #include "report/profile/shape.h"
 
-static uint64_t hash_of(const char *name)
-{
-    return hash_bytes(0, name, strlen(name));
-}
-
 static bool has_name(const void *entry, const void *name)
 {
-    return strcmp(((const struct tally_entry *)entry)->name, name) == 0;
+    return strcmp(((const struct name_sum *)entry)->name, name) == 0;
 }
 
-struct tally_entry *tally_find(const struct tally *tally, const char *name)
+struct name_sum *name_sums_find(const struct name_sums *sums, const char *name)
 {
-    return index_find(&tally->by_name, hash_of(name), has_name, name);
+    return index_find(&sums->by_name, hash_text(0, name), has_name, name);
 }
 
-struct tally_entry *tally_add(struct tally *tally, const char *name, int64_t amount)
+struct name_sum *name_sums_add(struct name_sums *sums, const char *name, int64_t amount)
 {
-    struct tally_entry *entry = tally_find(tally, name);
+    struct name_sum *entry = name_sums_find(sums, name);
     if (!entry) {
-        entry = pool_alloc(tally->pool, sizeof *entry);
+        entry = pool_alloc(sums->pool, sizeof *entry);
         entry->name = name;
-        list_append(tally->pool, &tally->entries, entry);
-        index_add(tally->pool, &tally->by_name, hash_of(name), entry);
+        list_append(sums->pool, &sums->entries, entry);
+        index_add(sums->pool, &sums->by_name, hash_text(0, name), entry);
     }
     entry->sum = profile_sum(entry->sum, amount);
     return entry;
 }
 
-void tally_file(struct tally *tally, const char *name, int64_t amount, void *item)
+void name_sums_file(struct name_sums *sums, const char *name, int64_t amount, void *item)
 {
-    list_append(tally->pool, &tally_add(tally, name, amount)->items, item);
+    list_append(sums->pool, &name_sums_add(sums, name, amount)->items, item);
 }
 
 static int by_sum(const void *a, const void *b)
 {
-    return larger_first(((const struct tally_entry *)a)->sum, ((const struct tally_entry *)b)->sum);
+    return larger_first(((const struct name_sum *)a)->sum, ((const struct name_sum *)b)->sum);
 }
 
-void tally_sort(struct tally *tally)
+void name_sums_sort(struct name_sums *sums)
 {
-    list_sort(tally->pool, &tally->entries, by_sum);
+    list_sort(sums->pool, &sums->entries, by_sum);
 }

@@ -4,30 +4,30 @@
 
 #include "base/list.h"
 
-struct tally_entry {
+struct name_sum {
     const char *name;
     int64_t sum;
     struct list items; /* those filed under it */
 };
 
-/* Start one as `struct tally tally = {.pool = pool}`. */
-struct tally {
+/* Start one as `struct name_sums sums = {.pool = pool}`. */
+struct name_sums {
     struct pool *pool;
-    struct list entries; /* of struct tally_entry, in the order of their first use */
+    struct list entries; /* of struct name_sum, in the order of their first use */
     struct index by_name;
 };
 
-/* `name` must last as long as the tally. */
-struct tally_entry *tally_add(struct tally *tally, const char *name, int64_t amount);
+/* `name` must last as long as the sums. */
+struct name_sum *name_sums_add(struct name_sums *sums, const char *name, int64_t amount);
 
-/* As tally_add, and keeps `item` with the entry. */
-void tally_file(struct tally *tally, const char *name, int64_t amount, void *item);
+/* As name_sums_add, and keeps `item` with the entry. */
+void name_sums_file(struct name_sums *sums, const char *name, int64_t amount, void *item);
 
 /* NULL if the name was never added. */
-struct tally_entry *tally_find(const struct tally *tally, const char *name);
+struct name_sum *name_sums_find(const struct name_sums *sums, const char *name);
 
 /* Puts the largest sum first. */
-void tally_sort(struct tally *tally);
+void name_sums_sort(struct name_sums *sums);
 
 /* For list_sort: the larger number comes first. */
 static inline int larger_first(int64_t a, int64_t b)

@@ -129,8 +129,8 @@ static const char *share_with_arguments(struct pool *pool, const char *name, con
     size_t room = columns - display_width(base);
     const char *needed = pool_text_bytes(pool, arguments + 1, (size_t)(telling - arguments - 1));
     if (width <= room || display_width(needed) + 2 <= room)
-        return format_text(pool, "%s%s", base, display_cut(pool, arguments, room, CUT_END));
-    return format_text(pool, "%s<%s…", base, display_cut(pool, needed, room - 2, CUT_START));
+        return format_strings(pool, "%s%s", base, display_cut(pool, arguments, room, CUT_END));
+    return format_strings(pool, "%s<%s…", base, display_cut(pool, needed, room - 2, CUT_START));
 }
 
 const char *symbol_cut_among(struct pool *pool, const char *name, size_t columns,

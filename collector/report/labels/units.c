@@ -19,15 +19,16 @@ static const char *scaled(struct pool *pool, double number, double base, const c
     for (; magnitude(number) >= 999.5 && units[unit + 1]; unit++)
         number /= base;
     unsigned decimals = magnitude(number) < 9.995 ? 2 : magnitude(number) < 99.95 ? 1 : 0;
-    return format_text(pool, "%s %s", format_real(pool, number, unit ? decimals : 0), units[unit]);
+    return format_strings(pool, "%s %s", format_real(pool, number, unit ? decimals : 0),
+                          units[unit]);
 }
 
 /* "3h 05m", from a count of the smaller unit. */
 static const char *two_units(struct pool *pool, int64_t count, int64_t base, const char *large,
                              const char *small)
 {
-    return format_text(pool, "%s%s %s%s%s", format_count(pool, count / base), large,
-                       count % base < 10 ? "0" : "", format_number(pool, count % base), small);
+    return format_strings(pool, "%s%s %s%s%s", format_count(pool, count / base), large,
+                          count % base < 10 ? "0" : "", format_number(pool, count % base), small);
 }
 
 static const char *long_time(struct pool *pool, int64_t seconds)
@@ -47,7 +48,8 @@ const char *format_ns(struct pool *pool, int64_t ns)
     double seconds = magnitude((double)ns) / 1e9;
     if (seconds < 999.5)
         return scaled(pool, (double)ns, 1000, units);
-    return format_text(pool, "%s%s", ns < 0 ? "-" : "", long_time(pool, (int64_t)(seconds + 0.5)));
+    return format_strings(pool, "%s%s", ns < 0 ? "-" : "",
+                          long_time(pool, (int64_t)(seconds + 0.5)));
 }
 
 const char *format_bytes(struct pool *pool, int64_t bytes)
@@ -105,15 +107,15 @@ const char *format_percent(struct pool *pool, double share)
 {
     if (!isfinite(share))
         return not_measured;
-    return format_text(pool, "%s%%", format_real(pool, 100 * share, 1));
+    return format_strings(pool, "%s%%", format_real(pool, 100 * share, 1));
 }
 
 const char *format_counted(struct pool *pool, int64_t count, const char *one, const char *many)
 {
-    return format_text(pool, "%s %s", format_count(pool, count), count == 1 ? one : many);
+    return format_strings(pool, "%s %s", format_count(pool, count), count == 1 ? one : many);
 }
 
-const char *format_text(struct pool *pool, const char *pattern, ...)
+const char *(format_strings)(struct pool *pool, const char *pattern, ...)
 {
     struct text text = {.pool = pool};
     va_list arguments;

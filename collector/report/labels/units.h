@@ -22,9 +22,15 @@ const char *format_percent(struct pool *pool, double share);
 /* "1 launch", "2,000 launches". */
 const char *format_counted(struct pool *pool, int64_t count, const char *one, const char *many);
 
-/* Like sprintf, with "%s" and "%%" alone. A NULL string gives "?". */
-__attribute__((format(printf, 2, 3))) const char *format_text(struct pool *pool,
-                                                              const char *pattern, ...);
+/*
+ * Puts strings in place of "%s", and gives "%" for "%%"; a NULL string gives "?". It knows no other
+ * conversion, so the macro refuses an argument that is no string, and the attribute a pattern that
+ * does not fit the arguments.
+ */
+__attribute__((format(printf, 2, 3))) const char *format_strings(struct pool *pool,
+                                                                 const char *pattern, ...);
+#define format_strings(pool, pattern, ...)                                                         \
+    ((void)sizeof((const char *[]){__VA_ARGS__}), format_strings(pool, pattern, __VA_ARGS__))
 
 /* Plain digits, for a pid or an id. */
 const char *format_number(struct pool *pool, int64_t number);

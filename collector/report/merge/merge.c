@@ -1,6 +1,6 @@
 #include "report/merge/merge.h"
 
-#include "report/advice/advice.h"
+#include "report/merge/parts.h"
 
 static void merge_missed(struct profile *profile, const struct record *record)
 {
@@ -36,5 +36,4 @@ void merge_finish(struct profile *profile, bool may_allocate)
     finish_trace(profile);
     finish_processes(profile);
     profile_derive(profile);
-    advise(profile);
 }

@@ -1,10 +1,10 @@
-/* The shape of a record's region tree: names, parents and paths. */
+#include "report/merge/region_tree.h"
+
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "record/regions.h"
-#include "report/merge/regions/regions.h"
 
 /* Paths repeat their names, so a small record could fill memory with them. */
 enum { MAX_PATH_BYTES_IN_ALL = 64 << 20 };

@@ -1,7 +1,7 @@
 /* Reads a process's rings of events, and the history of its memory. */
 #include "record/trace.h"
 #include "record/thread.h"
-#include "report/merge/merge.h"
+#include "report/merge/parts.h"
 
 struct reading {
     struct profile *profile;

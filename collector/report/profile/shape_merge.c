@@ -120,9 +120,9 @@ void shape_merge(struct pool *pool, const struct shape *shape, void *into, const
         merge_field(pool, field, field_in(field, into), field_in(field, from));
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+static uint64_t hash_optional_text(uint64_t hash, const char *text)
 {
-    return text ? hash_bytes(hash, text, strlen(text)) : hash;
+    return text ? hash_text(hash, text) : hash;
 }
 
 static uint64_t hash_keys(const struct shape *shape, const void *item)
@@ -135,11 +135,11 @@ static uint64_t hash_keys(const struct shape *shape, const void *item)
         if (field_is_integer(field)) {
             hash = hash_number(hash + 1, *(const uint64_t *)member);
         } else if (field->kind == FIELD_TEXT) {
-            hash = hash_text(hash, *(const char *const *)member);
+            hash = hash_optional_text(hash, *(const char *const *)member);
         } else if (field->kind == FIELD_TEXTS) {
             const struct list *texts = member;
             for (size_t i = 0; i < texts->count; i++)
-                hash = hash_text(hash, texts->items[i]);
+                hash = hash_optional_text(hash, texts->items[i]);
         }
     }
     return hash;

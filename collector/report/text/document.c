@@ -25,8 +25,8 @@ struct section *section_add(struct document *document, const char *id, const cha
     struct pool *pool = document->pool;
     struct section *section = pool_alloc(pool, sizeof *section);
     *section = (struct section){.id = id, .title = title, .subtitle = subtitle};
-    section->table =
-        table_new(pool, subtitle ? format_text(pool, "%s (%s)", title, subtitle) : title, columns);
+    section->table = table_new(
+        pool, subtitle ? format_strings(pool, "%s (%s)", title, subtitle) : title, columns);
     list_append(pool, &document->sections, section);
     return section;
 }
@@ -63,7 +63,7 @@ void document_figure(struct document *document, const char *label, const char *v
 void table_start_rest(struct table *table, size_t count, const char *many)
 {
     const char *number = format_count(table->pool, (int64_t)count);
-    table_text(table, format_text(table->pool, "%s more%s%s", number, *many ? " " : "", many))
+    table_text(table, format_strings(table->pool, "%s more%s%s", number, *many ? " " : "", many))
         ->tone = TONE_FAINT;
 }
 

@@ -9,8 +9,8 @@ static void draw_notes(struct text *out, const struct list *notes, const struct 
     for (size_t i = 0; i < notes->count; i++) {
         const struct note *note = notes->items[i];
         if (note->label)
-            text_add_paragraph(out, style, note->tone, format_text(out->pool, "%s: ", note->label),
-                               note->text);
+            text_add_paragraph(out, style, note->tone,
+                               format_strings(out->pool, "%s: ", note->label), note->text);
         else
             text_add_wrapped(out, style, note->tone, 2, note->text);
     }
@@ -20,8 +20,8 @@ static void draw_heading(struct text *out, const struct document *document,
                          const struct text_style *style)
 {
     struct pool *pool = out->pool;
-    const char *title = format_text(pool, "gpuprof report%s%s", document->subject ? ": " : "",
-                                    document->subject ? document->subject : "");
+    const char *title = format_strings(pool, "gpuprof report%s%s", document->subject ? ": " : "",
+                                       document->subject ? document->subject : "");
     text_add_char(out, '\n');
     text_add_toned(out, style, TONE_STRONG,
                    display_cut(pool, display_safe(pool, title), style_columns(style), CUT_END));
@@ -50,8 +50,8 @@ static void draw_advice(struct text *out, const struct profile_advice *advice,
     const char *title = advice->title ? advice->title : advice->rule;
     const char *stake = advice_stake(out->pool, advice);
     text_add_char(out, '\n');
-    text_add_paragraph(out, style, TONE_WARNING,
-                       "Advice: ", stake ? format_text(out->pool, "%s (%s)", title, stake) : title);
+    text_add_paragraph(out, style, TONE_WARNING, "Advice: ",
+                       stake ? format_strings(out->pool, "%s (%s)", title, stake) : title);
     text_add_wrapped(out, style, TONE_PLAIN, 2, advice->evidence ? advice->evidence : advice->text);
     if (advice->fix)
         text_add_paragraph(out, style, TONE_GOOD, "  Fix: ", advice->fix);

@@ -72,7 +72,7 @@ struct record_cuda_call *account_make_call(struct shim_thread *thread, enum hook
 void account_error(struct shim_thread *thread, enum hook_id id, CUresult code, uint64_t ns)
 {
     uint64_t key = (uint64_t)id << 32 | (uint32_t)code;
-    struct error_row *row = table_add(&thread->cuda.errors, key, sizeof *row);
+    struct error_row *row = hash_table_add(&thread->cuda.errors, key, sizeof *row);
     if (!row) {
         account_no_memory();
         return;

@@ -1,7 +1,7 @@
 /*
  * One driver call on its way through a hook: begin, the table's `before`, start, the real call,
- * stop, the table's `after`, end. steps.h has these. A quick launch takes the shorter way in
- * launch.h.
+ * stop, the table's `after`, end. hooks/steps.h has these. A quick launch takes the shorter way in
+ * launch/launch.h.
  *
  * A thread takes this source's locks only between begin and end, and a call that arrives while it
  * is there is forwarded unseen. So a signal handler never waits for a lock that its thread holds.
@@ -9,11 +9,12 @@
 #ifndef SHIM_CUDA_DRIVER_CALL_H
 #define SHIM_CUDA_DRIVER_CALL_H
 
+#include "core/clock.h"
 #include "core/thread.h"
 #include "cuda/driver/account.h"
+#include "cuda/driver/block.h"
 #include "cuda/driver/driver.h"
 #include "cuda/driver/queues.h"
-#include "cuda/memory/blocks.h"
 
 struct call {
     enum hook_id id;
@@ -68,6 +69,35 @@ struct call {
         } closing;
     };
 };
+
+/* One query that says "not ready" is only a glance. From the second on, the thread is waiting. */
+static inline bool spin_is_shown(const struct shim_thread *thread)
+{
+    return thread->cuda.spin.queries >= 2;
+}
+
+#define CALL_STEP static inline __attribute__((always_inline))
+
+CALL_STEP enum record_activity call_activity(enum call_kind kind)
+{
+    static const uint8_t activities[CALL_KINDS] = {
+        [CALL_LAUNCH] = ACTIVITY_LAUNCH, [CALL_COPY] = ACTIVITY_COPY,
+        [CALL_MEMORY] = ACTIVITY_MEMORY, [CALL_SYNC] = ACTIVITY_SYNC,
+        [CALL_NVML] = ACTIVITY_MEMORY,   [CALL_VRAM_QUERY] = ACTIVITY_MEMORY,
+    };
+    return activities[kind];
+}
+
+/* call_show, for a hook that has its steps inline. */
+CALL_STEP uint64_t call_show_inline(struct call *call, enum hook_id id, enum call_kind kind)
+{
+    uint64_t doing = record_doing(call_activity(kind), account_call_name(id));
+    uint64_t ticks = clock_ticks();
+    /* Any other call has ended the spin. */
+    if (kind != CALL_QUERY || !spin_is_shown(call->thread))
+        thread_set_doing(call->thread, doing, ticks);
+    return ticks;
+}
 
 /* Shows the thread as in this call from now, which it returns. For a `before` that may block. */
 uint64_t call_show(struct call *call);

@@ -36,30 +36,15 @@ bool capture_was_missed(CUstream stream)
     return true;
 }
 
-static void count_out(struct call *call)
-{
-    (void)call;
-    __atomic_fetch_sub(&open_captures, 1, __ATOMIC_SEQ_CST);
-}
-
-void capture_beginning(struct call *call)
+void captures_count_in(void)
 {
     __atomic_fetch_add(&open_captures, 1, __ATOMIC_SEQ_CST);
     passes_revoke();
-    call->failed = count_out;
 }
 
-/* Ending a broken capture fails, but ends it. A stream that only joined one cannot end it. */
-void capture_ended(struct call *call)
+void captures_count_out(void)
 {
-    if (call->captured && (call->result == CUDA_SUCCESS || !capture_includes(call->stream)))
-        count_out(call);
-}
-
-void capture_ending(struct call *call, CUstream stream)
-{
-    call_on(call, stream);
-    call->failed = capture_ended;
+    __atomic_fetch_sub(&open_captures, 1, __ATOMIC_SEQ_CST);
 }
 
 CUstreamCaptureMode captures_relax(void)

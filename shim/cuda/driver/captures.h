@@ -2,7 +2,7 @@
 #ifndef SHIM_CUDA_DRIVER_CAPTURES_H
 #define SHIM_CUDA_DRIVER_CAPTURES_H
 
-#include "cuda/driver/call.h"
+#include "cuda/driver/driver.h"
 
 bool captures_are_open(void);
 
@@ -13,9 +13,9 @@ bool capture_includes(CUstream stream);
  */
 bool capture_was_missed(CUstream stream);
 
-void capture_beginning(struct call *call);
-void capture_ending(struct call *call, CUstream stream);
-void capture_ended(struct call *call);
+/* Before the call that begins a capture, and after the one that ends it. */
+void captures_count_in(void);
+void captures_count_out(void);
 
 /*
  * The shim's own calls stand between these two, or one of them could break another thread's

@@ -1,16 +1,37 @@
 #include "cuda/driver/contexts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/private.h"
 #include "cuda/driver/driver.h"
 #include "cuda/driver/pass.h"
-#include "cuda/hooks/teardown.h"
 
 static struct {
     pthread_mutex_t lock; /* for adding one */
     struct context *head; /* stored with release order */
 } contexts;
+
+/* Relaxed, both: exit handlers run on one thread. */
+static bool watches_exit;
+static bool exit_has_begun;
+
+static void note_exit(void)
+{
+    __atomic_store_n(&exit_has_begun, true, __ATOMIC_RELAXED);
+}
+
+/* Handlers run last first, and the runtime has registered its own before it uses a context. */
+static void watch_exit(void)
+{
+    if (!__atomic_exchange_n(&watches_exit, true, __ATOMIC_RELAXED))
+        atexit(note_exit);
+}
+
+bool contexts_exit_has_begun(void)
+{
+    return __atomic_load_n(&exit_has_begun, __ATOMIC_RELAXED);
+}
 
 struct context *context_list(void)
 {
@@ -60,7 +81,7 @@ static struct context *add(CUcontext handle)
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
         return NULL;
     struct device *device = device_get(ordinal);
-    teardown_watch_exit();
+    watch_exit();
 
     pthread_mutex_lock(&contexts.lock);
     struct context *context = find(handle);

@@ -2,9 +2,25 @@
 #ifndef SHIM_CUDA_DRIVER_CONTEXTS_H
 #define SHIM_CUDA_DRIVER_CONTEXTS_H
 
+#include <pthread.h>
+
 #include "cuda/driver/devices.h"
 #include "cuda/driver/driver.h"
-#include "cuda/timing/timers.h"
+
+/*
+ * A context's pairs of events; see timing/timers.h. The lock is held across the shim's event calls,
+ * and never across a call of the program's.
+ */
+struct timer_pool {
+    pthread_mutex_t lock;
+    struct timer *spare;
+    struct timer *oldest[CUDA_QUEUES]; /* those that are pending, in each queue's order */
+    struct timer *newest[CUDA_QUEUES];
+    uint64_t pending_queues; /* a bit each; also read without the lock, as a hint */
+    uint32_t count;
+    uint32_t generation; /* of the context: the events of an earlier one are gone */
+    uint32_t closing;    /* calls under way that may destroy the context */
+};
 
 /* Never freed. Once its context has gone, it may be taken for another. */
 struct context {
@@ -21,13 +37,6 @@ struct context {
 static inline CUcontext context_handle(const struct context *context)
 {
     return __atomic_load_n(&context->handle, __ATOMIC_ACQUIRE);
-}
-
-/* Adds the timed launches that have finished to their tallies. `context` may be NULL. */
-static inline void context_collect_timers(struct context *context)
-{
-    if (context && __atomic_load_n(&context->timers.pending_queues, __ATOMIC_RELAXED))
-        timers_collect(context);
 }
 
 /* context_get, for another context than the thread's last. */
@@ -55,6 +64,9 @@ struct context *context_list(void);
 
 /* Whether the process has ever used two at a time. */
 bool contexts_are_several(void);
+
+/* Whether exit handlers are running, so that a context that goes now lived to the end. */
+bool contexts_exit_has_begun(void);
 
 /* The context's device. A driver that tells of no contexts has device 0. */
 struct device *context_device(const struct context *context);

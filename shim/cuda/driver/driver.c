@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "core/symbols.h"
 
 #define DRIVER_FILE "libcuda.so"
@@ -14,8 +15,7 @@ static unsigned long long changes_seen;
 
 static bool is_named(const char *path, const char *prefix)
 {
-    const char *slash = strrchr(path, '/');
-    return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
+    return strncmp(path_base_name(path), prefix, strlen(prefix)) == 0;
 }
 
 bool driver_has_path(const char *path)

@@ -1,4 +1,4 @@
-/* The hooks of hooks.def by number: what each is called, where it is, and what it forwards to. */
+/* The hooks of hooks.def by number: what each is called, and of what kind it is. */
 #ifndef SHIM_CUDA_DRIVER_HOOK_TABLE_H
 #define SHIM_CUDA_DRIVER_HOOK_TABLE_H
 
@@ -50,10 +50,5 @@ struct hook {
 };
 
 extern const struct hook hooks[HOOK_COUNT] __attribute__((visibility("hidden")));
-
-void *hook_entry(enum hook_id id, enum route route);
-
-/* The driver has been unloaded: no entry may jump straight to it any longer. */
-void hooks_forget_driver(void);
 
 #endif

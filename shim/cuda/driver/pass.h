@@ -52,7 +52,4 @@ static inline void pass_give_up(struct shim_thread *thread)
     thread->cuda.pass = 1;
 }
 
-/* Inside a hook, with the account open: the pass will be good afterwards, if it can be. */
-void pass_renew(struct shim_thread *thread);
-
 #endif

@@ -11,8 +11,8 @@ struct place_row {
 
 static uint64_t mix(uint64_t value)
 {
-    uint64_t hash = table_hash(value);
-    hash = table_hash(hash ^ hash >> 32);
+    uint64_t hash = hash_table_mix(value);
+    hash = hash_table_mix(hash ^ hash >> 32);
     return hash ^ hash >> 32;
 }
 
@@ -30,7 +30,7 @@ static uint64_t name_key(uint32_t name)
 
 static struct place_row *row_of_kernel(struct contents *contents, uint32_t name)
 {
-    return table_find(&contents->kernel_places, name_key(name));
+    return hash_table_find(&contents->kernel_places, name_key(name));
 }
 
 /* A kernel that no node runs any more leaves the list, which so stays no longer than the graph. */
@@ -38,7 +38,7 @@ static void count_kernel(struct contents *contents, uint32_t name, enum change c
 {
     struct place_row *row = row_of_kernel(contents, name);
     if (!row) {
-        row = table_add(&contents->kernel_places, name_key(name), sizeof *row);
+        row = hash_table_add(&contents->kernel_places, name_key(name), sizeof *row);
         row->place = contents->kernel_count++;
         contents->kernels[row->place] = (struct record_graph_kernel){.name = name};
     }
@@ -47,7 +47,7 @@ static void count_kernel(struct contents *contents, uint32_t name, enum change c
     if (kernel->nodes == 0) {
         *kernel = contents->kernels[--contents->kernel_count];
         row_of_kernel(contents, kernel->name)->place = row->place;
-        table_remove(&contents->kernel_places, row);
+        hash_table_remove(&contents->kernel_places, row);
     }
     contents->summary.kernel_nodes += change;
     contents->kernels_signature += change * mix(name_key(name));
@@ -103,7 +103,7 @@ static void *carve(char **room, size_t bytes)
 bool contents_make(struct contents *contents, const struct node *nodes, size_t count)
 {
     size_t nodes_bytes = count * sizeof *contents->nodes;
-    size_t table_bytes = table_bytes_for(count, sizeof(struct place_row));
+    size_t table_bytes = hash_table_bytes_for(count, sizeof(struct place_row));
     size_t kernels_bytes = count * sizeof *contents->kernels;
     size_t places_bytes = count * sizeof *contents->memory_places;
     size_t bytes = nodes_bytes + 2 * table_bytes + kernels_bytes + places_bytes;
@@ -112,14 +112,16 @@ bool contents_make(struct contents *contents, const struct node *nodes, size_t c
         return false;
     *contents = (struct contents){.node_count = count, .mapped_bytes = bytes};
     contents->nodes = carve(&room, nodes_bytes);
-    contents->node_places = table_in(carve(&room, table_bytes), count, sizeof(struct place_row));
-    contents->kernel_places = table_in(carve(&room, table_bytes), count, sizeof(struct place_row));
+    contents->node_places =
+        hash_table_in(carve(&room, table_bytes), count, sizeof(struct place_row));
+    contents->kernel_places =
+        hash_table_in(carve(&room, table_bytes), count, sizeof(struct place_row));
     contents->kernels = carve(&room, kernels_bytes);
     contents->memory_places = carve(&room, places_bytes);
     for (size_t i = 0; i < count; i++) {
         set_node(contents, &contents->nodes[i], nodes[i]);
         struct place_row *row =
-            table_add(&contents->node_places, (uintptr_t)nodes[i].handle, sizeof *row);
+            hash_table_add(&contents->node_places, (uintptr_t)nodes[i].handle, sizeof *row);
         if (row)
             row->place = (uint32_t)i;
     }
@@ -133,7 +135,7 @@ void contents_free(struct contents *contents)
 
 struct node *contents_find(const struct contents *contents, CUgraphNode handle)
 {
-    const struct place_row *row = table_find(&contents->node_places, (uintptr_t)handle);
+    const struct place_row *row = hash_table_find(&contents->node_places, (uintptr_t)handle);
     return row ? &contents->nodes[row->place] : NULL;
 }
 

@@ -14,12 +14,12 @@ struct contents {
     struct node *nodes; /* the start of the one mapping */
     size_t node_count;
     size_t mapped_bytes;
-    struct table node_places; /* by handle */
+    struct hash_table node_places; /* by handle */
 
     struct exec_summary summary; /* its `graph` is left to the caller */
     struct record_graph_kernel *kernels;
     uint32_t kernel_count;
-    struct table kernel_places; /* by name */
+    struct hash_table kernel_places; /* by name */
     /* Sums of hashes, so the same whatever the nodes' order. */
     uint64_t kernels_signature; /* of the kernels' names */
     uint64_t signature;         /* of all the work, with its sizes to within a power of two */

@@ -34,12 +34,12 @@ struct reader {
 
 static struct {
     pthread_mutex_t lock; /* no driver call is made under it */
-    struct table execs;
+    struct hash_table execs;
     struct exec unknown; /* stands for all that were not seen being made */
     struct reader *spare_readers;
     /* The record's graphs, so that a program that instantiates in a loop uses no more memory. */
-    struct table by_work;
-    struct table by_kernels;
+    struct hash_table by_work;
+    struct hash_table by_kernels;
     uint32_t graph_count;
 } state;
 
@@ -59,14 +59,14 @@ static struct record_cuda_graph *make_graph(const struct contents *contents)
 
 static struct graph_row *row_for(const struct contents *contents)
 {
-    struct graph_row *row = table_find(&state.by_work, contents->signature | 1);
+    struct graph_row *row = hash_table_find(&state.by_work, contents->signature | 1);
     if (row)
         return row;
-    row = table_add(&state.by_kernels, contents->kernels_signature | 1, sizeof *row);
+    row = hash_table_add(&state.by_kernels, contents->kernels_signature | 1, sizeof *row);
     if (!row || row->sizes == MAX_SIZES)
         return row;
     row->sizes++;
-    return table_add(&state.by_work, contents->signature | 1, sizeof *row);
+    return hash_table_add(&state.by_work, contents->signature | 1, sizeof *row);
 }
 
 /* Not at each change: what lies between two launches never runs, and needs no entry. */
@@ -87,7 +87,7 @@ static void enter_in_record(struct exec *exec)
 static struct exec *lock_exec(CUgraphExec handle)
 {
     pthread_mutex_lock(&state.lock);
-    return table_find(&state.execs, (uintptr_t)handle);
+    return hash_table_find(&state.execs, (uintptr_t)handle);
 }
 
 static void unlock(void)
@@ -129,7 +129,8 @@ void exec_made(CUgraphExec handle, CUgraph graph)
     bool is_made = reader && contents_make(&contents, reader->nodes.all, reader->nodes.count);
     pthread_mutex_lock(&state.lock);
     give_back(reader);
-    struct exec *exec = is_made ? table_add(&state.execs, (uintptr_t)handle, sizeof *exec) : NULL;
+    struct exec *exec =
+        is_made ? hash_table_add(&state.execs, (uintptr_t)handle, sizeof *exec) : NULL;
     if (exec) {
         exec->contents = contents;
         enter_in_record(exec);
@@ -220,7 +221,7 @@ void exec_forget(CUgraphExec handle)
     struct exec *exec = lock_exec(handle);
     if (exec) {
         contents_free(&exec->contents);
-        table_remove(&state.execs, exec);
+        hash_table_remove(&state.execs, exec);
     }
     unlock();
 }

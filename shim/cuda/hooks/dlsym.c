@@ -10,6 +10,7 @@
 #include "core/settings.h"
 #include "core/symbols.h"
 #include "cuda/driver/driver.h"
+#include "cuda/hooks/hooks.h"
 #include "cuda/hooks/lookup.h"
 #include "cuda/hooks/teardown.h"
 
@@ -161,7 +162,9 @@ __asm__(".pushsection .text\n"
 SHIM_EXPORT int dlclose(void *handle)
 {
     int result = NEXT(dlclose)(handle);
-    if (driver_was_sought() && driver_find())
+    if (driver_was_sought() && driver_find()) {
+        hooks_forget_driver();
         teardown_driver();
+    }
     return result;
 }

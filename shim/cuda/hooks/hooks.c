@@ -1,10 +1,11 @@
 /* Stamps out the hooks of hooks.def. What they do is in the functions that the table names. */
+#include "cuda/hooks/hooks.h"
+
 #include "core/export.h"
 #include "core/hot.h"
 #include "core/settings.h"
 #include "core/window.h"
-#include "cuda/driver/captures.h"
-#include "cuda/driver/hook_table.h"
+#include "cuda/graphs/capture_calls.h"
 #include "cuda/graphs/execs.h"
 #include "cuda/graphs/replay.h"
 #include "cuda/hooks/lookup.h"
@@ -18,11 +19,6 @@
 #include "cuda/memory/physical.h"
 #include "cuda/memory/vram.h"
 #include "cuda/timing/waits.h"
-
-const struct hook hooks[HOOK_COUNT] = {
-#define ENTRY(id, name, abi, type, per_thread, kind, ...) [id] = {name, name abi, kind},
-#include "cuda/driver/hooks.def"
-};
 
 #define STEP(kind, step, ...) ((kind) == CALL_SYNC ? step##_inline(__VA_ARGS__) : step(__VA_ARGS__))
 

@@ -5,6 +5,7 @@
 #include "core/line.h"
 #include "core/missed.h"
 #include "cuda/driver/driver.h"
+#include "cuda/hooks/hooks.h"
 
 enum hook_id lookup_symbol(const char *symbol)
 {

@@ -1,7 +1,7 @@
 /*
  * The four steps of a call (see call.h), as a call with a good pass takes them. The hooks of syncs,
  * which are few and may come after every launch, have them inline. The hundreds of
- * others share one copy of each, in call.c.
+ * others share one copy of each, in steps.c.
  */
 #ifndef SHIM_CUDA_HOOKS_STEPS_H
 #define SHIM_CUDA_HOOKS_STEPS_H
@@ -25,21 +25,9 @@ __attribute__((cold)) bool call_begin_with_all_checks(struct call *call, enum ro
 __attribute__((cold)) bool call_stop_with_all_checks(struct call *call);
 __attribute__((cold)) void call_end_with_no_pass(struct call *call);
 
-#define CALL_STEP static inline __attribute__((always_inline))
-
 CALL_STEP bool call_is_vram_query(enum call_kind kind)
 {
     return kind == CALL_VRAM_QUERY || kind == CALL_NVML;
-}
-
-CALL_STEP enum record_activity call_activity(enum call_kind kind)
-{
-    static const uint8_t activities[CALL_KINDS] = {
-        [CALL_LAUNCH] = ACTIVITY_LAUNCH, [CALL_COPY] = ACTIVITY_COPY,
-        [CALL_MEMORY] = ACTIVITY_MEMORY, [CALL_SYNC] = ACTIVITY_SYNC,
-        [CALL_NVML] = ACTIVITY_MEMORY,   [CALL_VRAM_QUERY] = ACTIVITY_MEMORY,
-    };
-    return activities[kind];
 }
 
 _Static_assert(offsetof(struct call, launch) + sizeof(struct launching) == sizeof(struct call),
@@ -63,16 +51,6 @@ CALL_STEP bool call_begin_inline(struct call *call, enum hook_id id, enum route 
     call->saved_errno = *call->errno_place;
     call->counts = window_is_open();
     return true;
-}
-
-CALL_STEP uint64_t call_show_inline(struct call *call, enum hook_id id, enum call_kind kind)
-{
-    uint64_t doing = record_doing(call_activity(kind), account_call_name(id));
-    uint64_t ticks = clock_ticks();
-    /* Any other call has ended the spin. */
-    if (kind != CALL_QUERY || !spin_is_shown(call->thread))
-        thread_set_doing(call->thread, doing, ticks);
-    return ticks;
 }
 
 /* Whether a call that is seen has a `thread`. */

@@ -1,12 +1,12 @@
 #include "cuda/hooks/teardown.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
 #include "cuda/launch/kernels.h"
 #include "cuda/memory/memory.h"
+#include "cuda/timing/timers.h"
 
 enum { PRIMARY_LOCKS = 16 };
 
@@ -15,22 +15,6 @@ enum { PRIMARY_LOCKS = 16 };
  * after the last release would otherwise hide that its events have gone.
  */
 static pthread_mutex_t primary_locks[PRIMARY_LOCKS];
-
-/* Relaxed, both: exit handlers run on one thread. */
-static bool watches_exit;
-static bool exit_has_begun;
-
-static void note_exit(void)
-{
-    __atomic_store_n(&exit_has_begun, true, __ATOMIC_RELAXED);
-}
-
-/* Handlers run last first, and the runtime has registered its own before it uses a context. */
-void teardown_watch_exit(void)
-{
-    if (!__atomic_exchange_n(&watches_exit, true, __ATOMIC_RELAXED))
-        atexit(note_exit);
-}
 
 static void unlock_primary(struct call *call)
 {
@@ -95,7 +79,7 @@ void context_destroyed(struct call *call)
     struct context *context = call->closing.context;
     if (context) {
         /* The runtime releases its contexts in an exit handler, which would hide every leak. */
-        if (__atomic_load_n(&exit_has_begun, __ATOMIC_RELAXED))
+        if (contexts_exit_has_begun())
             memory_disown(context);
         else
             memory_lost_with(call, context);
@@ -168,7 +152,6 @@ void primary_released(struct call *call, CUdevice ordinal)
 
 void teardown_driver(void)
 {
-    hooks_forget_driver();
     if (!__atomic_load_n(&account.process, __ATOMIC_ACQUIRE))
         return;
     for (struct context *context = context_list(); context; context = context->next) {

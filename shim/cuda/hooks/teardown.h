@@ -16,9 +16,6 @@ void primary_retained(struct call *call, CUcontext handle, CUdevice ordinal);
 void primary_closing(struct call *call, CUdevice ordinal);
 void primary_released(struct call *call, CUdevice ordinal);
 
-/* A context is in use. If it goes only in an exit handler, its memory was still live at exit. */
-void teardown_watch_exit(void);
-
 /* The driver has been unloaded. What the program had not freed by then stays live. */
 void teardown_driver(void);
 

@@ -22,10 +22,10 @@ struct module_row {
 
 static struct {
     pthread_mutex_t lock; /* no driver call is made under it */
-    struct table handles;
-    struct table modules;        /* those that belong to a library */
-    struct table launched_names; /* a set of name ids */
-    uint64_t epoch;              /* sequentially consistent with pass_epoch */
+    struct hash_table handles;
+    struct hash_table modules;        /* those that belong to a library */
+    struct hash_table launched_names; /* a set of name ids */
+    uint64_t epoch;                   /* sequentially consistent with pass_epoch */
 } kernels;
 
 uint64_t kernels_epoch(void)
@@ -42,15 +42,15 @@ void kernels_next_epoch(void)
 static void learn(struct handle_row fresh)
 {
     pthread_mutex_lock(&kernels.lock);
-    const struct module_row *module = table_find(&kernels.modules, (uintptr_t)fresh.code);
+    const struct module_row *module = hash_table_find(&kernels.modules, (uintptr_t)fresh.code);
     if (module)
         fresh.code = module->library;
-    struct handle_row *row = table_find(&kernels.handles, fresh.handle);
+    struct handle_row *row = hash_table_find(&kernels.handles, fresh.handle);
     if (row && row->name != fresh.name)
         kernels_next_epoch();
     else if (row)
         fresh.was_launched = row->was_launched;
-    row = table_add(&kernels.handles, fresh.handle, sizeof *row);
+    row = hash_table_add(&kernels.handles, fresh.handle, sizeof *row);
     if (row)
         *row = fresh;
     pthread_mutex_unlock(&kernels.lock);
@@ -59,15 +59,15 @@ static void learn(struct handle_row fresh)
 static bool recall(const void *handle, bool launching, struct kernel_facts *facts)
 {
     pthread_mutex_lock(&kernels.lock);
-    struct handle_row *row = table_find(&kernels.handles, (uintptr_t)handle);
+    struct handle_row *row = hash_table_find(&kernels.handles, (uintptr_t)handle);
     if (row) {
         *facts = (struct kernel_facts){.name = row->name,
                                        .is_first = launching && !row->was_launched,
                                        .is_library_kernel = row->is_library_kernel};
         row->was_launched |= launching;
-        if (facts->is_first && !table_find(&kernels.launched_names, row->name))
+        if (facts->is_first && !hash_table_find(&kernels.launched_names, row->name))
             facts->is_first_of_name =
-                table_add(&kernels.launched_names, row->name, sizeof(uint64_t)) != NULL;
+                hash_table_add(&kernels.launched_names, row->name, sizeof(uint64_t)) != NULL;
     }
     pthread_mutex_unlock(&kernels.lock);
     return row != NULL;
@@ -133,8 +133,8 @@ void kernel_named_after(struct call *call, CUfunction function, CUkernel kernel)
 {
     struct handle_row fresh = {.handle = (uintptr_t)function};
     pthread_mutex_lock(&kernels.lock);
-    const struct handle_row *source = table_find(&kernels.handles, (uintptr_t)kernel);
-    const struct handle_row *known = table_find(&kernels.handles, fresh.handle);
+    const struct handle_row *source = hash_table_find(&kernels.handles, (uintptr_t)kernel);
+    const struct handle_row *known = hash_table_find(&kernels.handles, fresh.handle);
     if (source &&
         !(known && known->context && known->name == source->name && known->code == source->code)) {
         fresh.name = source->name;
@@ -155,7 +155,7 @@ void code_loaded(struct call *call)
 void code_module_of(CUmodule module, CUlibrary library)
 {
     pthread_mutex_lock(&kernels.lock);
-    struct module_row *row = table_add(&kernels.modules, (uintptr_t)module, sizeof *row);
+    struct module_row *row = hash_table_add(&kernels.modules, (uintptr_t)module, sizeof *row);
     if (row)
         row->library = library;
     pthread_mutex_unlock(&kernels.lock);
@@ -183,8 +183,8 @@ static bool may_be_in_context(void *row, void *context)
 void code_unloading(const void *code)
 {
     pthread_mutex_lock(&kernels.lock);
-    table_sweep(&kernels.handles, may_be_in_code, (void *)code);
-    table_sweep(&kernels.modules, is_in_library, (void *)code);
+    hash_table_sweep(&kernels.handles, may_be_in_code, (void *)code);
+    hash_table_sweep(&kernels.modules, is_in_library, (void *)code);
     kernels_next_epoch();
     pthread_mutex_unlock(&kernels.lock);
 }
@@ -192,7 +192,7 @@ void code_unloading(const void *code)
 void kernels_forget_context(const struct context *context)
 {
     pthread_mutex_lock(&kernels.lock);
-    table_sweep(&kernels.handles, may_be_in_context, (void *)context);
+    hash_table_sweep(&kernels.handles, may_be_in_context, (void *)context);
     kernels_next_epoch();
     pthread_mutex_unlock(&kernels.lock);
 }

@@ -10,7 +10,7 @@ void launches_forget_stale(struct shim_thread *thread)
     if (thread->cuda.slots.all && thread->cuda.kernels_epoch == epoch)
         return;
     slots_clear(&thread->cuda.slots);
-    table_free(&thread->cuda.loaded);
+    hash_table_free(&thread->cuda.loaded);
     thread->cuda.kernels_epoch = epoch;
 }
 
@@ -33,12 +33,12 @@ static struct launch_slot *current_slot(struct shim_thread *thread, const struct
  */
 static bool load_ahead(struct call *call, const void *handle)
 {
-    struct table *loaded_before = &call->thread->cuda.loaded;
+    struct hash_table *loaded_before = &call->thread->cuda.loaded;
     const struct context *context = call->launch.queue.context;
-    uint64_t key = (uintptr_t)handle ^ table_hash((uintptr_t)context);
-    if (!context || table_find(loaded_before, key))
+    uint64_t key = (uintptr_t)handle ^ hash_table_mix((uintptr_t)context);
+    if (!context || hash_table_find(loaded_before, key))
         return true;
-    table_add(loaded_before, key, sizeof key);
+    hash_table_add(loaded_before, key, sizeof key);
     uint64_t start_ticks = call_show(call);
     bool loaded = kernel_load(handle, context);
     call->launch.loading_ns = clock_elapsed_ns(start_ticks, clock_ticks());

@@ -42,7 +42,7 @@ static inline uint64_t slot_key(const void *handle, uint32_t blocks)
 
 static inline uint32_t *slot_home(const struct slots *slots, uint64_t key)
 {
-    return &slots->places[table_hash(key) >> slots->shift];
+    return &slots->places[hash_table_mix(key) >> slots->shift];
 }
 
 /* NULL if there is none. The table must have been cleared once. */

@@ -13,10 +13,10 @@ enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS };
 
 static struct shard {
     pthread_mutex_t lock;
-    struct table blocks;
+    struct hash_table blocks;
 } __attribute__((aligned(64))) shards[SHARDS];
 
-/* Not table_hash, or each table would get keys for only a part of its rows. */
+/* Not hash_table_mix, or each table would get keys for only a part of its rows. */
 static struct shard *lock_shard(uint64_t key)
 {
     struct shard *shard =
@@ -30,7 +30,7 @@ bool blocks_add(const struct block *block, struct block *replaced)
     struct shard *shard = lock_shard(block->key);
     shard->blocks.near_bits = NEAR_BITS;
     size_t count = shard->blocks.count;
-    struct block *row = table_add(&shard->blocks, block->key, sizeof *row);
+    struct block *row = hash_table_add(&shard->blocks, block->key, sizeof *row);
     *replaced = row && shard->blocks.count == count ? *row : (struct block){0};
     if (row)
         *row = *block;
@@ -41,10 +41,10 @@ bool blocks_add(const struct block *block, struct block *replaced)
 struct block blocks_take(uint64_t key)
 {
     struct shard *shard = lock_shard(key);
-    struct block *row = table_find(&shard->blocks, key);
+    struct block *row = hash_table_find(&shard->blocks, key);
     struct block block = row ? *row : (struct block){0};
     if (row)
-        table_remove(&shard->blocks, row);
+        hash_table_remove(&shard->blocks, row);
     pthread_mutex_unlock(&shard->lock);
     return block;
 }
@@ -53,7 +53,7 @@ void blocks_sweep(bool (*doomed)(void *block, void *context), void *context)
 {
     for (struct shard *shard = shards; shard < shards + SHARDS; shard++) {
         pthread_mutex_lock(&shard->lock);
-        table_sweep(&shard->blocks, doomed, context);
+        hash_table_sweep(&shard->blocks, doomed, context);
         pthread_mutex_unlock(&shard->lock);
     }
 }

@@ -3,23 +3,8 @@
 #define SHIM_CUDA_MEMORY_BLOCKS_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
-/* Numbers from different spaces may be equal. */
-enum block_space { BLOCK_DEVICE, BLOCK_ARRAY, BLOCK_PINNED };
-
-struct block {
-    uint64_t key; /* see block_key; 0 for no block */
-    uint64_t bytes;
-    uint64_t tag;            /* from observe_alloc */
-    struct device *device;   /* NULL for pinned host memory */
-    struct context *context; /* that takes it along when it goes; NULL for none */
-};
-
-static inline uint64_t block_key(enum block_space space, uint64_t address)
-{
-    return address ? address ^ (uint64_t)space << 62 : 0;
-}
+#include "cuda/driver/block.h"
 
 /* False if there is no memory. `replaced` gets the block that had the same key, or a key of 0. */
 bool blocks_add(const struct block *block, struct block *replaced);

@@ -4,6 +4,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/memory/arrays.h"
 #include "cuda/memory/memory.h"
+#include "cuda/timing/timers.h"
 #include "regions/observe.h"
 
 struct memory_facts {

@@ -2,7 +2,9 @@
 
 #include "core/clock.h"
 #include "cuda/driver/account.h"
+#include "cuda/memory/blocks.h"
 #include "cuda/memory/vram.h"
+#include "cuda/timing/timers.h"
 #include "regions/observe.h"
 
 /* Set for good. Relaxed: the program orders an allocation and its use. */

@@ -22,8 +22,8 @@ struct mapping {
 
 static struct {
     pthread_mutex_t lock;
-    struct table allocations;
-    struct table mappings;
+    struct hash_table allocations;
+    struct hash_table mappings;
 } physical;
 
 static void creation_failed(struct call *call)
@@ -47,7 +47,7 @@ void physical_created(struct call *call, uint64_t handle, uint64_t bytes)
         block.device = device_get(call->wanted_on);
     memory_count_in(call, &block, call->ns);
     pthread_mutex_lock(&physical.lock);
-    struct allocation *row = table_add(&physical.allocations, handle, sizeof *row);
+    struct allocation *row = hash_table_add(&physical.allocations, handle, sizeof *row);
     if (row)
         *row = (struct allocation){.block = block, .handles = 1};
     else
@@ -58,7 +58,7 @@ void physical_created(struct call *call, uint64_t handle, uint64_t bytes)
 void physical_retained(uint64_t handle)
 {
     pthread_mutex_lock(&physical.lock);
-    struct allocation *row = table_find(&physical.allocations, handle);
+    struct allocation *row = hash_table_find(&physical.allocations, handle);
     if (row)
         row->handles++;
     pthread_mutex_unlock(&physical.lock);
@@ -68,8 +68,8 @@ void physical_retained(uint64_t handle)
 void physical_mapped(CUdeviceptr address, uint64_t bytes, uint64_t handle)
 {
     pthread_mutex_lock(&physical.lock);
-    struct allocation *row = table_find(&physical.allocations, handle);
-    struct mapping *mapping = table_add(&physical.mappings, address, sizeof *mapping);
+    struct allocation *row = hash_table_find(&physical.allocations, handle);
+    struct mapping *mapping = hash_table_add(&physical.mappings, address, sizeof *mapping);
     if (mapping)
         *mapping = (struct mapping){address, bytes, row ? handle : 0};
     else
@@ -96,13 +96,13 @@ static void drop_if_unused(struct call *call, struct allocation *row)
     call->let_go.tag = row->block.tag;
     call->let_go.pinned = !row->block.device;
     memory_count_out(call, &row->block);
-    table_remove(&physical.allocations, row);
+    hash_table_remove(&physical.allocations, row);
 }
 
 void physical_releasing(struct call *call, uint64_t handle)
 {
     pthread_mutex_lock(&physical.lock);
-    struct allocation *row = table_find(&physical.allocations, handle);
+    struct allocation *row = hash_table_find(&physical.allocations, handle);
     if (row && row->handles) {
         row->handles--;
         drop_if_unused(call, row);
@@ -114,7 +114,7 @@ void physical_releasing(struct call *call, uint64_t handle)
 static bool is_whole_mappings(CUdeviceptr address, CUdeviceptr end)
 {
     while (address < end) {
-        const struct mapping *mapping = table_find(&physical.mappings, address);
+        const struct mapping *mapping = hash_table_find(&physical.mappings, address);
         if (!mapping || !mapping->bytes)
             return false;
         address += mapping->bytes;
@@ -127,10 +127,10 @@ void physical_unmapping(struct call *call, CUdeviceptr address, uint64_t bytes)
     pthread_mutex_lock(&physical.lock);
     CUdeviceptr end = is_whole_mappings(address, address + bytes) ? address + bytes : address;
     while (address < end) {
-        struct mapping *mapping = table_find(&physical.mappings, address);
-        struct allocation *row = table_find(&physical.allocations, mapping->handle);
+        struct mapping *mapping = hash_table_find(&physical.mappings, address);
+        struct allocation *row = hash_table_find(&physical.allocations, mapping->handle);
         address += mapping->bytes;
-        table_remove(&physical.mappings, mapping);
+        hash_table_remove(&physical.mappings, mapping);
         if (row) {
             row->mappings--;
             drop_if_unused(call, row);

@@ -5,6 +5,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
 #include "cuda/timing/stride.h"
+#include "cuda/timing/timers.h"
 #include "record/options.h"
 
 enum {
@@ -30,7 +31,7 @@ struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject
                                     unsigned size_class)
 {
     uint64_t key = (uint64_t)subject << 32 | size_class << 2 | (unsigned)is_graph << 1 | 1;
-    struct entry_row *row = table_add(&thread->cuda.tallies, key, sizeof *row);
+    struct entry_row *row = hash_table_add(&thread->cuda.tallies, key, sizeof *row);
     if (!row) {
         account_no_memory();
         return NULL;
@@ -53,7 +54,7 @@ void tally_carry(struct shim_thread *thread, const struct record_cuda_tally *tal
 {
     unsigned first = bucket - bucket % CUDA_CARRY_BUCKETS;
     struct entry_row *row =
-        table_add(&thread->cuda.carries, (uint64_t)tally->id << 32 | first, sizeof *row);
+        hash_table_add(&thread->cuda.carries, (uint64_t)tally->id << 32 | first, sizeof *row);
     if (!row)
         return;
     struct record_cuda_carry *carry = row->entry;
@@ -141,10 +142,10 @@ void tally_start_timer(struct call *call, bool includes_loading)
 {
     struct launching *launch = &call->launch;
     struct record_cuda_tally *tally = launch->tally;
-    struct sample sample = {.tally = tally,
-                            .weight = tally->launches - tally->last_timed,
-                            .is_first = launch->is_first,
-                            .includes_loading = includes_loading};
+    struct timed_launch sample = {.tally = tally,
+                                  .weight = tally->launches - tally->last_timed,
+                                  .is_first = launch->is_first,
+                                  .includes_loading = includes_loading};
     clock_refine();
     call_show(call);
     if (launch->queue.context && !capture_was_missed(call->stream))

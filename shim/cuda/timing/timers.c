@@ -11,13 +11,13 @@ struct timer {
     struct timer *next;
     CUevent events[2];
     uint32_t generation;
-    struct sample sample;
+    struct timed_launch sample;
 };
 
 /* A tally may be timed in several contexts. No driver call is made under this. */
 static pthread_mutex_t samples_lock;
 
-static void add_sample(const struct sample *sample, uint64_t ns)
+static void add_sample(const struct timed_launch *sample, uint64_t ns)
 {
     struct record_samples *samples = &sample->tally->samples;
     double weight = (double)sample->weight;
@@ -116,7 +116,7 @@ static struct timer *take(struct context *context)
     return NULL;
 }
 
-struct timer *timer_start(struct context *context, CUstream stream, struct sample sample)
+struct timer *timer_start(struct context *context, CUstream stream, struct timed_launch sample)
 {
     struct timer_pool *pool = &context->timers;
     CUstreamCaptureMode mode = captures_relax();

@@ -2,36 +2,21 @@
 #ifndef SHIM_CUDA_TIMING_TIMERS_H
 #define SHIM_CUDA_TIMING_TIMERS_H
 
-#include <pthread.h>
 #include <stdbool.h>
 
-#include "cuda/driver/abi.h"
+#include "cuda/driver/contexts.h"
 #include "record/cuda.h"
 
-struct context;
-
 /* What a timed launch is to its tally. */
-struct sample {
+struct timed_launch {
     struct record_cuda_tally *tally;
     uint64_t weight; /* the untimed launches that it stands for */
     bool is_first;
     bool includes_loading;
 };
 
-/* Each context has one. Its lock is held across event calls, and never across the program's. */
-struct timer_pool {
-    pthread_mutex_t lock;
-    struct timer *spare;
-    struct timer *oldest[CUDA_QUEUES]; /* those that are pending, in each queue's order */
-    struct timer *newest[CUDA_QUEUES];
-    uint64_t pending_queues; /* a bit each; also read without the lock, as a hint */
-    uint32_t count;
-    uint32_t generation; /* of the context: the events of an earlier one are gone */
-    uint32_t closing;    /* calls under way that may destroy the context */
-};
-
 /* Records the first event. NULL if this launch cannot be timed. */
-struct timer *timer_start(struct context *context, CUstream stream, struct sample sample);
+struct timer *timer_start(struct context *context, CUstream stream, struct timed_launch sample);
 
 /* Records the second, if the launch has succeeded. */
 void timer_stop(struct context *context, struct timer *timer, CUstream stream, unsigned queue,
@@ -39,6 +24,13 @@ void timer_stop(struct context *context, struct timer *timer, CUstream stream, u
 
 /* Adds the pairs that have finished to their tallies. */
 void timers_collect(struct context *context);
+
+/* Adds the timed launches that have finished to their tallies. `context` may be NULL. */
+static inline void context_collect_timers(struct context *context)
+{
+    if (context && __atomic_load_n(&context->timers.pending_queues, __ATOMIC_RELAXED))
+        timers_collect(context);
+}
 
 /* A copy of the samples so far, to which any thread may be adding. */
 struct record_samples timers_samples_of(const struct record_cuda_tally *tally);

@@ -5,6 +5,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
+#include "cuda/timing/timers.h"
 #include "regions/observe.h"
 #include "trace/trace.h"
 
@@ -20,7 +21,7 @@ _Static_assert(CUDA_QUEUES == 1 << QUEUE_BITS, "a mark has room for any queue");
 
 static uint64_t *mark_of(const void *event, uint64_t *check)
 {
-    uint64_t hash = table_hash((uintptr_t)event);
+    uint64_t hash = hash_table_mix((uintptr_t)event);
     *check = hash >> (64 - EVENT_BITS - CHECK_BITS) & ((1 << CHECK_BITS) - 1);
     return &event_marks[hash >> (64 - EVENT_BITS)];
 }
@@ -102,13 +103,6 @@ void spin_end(struct shim_thread *thread)
         trace_span(thread, TRACE_SYNC, spin->name, spin->start_ticks, spin->end_ticks, 0);
     }
     spin->queries = 0;
-}
-
-void spin_check(struct call *call)
-{
-    struct shim_thread *thread = call->thread;
-    if (call->kind != CALL_QUERY || thread->cuda.spin.gpu_calls != thread->record->gpu_calls)
-        spin_end(thread);
 }
 
 void query_done(struct call *call)

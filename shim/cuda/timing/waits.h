@@ -30,14 +30,7 @@ void sync_done(struct call *call);
 void query_done(struct call *call);
 void event_recorded(struct call *call, CUevent event);
 
-/* At the start of a call: ends the thread's spin, unless this call goes on with it. */
-void spin_check(struct call *call);
+/* Counts the thread's spin, if it was one, as a wait. */
 void spin_end(struct shim_thread *thread);
-
-/* One query that says "not ready" is only a glance. From the second on, the thread is waiting. */
-static inline bool spin_is_shown(const struct shim_thread *thread)
-{
-    return thread->cuda.spin.queries >= 2;
-}
 
 #endif

@@ -50,7 +50,7 @@ void sharing_phase_end(int phase)
         draw_line(actor, now_ns);
         actor->open_phases &= ~(1U << phase);
         actor->explicit_ns += ns;
-        tally_phase(phase, 1, ns, false);
+        entries_add_phase(phase, 1, ns, false);
     }
     actor_leave(actor);
 }
@@ -61,7 +61,7 @@ void sharing_finish_op(void)
     if (!actor)
         return;
     if (actor->inferred_ops <= 0 && feed_start_recording(actor))
-        tally_ops(1);
+        entries_add_ops(1);
     actor->inferred_ops = 0;
     /* The program says that the op is over, so it is not left waiting. */
     actor->inference.wait.op.counted = false;
@@ -71,5 +71,5 @@ void sharing_finish_op(void)
 
 uint64_t sharing_total_ns(void)
 {
-    return tally_total_ns();
+    return entries_total_ns();
 }

@@ -1,5 +1,6 @@
 #include "sharing/hooks/file_calls.h"
 
+#include "base/path.h"
 #include "core/clock.h"
 #include "core/recorder.h"
 #include "core/settings.h"
@@ -171,7 +172,7 @@ static void check_renamed_over(struct actor *actor, int folder, const char *path
         sys_call(SYS_newfstatat, folder, (long)path, (long)&renamed, 0);
         if (locked.st_ino != hold.claim.inode && locked.st_ino == renamed.st_ino &&
             locked.st_dev == renamed.st_dev)
-            tally_renamed_over(hold.lock);
+            entries_add_renamed_over(hold.lock);
     }
 }
 

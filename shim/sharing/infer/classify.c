@@ -2,13 +2,8 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "record/options.h"
-
-const char *path_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
 
 static uint32_t bytes_hash(const char *text, size_t length)
 {

@@ -4,7 +4,6 @@
 
 #include "sharing/infer/event.h"
 
-const char *path_base_name(const char *path);
 uint32_t text_hash(const char *text);
 struct file_key file_key_of(const char *base_name);
 

@@ -60,7 +60,7 @@ static void add_durations(struct record_duration *duration, uint64_t count, uint
         record_duration_halve(duration);
 }
 
-void tally_phase(enum sharing_phase phase, uint64_t count, uint64_t total_ns, bool inferred)
+void entries_add_phase(enum sharing_phase phase, uint64_t count, uint64_t total_ns, bool inferred)
 {
     struct record_sharing_totals *totals = open_totals();
     if (!totals)
@@ -70,14 +70,14 @@ void tally_phase(enum sharing_phase phase, uint64_t count, uint64_t total_ns, bo
         ADD(totals->inferred[phase], count);
 }
 
-void tally_ops(int64_t change)
+void entries_add_ops(int64_t change)
 {
     struct record_sharing_totals *totals = open_totals();
     if (totals)
         ADD(totals->ops, change);
 }
 
-void tally_attempts(struct lock_file *lock, uint64_t count)
+void entries_add_attempts(struct lock_file *lock, uint64_t count)
 {
     struct record_lock *entry = open_lock(lock);
     if (entry)
@@ -106,7 +106,7 @@ static void log_span(struct record_sharing_totals *totals, const struct record_s
     __atomic_store_n(&slot->kind, span->kind, __ATOMIC_RELEASE);
 }
 
-void tally_span(struct lock_file *lock, const struct record_span *span, int32_t tid)
+void entries_add_span(struct lock_file *lock, const struct record_span *span, int32_t tid)
 {
     struct record_sharing_totals *totals = open_totals();
     struct record_lock *entry = open_lock(lock);
@@ -124,7 +124,7 @@ void tally_span(struct lock_file *lock, const struct record_span *span, int32_t 
     log_span(totals, span, entry->path, tid);
 }
 
-void tally_ledger_hold(struct lock_file *lock, const struct ledger_hold *hold)
+void entries_add_ledger_hold(struct lock_file *lock, const struct ledger_hold *hold)
 {
     struct record_lock *entry = open_lock(lock);
     if (!entry)
@@ -140,20 +140,20 @@ void tally_ledger_hold(struct lock_file *lock, const struct ledger_hold *hold)
     }
 }
 
-void tally_renamed_over(struct lock_file *lock)
+void entries_add_renamed_over(struct lock_file *lock)
 {
     struct record_lock *entry = open_lock(lock);
     if (entry)
         ADD(entry->renamed_over, 1);
 }
 
-void tally_expect_sightings(void)
+void entries_expect_sightings(void)
 {
     if (setting(OPTION_DIR)->text)
         entry_once(&sightings_entry, sizeof(struct record_sightings), RECORD_SIGHTINGS);
 }
 
-uint64_t tally_total_ns(void)
+uint64_t entries_total_ns(void)
 {
     const struct record_sharing_totals *totals = totals_entry;
     uint64_t total_ns = 0;
@@ -162,7 +162,7 @@ uint64_t tally_total_ns(void)
     return total_ns;
 }
 
-void tally_after_fork(void)
+void entries_after_fork(void)
 {
     if (!totals_entry && !sightings_entry)
         return;

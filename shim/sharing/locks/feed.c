@@ -28,7 +28,7 @@ static void sink_phase(void *actor, enum sharing_phase phase, uint64_t count, ui
                        bool inferred)
 {
     if (feed_start_recording(actor))
-        tally_phase(phase, count, total_ns, inferred);
+        entries_add_phase(phase, count, total_ns, inferred);
 }
 
 static void sink_ops(void *context, int64_t change)
@@ -36,20 +36,20 @@ static void sink_ops(void *context, int64_t change)
     struct actor *actor = context;
     actor->inferred_ops += change;
     if (feed_start_recording(actor))
-        tally_ops(change);
+        entries_add_ops(change);
 }
 
 static void sink_span(void *context, struct lock_file *lock, const struct record_span *span)
 {
     struct actor *actor = context;
     if (feed_start_recording(actor))
-        tally_span(lock, span, actor->tid);
+        entries_add_span(lock, span, actor->tid);
 }
 
 static void sink_ledger_hold(void *actor, struct lock_file *lock, const struct ledger_hold *hold)
 {
     if (feed_start_recording(actor))
-        tally_ledger_hold(lock, hold);
+        entries_add_ledger_hold(lock, hold);
 }
 
 const struct infer_sink feed_sink = {sink_phase, sink_ops, sink_span, sink_ledger_hold};
@@ -80,7 +80,7 @@ static void publish_wait(struct actor *actor)
         waiter->claim.path = path_id(wait->lock);
     }
     if (wait->state == WAITER_BUSY)
-        tally_expect_sightings();
+        entries_expect_sightings();
     __atomic_store_n(&waiter->state, wait->state, __ATOMIC_RELEASE);
 }
 
@@ -104,7 +104,7 @@ void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file 
     struct record_waiter *waiter = actor->waiter;
     uint32_t path = path_id(lock);
     if (lock) {
-        tally_expect_sightings();
+        entries_expect_sightings();
         waiter->call_claim = *claim;
         waiter->call_claim.path = path;
     }
@@ -121,7 +121,7 @@ void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file 
 static void count_attempts(const struct sharing_event *event)
 {
     if (event->kind == EVENT_WON || event->kind == EVENT_LOST)
-        tally_attempts(event->lock, 1 + event->folded);
+        entries_add_attempts(event->lock, 1 + event->folded);
 }
 
 static void promote(const struct trial *trial)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "core/missed.h"
 #include "core/names.h"
 #include "core/private.h"

@@ -104,7 +104,7 @@ void locking_release(struct actor *actor, const struct hold *hold, uint64_t star
     if (hold->is_gpu || (is_on_trial && lock_class_is_gpu(hold->lock->class))) {
         struct record_span span = {SPAN_HOLD, .start_ns = hold->start_ns, .end_ns = start_ns,
                                    .claim = hold->claim};
-        tally_span(hold->lock, &span, hold->tid);
+        entries_add_span(hold->lock, &span, hold->tid);
         clock_refine();
     }
 }

@@ -1,5 +1,6 @@
 #include "sharing/locks/proc.h"
 
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -47,19 +48,10 @@ struct thread_usage proc_thread_usage(void)
                                  proc_thread_switches()};
 }
 
-bool proc_stat(struct actor *actor, pid_t pid, struct process_stat *stat)
+bool proc_stat(struct actor *actor, pid_t pid, struct stat_line *stat)
 {
-    enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_FIELD = 22 };
     char path[PROC_PATH_BYTES];
-    if (sys_read_file(proc_path(path, pid, "stat", -1), actor->scratch, sizeof actor->scratch) <= 0)
-        return false;
-    const char *at = strrchr(actor->scratch, ')');
-    for (int field = STATE_FIELD; at && field <= START_FIELD; field++) {
-        lock_line_word(&at, "");
-        const char *number = at;
-        lock_line_number(&number, 10, &stat->start_jiffies);
-        if (field == PARENT_FIELD)
-            stat->parent = (pid_t)stat->start_jiffies;
-    }
-    return at != NULL;
+    proc_path(path, pid, "stat", -1);
+    return sys_read_file(path, actor->scratch, sizeof actor->scratch) > 0 &&
+           stat_line_parse(actor->scratch, stat);
 }

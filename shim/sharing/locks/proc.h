@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/lock_line.h"
+#include "base/stat_line.h"
 #include "sharing/locks/actor.h"
 
 /* The path of one of this process's descriptors, in the actor's scratch space; or NULL. */
@@ -16,11 +17,6 @@ bool proc_fd_lock(struct actor *actor, pid_t pid, int fd, struct lock_line *line
 struct thread_usage proc_thread_usage(void);
 uint64_t proc_thread_switches(void);
 
-struct process_stat {
-    pid_t parent;
-    uint64_t start_jiffies;
-};
-
-bool proc_stat(struct actor *actor, pid_t pid, struct process_stat *stat);
+bool proc_stat(struct actor *actor, pid_t pid, struct stat_line *stat);
 
 #endif

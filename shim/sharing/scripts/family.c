@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "base/path.h"
 #include "core/clock.h"
 #include "core/procfs.h"
 #include "core/recorder.h"
@@ -74,7 +75,7 @@ static bool has_worked_since(uint64_t instant_ns)
            record_instant_ns(&recorder_header()->clock, thread->since_ticks) > instant_ns;
 }
 
-static void take_note(struct actor *actor, const struct note *note)
+static void take_note(struct actor *actor, const struct child_note *note)
 {
     struct sharing_event event = {note->kind, EVENT_BY_CHILD, note->start_ns, note->end_ns,
                                   .claim = note->claim};
@@ -98,7 +99,7 @@ static void take_note(struct actor *actor, const struct note *note)
 }
 
 /* A shell that has only run helpers is itself a helper, as in $(nvidia-smi | head -1). */
-static bool is_go_between(struct actor *actor, struct note_reader reader, struct note *note)
+static bool is_go_between(struct actor *actor, struct note_reader reader, struct child_note *note)
 {
     if (role != ROLE_SHELL || recorder_header())
         return false;
@@ -115,7 +116,7 @@ static void read_notes(struct actor *actor, enum reading how)
     if (!notes_are_possible() || atomic_exchange(&is_reading_notes, true))
         return;
     struct note_reader reader;
-    struct note note;
+    struct child_note note;
     if (notes_open(actor, &reader, notes_offset)) {
         bool goes_up =
             (how == READ_OR_LEAVE || how == READ_OR_PASS_UP) && is_go_between(actor, reader, &note);
@@ -206,8 +207,8 @@ void family_take_over(struct actor *actor, uint64_t now_ns)
 {
     if (role != ROLE_FLOCK || !notes_are_possible())
         return;
-    struct note note = {.kind = EVENT_TAKEN_OVER, .start_ns = now_ns, .end_ns = now_ns};
-    struct process_stat above = {.parent = parent_pid()};
+    struct child_note note = {.kind = EVENT_TAKEN_OVER, .start_ns = now_ns, .end_ns = now_ns};
+    struct stat_line above = {.parent = parent_pid()};
     for (unsigned depth = 0; depth < MAX_SCRIPT_DEPTH && above.parent > 0; depth++) {
         if (notes_exist(actor, above.parent))
             notes_post(actor, above.parent, &note);
@@ -216,7 +217,7 @@ void family_take_over(struct actor *actor, uint64_t now_ns)
     }
 }
 
-static bool name_lock(struct note *note, const struct lock_file *lock)
+static bool name_lock(struct child_note *note, const struct lock_file *lock)
 {
     size_t bytes = strlen(lock->path) + 1;
     note->class = lock->class;
@@ -228,10 +229,10 @@ bool family_hand_up_try(struct actor *actor, const struct sharing_event *event,
 {
     if (role != ROLE_FLOCK || !parent_listens(actor))
         return false;
-    struct note note = {.kind = event->kind,
-                        .start_ns = event->start_ns,
-                        .end_ns = event->end_ns,
-                        .claim = event->claim};
+    struct child_note note = {.kind = event->kind,
+                              .start_ns = event->start_ns,
+                              .end_ns = event->end_ns,
+                              .claim = event->claim};
     return name_lock(&note, lock) && notes_post(actor, parent_pid(), &note);
 }
 
@@ -253,10 +254,10 @@ static bool is_monitor(void)
 }
 
 /* A sleep matters only to a process that has had notes before. system("sleep 1") adds a shell. */
-static void report_sleep(struct actor *actor, struct note *note)
+static void report_sleep(struct actor *actor, struct child_note *note)
 {
     static const char command[] = "\0-c\0sleep ";
-    struct process_stat shell;
+    struct stat_line shell;
     pid_t parent = parent_pid();
     if (notes_exist(actor, parent))
         notes_post(actor, parent, note);
@@ -268,9 +269,9 @@ static void report_sleep(struct actor *actor, struct note *note)
 /* With no folder nvidia-smi stays silent: callers parse its output, often with stderr in it. */
 static void report_own_life(struct actor *actor)
 {
-    struct note note = {.kind = role == ROLE_SLEEP ? EVENT_SLEEP : EVENT_QUERY,
-                        .start_ns = started_ns,
-                        .end_ns = clock_now_ns()};
+    struct child_note note = {.kind = role == ROLE_SLEEP ? EVENT_SLEEP : EVENT_QUERY,
+                              .start_ns = started_ns,
+                              .end_ns = clock_now_ns()};
     if (role == ROLE_SLEEP)
         report_sleep(actor, &note);
     else if (!is_monitor() && (actor_is_in_section(actor) || !parent_listens(actor) ||
@@ -283,7 +284,7 @@ void family_section_ended(struct actor *actor)
     const struct infer_wait *wait = &actor->inference.wait;
     if (!wait->under_lock || wait->state == WAITER_BUSY || wait->op.polls || !parent_listens(actor))
         return;
-    struct note note = {
+    struct child_note note = {
         .kind = EVENT_LOOKED, .start_ns = wait->op.start_ns, .end_ns = wait->last_try_ns};
     notes_post(actor, parent_pid(), &note);
 }
@@ -298,7 +299,7 @@ void family_process_ends(struct actor *actor, enum record_end how)
 
 bool family_hand_on(struct actor *actor, int fd, uint64_t start_ns, const struct lock_file *lock)
 {
-    struct note note = {.kind = EVENT_ADOPT, .start_ns = start_ns, .fd = fd};
+    struct child_note note = {.kind = EVENT_ADOPT, .start_ns = start_ns, .fd = fd};
     return notes_are_possible() && name_lock(&note, lock) && notes_post(actor, sys_getpid(), &note);
 }
 

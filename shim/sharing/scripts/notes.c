@@ -52,9 +52,9 @@ bool notes_exist(struct actor *actor, pid_t pid)
     return sys_stat(notes_path(actor, pid), &info) == 0;
 }
 
-bool notes_post(struct actor *actor, pid_t pid, struct note *note)
+bool notes_post(struct actor *actor, pid_t pid, struct child_note *note)
 {
-    struct process_stat addressee;
+    struct stat_line addressee;
     if (!proc_stat(actor, pid, &addressee))
         return false;
     int fd = open_own(actor, pid, O_WRONLY | O_APPEND | O_CREAT);
@@ -72,7 +72,7 @@ bool notes_post(struct actor *actor, pid_t pid, struct note *note)
 bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset)
 {
     pid_t pid = sys_getpid();
-    struct process_stat self = {0};
+    struct stat_line self = {0};
     *reader = (struct note_reader){open_own(actor, pid, O_RDONLY), .offset = offset};
     if (reader->fd < 0)
         return false;
@@ -81,7 +81,7 @@ bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset
     return true;
 }
 
-bool notes_next(struct note_reader *reader, struct note *note)
+bool notes_next(struct note_reader *reader, struct child_note *note)
 {
     for (;;) {
         note->magic = 0;

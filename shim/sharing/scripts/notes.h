@@ -12,7 +12,7 @@
 
 enum { NOTE_PATH_BYTES = 432 };
 
-struct note {
+struct child_note {
     uint32_t magic;
     uint32_t kind;          /* enum event_kind */
     uint64_t start_jiffies; /* of the addressee, whose pid may have been another's before */
@@ -29,7 +29,7 @@ bool notes_are_possible(void);
 bool notes_exist(struct actor *actor, pid_t pid);
 
 /* False if it could not be left. With a NULL `note`, only makes the file. */
-bool notes_post(struct actor *actor, pid_t pid, struct note *note);
+bool notes_post(struct actor *actor, pid_t pid, struct child_note *note);
 
 struct note_reader {
     int fd;
@@ -39,7 +39,7 @@ struct note_reader {
 
 /* Opens this process's own notes. False if it has none. The caller closes `fd`. */
 bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset);
-bool notes_next(struct note_reader *reader, struct note *note);
+bool notes_next(struct note_reader *reader, struct child_note *note);
 
 void notes_remove(struct actor *actor);
 

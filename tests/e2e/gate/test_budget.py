@@ -1,5 +1,7 @@
 """Budgets, the starter budget, and the ways in which a gate must not pass."""
 
+import re
+
 import pytest
 
 from harness import workload
@@ -135,10 +137,11 @@ def test_a_worker_killed_in_a_job_that_succeeded_is_no_obstacle(run):
 
 FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
-    "upper case": lambda text: text.upper().encode(),
+    "upper case": lambda text: re.sub(
+        r"\b(TRUE|FALSE|NULL)\b", lambda word: word[0].lower(), text.upper()
+    ).encode(),
     "tabs": lambda text: text.replace("\n", " \n\t").replace(" <= ", "\t<=").encode(),
 }
 
@@ -159,6 +162,47 @@ def test_files_as_people_save_them_give_the_same_verdict(run, form):
             [(f["status"], f["metric"].lower(), f["value"]) for f in verdict["findings"]]
         )
     assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("flag", ["--budget", "--baseline"])
+def test_a_file_that_is_not_utf_8_is_refused_with_the_cause(run, flag, encoding):
+    new = save(run, "new.json", sample())
+    texts = {
+        "--budget": "wall <= 900000 µs\n",
+        "--baseline": (run.path / new).read_text().replace("{", '{"µ": 1,', 1),
+    }
+    (run.path / "saved").write_text(texts[flag], encoding)
+    result = run.gpuprof("check", flag, "saved", new, status=BAD_INPUT)
+    said = " ".join((result.stdout + result.stderr).split())
+    assert re.search("saved:? is not UTF-8 text: line 1 has the byte 0x.* not UTF-16", said)
+
+
+def test_names_that_differ_in_case_alone_are_not_summed(run):
+    script = (
+        "launch Add 1; launch add 10; launch _Z3MulPf 100; launch _Z3muli 1000; launch vADDER 20; "
+        "push step; launch x 2; push Step; launch x 3; pop; pop"
+    )
+    path = run.job(workload(script)).profile_path
+    right = {
+        "kernel[Add].launches": 1,
+        "kernel[add].launches": 10,
+        "kernel[ADD].launches": 11,
+        "kernel[*add*].launches": 30,
+        "kernel[Mul].launches": 100,
+        "kernel[_Z3mul*].launches": 1000,
+        "launches per Step": 3,
+        "launches per step": 5,
+    }
+    verdict = check(run, *(f"--limit={rule} <= 9999" for rule in right), path, status=PASS)
+    assert {rule: verdict(rule)["value"] for rule in right} == right
+
+
+def test_a_baseline_keeps_them_apart_too(run):
+    old = run.job(workload("launch Add 1; launch add 10")).profile_path.rename(run.path / "old.json")
+    new = run.job(workload("launch Add 2; launch add 9")).profile_path
+    verdict = check(run, "--baseline", old, new, status=REGRESSION)
+    assert verdict.named("regression") == ["kernel[Add].launches"]
 
 
 def test_a_starter_budget_passes_its_profile_and_catches_the_next_sync(run):

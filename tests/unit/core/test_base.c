@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/path.h"
+#include "base/stat_line.h"
 #include "base/text.h"
 #include "random.h"
 
@@ -120,4 +122,29 @@ Test(base, an_index_tells_items_with_one_hash_apart)
     for (size_t i = 0; i < sizeof items; i++)
         cr_assert_eq(index_find(&index, i / 4 << 40, is_same, &items[i]), &items[i]);
     cr_assert_null(index_find(&index, 1, NULL, NULL));
+}
+
+Test(base, a_stat_line_is_read_whatever_the_command_is_called)
+{
+    struct text text = {.pool = &pool};
+    text_add(&text, "77 (a) Z 1 (b) S 42");
+    for (int field = 5; field <= 52; field++) {
+        text_add(&text, field == 8 ? " -" : " ");
+        text_add_int(&text, 100 + field);
+    }
+    struct stat_line line;
+    cr_assert(stat_line_parse(text_string(&text), &line));
+    cr_expect(line.state == 'S' && line.parent == 42 && line.threads == 120);
+    cr_expect(line.start_jiffies == 122 && line.wait_status == 152);
+    cr_expect(stat_line_parse("77 (a) R 42", &line) && line.parent == 42 && !line.start_jiffies);
+    cr_expect_not(stat_line_parse("77 (a)", &line));
+    cr_expect_not(stat_line_parse("", &line));
+}
+
+Test(base, a_base_name_follows_the_last_slash)
+{
+    cr_expect_str_eq(path_base_name("/a/b.c/d"), "d");
+    cr_expect_str_eq(path_base_name("d"), "d");
+    cr_expect_str_eq(path_base_name("/a/"), "/a/");
+    cr_expect_null(path_base_name(NULL));
 }

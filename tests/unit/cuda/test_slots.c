@@ -4,7 +4,7 @@
 
 static bool starts_at_the_last_place(uint64_t key)
 {
-    return table_hash(key) >> 53 == 2047;
+    return hash_table_mix(key) >> 53 == 2047;
 }
 
 Test(slots, keys_that_all_collide_at_the_end_survive_growth_and_go_with_a_clearing)

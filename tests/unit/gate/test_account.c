@@ -3,7 +3,7 @@
 #include "command/series/account.h"
 
 static struct pool pool;
-static struct account account;
+static struct series_account account;
 
 static void set_up(void)
 {

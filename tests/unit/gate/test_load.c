@@ -53,6 +53,8 @@ Test(load, a_refusal_names_the_cause)
         {" \r\n", "is empty"},
         {"syncs <= 1", "is not a gpuprof profile in JSON"},
         {"GPUPROF\n....", "is a record file"},
+        {HEAD ",\n\"x\": \"caf\xe9\"}", "is not UTF-8 text: line 2 has the byte 0xe9"},
+        {HEAD ", \"x\": TRUE}", "is not valid JSON at line 1"},
         {"{}", "it lacks \"format\""},
         {HEAD "0}", "has format version 10"},
         {HEAD ",\n\"kernels\": [", "breaks off at line 2"},
@@ -69,13 +71,15 @@ Test(load, a_refusal_names_the_cause)
 
 Test(load, nesting_has_a_limit)
 {
-    for (size_t depth = LOAD_MAX_DEPTH - 1; depth <= LOAD_MAX_DEPTH; depth++) {
+    static const size_t depths[] = {LOAD_MAX_DEPTH - 1, LOAD_MAX_DEPTH, 1000000};
+    for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         struct text text = {.pool = &pool};
         text_add(&text, HEAD ", \"x\": ");
-        text_add_repeated(&text, "[", depth);
-        text_add_repeated(&text, "]", depth);
+        text_add_repeated(&text, "[", depths[i]);
+        text_add_repeated(&text, "]", depths[i]);
         text_add(&text, "}");
-        cr_expect_eq(load(text_string(&text), ABSENT_IS_ZERO) != NULL, depth < LOAD_MAX_DEPTH);
+        cr_assert_eq(load(text_string(&text), ABSENT_IS_ZERO) != NULL, i == 0);
+        if (i > 0)
+            cr_expect_str_eq(error, "nests deeper than the limit of 32 levels");
     }
-    cr_expect(strstr(error, "nests deeper than the limit of 32"));
 }

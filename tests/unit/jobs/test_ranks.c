@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "report/merge/merge.h"
+#include "report/merge/parts.h"
 
 static struct pool pool;
 static struct profile *profile;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "sharing/infer/classify.h"
 
 Test(classify, gpu_names_in_any_case)

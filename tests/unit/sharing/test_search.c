@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "command/machine/lock_search.h"
@@ -53,7 +54,7 @@ static struct record_sighting search(void)
     struct lock_list locks = {.pool = &pool, .proc = "."};
     struct record_claim claim = {makedev(8, 1), 77, .last_byte = CLAIM_NO_END};
     struct record_sighting sighting = {0};
-    search_holder(&locks, &claim, &sighting);
+    lock_search_holder(&locks, &claim, &sighting);
     return sighting;
 }
 

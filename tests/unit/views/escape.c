@@ -26,7 +26,7 @@ Test(metrics, seconds_are_exact_and_nulls_are_left_out)
 {
     struct text out = {.pool = &pool};
     struct metrics metrics = {&out, .common_labels = metrics_label(&pool, "a", "\"\\\n")};
-    struct family family = {"x_seconds_total", UNIT_NS, "Help."};
+    struct metric_family family = {"x_seconds_total", UNIT_NS, "Help."};
     metrics_add(&metrics, family, NULL, PROFILE_NULL);
     metrics_add(&metrics, family, "b=\"1\"", 3000000050);
     metrics_add(&metrics, family, "b=\"2\"", 2000000000);
@@ -45,7 +45,7 @@ Test(metrics, a_time_falls_into_the_first_bucket_above_it)
     duration_add(&pool, duration, INT64_C(1) << 40);
     struct text out = {.pool = &pool};
     metrics_add_histogram(&(struct metrics){&out, .common_labels = "a"},
-                          (struct family){"x", UNIT_NS, ""}, "b", duration);
+                          (struct metric_family){"x", UNIT_NS, ""}, "b", duration);
     cr_assert_not_null(strstr(text_string(&out), "le=\"0.001048576\"} 1\n"));
     cr_assert_not_null(strstr(text_string(&out), "le=\"0.008388608\"} 2\n"));
     cr_assert_not_null(strstr(text_string(&out), "le=\"549.755813888\"} 2\n"));

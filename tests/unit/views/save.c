@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "command/export/export.h"
+#include "command/os/save.h"
 #include "fixture.h"
 
 static char folder[] = "/tmp/gpuprof-save-XXXXXX";
@@ -28,7 +28,7 @@ static int save(const char *path, const char *string)
 {
     struct text document = {.pool = &pool};
     text_add(&document, string);
-    return export_save(path, &document);
+    return save_file(path, &document) ? 0 : errno;
 }
 
 static const char *read_and_close(int fd)

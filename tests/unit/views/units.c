@@ -35,5 +35,5 @@ Test(units, sizes_and_counts)
 
 Test(units, an_argument_is_never_a_pattern)
 {
-    cr_assert_str_eq(format_text(&pool, "%s is 5%%", "%s%n"), "%s%n is 5%");
+    cr_assert_str_eq(format_strings(&pool, "%s is 5%%", "%s%n"), "%s%n is 5%");
 }

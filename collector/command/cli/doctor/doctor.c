@@ -7,15 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "command/cli/cli.h"
 #include "command/job/program.h"
 #include "command/job/setup.h"
+#include "command/os/folders.h"
 #include "command/os/printf.h"
 #include "record/folder.h"
 #include "record/options.h"
 #include "report/labels/units.h"
 
-void doctor_find(struct doctor *doctor, enum finding finding, const char *subject,
+void doctor_find(struct doctor *doctor, enum doctor_finding finding, const char *subject,
                  const char *format, ...)
 {
     static const char *const words[FINDING_COUNT] = {"ok", "note", "warn", "FAIL"};
@@ -108,7 +110,7 @@ static void check_program(struct doctor *doctor, const char *name)
                     program.remedy);
         return;
     }
-    if (strcmp(base_name(path), "sudo") == 0) {
+    if (strcmp(path_base_name(path), "sudo") == 0) {
         doctor_find(doctor, FINDING_FAILURE, "program",
                     "sudo drops LD_PRELOAD; put it first: sudo gpuprof run -- PROGRAM");
         return;
@@ -122,7 +124,7 @@ static void check_program(struct doctor *doctor, const char *name)
                     "calls through cgo can, under gpuprof run");
     if (program.needs_asan_first)
         doctor_find(doctor, FINDING_NOTE, "program",
-                    "it uses AddressSanitizer: with a bare LD_PRELOAD, set "
+                    "it uses AddressSanitizer: with LD_PRELOAD alone, set "
                     "ASAN_OPTIONS=verify_asan_link_order=0, as gpuprof run does");
 }
 

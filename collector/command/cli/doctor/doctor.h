@@ -4,7 +4,7 @@
 
 #include "report/text/style.h"
 
-enum finding { FINDING_OK, FINDING_NOTE, FINDING_WARNING, FINDING_FAILURE, FINDING_COUNT };
+enum doctor_finding { FINDING_OK, FINDING_NOTE, FINDING_WARNING, FINDING_FAILURE, FINDING_COUNT };
 
 struct doctor {
     struct pool *pool;
@@ -13,7 +13,8 @@ struct doctor {
     unsigned counts[FINDING_COUNT];
 };
 
-__attribute__((format(printf, 4, 5))) void doctor_find(struct doctor *doctor, enum finding finding,
+__attribute__((format(printf, 4, 5))) void doctor_find(struct doctor *doctor,
+                                                       enum doctor_finding finding,
                                                        const char *subject, const char *format,
                                                        ...);
 

@@ -11,7 +11,7 @@
 #include "command/cli/doctor/doctor.h"
 #include "command/job/setup.h"
 #include "command/machine/procfs.h"
-#include "command/os/files.h"
+#include "command/os/folders.h"
 #include "command/os/printf.h"
 #include "command/records/record_file.h"
 #include "record/options.h"

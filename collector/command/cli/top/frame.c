@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "command/os/files.h"
 #include "command/os/printf.h"
+#include "report/labels/labels.h"
 #include "report/labels/units.h"
 #include "report/text/table.h"
 
@@ -43,8 +43,8 @@ static const char *who(struct pool *pool, const struct profile *profile, int64_t
     const struct profile_process *process = profile_process(profile, id);
     if (!process)
         return "unknown";
-    return format_text(pool, "%s %s %s", format_number(pool, process->pid),
-                       process_user(pool, process), command_of(pool, process));
+    return format_strings(pool, "%s %s %s", format_number(pool, process->pid),
+                          process_user(pool, process), command_of(pool, process));
 }
 
 static struct table *lock_queue(struct pool *pool, const struct profile *profile, size_t most)
@@ -71,7 +71,7 @@ static struct table *lock_queue(struct pool *pool, const struct profile *profile
                               : "- (waits for room)");
     }
     table->title =
-        format_text(pool, "Lock queue (%s waiting)", format_count(pool, (int64_t)waiting));
+        format_strings(pool, "Lock queue (%s waiting)", format_count(pool, (int64_t)waiting));
     return table;
 }
 
@@ -155,24 +155,26 @@ static void add_summary(struct text *out, const struct top_frame *frame,
 {
     struct pool *pool = out->pool;
     add_line(out, frame, TONE_PLAIN,
-             format_text(pool, "%s running, %s ended; %s launches/s; %s reserved",
-                         format_count(pool, census->running),
-                         format_count(pool, (int64_t)census->processes.count - census->running),
-                         format_count(pool, census->rate), format_bytes(pool, census->live_bytes)));
+             format_strings(pool, "%s running, %s ended; %s launches/s; %s reserved",
+                            format_count(pool, census->running),
+                            format_count(pool, (int64_t)census->processes.count - census->running),
+                            format_count(pool, census->rate),
+                            format_bytes(pool, census->live_bytes)));
     for (size_t i = 0; i < frame->now->job.worlds.count; i++) {
         const struct profile_world *world = frame->now->job.worlds.items[i];
         if (world->odd_label)
             add_line(out, frame, TONE_WARNING,
-                     format_text(pool, "odd one out: %s", world->odd_label));
+                     format_strings(pool, "odd one out: %s", world->odd_label));
         if (world->missing_label)
             add_line(out, frame, TONE_WARNING,
-                     format_text(pool, "no record yet: %s", world->missing_label));
+                     format_strings(pool, "no record yet: %s", world->missing_label));
     }
     for (size_t i = 0; i < frame->now->missed.count; i++) {
         const struct profile_missed *missed = frame->now->missed.items[i];
         if (strstr(missed->what, "record file") || strstr(missed->what, "separate runs")) {
-            add_line(out, frame, TONE_WARNING,
-                     format_text(pool, "%s %s", format_count(pool, missed->count), missed->what));
+            add_line(
+                out, frame, TONE_WARNING,
+                format_strings(pool, "%s %s", format_count(pool, missed->count), missed->what));
             break;
         }
     }

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "command/machine/procfs.h"
+#include "command/os/clock.h"
 #include "command/os/files.h"
 
 static struct termios modes_before;

@@ -9,7 +9,7 @@
 #include "command/cli/top/frame.h"
 #include "command/cli/top/screen.h"
 #include "command/load/inputs.h"
-#include "command/machine/procfs.h"
+#include "command/os/clock.h"
 #include "command/os/printf.h"
 
 #define DEFAULT_INTERVAL_NS INT64_C(1000000000)

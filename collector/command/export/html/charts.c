@@ -1,4 +1,5 @@
 /* The JSON that charts.js draws: lock spans by lock and process, and memory by process. */
+#include "base/path.h"
 #include "command/export/html/html.h"
 #include "command/export/span.h"
 #include "report/json/json.h"
@@ -57,19 +58,19 @@ static void add_spans(struct writer *writer, const char *key, const struct list 
     text_add_char(json, ']');
 }
 
-static void add_lock(struct writer *writer, const struct tally_entry *lock, const char *name)
+static void add_lock(struct writer *writer, const struct name_sum *lock, const char *name)
 {
     struct text *json = &writer->json;
-    struct tally lanes = {.pool = json->pool};
+    struct name_sums lanes = {.pool = json->pool};
     for (size_t i = 0; i < lock->items.count; i++) {
         struct profile_lock_span *span = lock->items.items[i];
-        tally_file(&lanes, format_number(json->pool, span->process), 0, span);
+        name_sums_file(&lanes, format_number(json->pool, span->process), 0, span);
     }
     add_name(json, "{\"name\":", name);
     add_name(json, "\"path\":", lock->name);
     next(json, "\"lanes\":[");
     for (size_t i = 0; i < lanes.entries.count; i++) {
-        const struct list *spans = &((const struct tally_entry *)lanes.entries.items[i])->items;
+        const struct list *spans = &((const struct name_sum *)lanes.entries.items[i])->items;
         add_process(json,
                     "{\"process\":", ((const struct profile_lock_span *)spans->items[0])->process);
         add_spans(writer, "\"hold\":[", spans, true);
@@ -81,12 +82,12 @@ static void add_lock(struct writer *writer, const struct tally_entry *lock, cons
 
 static void add_locks(struct writer *writer)
 {
-    struct tally locks = spans_by_lock(writer->json.pool, writer->document->profile);
+    struct name_sums locks = spans_by_lock(writer->json.pool, writer->document->profile);
     next(&writer->json, "\"locks\":[");
-    struct tally names = lock_names(writer->json.pool, writer->document->profile);
+    struct name_sums names = lock_names(writer->json.pool, writer->document->profile);
     for (size_t i = 0; i < locks.entries.count; i++) {
-        const struct tally_entry *lock = locks.entries.items[i];
-        add_lock(writer, lock, lock_label(&names, base_name(lock->name), lock->name));
+        const struct name_sum *lock = locks.entries.items[i];
+        add_lock(writer, lock, lock_label(&names, path_base_name(lock->name), lock->name));
     }
     text_add_char(&writer->json, ']');
 }
@@ -113,8 +114,8 @@ static void add_series(struct writer *writer, const struct profile_memory_histor
     const struct profile_process *process = profile_process(profile, history->process);
     const char *label = process_label(json->pool, process, writer->document->has_many_hosts);
     if (profile->cuda.devices.count > 1)
-        label = format_text(json->pool, "%s, gpu %s", label,
-                            format_number(json->pool, history->device));
+        label = format_strings(json->pool, "%s, gpu %s", label,
+                               format_number(json->pool, history->device));
     add_name(json, "{\"label\":", label);
     add_number(json, "\"peak\":", peak_of(history));
     add_number(json, "\"step\":", history->step_ns);
@@ -167,11 +168,11 @@ struct chart_data chart_data_build(const struct document *document)
                               .has_locks = profile->sharing.timeline.count > 0,
                               .has_memory = series > 0};
     if (profile->sharing.lost_spans > 0)
-        data.locks_note = format_text(pool, "%s older holds and waits are not shown.",
-                                      format_count(pool, profile->sharing.lost_spans));
+        data.locks_note = format_strings(pool, "%s older holds and waits are not shown.",
+                                         format_count(pool, profile->sharing.lost_spans));
     if (series > MOST_SERIES)
         data.memory_note =
-            format_text(pool, "Only the %s largest of %s are shown.",
-                        format_count(pool, MOST_SERIES), format_count(pool, (int64_t)series));
+            format_strings(pool, "Only the %s largest of %s are shown.",
+                           format_count(pool, MOST_SERIES), format_count(pool, (int64_t)series));
     return data;
 }

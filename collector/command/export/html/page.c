@@ -37,9 +37,9 @@ static void add_note(struct text *out, const char *kind, const struct note *note
     const char *tone = note->tone == TONE_BAD       ? " bad"
                        : note->tone == TONE_WARNING ? " warning"
                                                     : "";
-    text_add(out, format_text(out->pool, "<p class=\"%s%s\">", kind, tone));
+    text_add(out, format_strings(out->pool, "<p class=\"%s%s\">", kind, tone));
     if (note->label)
-        html_add_element(out, "b", format_text(out->pool, "%s: ", note->label));
+        html_add_element(out, "b", format_strings(out->pool, "%s: ", note->label));
     xml_add_text(out, note->text);
     text_add(out, "</p>\n");
 }
@@ -47,12 +47,12 @@ static void add_note(struct text *out, const char *kind, const struct note *note
 static void open_section(struct page *page, const struct section *section)
 {
     struct pool *pool = page->body.pool;
-    const char *link = format_text(pool, "a href=\"#%s\"", section->id);
+    const char *link = format_strings(pool, "a href=\"#%s\"", section->id);
     bool is_first_of_its_kind = !strstr(text_string(&page->links), link);
     text_add(&page->body, "<section");
     if (is_first_of_its_kind) {
         html_add_element(&page->links, link, section->title);
-        text_add(&page->body, format_text(pool, " id=\"%s\"", section->id));
+        text_add(&page->body, format_strings(pool, " id=\"%s\"", section->id));
     }
     text_add(&page->body, section->table && !section->keeps_order ? " data-sortable>" : ">");
     text_add(&page->body, "\n<div class=\"heading\"><h2>");
@@ -173,12 +173,12 @@ void html_write(struct text *out, const struct profile *profile, const struct te
     add_sections(&page, &document->sections, false);
 
     text_add(out, head);
-    html_add_element(out, "title", format_text(pool, "gpuprof: %s", title));
-    text_add(out, format_text(pool, "\n<style>\n%s</style>\n<script>\n%s</script>\n", html_style,
-                              html_script));
-    text_add(out,
-             format_text(pool, "</head>\n<body>\n<nav><b>gpuprof</b><div>%s</div></nav>\n<main>\n",
-                         text_string(&page.links)));
+    html_add_element(out, "title", format_strings(pool, "gpuprof: %s", title));
+    text_add(out, format_strings(pool, "\n<style>\n%s</style>\n<script>\n%s</script>\n", html_style,
+                                 html_script));
+    text_add(out, format_strings(
+                      pool, "</head>\n<body>\n<nav><b>gpuprof</b><div>%s</div></nav>\n<main>\n",
+                      text_string(&page.links)));
     text_add(out, text_string(&page.body));
     text_add(out, "<footer>gpuprof " GPUPROF_RELEASE "</footer>\n</main>\n</body>\n</html>\n");
 }

@@ -39,7 +39,7 @@ static void add_class(struct text *out, const struct column *column, const struc
     const char *tone = tones[cell->tone];
     if (*kind || *tone)
         add_attribute(out, "class",
-                      format_text(out->pool, "%s%s%s", kind, *kind && *tone ? " " : "", tone));
+                      format_strings(out->pool, "%s%s%s", kind, *kind && *tone ? " " : "", tone));
 }
 
 static void add_cell(struct text *out, const struct layout *layout, const struct column *column,
@@ -56,10 +56,10 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
         add_attribute(out, "data-value", format_real(pool, cell->value, cell->is_share ? 9 : 0));
     if (cell->is_share)
         add_attribute(out, "style",
-                      format_text(pool, "--share:%s", format_percent(pool, cell->value)));
+                      format_strings(pool, "--share:%s", format_percent(pool, cell->value)));
     else if (cell->indent)
         add_attribute(out, "style",
-                      format_text(pool, "--depth:%s", format_number(pool, cell->indent)));
+                      format_strings(pool, "--depth:%s", format_number(pool, cell->indent)));
     if (strcmp(shown, cell->text) != 0 || (column->cut && strlen(shown) > WIDE_NAME_COLUMNS / 2))
         add_attribute(out, "title", cell->text);
     text_add_char(out, '>');
@@ -104,8 +104,8 @@ void html_add_table(struct text *out, const struct table *table, size_t first_ro
     add_rows(out, &layout, 0, first_rows);
     text_add(out, "</tbody>\n</table></div>\n<div class=\"more\">");
     if (first_rows < rows)
-        text_add(out, format_text(out->pool, "%s more rows need JavaScript.",
-                                  format_count(out->pool, (int64_t)(rows - first_rows))));
+        text_add(out, format_strings(out->pool, "%s more rows need JavaScript.",
+                                     format_count(out->pool, (int64_t)(rows - first_rows))));
     text_add(out, "</div>\n<template>");
     add_rows(out, &layout, first_rows, rows);
     text_add(out, "</template>\n");

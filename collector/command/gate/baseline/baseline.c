@@ -222,7 +222,7 @@ static bool are_comparable(struct verdict *verdict, const struct side sides[SIDE
                                        : "the baseline has no GPU work, but the new profile has");
         return false;
     }
-    struct list mismatches = setup_mismatches(pool, sides);
+    struct list mismatches = sides_mismatches(pool, sides);
     for (size_t i = 0; i < mismatches.count; i++) {
         const char *mismatch = mismatches.items[i];
         if (allow)

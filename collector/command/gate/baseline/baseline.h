@@ -21,7 +21,7 @@ void baseline_judge(struct verdict *verdict, const struct side sides[SIDES],
 /* The parts of that. */
 
 /* Sentences on how the sides' GPU models, options or ranks differ; of const char *. */
-struct list setup_mismatches(struct pool *pool, const struct side sides[SIDES]);
+struct list sides_mismatches(struct pool *pool, const struct side sides[SIDES]);
 
 /* Judges `changes`, of struct change: times, and counts that are not steady. */
 void timing_judge(struct verdict *verdict, const struct side sides[SIDES],

@@ -1,11 +1,11 @@
 #include "command/gate/baseline/changes.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+#include "base/hash.h"
+#include "command/gate/rules/names.h"
 #include "command/gate/rules/pattern.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
@@ -22,27 +22,19 @@ struct gathering {
 };
 
 /* Kernels whose names differ in their numeric suffix alone. */
-struct family {
+struct stem_group {
     const char *stem;
     struct list members; /* of struct subject */
 };
 
-static uint64_t hash_of(const char *key)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *key; key++)
-        hash = (hash ^ (uint64_t)tolower((unsigned char)*key)) * 0x100000001b3;
-    return hash;
-}
-
 static bool subject_has_key(const void *subject, const void *key)
 {
-    return strcasecmp(((const struct subject *)subject)->key, key) == 0;
+    return strcmp(((const struct subject *)subject)->key, key) == 0;
 }
 
-static bool family_has_stem(const void *family, const void *stem)
+static bool group_has_stem(const void *group, const void *stem)
 {
-    return strcasecmp(((const struct family *)family)->stem, stem) == 0;
+    return strcmp(((const struct stem_group *)group)->stem, stem) == 0;
 }
 
 static struct gathering begin(struct pool *pool, const struct side *sides, enum scope scope)
@@ -98,7 +90,7 @@ static struct subject *gather(struct gathering *gathering, const char *key, void
                               size_t run)
 {
     struct pool *pool = gathering->pool;
-    uint64_t hash = hash_of(key);
+    uint64_t hash = hash_text(0, key);
     struct subject *subject = index_find(&gathering->by_key, hash, subject_has_key, key);
     if (!subject) {
         subject = subject_new(gathering, key);
@@ -156,35 +148,47 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
     }
 }
 
-size_t kernel_stem_length(const char *name)
+/*
+ * Names that differ in letter case are different subjects. But where one has gone and the other is
+ * new, they are taken for the same, so that a baseline reads alike in any case.
+ */
+static void join_respelled(struct gathering *gathering)
 {
-    size_t whole = strlen(name);
-    if (whole == 0 || !isdigit((unsigned char)name[whole - 1]))
-        return whole;
-    size_t length = whole;
-    while (length > 0 && strchr("0123456789_.$-", name[length - 1]))
-        length--;
-    return length > 0 ? length : whole;
-}
-
-bool kernel_is_generated(const char *name)
-{
-    return glob_matches("triton_*", name) || glob_matches("*fusion*", name) ||
-           glob_matches("*fused*", name) || glob_matches("wrapped_*", name);
+    struct index only_new = {0};
+    struct list all = gathering->subjects;
+    gathering->subjects = (struct list){0};
+    /* The new side's subjects come first. */
+    for (size_t i = 0; i < all.count; i++) {
+        struct subject *subject = all.items[i];
+        uint64_t hash = hash_in_lower_case(subject->key);
+        struct subject *twin =
+            subject->present[NEW] ? NULL : index_find(&only_new, hash, NULL, NULL);
+        if (twin && !twin->present[OLD]) {
+            twin->present[OLD] = true;
+            for (size_t k = 0; k < twin->change_count; k++) {
+                twin->changes[k].runs[OLD] = subject->changes[k].runs[OLD];
+                twin->changes[k].own[OLD] = subject->changes[k].own[OLD];
+            }
+            continue;
+        }
+        if (!subject->present[OLD])
+            index_add(gathering->pool, &only_new, hash, subject);
+        list_append(gathering->pool, &gathering->subjects, subject);
+    }
 }
 
 /*
  * Members stay apart, so that a finding names the very kernel, unless the numbers seem to have been
  * dealt anew: a name came or went, or launches moved from one member to another.
  */
-static bool was_renumbered(struct pool *pool, const struct family *family)
+static bool was_renumbered(struct pool *pool, const struct stem_group *group)
 {
     bool some_rose = false;
     bool some_fell = false;
     bool seen[SIDES] = {false, false};
     bool same_names = true;
-    for (size_t i = 0; i < family->members.count; i++) {
-        const struct subject *member = family->members.items[i];
+    for (size_t i = 0; i < group->members.count; i++) {
+        const struct subject *member = group->members.items[i];
         double rise = subject_rise(pool, member, "launches");
         some_rose |= rise > 0;
         some_fell |= rise < 0;
@@ -192,21 +196,21 @@ static bool was_renumbered(struct pool *pool, const struct family *family)
         seen[OLD] |= member->present[OLD];
         seen[NEW] |= member->present[NEW];
     }
-    if (family->members.count < 2 || !seen[OLD] || !seen[NEW])
+    if (group->members.count < 2 || !seen[OLD] || !seen[NEW])
         return false;
-    return kernel_is_generated(family->stem) || (some_rose && some_fell) ||
+    return kernel_is_generated(group->stem) || (some_rose && some_fell) ||
            (!same_names && some_fell);
 }
 
-static struct subject *join(const struct gathering *kernels, const struct family *family)
+static struct subject *join(const struct gathering *kernels, const struct stem_group *group)
 {
-    struct subject *joined = subject_new(kernels, family->stem);
-    joined->label = family->stem;
+    struct subject *joined = subject_new(kernels, group->stem);
+    joined->label = group->stem;
     joined->present[OLD] = joined->present[NEW] = true;
-    for (size_t m = 0; m < family->members.count; m++) {
-        const struct subject *member = family->members.items[m];
-        if (strcasecmp(member->label, family->stem) != 0)
-            joined->label = pool_printf(kernels->pool, "%s*", family->stem);
+    for (size_t m = 0; m < group->members.count; m++) {
+        const struct subject *member = group->members.items[m];
+        if (strcmp(member->label, group->stem) != 0)
+            joined->label = pool_printf(kernels->pool, "%s*", group->stem);
         for (size_t i = 0; i < member->change_count; i++)
             for (int side = OLD; side < SIDES; side++)
                 for (size_t run = 0; run < member->changes[i].runs[side].count; run++)
@@ -216,31 +220,31 @@ static struct subject *join(const struct gathering *kernels, const struct family
     return joined;
 }
 
-static void join_families(struct gathering *kernels)
+static void join_groups(struct gathering *kernels)
 {
     struct pool *pool = kernels->pool;
-    struct list families = {0};
+    struct list groups = {0};
     struct index by_stem = {0};
     for (size_t i = 0; i < kernels->subjects.count; i++) {
         struct subject *kernel = kernels->subjects.items[i];
         const char *stem = pool_text_bytes(pool, kernel->label, kernel_stem_length(kernel->label));
-        struct family *family = index_find(&by_stem, hash_of(stem), family_has_stem, stem);
-        if (!family) {
-            family = pool_alloc(pool, sizeof *family);
-            family->stem = stem;
-            index_add(pool, &by_stem, hash_of(stem), family);
-            list_append(pool, &families, family);
+        struct stem_group *group = index_find(&by_stem, hash_text(0, stem), group_has_stem, stem);
+        if (!group) {
+            group = pool_alloc(pool, sizeof *group);
+            group->stem = stem;
+            index_add(pool, &by_stem, hash_text(0, stem), group);
+            list_append(pool, &groups, group);
         }
-        list_append(pool, &family->members, kernel);
+        list_append(pool, &group->members, kernel);
     }
     kernels->subjects = (struct list){0};
-    for (size_t i = 0; i < families.count; i++) {
-        const struct family *family = families.items[i];
-        if (was_renumbered(pool, family))
-            list_append(pool, &kernels->subjects, join(kernels, family));
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct stem_group *group = groups.items[i];
+        if (was_renumbered(pool, group))
+            list_append(pool, &kernels->subjects, join(kernels, group));
         else
-            for (size_t m = 0; m < family->members.count; m++)
-                list_append(pool, &kernels->subjects, family->members.items[m]);
+            for (size_t m = 0; m < group->members.count; m++)
+                list_append(pool, &kernels->subjects, group->members.items[m]);
     }
 }
 
@@ -253,7 +257,9 @@ struct list changes_between(struct pool *pool, const struct side sides[SIDES])
     for (int side = NEW; side >= OLD; side--)
         for (size_t run = 0; run < sides[side].runs.count; run++)
             gather_run(all, sides[side].runs.items[run], side, run);
-    join_families(&all[SCOPE_KERNEL]);
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        join_respelled(&all[scope]);
+    join_groups(&all[SCOPE_KERNEL]);
 
     struct list subjects = {0};
     for (int scope = 0; scope < SCOPE_COUNT; scope++)

@@ -46,10 +46,4 @@ double change_median(struct pool *pool, const struct change *change, int side);
 /* From the old median of a watched figure to the new one. */
 double subject_rise(struct pool *pool, const struct subject *subject, const char *name);
 
-/* The length of a kernel's name without its numeric suffix. */
-size_t kernel_stem_length(const char *name);
-
-/* Whether a compiler is known to number such kernels anew with each build. */
-bool kernel_is_generated(const char *name);
-
 #endif

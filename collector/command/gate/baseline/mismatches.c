@@ -3,8 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/path.h"
 #include "command/gate/baseline/baseline.h"
-#include "command/load/file.h"
+#include "command/load/text_file.h"
 #include "command/os/printf.h"
 
 static int by_text(const void *a, const void *b)
@@ -54,8 +55,8 @@ static void add_options(struct pool *pool, const struct profile *profile, struct
         /* These hold paths, which differ from one CI job's folder to the next. */
         bool is_paths = strcasestr(option->name, "LOCKS") || strcasestr(option->name, "LEDGER");
         const char *value = option->value ? option->value : "";
-        if (is_paths && strrchr(value, '/'))
-            value = strrchr(value, '/') + 1;
+        if (is_paths)
+            value = path_base_name(value);
         list_append(pool, texts, pool_printf(pool, "%s=%s", option->name, value));
     }
 }
@@ -78,7 +79,7 @@ static const char *only_in(struct pool *pool, const struct list *texts, const st
     return own.count > 0 ? joined(pool, &own) : "none such";
 }
 
-struct list setup_mismatches(struct pool *pool, const struct side sides[SIDES])
+struct list sides_mismatches(struct pool *pool, const struct side sides[SIDES])
 {
     static const struct {
         const char *what;

@@ -1,19 +1,21 @@
 #include "command/gate/baseline/suite.h"
 
+#include <fnmatch.h>
 #include <string.h>
-
-#include "command/gate/rules/pattern.h"
+#include <strings.h>
 
 bool subject_is_test(const struct subject *subject)
 {
     return subject->scope == SCOPE_REGION && subject->is_root &&
-           (glob_matches("test*", subject->label) || glob_matches("*.*::*", subject->label));
+           (fnmatch("test*", subject->label, FNM_CASEFOLD) == 0 ||
+            fnmatch("*.*::*", subject->label, FNM_CASEFOLD) == 0);
 }
 
 /* The pytest plugin's one region for the set-up and teardown of all tests, and those inside it. */
 static bool is_in_fixtures(const struct subject *subject)
 {
-    return subject->scope == SCOPE_REGION && glob_matches("(fixtures)", subject->root);
+    return subject->scope == SCOPE_REGION && subject->root &&
+           strcasecmp(subject->root, "(fixtures)") == 0;
 }
 
 /* Whether the job's figure is the sum of its regions' figures of the same name. */

@@ -1,4 +1,4 @@
-/* Verdicts on what varies from run to run. docs/ci.md gives the method in words. */
+/* Verdicts on what varies from run to run. docs/ci-method.md gives the method in words. */
 #include <math.h>
 
 #include "command/gate/baseline/baseline.h"

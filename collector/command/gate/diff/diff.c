@@ -124,7 +124,7 @@ struct diff *diff_between(struct pool *pool, const struct side sides[SIDES])
 {
     struct diff *diff = pool_alloc(pool, sizeof *diff);
     *diff = (struct diff){"gpuprof-diff", 1, (int64_t)sides[OLD].runs.count,
-                          (int64_t)sides[NEW].runs.count, .notes = setup_mismatches(pool, sides)};
+                          (int64_t)sides[NEW].runs.count, .notes = sides_mismatches(pool, sides)};
     struct list subjects = changes_between(pool, sides);
     for (size_t i = 0; i < subjects.count; i++) {
         const struct subject *subject = subjects.items[i];

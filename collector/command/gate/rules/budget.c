@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "command/gate/rules/selection.h"
 #include "command/gate/stats.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
@@ -11,7 +12,8 @@
 static struct reading read_per_region(struct pool *pool, const struct rule *rule,
                                       const struct profile_run *run, const char **error)
 {
-    struct list matches = regions_matching(pool, &run->annotations.regions, rule->region);
+    struct list matches =
+        items_matching(pool, &region_shape, &run->annotations.regions, rule->region);
     struct list regions = {0};
     double calls = 0;
     bool has_work = false;

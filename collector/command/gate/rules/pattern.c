@@ -1,81 +1,116 @@
 #include "command/gate/rules/pattern.h"
 
-#include <ctype.h>
+#include <fnmatch.h>
+#include <locale.h>
 #include <string.h>
+#include <wctype.h>
 
-#include "base/text.h"
+#include "base/hash.h"
 
-static const char *past_blanks(const char *text)
+struct candidate {
+    void *item;
+    uint64_t name_hash;
+    enum match match;
+};
+
+/* Names are UTF-8 whatever the user's locale is, and `?` must stand for a whole character. */
+static locale_t enter_utf8(void)
 {
-    while (*text == ' ' || *text == '\t')
-        text++;
-    return text;
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return uselocale(utf8);
 }
 
-static int folded(char c)
+/* A byte that is no UTF-8 becomes U+FFFD, as it does in a profile's JSON. */
+static const char *add_unless_blank(struct text *out, const char *at)
 {
-    return tolower((unsigned char)c);
+    uint32_t character;
+    size_t length = utf8_decode(at, &character);
+    if (character == 0xfffd)
+        text_add(out, "\ufffd");
+    else if (character != ' ' && character != '\t')
+        text_add_bytes(out, at, length);
+    return at + length;
 }
 
-/* Where the pattern goes on after a class that holds `c`, or NULL. */
-static const char *after_class(const char *pattern, char c)
+static const char *as_glob(struct pool *pool, const char *at, bool with_plain_brackets)
 {
-    const char *at = pattern + 1;
-    bool negated = *at == '!' || *at == '^';
-    bool found = false;
-    for (at += negated; *at && *at != ']'; at++) {
-        int first = folded(*at);
-        if (at[1] == '-' && at[2] && at[2] != ']')
-            at += 2;
-        found |= first <= folded(c) && folded(c) <= folded(*at);
+    struct text glob = {.pool = pool};
+    while (*at) {
+        bool is_escaped = at[0] == '\\' && at[1];
+        at += is_escaped;
+        bool is_plain = is_escaped || *at == '\\' || (*at == '[' && with_plain_brackets);
+        if (is_plain && !strchr(" \t", *at))
+            text_add_char(&glob, '\\');
+        at = add_unless_blank(&glob, at);
     }
-    return *at && found != negated ? at + 1 : NULL;
+    return text_string(&glob);
 }
 
-/* Matches one character, and moves past it on both sides. */
-static bool step(const char **pattern, const char **name)
+struct pattern pattern_of(struct pool *pool, const char *text)
 {
-    const char *at = *pattern;
-    size_t length = 1;
-    if (*at == '?') {
-        uint32_t character;
-        length = utf8_decode(*name, &character);
-        at++;
-    } else if (*at == '[' && **name != '[') {
-        at = after_class(at, **name);
-    } else {
-        at += at[0] == '\\' && at[1];
-        at = folded(*at) == folded(**name) ? at + 1 : NULL;
-    }
-    if (!at)
-        return false;
-    *pattern = at;
-    *name += length;
-    return true;
+    return (struct pattern){as_glob(pool, text, false),
+                            strchr(text, '[') ? as_glob(pool, text, true) : NULL,
+                            {.pool = pool}};
 }
 
-bool glob_matches(const char *pattern, const char *name)
+static bool fits(const struct pattern *pattern, int flags)
 {
-    /* Only the latest star need be tried again, which bounds the work by the lengths' product. */
-    const char *after_star = NULL;
-    const char *retry = NULL;
-    while (name) {
-        pattern = past_blanks(pattern);
-        name = past_blanks(name);
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = name;
-        } else if (!*name) {
-            return !*pattern;
-        } else if (!step(&pattern, &name)) {
-            pattern = after_star;
-            name = after_star ? ++retry : NULL;
-        }
-    }
-    return false;
+    const char *name = text_string(&pattern->name);
+    return fnmatch(pattern->glob, name, flags) == 0 ||
+           (pattern->with_plain_brackets &&
+            fnmatch(pattern->with_plain_brackets, name, flags) == 0);
 }
 
-const char *glob_quote(struct pool *pool, const char *name)
+enum match pattern_match(struct pattern *pattern, const char *name)
+{
+    if (!name)
+        return MATCH_NONE;
+    for (pattern->name.length = 0; *name;)
+        name = add_unless_blank(&pattern->name, name);
+    enum match match = MATCH_NONE;
+    locale_t before = enter_utf8();
+    if (fits(pattern, FNM_CASEFOLD))
+        match = fits(pattern, 0) ? MATCH_EXACT : MATCH_IN_OTHER_CASE;
+    uselocale(before);
+    return match;
+}
+
+uint64_t hash_in_lower_case(const char *name)
+{
+    uint64_t hash = 0;
+    locale_t before = enter_utf8();
+    for (uint32_t character; *name; hash = hash_number(hash, towlower(character)))
+        name += utf8_decode(name, &character);
+    uselocale(before);
+    return hash;
+}
+
+void choice_offer(struct choice *choice, void *item, const char *name, enum match match)
+{
+    if (match == MATCH_NONE)
+        return;
+    struct candidate *candidate = pool_alloc(choice->pool, sizeof *candidate);
+    *candidate = (struct candidate){item, hash_in_lower_case(name), match};
+    list_append(choice->pool, &choice->candidates, candidate);
+    if (match == MATCH_EXACT && !index_find(&choice->exact_names, candidate->name_hash, NULL, NULL))
+        index_add(choice->pool, &choice->exact_names, candidate->name_hash, candidate);
+}
+
+struct list choice_items(const struct choice *choice)
+{
+    struct list items = {0};
+    for (size_t i = 0; i < choice->candidates.count; i++) {
+        const struct candidate *candidate = choice->candidates.items[i];
+        if (candidate->match == MATCH_EXACT ||
+            !index_find(&choice->exact_names, candidate->name_hash, NULL, NULL))
+            list_append(choice->pool, &items, candidate->item);
+    }
+    return items;
+}
+
+const char *pattern_quote(struct pool *pool, const char *name)
 {
     struct text out = {.pool = pool};
     for (const char *at = name; *at;) {

@@ -1,18 +1,42 @@
-/* The patterns in rules. They heed neither letter case nor blanks. */
+/*
+ * The patterns in rules. They are fnmatch's, but heed neither blanks nor letter case, and brackets
+ * may also stand for themselves, as in test[1].
+ */
 #ifndef COMMAND_GATE_RULES_PATTERN_H
 #define COMMAND_GATE_RULES_PATTERN_H
 
-#include <stdbool.h>
+#include "base/list.h"
+#include "base/text.h"
 
-#include "base/pool.h"
+enum match { MATCH_NONE, MATCH_IN_OTHER_CASE, MATCH_EXACT };
 
-/*
- * `*` is any text, `?` any character, and a backslash takes the next as it is. Brackets stand for
- * themselves, as in test[1], or for a class, as in gemm_[0-9]. A NULL name matches nothing.
- */
-bool glob_matches(const char *pattern, const char *name);
+struct pattern {
+    const char *glob;
+    const char *with_plain_brackets; /* NULL if it has none */
+    struct text name;                /* room for the one that is being tried */
+};
+
+struct pattern pattern_of(struct pool *pool, const char *text);
+
+/* A NULL name matches nothing. */
+enum match pattern_match(struct pattern *pattern, const char *name);
+
+/* The same for names that differ in letter case alone. */
+uint64_t hash_in_lower_case(const char *name);
+
+/* The items of a list that one pattern matches. Start one as `{.pool = pool}`. */
+struct choice {
+    struct pool *pool;
+    struct list candidates;
+    struct index exact_names; /* by hash_in_lower_case */
+};
+
+void choice_offer(struct choice *choice, void *item, const char *name, enum match match);
+
+/* In the order offered. Where `Add` matched exactly, `add` is left out unless it did too. */
+struct list choice_items(const struct choice *choice);
 
 /* A pattern for `name` that can stand in a rule, between brackets or after "per". */
-const char *glob_quote(struct pool *pool, const char *name);
+const char *pattern_quote(struct pool *pool, const char *name);
 
 #endif

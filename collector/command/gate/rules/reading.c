@@ -2,10 +2,9 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
-#include "command/gate/rules/pattern.h"
-#include "report/labels/symbol.h"
-#include "report/labels/units.h"
+#include "command/gate/rules/selection.h"
 
 struct walk {
     struct pool *pool;
@@ -15,19 +14,9 @@ struct walk {
     bool matched;
 };
 
-const char *region_path(struct pool *pool, const struct profile_region *region)
-{
-    struct text path = {.pool = pool};
-    for (size_t i = 0; i < region->path.count; i++) {
-        text_add(&path, i > 0 ? "/" : "");
-        text_add(&path, region->path.items[i]);
-    }
-    return region->path.count > 0 ? text_string(&path) : region->name;
-}
-
 bool region_is_mark(const struct profile_region *region)
 {
-    return glob_matches("mark", region->kind);
+    return region->kind && strcasecmp(region->kind, "mark") == 0;
 }
 
 static bool has_work(const struct profile_work *work)
@@ -41,97 +30,12 @@ bool region_has_gpu_work(const struct profile_region *region)
     return has_work(&region->work) || has_work(&region->other_threads);
 }
 
-static const char *demangled_name(const struct profile_kernel *kernel)
-{
-    return kernel->demangled && *kernel->demangled ? kernel->demangled : kernel->name;
-}
-
-const char *kernel_label(struct pool *pool, const struct profile_kernel *kernel)
-{
-    return symbol_bare(pool, demangled_name(kernel));
-}
-
-static bool kernel_matches(struct pool *pool, const struct profile_kernel *kernel,
-                           const char *pattern)
-{
-    const char *label = kernel_label(pool, kernel);
-    const char *with_parameters = strstr(demangled_name(kernel), label);
-    /* A plain C++ kernel's label may also occur in its return type, as "id" does in "void". */
-    while (with_parameters && *label && !strchr("(", with_parameters[strlen(label)]))
-        with_parameters = strstr(with_parameters + 1, label);
-    return glob_matches(pattern, kernel->name) || glob_matches(pattern, label) ||
-           glob_matches(pattern, with_parameters);
-}
-
-/* "step #", which stands for "step 1" and so on, answers to "step" too. */
-static bool name_matches(struct pool *pool, const char *name, const char *pattern)
-{
-    size_t length = strlen(name);
-    if (glob_matches(pattern, name))
-        return true;
-    if (length == 0 || name[length - 1] != '#')
-        return false;
-    while (length > 0 && strchr("# _-:.=", name[length - 1]))
-        length--;
-    return glob_matches(pattern, pool_text_bytes(pool, name, length));
-}
-
-struct list regions_matching(struct pool *pool, const struct list *regions, const char *pattern)
-{
-    struct list matches = {0};
-    const struct profile_region *latest = NULL;
-    for (size_t i = 0; i < regions->count; i++) {
-        struct profile_region *region = regions->items[i];
-        if (latest && region_is_inside(region, latest))
-            continue;
-        if (region_is_called(region, pattern) || name_matches(pool, region->name, pattern) ||
-            (strchr(pattern, '/') && name_matches(pool, region_path(pool, region), pattern))) {
-            list_append(pool, &matches, region);
-            latest = region;
-        }
-    }
-    return matches;
-}
-
-static bool is_label(const struct field *field)
-{
-    static const char *const keys[] = {"name", "lock", "host", "rank", "rule", "ordinal", "index"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (strcmp(field->key, keys[i]) == 0)
-            return true;
-    return field->merge == MERGE_KEY && strcmp(field->key, "kernel_nodes") != 0;
-}
-
-static bool item_matches(struct pool *pool, const struct shape *shape, const void *item,
-                         const char *pattern)
-{
-    if (shape == &kernel_shape)
-        return kernel_matches(pool, item, pattern);
-    for (const struct field *field = shape->fields; field->key; field++) {
-        const void *member = field_in(field, item);
-        if (!is_label(field))
-            continue;
-        if (field->kind == FIELD_TEXT && glob_matches(pattern, *(const char *const *)member))
-            return true;
-        if (field->kind == FIELD_NUMBER && *(const int64_t *)member != PROFILE_NULL &&
-            glob_matches(pattern, format_number(pool, *(const int64_t *)member)))
-            return true;
-    }
-    return strcmp(pattern, "*") == 0;
-}
-
 static struct list items_of(struct walk *walk, const struct metric_step *step,
                             const struct list *all)
 {
     if (!step->pattern)
         return *all;
-    struct list items = {0};
-    if (step->field->shape == &region_shape)
-        items = regions_matching(walk->pool, all, step->pattern);
-    else
-        for (size_t i = 0; i < all->count; i++)
-            if (item_matches(walk->pool, step->field->shape, all->items[i], step->pattern))
-                list_append(walk->pool, &items, all->items[i]);
+    struct list items = items_matching(walk->pool, step->field->shape, all, step->pattern);
     if (items.count == 0) {
         walk->reading.unmatched = step->pattern;
         walk->reading.unmatched_in = step->field->key;
@@ -169,10 +73,7 @@ static bool holds_a_peak(struct walk *walk, size_t index, const void *item)
     const struct list *peaks = shape == &region_shape
                                    ? &((const struct profile_region *)item)->peaks
                                    : &((const struct profile_annotations *)item)->peaks;
-    for (size_t i = 0; i < peaks->count; i++)
-        if (item_matches(walk->pool, &peak_shape, peaks->items[i], metric->steps[index].pattern))
-            return true;
-    return false;
+    return items_matching(walk->pool, &peak_shape, peaks, metric->steps[index].pattern).count > 0;
 }
 
 static void descend(struct walk *walk, size_t index, const void *item)

@@ -19,16 +19,7 @@ struct reading metric_read(struct pool *pool, const struct metric *metric, const
 struct reading metric_read_regions(struct pool *pool, const struct metric *metric,
                                    const struct list *regions);
 
-/* Those that the pattern names, less any that lie inside another of them. */
-struct list regions_matching(struct pool *pool, const struct list *regions, const char *pattern);
-
-/* "train/step". */
-const char *region_path(struct pool *pool, const struct profile_region *region);
-
 bool region_is_mark(const struct profile_region *region);
 bool region_has_gpu_work(const struct profile_region *region);
-
-/* The demangled name, without its return type and parameters. */
-const char *kernel_label(struct pool *pool, const struct profile_kernel *kernel);
 
 #endif

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command/load/file.h"
+#include "command/load/text_file.h"
+#include "command/os/files.h"
 #include "command/os/printf.h"
 
 static char *trimmed(char *text)
@@ -104,7 +105,7 @@ static const char *parse_rule(struct pool *pool, char *line, struct rule *rule)
     if (find_outside(value, is_per))
         return "'per REGION' goes before the sign: write METRIC per REGION <= VALUE";
     struct quantity limit;
-    error = quantity_parse(pool, value, &limit);
+    error = quantity_parse(pool, value, rule->metric.unit, &limit);
     if (error)
         return error;
     rule->limit = limit.value;
@@ -152,7 +153,7 @@ void budget_add_bytes(struct pool *pool, struct budget *budget, const void *byte
                       const char *name)
 {
     struct text text = {.pool = pool};
-    const char *error = file_decode(&text, bytes, length);
+    const char *error = text_of_file(&text, bytes, length);
     const char *at = error ? "" : text_string(&text);
     if (at[strspn(at, " \t\r\n")] == '{') {
         error = "is JSON, not a budget; a profile goes after --baseline";

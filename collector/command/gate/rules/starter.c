@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "command/gate/baseline/changes.h"
 #include "command/gate/rules/budget.h"
+#include "command/gate/rules/names.h"
 #include "command/gate/rules/pattern.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
@@ -61,7 +61,7 @@ static const char *kernel_pattern(struct pool *pool, const struct profile_kernel
     length = length < MAX_PATTERN_BYTES ? length : MAX_PATTERN_BYTES;
     while (length > 0 && (label[length] & 0xc0) == 0x80)
         length--;
-    return pool_printf(pool, "%s%s", glob_quote(pool, pool_text_bytes(pool, label, length)),
+    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, label, length)),
                        label[length] ? "*" : "");
 }
 
@@ -84,7 +84,7 @@ static void add_regions(struct starter *starter, const struct list *regions)
         const struct profile_region *region = regions->items[i];
         if (!region_has_gpu_work(region))
             continue;
-        const char *name = glob_quote(pool, region_path(pool, region));
+        const char *name = pattern_quote(pool, region_path(pool, region));
         if (strchr(name, ' '))
             name = pool_printf(pool, "\"%s\"", name);
         add_rule(starter, pool_printf(pool, "launches per %s", name), false);

@@ -54,14 +54,14 @@ void verdict_write_junit(struct text *out, const struct verdict *verdict)
     size_t counts[STATUS_COUNT] = {0};
     for (size_t i = 0; i < verdict->findings.count; i++)
         counts[((struct finding *)verdict->findings.items[i])->status]++;
-    const char *tally =
+    const char *totals =
         pool_printf(out->pool, "name=\"gpuprof\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
                     verdict->findings.count, counts[STATUS_REGRESSION], counts[STATUS_ERROR]);
     text_add(out,
              pool_printf(out->pool,
                          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                          "<testsuites %s>\n  <testsuite %s skipped=\"%zu\">\n",
-                         tally, tally, counts[STATUS_INCONCLUSIVE] + counts[STATUS_NOT_JUDGED]));
+                         totals, totals, counts[STATUS_INCONCLUSIVE] + counts[STATUS_NOT_JUDGED]));
     for (size_t i = 0; i < verdict->findings.count; i++)
         add_case(out, verdict->findings.items[i]);
 

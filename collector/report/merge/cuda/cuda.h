@@ -2,7 +2,7 @@
 #ifndef REPORT_MERGE_CUDA_CUDA_H
 #define REPORT_MERGE_CUDA_CUDA_H
 
-#include "report/merge/merge.h"
+#include "report/merge/parts.h"
 
 /* One record on its way into the profile. */
 struct cuda_merge {

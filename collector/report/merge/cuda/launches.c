@@ -7,7 +7,8 @@
 #define UNNAMED_KERNEL "(unnamed kernel)"
 
 /* A kernel or a graph, as far as this record goes. */
-struct subject {
+/* A kernel or a graph. */
+struct launched {
     struct profile_kernel *kernel;
     struct profile_graph *graph;
     struct profile_duration *host;
@@ -15,9 +16,9 @@ struct subject {
     int64_t queued;
 };
 
-/* The launches of a subject at one size, by all threads. */
+/* The launches of a kernel or graph at one size, by all threads. */
 struct stratum {
-    struct subject *subject;
+    struct launched *launched;
     int64_t launches;
     struct record_samples samples;
 };
@@ -26,8 +27,8 @@ struct launches {
     struct cuda_merge *merge;
     struct pool *scratch;
     const char *method;
-    struct index subjects_by_key, strata_by_key, subjects_by_tally, graphs_by_number;
-    struct list subjects, strata;
+    struct index launched_by_key, strata_by_key, launched_by_tally, graphs_by_number;
+    struct list launched, strata;
 };
 
 static struct profile_kernel *kernel_named(struct launches *launches, uint32_t name)
@@ -65,29 +66,29 @@ static struct profile_graph *graph_numbered(struct launches *launches, uint32_t 
     return shape_add(profile->pool, &profile->cuda.graphs, &graph_shape, &graph);
 }
 
-static struct subject *subject_of(struct launches *launches, uint32_t id, bool is_graph)
+static struct launched *launched_of(struct launches *launches, uint32_t id, bool is_graph)
 {
     uint64_t key = (uint64_t)id << 1 | is_graph;
-    struct subject *subject = index_find(&launches->subjects_by_key, key, NULL, NULL);
-    if (subject)
-        return subject;
-    subject = pool_alloc(launches->scratch, sizeof *subject);
-    subject->graph = is_graph ? graph_numbered(launches, id) : NULL;
-    subject->kernel = is_graph ? NULL : kernel_named(launches, id);
-    subject->host = is_graph ? &subject->graph->host : &subject->kernel->host;
-    index_add(launches->scratch, &launches->subjects_by_key, key, subject);
-    list_append(launches->scratch, &launches->subjects, subject);
-    return subject;
+    struct launched *launched = index_find(&launches->launched_by_key, key, NULL, NULL);
+    if (launched)
+        return launched;
+    launched = pool_alloc(launches->scratch, sizeof *launched);
+    launched->graph = is_graph ? graph_numbered(launches, id) : NULL;
+    launched->kernel = is_graph ? NULL : kernel_named(launches, id);
+    launched->host = is_graph ? &launched->graph->host : &launched->kernel->host;
+    index_add(launches->scratch, &launches->launched_by_key, key, launched);
+    list_append(launches->scratch, &launches->launched, launched);
+    return launched;
 }
 
-static void add_to_stratum(struct launches *launches, struct subject *subject,
+static void add_to_stratum(struct launches *launches, struct launched *launched,
                            const struct record_cuda_tally *tally)
 {
     uint64_t key = (uint64_t)tally->subject << 32 | tally->size_class << 1 | !tally->is_graph;
     struct stratum *stratum = index_find(&launches->strata_by_key, key, NULL, NULL);
     if (!stratum) {
         stratum = pool_alloc(launches->scratch, sizeof *stratum);
-        stratum->subject = subject;
+        stratum->launched = launched;
         index_add(launches->scratch, &launches->strata_by_key, key, stratum);
         list_append(launches->scratch, &launches->strata, stratum);
     }
@@ -119,36 +120,36 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
     struct cuda_merge *merge = launches->merge;
     if (!tally->launches && !tally->captured_launches)
         return;
-    struct subject *subject = subject_of(launches, tally->subject, tally->is_graph);
-    index_add(launches->scratch, &launches->subjects_by_tally, tally->id, subject);
-    add_to(&subject->launches, tally->launches);
+    struct launched *launched = launched_of(launches, tally->subject, tally->is_graph);
+    index_add(launches->scratch, &launches->launched_by_tally, tally->id, launched);
+    add_to(&launched->launches, tally->launches);
     add_to(&merge->totals.launch_ns, tally->total_ns);
-    add_host_time(merge->profile->pool, subject->host, tally);
-    add_to_stratum(launches, subject, tally);
+    add_host_time(merge->profile->pool, launched->host, tally);
+    add_to_stratum(launches, launched, tally);
 
     struct record_backlog backlog = tally->backlog;
     uint64_t done =
         record_backlog_done(&backlog, tally->launches,
                             record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
     if (done < tally->launches)
-        add_to(&subject->queued, tally->launches - done);
+        add_to(&launched->queued, tally->launches - done);
 
-    if (!subject->kernel)
+    if (!launched->kernel)
         return;
-    add_to(&subject->kernel->captured_launches, tally->captured_launches);
+    add_to(&launched->kernel->captured_launches, tally->captured_launches);
     add_to(&merge->totals.captured_launches, tally->captured_launches);
     if (tally->first_host_ns)
-        add_to(&subject->kernel->first_host_ns, tally->first_host_ns);
+        add_to(&launched->kernel->first_host_ns, tally->first_host_ns);
 }
 
 static void add_carry(struct launches *launches, const struct record_cuda_carry *carry)
 {
-    struct subject *subject = index_find(&launches->subjects_by_tally, carry->tally, NULL, NULL);
-    if (!subject || carry->first_bucket > CUDA_TALLY_BUCKETS - CUDA_CARRY_BUCKETS)
+    struct launched *launched = index_find(&launches->launched_by_tally, carry->tally, NULL, NULL);
+    if (!launched || carry->first_bucket > CUDA_TALLY_BUCKETS - CUDA_CARRY_BUCKETS)
         return;
     for (unsigned i = 0; i < CUDA_CARRY_BUCKETS; i++)
         if (carry->wraps[i])
-            histogram_add(launches->merge->profile->pool, &subject->host->histogram,
+            histogram_add(launches->merge->profile->pool, &launched->host->histogram,
                           carry->first_bucket + i, (int64_t)carry->wraps[i] * (UINT8_MAX + 1));
 }
 
@@ -160,11 +161,11 @@ static int64_t add_device_time(struct launches *launches, const struct stratum *
     if (time.samples == 0)
         return stratum->launches;
     time.method = launches->method;
-    struct profile_graph *graph = stratum->subject->graph;
+    struct profile_graph *graph = stratum->launched->graph;
     if (graph && !graph->device)
         graph->device = shape_new(pool, &device_time_shape);
-    shape_merge(pool, &device_time_shape, graph ? graph->device : &stratum->subject->kernel->device,
-                &time);
+    shape_merge(pool, &device_time_shape,
+                graph ? graph->device : &stratum->launched->kernel->device, &time);
     shape_merge(pool, &totals_shape, &launches->merge->totals,
                 &(struct profile_totals){.device_ns = time.total_ns,
                                          .device_error_ns = time.error_ns,
@@ -172,13 +173,13 @@ static int64_t add_device_time(struct launches *launches, const struct stratum *
     return stratum->launches - time.covered_launches;
 }
 
-static void add_replays(struct launches *launches, const struct subject *subject)
+static void add_replays(struct launches *launches, const struct launched *launched)
 {
     const struct record_cuda_graph *entry =
-        index_find(&launches->graphs_by_number, (uint64_t)subject->graph->id, NULL, NULL);
-    for (size_t i = 0; entry && subject->launches && i < kernels_in(entry); i++) {
+        index_find(&launches->graphs_by_number, (uint64_t)launched->graph->id, NULL, NULL);
+    for (size_t i = 0; entry && launched->launches && i < kernels_in(entry); i++) {
         uint64_t runs;
-        if (__builtin_mul_overflow((uint64_t)subject->launches, entry->kernels[i].nodes, &runs))
+        if (__builtin_mul_overflow((uint64_t)launched->launches, entry->kernels[i].nodes, &runs))
             runs = UINT64_MAX;
         add_to(&kernel_named(launches, entry->kernels[i].name)->replayed_launches, runs);
         add_to(&launches->merge->totals.replayed_launches, runs);
@@ -188,34 +189,34 @@ static void add_replays(struct launches *launches, const struct subject *subject
     }
 }
 
-static void add_queued(struct cuda_merge *merge, const struct subject *subject)
+static void add_queued(struct cuda_merge *merge, const struct launched *launched)
 {
     struct pool *pool = merge->profile->pool;
     struct profile_queued *queued = pool_alloc(pool, sizeof *queued);
     struct text graph_name = {.pool = pool};
-    if (subject->graph) {
+    if (launched->graph) {
         text_add(&graph_name, "graph ");
-        text_add_int(&graph_name, subject->graph->id);
+        text_add_int(&graph_name, launched->graph->id);
     }
-    queued->name = subject->graph ? text_string(&graph_name) : subject->kernel->name;
-    queued->launches = subject->queued;
+    queued->name = launched->graph ? text_string(&graph_name) : launched->kernel->name;
+    queued->launches = launched->queued;
     list_append(pool, &merge->process->queued, queued);
 }
 
-static void add_subject(struct launches *launches, const struct subject *subject)
+static void add_launched(struct launches *launches, const struct launched *launched)
 {
     struct cuda_merge *merge = launches->merge;
-    uint64_t count = (uint64_t)subject->launches;
-    if (subject->graph) {
-        add_to(&subject->graph->launches, count);
+    uint64_t count = (uint64_t)launched->launches;
+    if (launched->graph) {
+        add_to(&launched->graph->launches, count);
         add_to(&merge->totals.graph_launches, count);
-        add_replays(launches, subject);
+        add_replays(launches, launched);
     } else {
-        add_to(&subject->kernel->launches, count);
+        add_to(&launched->kernel->launches, count);
         add_to(&merge->totals.launches, count);
     }
-    if (subject->queued && process_is_unfinished(merge->process))
-        add_queued(merge, subject);
+    if (launched->queued && process_is_unfinished(merge->process))
+        add_queued(merge, launched);
 }
 
 static void add_misses(struct launches *launches, int64_t untimed)
@@ -224,7 +225,7 @@ static void add_misses(struct launches *launches, int64_t untimed)
     if (untimed && merge->entry->device_time != DEVICE_TIME_OFF)
         profile_miss(merge->profile, "launches with no device time: no sample was seen to finish",
                      untimed, false);
-    const struct subject *unnamed = index_find(&launches->subjects_by_key, 0, NULL, NULL);
+    const struct launched *unnamed = index_find(&launches->launched_by_key, 0, NULL, NULL);
     if (unnamed && unnamed->launches)
         profile_miss(merge->profile, "launches of kernels with no known name", unnamed->launches,
                      false);
@@ -257,7 +258,7 @@ void merge_launches(struct cuda_merge *merge)
     int64_t untimed = 0;
     for (size_t i = 0; i < launches.strata.count; i++)
         untimed = profile_sum(untimed, add_device_time(&launches, launches.strata.items[i]));
-    for (size_t i = 0; i < launches.subjects.count; i++)
-        add_subject(&launches, launches.subjects.items[i]);
+    for (size_t i = 0; i < launches.launched.count; i++)
+        add_launched(&launches, launches.launched.items[i]);
     add_misses(&launches, untimed);
 }

@@ -1,7 +1,7 @@
 /* What follows from all processes together: the job's length, its ranks, and what it lacks. */
 
 #include "record/process.h"
-#include "report/merge/merge.h"
+#include "report/merge/parts.h"
 #include "report/merge/processes/ranks.h"
 
 enum loss { LOSS_KILLED, LOSS_RUNNING, LOSS_UNKNOWN, LOSS_RANKS, LOSS_COUNT };

@@ -4,8 +4,8 @@
 #include "record/process.h"
 #include "record/thread.h"
 #include "report/labels/units.h"
-#include "report/merge/merge.h"
-#include "report/merge/regions/regions.h"
+#include "report/merge/parts.h"
+#include "report/merge/region_tree.h"
 
 /* `rank` orders a process's threads: a wait says more about a stuck process than other work. */
 static const struct activity {
@@ -55,7 +55,7 @@ static void add_thread(struct pool *pool, struct profile_process *process,
     thread->tid = recorded->tid;
     thread->activity = activity->name;
     thread->call = copy_name(pool, record_name(record, record_doing_name(recorded->doing)));
-    thread->doing = thread->call ? format_text(pool, "%s%s", activity->with_call, thread->call)
+    thread->doing = thread->call ? format_strings(pool, "%s%s", activity->with_call, thread->call)
                                  : activity->without_call;
     thread->region = copy_name(pool, regions_name(record, recorded->region));
 

@@ -56,9 +56,10 @@ static void describe(struct pool *pool, struct rank *rank)
     rank->launches = launches_of(process);
     if (!process_is_unfinished(process)) {
         rank->has_failed = process->exit_code > 0;
-        rank->doing = process->exit_code < 0 ? "ended"
-                                             : format_text(pool, "exited with %s",
-                                                           format_number(pool, process->exit_code));
+        rank->doing =
+            process->exit_code < 0
+                ? "ended"
+                : format_strings(pool, "exited with %s", format_number(pool, process->exit_code));
         return;
     }
     const struct profile_thread *thread = process->threads.count ? process->threads.items[0] : NULL;
@@ -67,7 +68,7 @@ static void describe(struct pool *pool, struct rank *rank)
     rank->is_waiting = thread && (thread->call || compare_texts(thread->activity, "host") != 0);
     rank->has_failed = process_ended_by(process, END_SIGNAL);
     if (rank->has_failed)
-        rank->doing = format_text(pool, "killed %s", rank->doing);
+        rank->doing = format_strings(pool, "killed %s", rank->doing);
 }
 
 static int compare_calls(const struct rank *a, const struct rank *b)
@@ -151,7 +152,7 @@ static const char *label_of(struct pool *pool, const struct list *ranges)
         }
     }
     if (unlisted)
-        text_add(&label, format_text(pool, " and %s more", format_count(pool, unlisted)));
+        text_add(&label, format_strings(pool, " and %s more", format_count(pool, unlisted)));
     return text_string(&label);
 }
 

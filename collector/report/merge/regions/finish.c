@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "report/merge/merge.h"
-#include "report/merge/regions/regions.h"
+#include "report/merge/parts.h"
+#include "report/merge/sites/sites.h"
 
 #define WINDOW_NEVER_OPENED "window that never opened: nothing was counted (see GPUPROF_WINDOW)"
 
@@ -17,7 +17,7 @@ static uint64_t hash_path(const struct list *path, size_t depth)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < depth; i++)
-        hash = hash_bytes(hash, path->items[i], strlen(path->items[i]));
+        hash = hash_text(hash, path->items[i]);
     return hash;
 }
 

@@ -1,9 +1,9 @@
 /* A record's regions: the threads' tallies, summed up the tree. */
-#include "report/merge/regions/regions.h"
+#include "report/merge/sites/sites.h"
 
 #include <string.h>
 
-#include "report/merge/merge.h"
+#include "report/merge/parts.h"
 
 _Static_assert(sizeof(struct profile_work) == WORK_COUNT * sizeof(int64_t) &&
                    offsetof(struct profile_work, memory_ns) == WORK_MEMORY_NS * sizeof(int64_t),

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/path.h"
+
 #define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
 #define REASON_LOG_WRAPPED "these waits are older than the log"
 
@@ -15,12 +17,6 @@ static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
     [SIGHTING_NO_LIST] = "/proc/locks cannot be read",
 };
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
-
 struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path)
 {
     struct profile_lock *lock = index_find(&merge->locks, path, NULL, NULL);
@@ -30,7 +26,7 @@ struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path)
     struct profile_lock blank;
     shape_init(&lock_shape, &blank);
     blank.path = name ? name : "(unnamed)";
-    blank.lock = base_name(blank.path);
+    blank.lock = path_base_name(blank.path);
     blank.known_by = "name";
     lock = shape_add(merge->profile->pool, &merge->profile->sharing.locks, &lock_shape, &blank);
     index_add(merge->record->pool, &merge->locks, path, lock);
@@ -186,7 +182,8 @@ static void merge_other_locks(struct profile *profile, const struct record *reco
         const char *path = record_name(record, entry->path);
         path = path ? path : SHARING_MORE_LOCKS;
         /* Attempts that were taken back after a reset leave a negative number. */
-        struct profile_other_lock lock = {base_name(path), path, entry->class == LOCK_CLASS_NOISE,
+        struct profile_other_lock lock = {path_base_name(path), path,
+                                          entry->class == LOCK_CLASS_NOISE,
                                           (int64_t)entry->attempts, (int64_t)entry->total_ns};
         if (lock.attempts > 0 && lock.total_ns >= 0)
             shape_add(profile->pool, &profile->sharing.other_locks, &other_lock_shape, &lock);

@@ -2,7 +2,7 @@
 #ifndef REPORT_MERGE_SHARING_SHARING_H
 #define REPORT_MERGE_SHARING_SHARING_H
 
-#include "report/merge/merge.h"
+#include "report/merge/parts.h"
 
 /* The row that sums the other locks which have none of their own. */
 #define SHARING_MORE_LOCKS "(more)"

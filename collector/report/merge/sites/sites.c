@@ -1,14 +1,13 @@
-/*
- * Call sites and live memory. Each record adds to the profile's backtraces, which are named all
- * at once when it is finished: that reads a library's symbols once, however many ranks loaded it.
- */
+#include "report/merge/sites/sites.h"
+
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "report/labels/demangle.h"
 #include "report/labels/symbol.h"
-#include "report/merge/regions/regions.h"
+#include "report/merge/sites/symbols.h"
 
 enum { MAX_CALLERS = 6, MAX_OBJECT_PATH_BYTES = 4096 };
 
@@ -124,19 +123,13 @@ void merge_call_sites(struct profile *profile, const struct record *record,
     }
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const char *describe_frame(struct pool *pool, const struct profile_frame *frame,
                                   bool may_allocate)
 {
     if (frame->function)
         return may_allocate ? demangle(pool, frame->function) : frame->function;
     struct text text = {.pool = pool};
-    text_add(&text, base_name(frame->object));
+    text_add(&text, path_base_name(frame->object));
     text_add(&text, "+0x");
     for (int shift = 60; shift >= 0; shift -= 4)
         if (frame->address >> shift || shift == 0)
@@ -179,7 +172,8 @@ static void name_site(struct pool *pool, struct profile_backtrace *backtrace, bo
     if (depth == 0)
         return;
     site->function = names[first];
-    site->library = base_name(((struct profile_frame *)backtrace->frames.items[first])->object);
+    site->library =
+        path_base_name(((struct profile_frame *)backtrace->frames.items[first])->object);
     for (size_t i = first + 1;
          i < depth && site->callers.count < MAX_CALLERS && strcmp(names[i - 1], "main") != 0; i++)
         list_append(pool, &site->callers, (void *)names[i]);

@@ -1,7 +1,5 @@
-/*
- * Names the functions in backtraces from the ELF files' own symbol tables. It may run inside the
- * program, in a signal handler, so it makes bare system calls, which reach no hook.
- */
+#include "report/merge/sites/symbols.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "report/merge/regions/regions.h"
+#include "record/regions.h"
 
 enum { SYMBOLS_AT_ONCE = 1024, MAX_SYMBOL_BYTES = 8192 };
 

@@ -121,7 +121,7 @@ static void describe_errors(struct document *document)
         table_text(table, error->call);
         table_text(table, error->name
                               ? error->name
-                              : format_text(pool, "code %s", format_number(pool, error->code)))
+                              : format_strings(pool, "code %s", format_number(pool, error->code)))
             ->tone = TONE_WARNING;
         table_count(table, error->count);
     }
@@ -167,10 +167,10 @@ static void describe_call_sites(struct document *document)
         table_text(table, strcmp(site->kind, "pageable_copy") == 0 ? "pageable copy" : site->kind);
         table_text(table, site->function ? site->function : "unknown");
         table_text(table, site->library ? site->library : "");
-        table_value(
-            table,
-            format_text(pool, "%s%s", site->estimated ? "~" : "", format_count(pool, site->count)),
-            (double)site->count);
+        table_value(table,
+                    format_strings(pool, "%s%s", site->estimated ? "~" : "",
+                                   format_count(pool, site->count)),
+                    (double)site->count);
         table_bytes_if_any(table, site->bytes);
         table_ns(table, site->total_ns);
         is_any_estimated |= site->estimated;

@@ -12,16 +12,17 @@ static void add_part(struct text *line, const char *part)
 static void add_devices(struct text *line, const struct list *devices)
 {
     struct pool *pool = line->pool;
-    struct tally models = {.pool = pool};
+    struct name_sums models = {.pool = pool};
     for (size_t i = 0; i < devices->count; i++) {
         const struct profile_device *device = devices->items[i];
-        tally_add(&models, device->name ? device->name : "unnamed GPU", 1);
+        name_sums_add(&models, device->name ? device->name : "unnamed GPU", 1);
     }
     for (size_t i = 0; i < models.entries.count; i++) {
-        const struct tally_entry *model = models.entries.items[i];
-        add_part(line, model->sum == 1 ? model->name
-                                       : format_text(pool, "%s × %s",
-                                                     format_count(pool, model->sum), model->name));
+        const struct name_sum *model = models.entries.items[i];
+        add_part(line, model->sum == 1
+                           ? model->name
+                           : format_strings(pool, "%s × %s", format_count(pool, model->sum),
+                                            model->name));
     }
 }
 
@@ -35,7 +36,7 @@ static const char *summary_of(const struct document *document, size_t hosts)
         const struct profile_process *only = job_main_process(profile);
         if (only->rank != PROFILE_NULL)
             add_part(&line, process_label(pool, only, false));
-        add_part(&line, format_text(pool, "pid %s", format_number(pool, only->pid)));
+        add_part(&line, format_strings(pool, "pid %s", format_number(pool, only->pid)));
         add_part(&line, process_ending(pool, only));
     } else {
         add_part(&line, format_counted(pool, count, "process", "processes"));
@@ -51,18 +52,18 @@ static const char *summary_of(const struct document *document, size_t hosts)
 static void alert_window(struct document *document, const struct profile_window *window)
 {
     struct pool *pool = document->pool;
-    const char *extent =
-        format_text(pool, "%s, %s", format_counted(pool, window->openings, "opening", "openings"),
-                    format_ns(pool, window->open_ns));
+    const char *extent = format_strings(
+        pool, "%s, %s", format_counted(pool, window->openings, "opening", "openings"),
+        format_ns(pool, window->open_ns));
     const char *text;
     if (window->openings == 0)
-        text =
-            format_text(pool, "\"%s\" never opened, so no GPU work was counted.", window->setting);
+        text = format_strings(pool, "\"%s\" never opened, so no GPU work was counted.",
+                              window->setting);
     else if (window->setting && strcmp(window->setting, "all") == 0)
-        text = format_text(pool, "gpuprof_window_stop left a part of the run out (%s).", extent);
+        text = format_strings(pool, "gpuprof_window_stop left a part of the run out (%s).", extent);
     else
-        text =
-            format_text(pool, "GPU work counts only inside \"%s\" (%s).", window->setting, extent);
+        text = format_strings(pool, "GPU work counts only inside \"%s\" (%s).", window->setting,
+                              extent);
     document_alert(document, TONE_WARNING, "Window", text);
 }
 

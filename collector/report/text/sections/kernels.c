@@ -22,7 +22,7 @@ static bool is_partial(const struct profile_device_time *device, int64_t launche
 
 static const char *estimated(struct pool *pool, int64_t ns, bool is_so)
 {
-    return format_text(pool, "%s%s", is_so ? "~" : "", format_ns(pool, ns));
+    return format_strings(pool, "%s%s", is_so ? "~" : "", format_ns(pool, ns));
 }
 
 static void add_device_ns(struct table *table, int64_t ns, bool is_so)
@@ -37,7 +37,7 @@ static const char *error_label(struct pool *pool, double error)
 {
     if (error < 0.001)
         return "<0.1%";
-    return format_text(pool, "%s%%", format_real(pool, 100 * error, error < 0.095));
+    return format_strings(pool, "%s%%", format_real(pool, 100 * error, error < 0.095));
 }
 
 /* Three cells: the total, its error, and the time of one launch. */
@@ -108,9 +108,9 @@ static const char *about_estimates(struct pool *pool, const struct profile_total
 {
     if (totals->device_error_ns <= 0)
         return "~ is an estimate from samples.";
-    return format_text(pool,
-                       "~ is an estimate from samples; the total is within %s (95%% interval).",
-                       format_ns(pool, totals->device_error_ns));
+    return format_strings(pool,
+                          "~ is an estimate from samples; the total is within %s (95%% interval).",
+                          format_ns(pool, totals->device_error_ns));
 }
 
 static void note_device_time(struct section *section, const struct profile_cuda *cuda)
@@ -133,20 +133,20 @@ static void note_device_time(struct section *section, const struct profile_cuda 
     if (estimates)
         section_note(section, about_estimates(pool, &cuda->totals));
     if (cuda->totals.graph_device_ns > 0)
-        section_note(section,
-                     format_text(pool,
-                                 "%s of device time lies inside graphs, and is not in these rows.",
-                                 format_percent(pool, share_of(cuda->totals.graph_device_ns,
-                                                               cuda->totals.device_ns))));
+        section_note(
+            section,
+            format_strings(pool, "%s of device time lies inside graphs, and is not in these rows.",
+                           format_percent(pool, share_of(cuda->totals.graph_device_ns,
+                                                         cuda->totals.device_ns))));
     if (loading)
-        section_note(section, format_text(pool, "Device time includes loading the code for %s.",
-                                          kernels_counted(pool, loading)));
+        section_note(section, format_strings(pool, "Device time includes loading the code for %s.",
+                                             kernels_counted(pool, loading)));
     if (partial)
-        section_note(section, format_text(pool, "Device time covers only some launches of %s.",
-                                          kernels_counted(pool, partial)));
+        section_note(section, format_strings(pool, "Device time covers only some launches of %s.",
+                                             kernels_counted(pool, partial)));
     if (untimed)
-        section_note(section, format_text(pool, "No device time was measured for %s.",
-                                          kernels_counted(pool, untimed)));
+        section_note(section, format_strings(pool, "No device time was measured for %s.",
+                                             kernels_counted(pool, untimed)));
 }
 
 static bool has_estimates(const struct profile_cuda *cuda)
@@ -189,11 +189,11 @@ static void describe_kernel_table(struct document *document)
     document_figure(document, "Launches",
                     format_count(pool, profile_sum(totals->launches, totals->replayed_launches)));
     if (totals->replayed_launches > 0)
-        subtitle = format_text(pool, "%s, %s replayed", subtitle,
-                               format_count(pool, totals->replayed_launches));
+        subtitle = format_strings(pool, "%s, %s replayed", subtitle,
+                                  format_count(pool, totals->replayed_launches));
     if (totals->device_ns != PROFILE_NULL) {
         const char *device = device_time_label(pool, cuda);
-        subtitle = format_text(pool, "%s, %s on the device", subtitle, device);
+        subtitle = format_strings(pool, "%s, %s on the device", subtitle, device);
         document_figure(document, "Device time", device);
     }
     struct section *section = section_add(document, "kernels", "Kernels", subtitle, columns);

@@ -8,21 +8,21 @@ static const char *device_label(const struct document *document, size_t index)
     const struct profile_device_user *user = device->users.count ? device->users.items[0] : NULL;
     const struct profile_process *process =
         user ? profile_process(document->profile, user->process) : NULL;
-    const char *label = format_text(pool, "gpu %s", format_number(pool, device->ordinal));
+    const char *label = format_strings(pool, "gpu %s", format_number(pool, device->ordinal));
     if (document->has_many_hosts && process && process->host)
-        return format_text(pool, "%s %s", process->host, label);
+        return format_strings(pool, "%s %s", process->host, label);
     /* Processes that are each shown one GPU all call theirs 0. */
     for (size_t i = 0; i < document->profile->cuda.devices.count && process; i++) {
         const struct profile_device *other = document->profile->cuda.devices.items[i];
         if (i != index && other->ordinal == device->ordinal)
-            return format_text(pool, "%s of %s", label, process_label(pool, process, false));
+            return format_strings(pool, "%s of %s", label, process_label(pool, process, false));
     }
     return label;
 }
 
 static const char *peak_text(struct pool *pool, int64_t bytes, bool is_sum)
 {
-    return format_text(pool, "%s%s", is_sum ? "≤ " : "", format_bytes(pool, bytes));
+    return format_strings(pool, "%s%s", is_sum ? "≤ " : "", format_bytes(pool, bytes));
 }
 
 static void add_usage(struct table *table, int64_t peak_bytes, bool is_sum, int64_t live_bytes)
@@ -205,12 +205,12 @@ static void describe_failure(struct document *document,
     const char *process = document_process(document, failure->process);
     struct section *section = describe_live(document, "out-of-memory", "Live when out of memory",
                                             process, &failure->live);
-    section_note(section, format_text(pool, "The request was for %s, from %s%s%s.",
-                                      format_bytes(pool, failure->requested_bytes),
-                                      failure->function ? function_label(pool, failure->function)
-                                                        : "an unknown function",
-                                      failure->region.count ? " in region " : "",
-                                      path_label(pool, &failure->region)));
+    section_note(section, format_strings(pool, "The request was for %s, from %s%s%s.",
+                                         format_bytes(pool, failure->requested_bytes),
+                                         failure->function ? function_label(pool, failure->function)
+                                                           : "an unknown function",
+                                         failure->region.count ? " in region " : "",
+                                         path_label(pool, &failure->region)));
 }
 
 void describe_memory(struct document *document)

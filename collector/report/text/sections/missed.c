@@ -17,7 +17,7 @@ void describe_missed(struct document *document)
         const struct profile_missed *missed = all.items[i];
         table_count(section->table, missed->count);
         table_text(section->table, missed->incomplete
-                                       ? format_text(document->pool, "%s *", missed->what)
+                                       ? format_strings(document->pool, "%s *", missed->what)
                                        : missed->what);
         table_end_row(section->table, missed->incomplete ? TONE_WARNING : TONE_PLAIN);
     }

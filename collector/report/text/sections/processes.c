@@ -69,9 +69,9 @@ static void add_other_processes(struct table *table, const struct list *processe
     table_count(table, launches);
     table_count(table, syncs);
     table_text(table, "");
-    table_text(table, failed
-                          ? format_text(table->pool, "%s failed", format_count(table->pool, failed))
-                          : "");
+    table_text(table,
+               failed ? format_strings(table->pool, "%s failed", format_count(table->pool, failed))
+                      : "");
     table_end_row(table, TONE_FAINT);
 }
 
@@ -108,14 +108,14 @@ static const char *launch_range(struct pool *pool, const struct profile_rank_gro
     const char *least = format_count(pool, group->min_launches);
     if (group->min_launches == group->max_launches)
         return least;
-    return format_text(pool, "%s to %s", least, format_count(pool, group->max_launches));
+    return format_strings(pool, "%s to %s", least, format_count(pool, group->max_launches));
 }
 
 static const char *group_state(struct pool *pool, const struct profile_rank_group *group)
 {
-    return format_text(pool, "%s%s%s, after %s launches", group->doing,
-                       group->region ? " in region " : "", group->region ? group->region : "",
-                       launch_range(pool, group));
+    return format_strings(pool, "%s%s%s, after %s launches", group->doing,
+                          group->region ? " in region " : "", group->region ? group->region : "",
+                          launch_range(pool, group));
 }
 
 static void alert_odd_rank(struct document *document, const struct profile_world *world)
@@ -126,10 +126,11 @@ static void alert_odd_rank(struct document *document, const struct profile_world
     for (size_t i = 0; i < world->groups.count; i++)
         if (((const struct profile_rank_group *)world->groups.items[i])->odd && ++odd_groups)
             odd = world->groups.items[i];
-    const char *state = odd_groups == 1 ? format_text(pool, " (%s)", group_state(pool, odd)) : "";
+    const char *state =
+        odd_groups == 1 ? format_strings(pool, " (%s)", group_state(pool, odd)) : "";
     document_alert(document, TONE_BAD, "Odd one out",
-                   format_text(pool, "%s%s, against %s (%s).", world->odd_label, state, most->label,
-                               group_state(pool, most)));
+                   format_strings(pool, "%s%s, against %s (%s).", world->odd_label, state,
+                                  most->label, group_state(pool, most)));
 }
 
 static void describe_world(struct document *document, const struct profile_world *world)
@@ -144,8 +145,8 @@ static void describe_world(struct document *document, const struct profile_world
     struct pool *pool = document->pool;
     if (world->missing_label)
         document_alert(document, TONE_WARNING, "Missing",
-                       format_text(pool, "no record of %s, out of %s.", world->missing_label,
-                                   format_count(pool, world->size)));
+                       format_strings(pool, "no record of %s, out of %s.", world->missing_label,
+                                      format_count(pool, world->size)));
     if (world->groups.count < 2)
         return;
     if (world->odd_label)
@@ -155,7 +156,7 @@ static void describe_world(struct document *document, const struct profile_world
     size_t shown = rows_shown(document, world->groups.count, 12);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_rank_group *group = world->groups.items[i];
-        table_text(table, format_text(pool, "%s%s", group->label, group->odd ? " (odd)" : ""));
+        table_text(table, format_strings(pool, "%s%s", group->label, group->odd ? " (odd)" : ""));
         table_text(table, group->doing);
         table_text(table, group->region ? group->region : "");
         table_value(table, launch_range(pool, group), (double)group->max_launches);

@@ -41,9 +41,9 @@ static void add_name(struct table *table, const struct profile_region *region, b
 {
     const char *name = region->name;
     if (region->domain && *region->domain)
-        name = format_text(table->pool, "%s: %s", region->domain, name);
+        name = format_strings(table->pool, "%s: %s", region->domain, name);
     if (is_starred)
-        name = format_text(table->pool, "%s *", name);
+        name = format_strings(table->pool, "%s *", name);
     table_text(table, name)->indent = region->path.count ? (unsigned)region->path.count - 1 : 0;
 }
 
@@ -209,8 +209,8 @@ static void add_sampled(struct table *table, const struct profile_sampled *sampl
     table_value(table, format_real(pool, sampled->active_threads, 1),
                 1e3 * sampled->active_threads);
     double share = share_of(times[most], sampled->self_ns);
-    table_text(table, share >= 0 ? format_text(pool, "%s %s%%", states[most],
-                                               format_real(pool, 100 * share, 0))
+    table_text(table, share >= 0 ? format_strings(pool, "%s %s%%", states[most],
+                                                  format_real(pool, 100 * share, 0))
                                  : "");
     for (size_t i = 0; i < sizeof times / sizeof *times; i++)
         table_ns(table, times[i]);
@@ -233,8 +233,8 @@ static void describe_sampler(struct document *document, const struct list *shown
         {0},
     };
     const struct profile_sampler *sampler = document->profile->annotations.sampler;
-    const char *subtitle = format_text(document->pool, "estimates, at %s Hz",
-                                       format_count(document->pool, sampler->hz));
+    const char *subtitle = format_strings(document->pool, "estimates, at %s Hz",
+                                          format_count(document->pool, sampler->hz));
     struct section *section = section_add(document, "sampler", "Sampler", subtitle, columns);
     section->keeps_order = true;
     for (size_t i = 0; i < shown->count; i++) {

@@ -43,9 +43,9 @@ static void note_spread(struct section *section, const struct list *runs)
     const struct profile_run *least = measured.items[0], *most = measured.items[measured.count - 1],
                              *median = measured.items[(measured.count - 1) / 2];
     section_note(section,
-                 format_text(pool, "Wall time: %s to %s, median %s.",
-                             format_ns(pool, least->wall_ns), format_ns(pool, most->wall_ns),
-                             format_ns(pool, median->wall_ns)));
+                 format_strings(pool, "Wall time: %s to %s, median %s.",
+                                format_ns(pool, least->wall_ns), format_ns(pool, most->wall_ns),
+                                format_ns(pool, median->wall_ns)));
 }
 
 static const char *why_stopped(const char *reason)
@@ -76,10 +76,10 @@ void describe_runs(struct document *document)
     if (!summary || (series->runs.count < 2 && !summary->stopped))
         return;
     const char *subtitle =
-        format_text(pool, "%s measured", format_count(pool, summary->measured_runs));
+        format_strings(pool, "%s measured", format_count(pool, summary->measured_runs));
     if (summary->warmup_runs > 0)
-        subtitle = format_text(pool, "%s, after %s to warm up", subtitle,
-                               format_count(pool, summary->warmup_runs));
+        subtitle = format_strings(pool, "%s, after %s to warm up", subtitle,
+                                  format_count(pool, summary->warmup_runs));
     struct section *section = section_add(document, "runs", "Runs", subtitle, columns);
     size_t shown = rows_shown(document, series->runs.count, BRIEF_RUNS), hidden = 0;
     for (size_t i = 0; i < series->runs.count; i++) {

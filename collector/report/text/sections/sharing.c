@@ -18,26 +18,26 @@ static void note_phases(struct section *section, const struct profile_sharing *s
     struct pool *pool = section->table->pool;
     for (size_t i = 0; i < PHASE_COUNT; i++)
         if (sharing->phases.of[i].inferred > 0)
-            section_note(section,
-                         format_text(pool, "%s: %s inferred, since the call itself was not seen.",
-                                     sharing_phase_names[i],
-                                     format_count(pool, sharing->phases.of[i].inferred)));
+            section_note(section, format_strings(
+                                      pool, "%s: %s inferred, since the call itself was not seen.",
+                                      sharing_phase_names[i],
+                                      format_count(pool, sharing->phases.of[i].inferred)));
     if (sharing->unfinished_ops > 0)
-        section_note(section, format_text(pool, "%s unfinished: the wait never succeeded.",
-                                          format_counted(pool, sharing->unfinished_ops, "op is",
-                                                         "ops are")));
+        section_note(section, format_strings(pool, "%s unfinished: the wait never succeeded.",
+                                             format_counted(pool, sharing->unfinished_ops, "op is",
+                                                            "ops are")));
     if (sharing->ops <= 0 && !sharing_is_idle(sharing))
         section_note(section, why_no_ops(sharing));
     for (size_t i = 0; i < sharing->locks.count; i++) {
         const struct profile_lock *lock = sharing->locks.items[i];
         if (lock->renamed_over > 0)
-            section_warn(section,
-                         format_text(pool,
-                                     "a file was renamed over %s while it was locked (%s), so two "
-                                     "processes can hold the lock at once. Lock a separate file "
-                                     "that is never replaced.",
-                                     lock->lock,
-                                     format_counted(pool, lock->renamed_over, "time", "times")));
+            section_warn(section, format_strings(
+                                      pool,
+                                      "a file was renamed over %s while it was locked (%s), so two "
+                                      "processes can hold the lock at once. Lock a separate file "
+                                      "that is never replaced.",
+                                      lock->lock,
+                                      format_counted(pool, lock->renamed_over, "time", "times")));
     }
 }
 
@@ -71,7 +71,7 @@ static void describe_phases(struct document *document)
         document_figure(document, "Waited to share", format_ns(document->pool, waited_ns));
 }
 
-static void describe_locks(struct document *document, const struct tally *names)
+static void describe_locks(struct document *document, const struct name_sums *names)
 {
     static const struct column columns[] = {
         {"lock", .cut = CUT_START, .least = 18},
@@ -113,9 +113,10 @@ static void describe_locks(struct document *document, const struct tally *names)
     }
     int64_t poll_ns = document->profile->sharing.phases.of[PHASE_WAIT_POLL].duration.total_ns;
     if (has_ledger && wait_ns >= 0 && poll_ns > wait_ns)
-        section_note(section, format_text(document->pool,
-                                          "Polling for room, with the lock free, took at least %s.",
-                                          format_ns(document->pool, poll_ns - wait_ns)));
+        section_note(section,
+                     format_strings(document->pool,
+                                    "Polling for room, with the lock free, took at least %s.",
+                                    format_ns(document->pool, poll_ns - wait_ns)));
 }
 
 /* Three cells: the holder's pid, user and command. */
@@ -130,13 +131,13 @@ static void add_holder(const struct document *document, struct table *table, int
     }
     const char *command = process_command(pool, holder);
     if (holder->rank != PROFILE_NULL)
-        command = format_text(pool, "%s: %s", process_label(pool, holder, false), command);
+        command = format_strings(pool, "%s: %s", process_label(pool, holder, false), command);
     table_text(table, command);
     table_number(table, holder->pid);
     table_text(table, process_user(pool, holder));
 }
 
-static void describe_waits(struct document *document, const struct tally *names)
+static void describe_waits(struct document *document, const struct name_sums *names)
 {
     static const struct column columns[] = {
         {"waiter", .cut = CUT_MIDDLE},
@@ -153,7 +154,7 @@ static void describe_waits(struct document *document, const struct tally *names)
     struct section *section =
         section_add(document, "waits", "Who waited for whom", only ? only->lock : NULL, columns);
     struct table *table = section->table;
-    struct tally reasons = {.pool = pool};
+    struct name_sums reasons = {.pool = pool};
     size_t shown = rows_shown(document, sharing->waits.count, 10);
     int64_t rest_ns = 0;
     for (size_t i = 0; i < sharing->waits.count; i++) {
@@ -167,7 +168,7 @@ static void describe_waits(struct document *document, const struct tally *names)
         table_text(table, only ? "" : lock_label(names, wait->lock, wait->path));
         add_holder(document, table, wait->holder);
         if (wait->holder == PROFILE_NULL && wait->reason)
-            tally_add(&reasons, wait->reason, wait->total_ns);
+            name_sums_add(&reasons, wait->reason, wait->total_ns);
     }
     if (shown < sharing->waits.count) {
         table_start_rest(table, sharing->waits.count - shown, "pairs");
@@ -175,9 +176,9 @@ static void describe_waits(struct document *document, const struct tally *names)
         table_end_row(table, TONE_FAINT);
     }
     for (size_t i = 0; i < reasons.entries.count; i++) {
-        const struct tally_entry *reason = reasons.entries.items[i];
-        section_note(section, format_text(pool, "Unknown for %s: %s.", format_ns(pool, reason->sum),
-                                          reason->name));
+        const struct name_sum *reason = reasons.entries.items[i];
+        section_note(section, format_strings(pool, "Unknown for %s: %s.",
+                                             format_ns(pool, reason->sum), reason->name));
     }
 }
 
@@ -185,7 +186,7 @@ static const char *awaited(struct pool *pool, const struct profile_unfinished_op
 {
     if (!op->lock)
         return "free VRAM";
-    return strcmp(op->waiting_for, "room") == 0 ? format_text(pool, "room in %s", op->lock)
+    return strcmp(op->waiting_for, "room") == 0 ? format_strings(pool, "room in %s", op->lock)
                                                 : op->lock;
 }
 
@@ -250,7 +251,7 @@ static void describe_other_locks(struct document *document)
 
 void describe_sharing(struct document *document)
 {
-    struct tally names = lock_names(document->pool, document->profile);
+    struct name_sums names = lock_names(document->pool, document->profile);
     describe_phases(document);
     describe_locks(document, &names);
     describe_waits(document, &names);

@@ -1,6 +1,6 @@
-/* Regions in a record, and the parts of reading them. */
-#ifndef REPORT_MERGE_REGIONS_REGIONS_H
-#define REPORT_MERGE_REGIONS_REGIONS_H
+/* The shape of a record's region tree: names, parents and paths. */
+#ifndef REPORT_MERGE_REGION_TREE_H
+#define REPORT_MERGE_REGION_TREE_H
 
 #include "record/regions.h"
 #include "report/merge/record.h"
@@ -24,16 +24,5 @@ struct region_node {
 
 struct region_tree region_tree_read(const struct record *record);
 struct region_node *region_tree_find(const struct region_tree *tree, uint32_t id);
-
-/* Backtraces, and the memory that hangs on them. */
-void merge_call_sites(struct profile *profile, const struct record *record,
-                      const struct region_tree *tree, int64_t process);
-void finish_call_sites(struct profile *profile, bool may_allocate);
-
-/*
- * Sets `function` in each of `frames` (struct profile_frame) that has a symbol in its object's
- * file. Returns how many files were gone, or had changed since the program ran.
- */
-size_t name_frames(struct pool *pool, struct list *frames);
 
 #endif

@@ -1,0 +1,114 @@
+#include "command/gate/rules/selection.h"
+
+#include <string.h>
+
+#include "command/gate/rules/names.h"
+#include "command/gate/rules/pattern.h"
+#include "report/labels/units.h"
+
+struct selection {
+    struct pool *pool;
+    const char *text;
+    struct pattern pattern;
+    struct choice choice;
+};
+
+/* The better of `so_far` and the match of another of the item's names. */
+static enum match or_by(struct selection *selection, enum match so_far, const char *name)
+{
+    enum match match = so_far == MATCH_EXACT ? so_far : pattern_match(&selection->pattern, name);
+    return match > so_far ? match : so_far;
+}
+
+static void offer_kernel(struct selection *selection, struct profile_kernel *kernel)
+{
+    const char *label = kernel_label(selection->pool, kernel);
+    enum match match = or_by(selection, MATCH_NONE, label);
+    match = or_by(selection, match, kernel->name);
+    match = or_by(selection, match, kernel_signature(kernel, label));
+    choice_offer(&selection->choice, kernel, label, match);
+}
+
+/* "step #", which stands for "step 1" and so on, answers to "step" too. */
+static enum match or_by_region_name(struct selection *selection, enum match so_far,
+                                    const char *name)
+{
+    size_t length = strlen(name);
+    so_far = or_by(selection, so_far, name);
+    if (length == 0 || name[length - 1] != '#')
+        return so_far;
+    while (length > 0 && strchr("# _-:.=", name[length - 1]))
+        length--;
+    return or_by(selection, so_far, pool_text_bytes(selection->pool, name, length));
+}
+
+static void offer_region(struct selection *selection, struct profile_region *region)
+{
+    enum match match = region_is_called(region, selection->text) ? MATCH_EXACT : MATCH_NONE;
+    const char *name = region->name;
+    match = or_by_region_name(selection, match, name);
+    if (strchr(selection->text, '/')) {
+        name = region_path(selection->pool, region);
+        match = or_by_region_name(selection, match, name);
+    }
+    choice_offer(&selection->choice, region, name, match);
+}
+
+static bool is_label(const struct field *field)
+{
+    static const char *const keys[] = {"name", "lock", "host", "rank", "rule", "ordinal", "index"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (strcmp(field->key, keys[i]) == 0)
+            return true;
+    return field->merge == MERGE_KEY && strcmp(field->key, "kernel_nodes") != 0;
+}
+
+/* NULL if the field is no label, or has no value. */
+static const char *label_in(struct pool *pool, const struct field *field, const void *item)
+{
+    const void *member = field_in(field, item);
+    if (field->kind == FIELD_TEXT && is_label(field))
+        return *(const char *const *)member;
+    if (field->kind == FIELD_NUMBER && is_label(field) && *(const int64_t *)member != PROFILE_NULL)
+        return format_number(pool, *(const int64_t *)member);
+    return NULL;
+}
+
+static void offer_by_labels(struct selection *selection, const struct shape *shape, void *item)
+{
+    enum match best = strcmp(selection->text, "*") == 0 ? MATCH_EXACT : MATCH_NONE;
+    const char *best_label = "";
+    for (const struct field *field = shape->fields; field->key; field++) {
+        const char *label = label_in(selection->pool, field, item);
+        enum match match = or_by(selection, best, label);
+        best_label = match > best ? label : best_label;
+        best = match;
+    }
+    choice_offer(&selection->choice, item, best_label, best);
+}
+
+/* A region's descendants come right after it. */
+static struct list outermost(struct pool *pool, const struct list *regions)
+{
+    struct list outer = {0};
+    for (size_t i = 0; i < regions->count; i++)
+        if (outer.count == 0 || !region_is_inside(regions->items[i], outer.items[outer.count - 1]))
+            list_append(pool, &outer, regions->items[i]);
+    return outer;
+}
+
+struct list items_matching(struct pool *pool, const struct shape *shape, const struct list *items,
+                           const char *pattern)
+{
+    struct selection selection = {pool, pattern, pattern_of(pool, pattern), {.pool = pool}};
+    for (size_t i = 0; i < items->count; i++) {
+        if (shape == &kernel_shape)
+            offer_kernel(&selection, items->items[i]);
+        else if (shape == &region_shape)
+            offer_region(&selection, items->items[i]);
+        else
+            offer_by_labels(&selection, shape, items->items[i]);
+    }
+    struct list matches = choice_items(&selection.choice);
+    return shape == &region_shape ? outermost(pool, &matches) : matches;
+}

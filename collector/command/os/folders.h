@@ -1,0 +1,20 @@
+/* Makes, removes and sizes up folders. */
+#ifndef COMMAND_OS_FOLDERS_H
+#define COMMAND_OS_FOLDERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* As `mkdir -p`. False sets errno. */
+bool make_folders(const char *path);
+
+/* Removes a folder of our own making, and the files in it. */
+void remove_folder(const char *path);
+
+/* Whether the library would refuse to map a record in this folder, and keep it in a spool. */
+bool folder_needs_spool(const char *path);
+
+/* UINT64_MAX on a file system that states no size. */
+uint64_t free_bytes(const char *folder);
+
+#endif

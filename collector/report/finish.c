@@ -1,0 +1,10 @@
+#include "report/finish.h"
+
+#include "report/advice/advice.h"
+#include "report/merge/merge.h"
+
+void finish_profile(struct profile *profile, bool may_allocate)
+{
+    merge_finish(profile, may_allocate);
+    advise(profile);
+}

@@ -1,0 +1,12 @@
+/* The addresses of the hooks that hooks.c stamps out. */
+#ifndef SHIM_CUDA_HOOKS_HOOKS_H
+#define SHIM_CUDA_HOOKS_HOOKS_H
+
+#include "cuda/driver/hook_table.h"
+
+void *hook_entry(enum hook_id id, enum route route);
+
+/* The driver has been unloaded: no entry may jump straight to it any longer. */
+void hooks_forget_driver(void);
+
+#endif

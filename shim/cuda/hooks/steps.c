@@ -1,0 +1,172 @@
+#include "cuda/hooks/steps.h"
+
+#include <errno.h>
+
+#include "core/clock.h"
+#include "core/missed.h"
+#include "core/settings.h"
+#include "core/window.h"
+#include "cuda/driver/account.h"
+#include "cuda/driver/captures.h"
+#include "cuda/driver/devices.h"
+#include "cuda/driver/pass.h"
+#include "cuda/launch/launch.h"
+#include "sharing/hooks/vram.h"
+#include "trace/trace.h"
+
+/* With an interposer behind the shim, this is its doing, and the outer call is the one to count. */
+static bool is_nested(const struct shim_thread *thread)
+{
+    if (!thread || !pass_is_in_use(thread))
+        return false;
+    if (!DRIVER_READ(interposed))
+        missed_add(RECORD_MISSED_COUNTS,
+                   "driver calls made inside another, as from a signal handler", 1);
+    return true;
+}
+
+static void find_target(struct call *call, enum route route)
+{
+    /* Acquire: pairs with the search's last store. */
+    if (!__atomic_load_n(&driver.found, __ATOMIC_ACQUIRE) || !driver_target(call->id, route))
+        driver_find();
+    call->target = driver_target(call->id, route);
+}
+
+static bool admit(struct call *call)
+{
+    if (!call->target || is_nested(thread_self))
+        return false;
+    if (call_is_vram_query(call->kind)) {
+        if (sharing_is_query_tool())
+            return false;
+        call->query_begun = sharing_query_begin();
+    }
+    call->thread = thread_current();
+    if (call->thread) {
+        pass_enter(call->thread);
+        if (account_open())
+            return true;
+        pass_leave(call->thread);
+    }
+    if (call_is_vram_query(call->kind))
+        sharing_query_end(call->query_begun);
+    return false;
+}
+
+/* Ends the thread's spin, unless this call goes on with it. */
+static void spin_check(struct call *call)
+{
+    struct shim_thread *thread = call->thread;
+    if (call->kind != CALL_QUERY || thread->cuda.spin.gpu_calls != thread->record->gpu_calls)
+        spin_end(thread);
+}
+
+bool call_begin_with_all_checks(struct call *call, enum route route)
+{
+    call->errno_place = &errno;
+    call->saved_errno = errno;
+    call->thread = NULL;
+    call->counts = false;
+    find_target(call, route);
+    bool seen = shim_enabled() && (!call_is_recorded(call->kind) || admit(call));
+    if (!seen) {
+        errno = call->saved_errno;
+        return false;
+    }
+    if (call->thread) {
+        call->counts = window_is_open();
+        if (call->counts)
+            devices_catch_up();
+        if (call->thread->cuda.spin.queries)
+            spin_check(call);
+    }
+    return true;
+}
+
+/* The runtime unloads code and releases contexts at exit, often after the driver has shut down. */
+static bool is_late_cleanup(const struct call *call)
+{
+    return call->result == CUDA_ERROR_DEINITIALIZED && call->kind == CALL_OTHER;
+}
+
+bool call_stop_with_all_checks(struct call *call)
+{
+    CUresult result = call->result;
+    if (call_is_vram_query(call->kind))
+        sharing_query_end(call->query_begun);
+    if (call->kind != CALL_NVML && (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED))
+        driver_set_off_limits(result == CUDA_ERROR_DEINITIALIZED);
+    if (result == CUDA_SUCCESS || (call->kind == CALL_QUERY && result == CUDA_ERROR_NOT_READY))
+        return true;
+    if (call->failed)
+        call->failed(call);
+    if (call->counts && !is_late_cleanup(call))
+        account_error(call->thread, call->id, result, call->ns);
+    return false;
+}
+
+static enum trace_kind trace_kind_of(enum call_kind kind)
+{
+    switch (kind) {
+    case CALL_LAUNCH:
+        return TRACE_LAUNCH;
+    case CALL_COPY:
+        return TRACE_COPY;
+    case CALL_MEMORY:
+        return TRACE_ALLOC;
+    case CALL_SYNC:
+        return TRACE_SYNC;
+    default:
+        return TRACE_CALL;
+    }
+}
+
+/* Inside a hook, with the account open: the pass will be good afterwards, if it can be. */
+static void pass_renew(struct shim_thread *thread)
+{
+    uint64_t epoch = __atomic_load_n(&pass_epoch, __ATOMIC_SEQ_CST);
+    if (!clock_state.uses_counter || trace_is_on() || captures_are_open())
+        return;
+    if (thread->cuda.renewed_epoch != epoch) {
+        launches_forget_stale(thread);
+        queues_forget_recent(thread);
+        thread->cuda.renewed_epoch = epoch;
+    }
+    thread->cuda.errno_place = &errno;
+    thread->cuda.pass = epoch | 1;
+}
+
+/* A good pass rules out a trace, and a spin that is shown. */
+void call_end_with_no_pass(struct call *call)
+{
+    struct shim_thread *thread = call->thread;
+    if (trace_is_on() && call->counts && call->kind != CALL_QUERY)
+        trace_span(thread, trace_kind_of(call->kind),
+                   call->traced_name ? call->traced_name : account_call_name(call->id),
+                   call->start_ticks, call->end_ticks, call->bytes);
+    if (!spin_is_shown(thread)) {
+        thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), call->end_ticks);
+        pass_renew(thread);
+    }
+}
+
+bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind)
+{
+    return call_begin_inline(call, id, route, kind);
+}
+
+void call_start(struct call *call, enum hook_id id, enum call_kind kind)
+{
+    call_start_inline(call, id, kind);
+}
+
+bool call_stop(struct call *call, enum hook_id id, enum call_kind kind, CUresult result)
+{
+    return call_stop_inline(call, id, kind, result);
+}
+
+void call_end(struct call *call, enum call_kind kind)
+{
+    call_end_inline(call, kind);
+}
