@@ -31,6 +31,9 @@ def test_events_equal_the_log_of_the_driver_in_order(run):
     assert named(trace, "region") == ["step"] * 20
     copied = sum(event["bytes"] for event in trace["events"] if event["kind"] == "copy")
     assert copied == result.truth.copies["h2d"]["bytes"]
+    kinds = ("launch", "copy", "sync")
+    logged = [event.what for event in result.truth.events if event.what in kinds]
+    assert [event["kind"] for event in trace["events"] if event["kind"] in kinds] == logged
     assert trace["lost_events"] == 0
 
 
@@ -72,14 +75,24 @@ def test_it_is_a_flight_recorder_after_sigkill(run):
 
 def test_a_ring_that_is_read_while_it_turns_gives_whole_events(run):
     settings = TRACE | {"GPUPROF_DIR": run.path / "records", "SIMCUDA_LOG": None}
-    script = "h2d 2K pinned; print ready; repeat 1000000000 { h2d 2K pinned async; launch k }"
+    turn = "{ h2d 2K pinned async; launch k }"
+    script = f"repeat {RING_EVENTS} {turn}; print ready; repeat 1000000000 {turn}"
     process = run.preloaded(workload(script), env=settings, background=True).wait_for("ready")
-    for _ in range(3):
+    whole = {("copy", "cuMemcpyHtoDAsync", 2048), ("launch", "k", None)}
+    written = [2 * RING_EVENTS]
+
+    def has_turned_and_gives_events():
+        """A reader that is held up for a whole turn loses every event, and must count them."""
         (trace,) = run.report(run.path / "records")["traces"]
-        trace["events"] = [event for event in trace["events"] if not event["unfinished"]]
-        assert set(named(trace, "launch")) <= {"k"}
-        assert {event["bytes"] for event in trace["events"] if event["kind"] == "copy"} <= {2048}
-        assert trace["events"] or trace["lost_events"]
+        events = [event for event in trace["events"] if not event["unfinished"]]
+        seen = {(each["kind"], trace["names"][each["name"]], each["bytes"]) for each in events}
+        assert seen <= whole
+        written.append(len(events) + trace["lost_events"])
+        assert written[-1] >= written[-2]
+        return written[-1] > written[-2] and seen == whole
+
+    for _ in range(3):
+        wait_until(has_turned_and_gives_events, "events from a ring that turns")
     process.kill().finish(status=-9)
 
 
