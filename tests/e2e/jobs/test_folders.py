@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import shutil
 import struct
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GPUPROF, LIBRARY, missed, wait_until, workload
+from harness import GPUPROF, LIBRARY, losses, missed, wait_until, workload
 
 DAMAGES = {
     "is truncated": lambda data: data[: len(data) // 2],
@@ -20,9 +21,35 @@ DAMAGES = {
     "is from a newer gpuprof": lambda data: data[:8] + struct.pack("I", 99) + data[12:],
 }
 
+# From include/record/format.h.
+ENTRY_ALIGN, SEGMENT_SIZE_AT = 64, 12
+HEADER, NAME, CUDA_TYPES = 1, 2, range(0x200, 0x300)
+HEADER_SIZE_AT, HEADER_FLAGS_AT = 40, 64
+NAME_LENGTH_AT, NAME_TEXT_AT = 12, 16
+# The bytes of an entry that tell how to read the record, after its own size and type.
+FRAMING = {
+    HEADER: {*range(HEADER_SIZE_AT, HEADER_SIZE_AT + 8), HEADER_FLAGS_AT},
+    NAME: set(range(8, NAME_TEXT_AT)),
+}
+
 
 def launches(profile):
     return profile["totals"]["launches"]
+
+
+def segment_bytes(data, start):
+    return struct.unpack_from("I", data, start + SEGMENT_SIZE_AT)[0]
+
+
+def entries(data):
+    """The offset, size and type of each entry in a record."""
+    start = 0
+    while start < len(data):
+        at, end = start + ENTRY_ALIGN, start + segment_bytes(data, start)
+        while at < end and (entry := struct.unpack_from("IH", data, at))[0]:
+            yield at, *entry
+            at += entry[0]
+        start = end
 
 
 @pytest.mark.parametrize("fault", DAMAGES)
@@ -49,18 +76,53 @@ def test_things_that_are_no_files_do_not_block_the_report(run, record):
     assert (launches(profile), missed(profile, "skipped")) == (7, 3)
 
 
-def test_random_damage_never_crashes_the_report(run, record):
+@pytest.fixture
+def killed_record(run, record):
+    """The path of a record with entries from every source."""
     record("push step; lock gpu.lock; launch a 9; h2d 1M; kill 9", env={"RANK": 1}, status=-9)
     (path,) = run.path.glob("records/*.gpuprof")
-    whole = path.read_bytes()
-    used = [at for at, byte in enumerate(whole) if byte]
+    return path
+
+
+def test_random_damage_inside_an_entry_still_gives_a_report(run, killed_record):
+    whole = killed_record.read_bytes()
+    assert {kind >> 8 for _, _, kind in entries(whole)} == set(range(6))
     chance = random.Random(3)
-    for _ in range(40):
+    for start, size, kind in entries(whole):
+        used = [at for at in range(6, size) if whole[start + at]]
+        used = [at for at in used if at not in FRAMING.get(kind, ())]
         data = bytearray(whole)
-        for at in chance.sample(used, 4):
-            data[at] = chance.randrange(256)
-        path.write_bytes(data)
-        assert run.gpuprof("report", "records", status=None).returncode in (0, 2)
+        for at in chance.sample(used, min(4, len(used))):
+            data[start + at] ^= chance.randrange(1, 256)
+        killed_record.write_bytes(data)
+        result = run.gpuprof("report", "records")
+        assert result.stderr == "", hex(kind)
+        assert result.stdout.startswith("\ngpuprof report"), hex(kind)
+        if kind not in CUDA_TYPES:
+            assert "Kernels (9 launches" in result.stdout, hex(kind)
+
+
+def test_damage_to_the_framing_is_refused_with_its_cause(run, killed_record):
+    whole = killed_record.read_bytes()
+    starts = {kind: start for start, _, kind in entries(whole)}
+    second, last = segment_bytes(whole, 0), max(starts.values())
+    for what, at, added, fault in [
+        ("a later segment's magic", second, 1, "is corrupt"),
+        ("a later segment's version", second + 8, 1, "is corrupt"),
+        ("a later segment's offset", second + 16, 1, "is corrupt"),
+        ("a segment of an odd size", SEGMENT_SIZE_AT, 1, "is corrupt"),
+        ("a segment that outruns the file", SEGMENT_SIZE_AT + 3, 1, "is truncated"),
+        ("a record that outruns the file", starts[HEADER] + HEADER_SIZE_AT + 2, 1, "is truncated"),
+        ("no header", starts[HEADER] + 4, 100, "is corrupt"),
+        ("an entry of an odd size", last, 1, "is corrupt"),
+        ("an entry that outruns its segment", last + 3, 1, "is corrupt"),
+        ("a name that outruns its entry", starts[NAME] + NAME_LENGTH_AT + 1, 1, "is corrupt"),
+    ]:
+        data = bytearray(whole)
+        data[at] += added
+        killed_record.write_bytes(data)
+        result = run.gpuprof("report", "records", status=2)
+        assert (f"{killed_record.name} {fault}" in result.stderr, result.stdout) == (True, ""), what
 
 
 @pytest.mark.parametrize(
@@ -185,21 +247,51 @@ def test_a_size_limit_costs_the_job_nothing(run):
         env={"SIMCUDA_SHARED": None, "SIMCUDA_LOG": None},
     )
     assert result.stdout == "done\n"
-    assert missed(result.profile, "is empty") == 1
+    assert missed(result.profile) == missed(result.profile, "is empty") == 1
+    assert "Kernels (5 launches" in result.stderr
+
+
+@pytest.fixture
+def on_a_small_disk(run, isolated):
+    """Runs 2,000 kernels once each, recording to a disk of 1 MiB that has a filler on it."""
+
+    def start(filler_kib):
+        (run.path / "disk").mkdir()
+        mount = "mount -t tmpfs -o size=1m none disk"
+        script = f'{mount}; head -c {filler_kib}K /dev/zero >disk/x; "$@"; cp disk/*.gpuprof kept'
+        job = workload("repeat 2000 { launch k%i }; print done")
+        command = [GPUPROF, "run", "--json", "out.json", "--dir", "disk", "--", *job]
+        result = run.bare([*isolated("--mount", trial=mount), "sh", "-ec", script, "sh", *command])
+        assert (result.stdout, result.truth.totals["launches"]) == ("done\n", 2000)
+        # The process has all of its counts in memory, and gives its own report of them.
+        assert result.stderr.count("the disk is full; recording in memory") == 1
+        assert "Kernels (2,000 launches" in result.stderr
+        return run.report("out.json"), (run.path / "kept").read_bytes()
+
+    return start
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("filler_kib", [1024, 700], ids=["full", "fills-up"])
-def test_a_full_disk_costs_the_job_nothing(run, isolated, filler_kib):
-    (run.path / "disk").mkdir()
-    mount = "mount -t tmpfs -o size=1m none disk"
-    script = f'{mount}; head -c {filler_kib}K /dev/zero >disk/x; "$@"'
-    job = workload("repeat 2000 { launch k%i }; print done")
-    command = [GPUPROF, "run", "--json", "out.json", "--dir", "disk", "--", *job]
-    result = run.bare([*isolated("--mount", trial=mount), "sh", "-ec", script, "sh", *command])
-    assert result.stdout == "done\n"
-    profile = run.report("out.json")
-    assert launches(profile) == 2000 or any(entry["incomplete"] for entry in profile["missed"])
+def test_a_full_disk_costs_the_job_nothing(on_a_small_disk):
+    profile, kept = on_a_small_disk(filler_kib=1024)
+    (loss,) = losses(profile)
+    assert loss["what"].endswith("is empty: its process could not write it")
+    assert (loss["count"], launches(profile), kept) == (1, 0, b"")
+
+
+@pytest.mark.native
+def test_a_disk_that_fills_up_keeps_the_counts_so_far(on_a_small_disk):
+    profile, kept = on_a_small_disk(filler_kib=700)
+    (loss,) = losses(profile)
+    assert (loss["what"], loss["count"]) == ("record files that could not grow", 1)
+    counted = {each["name"]: each["launches"] for each in profile["kernels"] if each["launches"]}
+    assert counted == {f"k{n}": 1 for n in range(launches(profile))}
+    # The room may end between a kernel's name and its counters.
+    texts = [
+        kept[at + NAME_TEXT_AT : at + size] for at, size, kind in entries(kept) if kind == NAME
+    ]
+    named = sum(bool(re.match(rb"k\d+\0", text)) for text in texts)
+    assert 0 < named - 1 <= launches(profile) <= named < 2000
 
 
 def test_spooled_records_reach_the_folder_even_after_sigkill(run):
