@@ -35,22 +35,33 @@ def test_many_quick_calls_are_sampled_without_bias(run):
     found = sites(run.preloaded(command, env={"SIMCUDA_LOG": None}).profile, "sync")
     assert found["wait_often"]["count"] == pytest.approx(48_000, rel=0.2)
     assert found["wait_seldom"]["count"] == pytest.approx(16_000, rel=0.2)
-    assert all(site["estimated"] for site in found.values() if site["samples"] < site["count"])
+    assert {name: site["estimated"] for name, site in found.items()} == {
+        "wait_often": True,
+        "wait_seldom": True,
+    }
+
+
+def assert_exact_or_marked(site, calls):
+    """How many calls are sampled depends on how quick they are."""
+    if site["estimated"]:
+        assert 0 < site["samples"] <= min(calls, site["count"])
+    else:
+        assert site["samples"] == site["count"] == calls
 
 
 def test_a_site_that_sampling_passed_over_is_not_given_as_exact(run):
     command = [program("annotations/sites"), "early-and-late"]
     profile = run.preloaded(command, env={"SIMCUDA_CLOCK": "instant", "SIMCUDA_LOG": None}).profile
     (copy,) = sites(profile, "pageable_copy").values()
-    assert copy["count"] == 3 or copy["estimated"]
-    assert not any(site["estimated"] for site in sites(profile, "alloc").values())
+    assert_exact_or_marked(copy, calls=3)
+    (alloc,) = sites(profile, "alloc").values()
+    assert (alloc["count"], alloc["estimated"]) == (1, False)
 
 
 def test_sampled_sites_are_still_estimates_after_a_reset(run):
     command = [program("annotations/sites"), "after-reset"]
     profile = run.preloaded(command, env={"SIMCUDA_CLOCK": "instant", "SIMCUDA_LOG": None}).profile
-    site = sites(profile, "sync")["wait_often"]
-    assert site["count"] == 500 or site["estimated"]
+    assert_exact_or_marked(sites(profile, "sync")["wait_often"], calls=500)
 
 
 def test_live_memory_at_exit_and_at_an_error(run):

@@ -60,7 +60,8 @@ def test_run_sets_up_injection(run):
 def test_a_disabled_library_is_no_tool(run, name):
     command = [built(name), "tree"]
     disabled = run.preloaded(command, env={**INJECTED, "GPUPROF_ENABLE": "0"})
-    assert (disabled.stdout, disabled.profiles) == (run.bare(command).stdout, [])
+    assert disabled.stdout == run.bare(command).stdout == "-2 -2 -2\n"
+    assert disabled.profiles == []
 
 
 def test_another_tool_still_gets_the_calls_with_its_own_handles(run):

@@ -31,6 +31,7 @@ def test_only_a_bare_preload_gets_a_thread(run):
 def test_shares_agree_with_the_measured_times(start, tree):
     # The benchmark holds them to 3 points. A starved sampler is coarser, and this allows for one.
     regions = tree(start(scenario("known"), env=RATE).profile)
+    assert set(regions) == {"pipeline", "pipeline/blur", "pipeline/sharpen", "pipeline/store"}
     pipeline = regions["pipeline"]
     for region in regions.values():
         sampled = region["sampled"]
@@ -54,6 +55,8 @@ def test_states_threads_and_remote_functions(start, tree):
 def test_it_keeps_to_the_window(start, tree):
     profile = start(scenario("window"), env={**RATE, "GPUPROF_WINDOW": "range:inside"}).profile
     assert list(tree(profile)) == ["inside"]
+    # The program stays inside until it has had so many.
+    assert tree(profile)["inside"]["sampled"]["samples"] >= 10
 
 
 def test_a_killed_process_is_sampled_no_longer(run, tree):

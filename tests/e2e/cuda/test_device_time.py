@@ -113,8 +113,8 @@ def test_loading_that_cannot_be_kept_out_is_labelled(checked):
 def test_the_rate_of_pairs_is_bounded(checked, script):
     result = checked(f"{script}; sync")
     seconds = result.profile["wall_ns"] / 1e9
-    assert device(result, "a")["samples"] <= 8 + 251 + 1000 * seconds
-    assert result.truth.calls["cuEventCreate"] <= 4
+    assert 8 < device(result, "a")["samples"] <= 8 + 251 + 1000 * seconds
+    assert 2 <= result.truth.calls["cuEventCreate"] <= 4
 
 
 def test_events_go_with_their_context(checked):
@@ -132,7 +132,7 @@ def test_a_driver_that_refuses_events_costs_only_the_samples(checked):
         0,
         1000,
     )
-    assert result.truth.calls["cuEventCreate"] < 30
+    assert 0 < result.truth.calls["cuEventCreate"] < 30
 
 
 def test_events_go_with_a_detached_context(checked):

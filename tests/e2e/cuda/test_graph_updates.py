@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import LIBRARY, program
+from harness import LIBRARY, load_profile, program
 
 QUIET = {"SIMCUDA_LOG": None, "SIMCUDA_CLOCK": "instant"}
 
@@ -37,9 +37,10 @@ def test_sizes_that_never_repeat_take_no_more_record(run):
 def test_changes_make_no_system_call(run, scene, turns):
     """The launches are too few for a bucket of their histogram to wrap, which maps a table."""
     trace = run.path / "trace"
-    variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_OUTPUT=none"]
+    variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_OUTPUT=out", "-EGPUPROF_FORMAT=json"]
     run.bare(["strace", "-o", trace, *variables, *updates(scene, turns)], env=QUIET)
     between = trace.read_text().partition('write(1, "start')[2].partition('write(1, "end')
     assert between[1]
+    assert load_profile(run.path / "out")["totals"]["allocs"] > 0, "the library saw nothing"
     # Where the kernel has no fast clock, the simulated driver's own readings are system calls.
     assert [line for line in between[0].splitlines()[1:] if "clock_gettime" not in line] == []

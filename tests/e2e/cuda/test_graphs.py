@@ -19,7 +19,9 @@ def test_what_is_captured_counts_at_each_replay(checked, scene, method):
 
 def test_no_event_is_recorded_into_a_capture(checked):
     script = "stream; launch a 20; capture { launch a 200; launch new 20 }; replay; sync"
-    assert checked(script, GPUPROF_DEVICE_TIME="all").truth.select("captured_event") == []
+    result = checked(script, GPUPROF_DEVICE_TIME="all")
+    assert kernel(result.profile, "a")["device"]["samples"] == 20
+    assert result.truth.select("captured_event") == []
 
 
 def test_the_same_graph_instantiated_again_is_one_graph(checked, scene):
@@ -68,6 +70,7 @@ def test_a_graph_that_cannot_be_read_makes_the_profile_incomplete(run):
     script = "stream; capture { launch a 3 }; replay 5; sync"
     profile = run.preloaded(workload(script), env={"SIMCUDA_FAIL": "cuGraphGetNodes=801"}).profile
     (entry,) = profile["missed"]
+    assert "unreadable nodes" in entry["what"]
     assert (profile["totals"]["graph_launches"], entry["count"], entry["incomplete"]) == (
         5,
         5,

@@ -2,11 +2,13 @@
 
 import pytest
 
-from harness import LIBRARY, escape, kernel, missed, program, workload
+from harness import LIBRARY, escape, kernel, load_profile, missed, program, workload
 
 
 def test_every_form_of_launch(checked, scene):
     result = checked(scene("launches", "forms"))
+    launches = {entry["name"]: entry["launches"] for entry in result.profile["kernels"]}
+    assert launches == {"plain": 300, "extended": 300, "cooperative": 300}
     for entry in result.profile["kernels"]:
         true_ns = result.truth.kernels[entry["name"]]["device_ns"]
         assert entry["device"]["total_ns"] == pytest.approx(true_ns, rel=0.05)
@@ -79,13 +81,15 @@ def test_more_launches_take_no_more_record(run):
 def test_ordinary_launches_make_no_system_call(run, step):
     trace = run.path / "trace"
     script = f"repeat 400 {{ {step} }}; sync; print start; repeat 2500 {{ {step} }}; print end"
-    variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_DEVICE_TIME=off", "-EGPUPROF_OUTPUT=none"]
+    variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_DEVICE_TIME=off"]
+    variables += ["-EGPUPROF_OUTPUT=out", "-EGPUPROF_FORMAT=json"]
     run.bare(
         ["strace", "-o", trace, *variables, *workload(script)],
         env={"SIMCUDA_LOG": None, "SIMCUDA_CLOCK": "instant"},
     )
     between = trace.read_text().partition('write(1, "start')[2].partition('write(1, "end')
     assert between[1]
+    assert load_profile(run.path / "out")["totals"]["launches"] == 8 * (400 + 2500)
     # Where the kernel has no fast clock, the simulated driver's own readings are system calls.
     assert [line for line in between[0].splitlines()[1:] if "clock_gettime" not in line] == []
 

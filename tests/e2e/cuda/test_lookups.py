@@ -30,6 +30,7 @@ def test_a_disabled_library_makes_no_call_of_its_own(run, route):
     command = workload("launch a 100; h2d 1K; sync", route)
     result = run.preloaded(command, env={"GPUPROF_ENABLE": 0})
     assert result.truth.calls == run.bare(command).truth.calls
+    assert result.truth.totals["launches"] == 100
     assert (result.profiles, result.stderr) == ([], "")
 
 

@@ -97,7 +97,8 @@ def test_no_wait_confirms_a_launch_that_it_did_not_wait_for(run, seed):
     waits = [model.stream_sync, model.renew, model.record, model.event_sync]
     model.play(lambda _: model.random.randrange(30), [*waits * 5, model.sync])
     assert model.queued()
-    assert model.reported(run) >= model.queued()
+    launched = Counter(name for names in model.launched.values() for name in names)
+    assert model.queued() <= model.reported(run) < launched
 
     model.sync((0, 0))
     model.sync((1, 0))

@@ -33,6 +33,7 @@ def test_a_kernel_is_loaded_ahead_in_the_context_of_each_launch(checked):
 
 def test_a_capture_that_no_hook_saw_begin_gets_no_event_and_is_listed(run):
     result = run.preloaded(scene("unseen-capture"))
+    assert result.truth.totals["captured_launches"] == 100
     assert result.truth.select("captured_event") == result.truth.violations == []
     (entry,) = [each for each in result.profile["missed"] if "capture" in each["what"]]
     assert entry["incomplete"]

@@ -69,3 +69,4 @@ def test_a_finished_spin_is_timed_from_its_first_query_to_its_last(checked):
     (queries,) = [call for call in result.profile["calls"] if call["name"] == "cuStreamQuery"]
     assert queries["host"]["count"] == result.truth.calls["cuStreamQuery"]
     assert spins["total_ns"] <= result.profile["wall_ns"]
+    assert (spins["total_ns"] > 0) == (spins["count"] == 1)
