@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from .made_up import BAD_INPUT, MS, REGRESSION, one_run, save
+from .made_up import BAD_INPUT, MS, PASS, REGRESSION, one_run, save
 
 HOSTILE = 'k<b>&"|\x1b[31m\n`x`'
 
@@ -21,14 +21,14 @@ def test_text_leads_with_the_verdict_and_fits_a_terminal(run):
     text = failing_check(run)
     assert text.startswith("Regression: 2 of ")
     assert "  - launches rose by 1, from 5 to 6\n" in text
-    assert "\x1b" not in text
+    assert "\x1b" not in text and r'k<b>&"|\x1b[31m\n`x`' in text
     assert max(map(len, text.splitlines())) <= 80
 
 
 def test_markdown_keeps_names_as_text(run):
     text = failing_check(run, "--format", "markdown")
     assert "gpuprof: regression" in text.splitlines()[0]
-    assert "<b>" not in text.replace("\\<", "")
+    assert "<b>" not in text.replace("\\<", "") and r"k\<b\>" in text
     assert len([line for line in text.splitlines() if line.startswith("- **Regression:**")]) == 2
 
 
@@ -68,10 +68,13 @@ def test_diff_ranks_by_time_and_lists_what_came_and_went(run):
     assert run.gpuprof("diff", files[0], files[0]).stdout == "Nothing changed.\n"
 
 
-@pytest.mark.parametrize("rules", [("syncs <= 10", "syncs >= 1"), ("sincs <= 1", "frobs <= 1")])
-def test_junit_cases_have_names_of_their_own(run, rules):
+@pytest.mark.parametrize(
+    ("rules", "status"),
+    [(("syncs <= 10", "syncs >= 1"), PASS), (("sincs <= 1", "frobs <= 1"), BAD_INPUT)],
+)
+def test_junit_cases_have_names_of_their_own(run, rules, status):
     flags = ["--format=junit", *(f"--limit={rule}" for rule in rules)]
-    result = run.gpuprof("check", *flags, save(run, "p", one_run()), status=None)
+    result = run.gpuprof("check", *flags, save(run, "p", one_run()), status=status)
     cases = ElementTree.fromstring(result.stdout).iter("testcase")
     assert len({case.get("name") for case in cases}) == 2
 

@@ -28,6 +28,7 @@ def test_each_run_has_its_counts_its_usage_and_its_host(run):
     assert [each["measured"] for each in runs] == [False, True, True, True]
     for each in runs:
         assert (each["totals"]["launches"], each["totals"]["peak_bytes"]) == (5, 1 << 20)
+        assert min(each["wall_ns"], each["minor_faults"], each["max_rss_bytes"]) > 0
         for host in (each["before"], each["after"]):
             assert host["load"] >= 0
             assert host["available_bytes"] > 0
@@ -87,6 +88,7 @@ def test_a_reset_that_hangs_is_ended_and_shows_no_secret(run):
     assert "ran past --timeout" in result.stderr and "no process used" not in result.stderr
     assert result.profile["summary"]["representative"] is None
     assert "hunter2" not in result.profile_path.read_text()
+    assert "API_TOKEN=*** exec sleep 1000" in result.profile_path.read_text()
 
 
 def test_a_reset_is_ended_with_the_commands_that_it_started(run):

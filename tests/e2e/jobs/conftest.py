@@ -38,12 +38,15 @@ class Terminal:
         self.screen.resize(lines, columns)
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
 
-    @property
-    def text(self):
+    def drain(self):
         while select.select([self.master], [], [], 0)[0]:
             data = os.read(self.master, 65536)
             self.written += data
             self._stream.feed(data)
+
+    @property
+    def text(self):
+        self.drain()
         return "\n".join(line.rstrip() for line in self.screen.display)
 
     @property
@@ -66,7 +69,12 @@ class Terminal:
         return wait_until(showing, repr(texts))
 
     def finish(self, status=0):
-        wait_until(lambda: self.text is not None and self.process.popen.poll() is not None)
+        def has_ended():
+            ended = self.process.popen.poll() is not None
+            self.drain()
+            return ended
+
+        wait_until(has_ended, "its end")
         assert self.process.popen.returncode == status, self.text
 
     def close(self):

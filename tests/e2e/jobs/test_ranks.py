@@ -125,7 +125,7 @@ def test_containers_whose_pids_collide(run, isolated):
 
 
 def stand_in(run, name):
-    """A launcher that starts nothing."""
+    """A launcher that starts nothing: its arguments are no script, so it exits with 99."""
     path = run.path / name
     path.symlink_to(workload("")[0])
     return path
@@ -145,7 +145,7 @@ def stand_in(run, name):
 )
 def test_a_launcher_that_escapes_the_preload_gets_its_flags(run, command, words):
     name, *arguments = command.split()
-    assert words in run.job([stand_in(run, name), *arguments], "--trace", status=None).stderr
+    assert words in run.job([stand_in(run, name), *arguments], "--trace", status=99).stderr
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,9 @@ def test_a_launcher_that_escapes_the_preload_gets_its_flags(run, command, words)
 )
 def test_others_get_no_hint(run, command):
     name, *arguments = command.split()
-    assert "preload" not in run.job([stand_in(run, name), *arguments], status=None).stderr
+    stderr = run.job([stand_in(run, name), *arguments], status=99).stderr
+    (said,) = (line for line in stderr.splitlines() if line.startswith("gpuprof: "))
+    assert said.startswith("gpuprof: no process used a GPU")
 
 
 @pytest.mark.native

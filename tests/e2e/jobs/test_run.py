@@ -11,6 +11,8 @@ import pytest
 
 from harness import GPUPROF, LIBRARY, assert_matches_truth, missed, program, wait_until, workload
 
+KILLED = "processes that were killed (counted up to their death)"
+
 
 def incomplete(profile):
     return [entry["what"] for entry in profile["missed"] if entry["incomplete"]]
@@ -40,7 +42,7 @@ def test_a_crash_is_reported(run, number):
     (process,) = result.profile["processes"]
     assert (process["end"], process["signal"]) == ("signal", number)
     assert result.profile["totals"]["launches"] == 5000
-    assert incomplete(result.profile)
+    assert incomplete(result.profile) == [KILLED]
     assert "gemm" in result.stderr
 
 
@@ -83,7 +85,7 @@ def test_a_crash_that_is_first_seen_as_a_zombie_keeps_its_signal(run):
 def test_a_quick_crash_that_a_script_hides_is_no_teardown(run, script):
     profile = run.job(["sh", "-c", script, "sh", *workload("launch a; kill 11")]).profile
     assert [(p["signal"], p["dismissed"]) for p in profile["processes"]] == [(11, False)]
-    assert incomplete(profile)
+    assert incomplete(profile) == [KILLED]
 
 
 @pytest.mark.native  # qemu-user has no subreapers
@@ -222,6 +224,7 @@ def test_descriptors_limits_and_signal_state_are_as_without_it(run):
 
     for each in (command, ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"]):
         bare = run.bare(each, preexec_fn=unusual_start).stdout
+        assert "SigBlk:" in bare and "SigIgn:" in bare
         assert run.job(each, preexec_fn=unusual_start).stdout == bare
 
 

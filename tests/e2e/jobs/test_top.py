@@ -38,7 +38,6 @@ def test_it_follows_a_job_and_gives_the_terminal_back(run, record, terminal):
     top.type("q")
     top.finish()
     assert top.echoes
-    assert top.text is not None
     assert top.written.endswith(b"\x1b[?25h\x1b[?1049l")
 
 

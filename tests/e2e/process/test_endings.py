@@ -37,10 +37,10 @@ def test_one_report(run, how):
     profile = reported(run, how)
     assert profile["totals"]["launches"] == 3
     (process,) = profile["processes"]
-    if how in EXECS:
-        assert process["end"] == "exec"
-    elif how not in ("quick_exit", "bad-program"):
-        assert (process["end"], process["exit_code"]) == ("exit", 7)
+    # The report comes before an exec that only the kernel refuses, and quick_exit's handlers are
+    # not told the code.
+    ends = dict.fromkeys([*EXECS, "bad-program"], ("exec", None)) | {"quick_exit": ("exit", None)}
+    assert (process["end"], process["exit_code"]) == ends.get(how, ("exit", 7))
 
 
 @pytest.mark.native
@@ -104,6 +104,7 @@ def test_no_thread_handler_timer_or_descriptor_is_added(run, env):
     command = program("process/footprint")
     preloaded = run.preloaded(command, env=env)
     assert preloaded.stdout == run.bare(command).stdout
+    assert preloaded.stdout.count("timer 0\n") == 3
     assert preloaded.profile["totals"]["launches"] == 100
 
 

@@ -79,6 +79,6 @@ def test_a_spooled_record_is_copied_at_exit(run):
 
 def test_neither_environment_nor_secrets_are_kept(run):
     command = [*workload("launch step"), "--api-key=hunter2"]
-    record(run, command, {"SOME_VARIABLE": "hunter2"}, status=None)
+    record(run, command, {"SOME_VARIABLE": "hunter2"})
     (path,) = (run.path / "a/b").iterdir()
     assert b"--api-key" in path.read_bytes() and b"hunter2" not in path.read_bytes()

@@ -6,6 +6,7 @@ import itertools
 import os
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -65,7 +66,7 @@ def test_eight_workers(run):
     found = collections.Counter()
     for wait in profile["sharing"]["waits"]:
         found[pids[wait["waiter"]], pids.get(wait["holder"])] += wait["total_ns"]
-    assert (found & truth).total() >= 0.95 * truth.total()
+    assert (found & truth).total() >= 0.95 * truth.total() > 0
     assert found.total() <= sum(won - asked for _, asked, won, _ in log)
 
 
@@ -74,6 +75,8 @@ def test_contending_processes_count_exactly(run):
     profile = run.job(workload(script)).profile
     assert counts(profile) == sections(1600, ledger_wr=1600)
     (lock,) = profile["sharing"]["locks"]
+    assert (lock["attempts"], lock["holds"]["count"]) == (1600, 1600)
+    assert (lock["wait_ns"] > 0) == (lock["waits"] > 0)
     assert sum(wait["total_ns"] for wait in profile["sharing"]["waits"]) == lock["wait_ns"]
 
 
@@ -85,7 +88,7 @@ def test_a_holder_that_is_not_profiled(run):
     profile = job.finish().profile
     holder = main_wait(profile)["holder"]
     assert (holder["pid"], holder["uid"], holder["profiled"]) == (os.getpid(), os.getuid(), False)
-    assert holder["command"]
+    assert holder["command"][0] == Path("/proc/self/cmdline").read_text().partition("\0")[0]
     assert counts(profile) == sections(1)
     assert main_wait(run.report("records"))["holder"]["pid"] == os.getpid()
 

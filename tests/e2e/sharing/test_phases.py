@@ -104,7 +104,8 @@ def test_a_raw_lock_on_a_file_that_stays_open(run):
 
 def test_the_report_warns_of_a_rename_over_the_lock(run):
     assert "rename" in run.preloaded([program(RAW_LEDGER), "w"], json=False).stderr
-    assert "rename" not in run.preloaded([program(RAW_LEDGER), "k"], json=False).stderr
+    in_place = run.preloaded([program(RAW_LEDGER), "k"], json=False).stderr
+    assert "GPU locks" in in_place and "rename" not in in_place
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,11 @@ def test_a_nap_until_the_first_query_is_reaped_is_no_poll(run):
         other.communicate()"""
     profile = run.job(python(code)).profile
     # On a busy machine even that nap can be a long one.
-    assert phase(profile, "wait_poll")["total_ns"] >= 25 * MS * counts(profile).get("wait_poll", 0)
-    assert counts(profile)["vram_qry"] == 2
+    if phase(profile, "wait_poll")["count"]:
+        assert counts(profile) == {"vram_qry": 2, "wait_poll": 1, "ops": 1}
+        assert phase(profile, "wait_poll")["total_ns"] >= 25 * MS
+    else:
+        assert counts(profile) == {"vram_qry": 2, "ops": 2}
 
 
 def test_a_program_sleeps_through_a_shell(run):
