@@ -51,10 +51,12 @@ def test_deinterlacing_under_gpuprof_run_equals_the_log(run):
 def test_the_profiler_adds_no_work(run):
     bare, profiled = run.bare(SCALE).truth, run.preloaded(SCALE).truth
     assert profiled.totals == bare.totals
+    assert bare.totals["launches"] == 2 * FRAMES
     assert profiled.copies == bare.copies
 
 
 def test_frames_come_back_unchanged(run):
     there_and_back = run.preloaded(ffmpeg("format=nv12,hwupload_cuda,hwdownload,format=nv12"))
     assert there_and_back.stdout == run.bare(ffmpeg("format=nv12")).stdout
+    assert there_and_back.stdout.count(f" {FRAME_BYTES}, ") == FRAMES
     assert there_and_back.profile["copies"]["d2h"]["bytes"] == FRAMES * FRAME_BYTES

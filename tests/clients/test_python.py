@@ -40,6 +40,7 @@ def test_a_pool_gives_one_report_that_equals_the_logs(run, method, ending):
 def test_forked_workers_report_for_themselves_under_a_bare_preload(run):
     result = run.preloaded(python("pool.py", "fork", "close"))
     assert len(result.profiles) == 3
+    assert sum(profile["totals"]["launches"] for profile in result.profiles) == 210 + 3
     for profile in result.profiles:
         assert_matches_truth(profile, result.truth.of(profile["processes"][0]["pid"]))
 

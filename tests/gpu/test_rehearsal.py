@@ -25,6 +25,7 @@ def test_the_drivers_programs_agree_and_the_report_cannot_pass_for_a_gpus(run):
     }
     assert all(entry["simulated"] for entry in results.values())
     report = (run.path / "out/report.txt").read_text()
+    assert "driver: ok" in report
     assert all(line.startswith("simulated|") for line in report.splitlines())
     assert "Passed" not in report and "CUPTI" not in report
 

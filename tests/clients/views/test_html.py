@@ -33,8 +33,10 @@ def test_it_shows_the_job_and_loads_nothing_else(run, page):
     assert page.locator("#lock-timeline rect.hold").count() == 16
     assert page.locator("#memory-timeline path.series").count() == 2
     assert column(page, "kernels", "launches") == [f"{k['launches']:,}" for k in profile["kernels"]]
-    for link in page.locator("nav a").all():
-        assert page.locator(link.get_attribute("href")).count() == 1
+    targets = [link.get_attribute("href") for link in page.locator("nav a").all()]
+    assert {"#advice", "#kernels", "#regions"} <= set(targets)
+    for target in targets:
+        assert page.locator(target).count() == 1
 
 
 def test_the_timeline_names_the_holder_and_zooms(run, page):
@@ -119,6 +121,7 @@ def test_it_reads_without_scripts(run, browser):
 def test_it_fits_a_phone(run, page):
     page.set_viewport_size({"width": 380, "height": 800})
     show(run, page, jobs.training(workers=2, steps=2))
+    assert page.locator("#kernels table").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
 

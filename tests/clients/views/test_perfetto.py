@@ -87,9 +87,12 @@ def test_a_job_has_its_tracks_nesting_and_counters(run, trace):
     )
     truth = {pid: result.truth.of(pid).totals for pid in result.truth.pids}
     truth = {pid: totals for pid, totals in truth.items() if totals["launches"]}
-    assert {pid for pid, _ in launches} == set(truth)
-    for pid, count in launches:
-        assert count >= truth[pid]["launches"] + truth[pid]["graph_launches"]
+    assert len(truth) == 2
+    assert dict(launches) == {
+        pid: totals["launches"] + totals["captured_launches"] + totals["graph_launches"]
+        for pid, totals in truth.items()
+    }
+
     assert trace.rows(
         """select s.name, s.depth, parent.name as outer_name, count(*) from slice s
            join slice parent on s.parent_id = parent.id

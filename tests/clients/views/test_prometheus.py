@@ -64,7 +64,9 @@ def test_the_series_are_bounded_and_still_add_up(run):
 
 def test_unmeasured_time_has_no_series(run):
     result = run.job(workload("launch k"), "--device-time", "off")
-    assert [name for name in checked(run, result.profile_path) if "device" in name] == []
+    metrics = checked(run, result.profile_path)
+    assert total(metrics["gpuprof_kernel_launches_total"]) == 1
+    assert [name for name in metrics if "device" in name] == []
 
 
 def scrape(port):

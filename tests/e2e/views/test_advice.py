@@ -80,6 +80,21 @@ CASES = {
     ),
 }
 
+# What each twin does, so that it is not left alone for want of figures.
+TWINS_WORK = {
+    "pageable_copies": {"copies": 200},
+    "small_copies": {"copies": 1},
+    "sync_after_launch": {"launches": 100_000},
+    "launch_bound": {"replayed_launches": 100_000},
+    "allocation_in_loop": {"launches": 50_000},
+    "memory_growth": {"launches": 20},
+    "memory_growth-without-regions": {"launches": 100},
+    "lock_held-across-work": {"launches": 3, "ops": 3},
+    "lock_held-across-sleep": {"ops": 3},
+    "warm_up": {"launches": 9},
+    "warm_up-by-loading": {"launches": 200},
+}
+
 
 def advice(profile, rule):
     return next((entry for entry in profile["advice"] if entry["rule"] == rule), None)
@@ -106,6 +121,8 @@ def test_the_mended_twin_is_left_alone(run, case):
     (run.path / "gpu-ledger.json").write_text("{}")
     window = {"GPUPROF_WINDOW": "profiler"} if "profiler-start" in mended else {}
     profile = run.preloaded(workload(mended), env=driver | window).profile
+    work = profile["totals"] | {"ops": profile["sharing"]["ops"]}
+    assert {key: work[key] for key in TWINS_WORK[case]} == TWINS_WORK[case]
     assert advice(profile, case.split("-")[0]) is None
 
 

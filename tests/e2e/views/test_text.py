@@ -39,6 +39,7 @@ def rows(report, title):
 
 
 def assert_tidy(report, columns):
+    assert boxes(report), report
     assert max(map(width, report.split("\n"))) <= columns, report
     for title, lines in boxes(report).items():
         if title != "GPU Sharing Profiler":
@@ -99,7 +100,9 @@ def test_host_percentiles_are_shown_at_any_width(run, columns, box):
     script = f"repeat 20 {{ launch {jobs.GEMM}; launch k%i }}; sync"
     saved = run.job(workload(script), env={"SIMCUDA_CLOCK": "instant"}).profile_path
     report = jobs.export(run, saved, "text", env={"COLUMNS": columns})
-    for row in rows(report, box)[:15]:
+    shown = rows(report, box)[:15]
+    assert len(shown) == 15
+    for row in shown:
         assert all(row[f"host {figure}"].endswith("s") for figure in ("min", "p50", "p99", "max"))
     assert report.count("more kernels") == 1
 
@@ -249,7 +252,8 @@ def test_the_sampler_has_its_table(run):
 
 def test_a_saved_profile_gives_the_same_report(run):
     result = run.job(jobs.training(workers=2, steps=2))
-    assert jobs.export(run, result.profile_path, "text") in result.stderr
+    assert jobs.export(run, result.profile_path, "text") == result.stderr
+    assert {"Kernels", "Regions", "GPU locks"} <= boxes(result.stderr).keys()
 
 
 @pytest.mark.parametrize("columns", [None, 72, 132])
@@ -298,6 +302,9 @@ def test_colour_is_for_terminals_that_want_it(run, way):
     plain = COLOUR.sub("", coloured)
     assert_tidy(plain, 100)
     assert width(boxes(plain)["Kernels"][0]) > 80
-    assert "\x1b" not in on_a_terminal(start, NO_COLOR="1")
-    assert "\x1b" not in on_a_terminal(start, TERM="dumb")
-    assert "\x1b" not in start(env={"TERM": "xterm"}).stderr
+    for report in (
+        on_a_terminal(start, NO_COLOR="1"),
+        on_a_terminal(start, TERM="dumb"),
+        start(env={"TERM": "xterm"}).stderr,
+    ):
+        assert "\x1b" not in report and "Kernels" in boxes(report)
