@@ -3,12 +3,14 @@
 import random
 import signal
 import time
+from collections import Counter
 
 import pytest
 
-from harness import assert_matches_truth, missed, program, workload
+from harness import assert_matches_truth, losses, program, workload
 
 INSTANT = {"SIMCUDA_CLOCK": "instant"}
+SIGNALS = 500  # in signals.c
 
 
 def lock_attempts(profile):
@@ -32,14 +34,17 @@ def test_children_forked_under_load_report_only_their_own_work(run):
 def test_signal_handlers_enter_hooks_that_are_running(run, way):
     result = getattr(run, way)(program("stress/signals"), env=INSTANT)
     assert_matches_truth(result.profile, result.truth)
-    lost = sum(map(int, result.stdout.split())) - lock_attempts(result.profile)
-    assert 0 <= lost <= missed(result.profile)
+    in_main, in_handler = map(int, result.stdout.split())
+    assert (lock_attempts(result.profile), in_handler) == (in_main + SIGNALS, SIGNALS)
+    assert losses(result.profile) == []
 
 
 @pytest.mark.parametrize("attempt", range(3))
 def test_a_handler_that_exits_inside_a_hook_still_gets_its_report(run, attempt):
     result = run.preloaded([program("stress/signals"), "exit"], env=INSTANT, status=signal.SIGALRM)
-    assert abs(result.truth.totals["launches"] - result.profile["totals"]["launches"]) <= 1
+    assert 0 <= result.truth.totals["launches"] - result.profile["totals"]["launches"] <= 1
+    attempts = {lock["lock"]: lock["attempts"] for lock in result.profile["sharing"]["locks"]}
+    assert attempts["gpu-handler.lock"] == SIGNALS
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -55,9 +60,10 @@ def test_sigkill_at_a_random_instant(run, seed):
     # Each thread may be between the driver's work and the hook's count of it.
     for key in ("launches", "syncs", "allocs", "frees", "pageable_copies"):
         assert abs(truth.totals[key] - profile["totals"][key]) <= threads, key
-    for each in profile["kernels"]:
-        if each["launches"]:
-            assert 0 <= truth.kernels[each["name"]]["launches"] - each["launches"] <= threads
+    counted = Counter({each["name"]: each["launches"] for each in profile["kernels"]})
+    logged = Counter({name: each["launches"] for name, each in truth.kernels.items()})
+    assert counted["first"] == 1
+    assert counted <= logged and (logged - counted).total() <= threads
 
 
 @pytest.mark.no_tsan

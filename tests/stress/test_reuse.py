@@ -29,9 +29,18 @@ def test_contexts_on_several_devices(raced):
 
 
 @pytest.mark.parametrize(
-    "kind", ["contexts", "blocks", "mappings", "arrays", "graphs", "libraries"]
+    ("kind", "counted"),
+    [
+        ("contexts", ["launches", "frees"]),
+        ("blocks", ["frees"]),
+        ("mappings", ["frees"]),
+        ("arrays", ["frees"]),
+        ("graphs", ["graph_launches"]),
+        ("libraries", ["launches"]),
+    ],
 )
-def test_handles(raced, kind):
+def test_handles(raced, kind, counted):
     totals = raced([program("stress/handles"), kind])["totals"]
     assert totals["live_bytes"] == 0
-    assert 4 * 50 in (totals["frees"], totals["graph_launches"], totals["launches"])
+    for key in ("launches", "graph_launches", "frees"):
+        assert totals[key] == (4 * 50 if key in counted else 0), key
