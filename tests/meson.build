@@ -23,6 +23,7 @@ pytest_suites = {
   'clients': ['tests/clients'],
   'frameworks': ['tests/frameworks'],
   'gpu': ['tests/gpu'],
+  'lint': ['tests/lint'],
   'packaging': ['tests/packaging'],
 }
 foreach suite, folders : pytest_suites

@@ -101,6 +101,10 @@ def test_a_page_whose_commands_fail_is_noticed(text, run, installed):
         run_page(text, run, installed)
 
 
+def test_the_readmes_commands_are_found():
+    assert "gpuprof run" in "".join(map(script_of, blocks_of((ROOT / "README.md").read_text())))
+
+
 def help_of(*command):
     return subprocess.check_output([GPUPROF, *command, "--help"], text=True)
 

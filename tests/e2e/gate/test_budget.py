@@ -241,3 +241,4 @@ def test_a_limit_on_a_lock_that_was_not_seen_says_so(run, lock, notes):
     path = run.job(workload(f"lock {lock}; launch a; unlock")).profile_path
     verdict = check(run, "--limit", "lock_acq.total <= 1 h", path, status=PASS)
     assert ["GPUPROF_LOCKS" in note for note in verdict["notes"]] == [True] * notes
+    assert (verdict("lock_acq.total")["value"] > 0) == (notes == 0)

@@ -27,7 +27,7 @@ def github(run, env):
         if "run" in step
     ]
     assert "gpuprof: " in (run.path / "summary.md").read_text()
-    return all(result.returncode == 0 for result in results)
+    return max(result.returncode for result in results)
 
 
 def gitlab(run, env):
@@ -37,14 +37,16 @@ def gitlab(run, env):
         ElementTree.parse(run.path / job["artifacts"]["reports"]["junit"]).find(".//testcase")
         is not None
     )
-    return result.returncode in (0, job["allow_failure"]["exit_codes"])
+    return 0 if result.returncode == job["allow_failure"]["exit_codes"] else result.returncode
 
 
 def meson(run, env):
     (run.path / "meson.build").write_text(recipe("meson test"))
     if not (run.path / "build").exists():
         run.bare(["meson", "setup", "build"], env=env)
-    return run.bare(["meson", "test", "-C", "build"], env=env, status=None).returncode == 0
+    status = run.bare(["meson", "test", "-C", "build"], env=env, status=None).returncode
+    assert status == 0 or "syncs" in (run.path / "build/meson-logs/testlog.txt").read_text()
+    return status
 
 
 @pytest.mark.parametrize("system", [github, gitlab, meson])
@@ -56,6 +58,6 @@ def test_a_recipe_lets_through_all_but_a_regression(run, system):
     app.chmod(0o755)
     run.gpuprof("run", "--json", "baseline.json", app)
     run.gpuprof("budget", "baseline.json", "-o", "gpu.budget")
-    assert system(run, env)
-    assert system(run, env | {"SIMCUDA_NAME": "Another GPU"})
-    assert not system(run, env | {"MORE": "sync"})
+    assert system(run, env) == 0
+    assert system(run, env | {"SIMCUDA_NAME": "Another GPU"}) == 0
+    assert system(run, env | {"MORE": "sync"}) == 1

@@ -13,7 +13,9 @@ ON_PATH = {"PATH": f"{GPUPROF.parent}:/usr/bin:/bin"}
 
 
 def flags_of(run, command):
-    return set(re.findall(r"^  (?:-., )?(--[a-z-]+)", run.gpuprof(command, "--help").stdout, re.M))
+    flags = re.findall(r"^  (?:-., )?(--[a-z-]+)", run.gpuprof(command, "--help").stdout, re.M)
+    assert "--help" in flags
+    return set(flags)
 
 
 def tags_of(page):

@@ -35,7 +35,7 @@ def test_the_version_script_lets_every_hook_through(exports):
 
 def test_every_name_in_the_version_script_is_defined(exports):
     script = re.sub(r"/\*.*?\*/", "", (ROOT / "shim/exports.map").read_text(), flags=re.S)
-    assert set(re.findall(r"\b(\w+);", script)) <= exports
+    assert {"dlsym"} < set(re.findall(r"\b(\w+);", script)) <= exports
 
 
 def test_the_api_is_exported_as_the_header_declares_it(exports):

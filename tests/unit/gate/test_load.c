@@ -42,6 +42,7 @@ Test(load, what_is_written_reads_back_the_same)
     json_write(&first, &profile_shape, profile);
     profile = load(text_string(&first), ABSENT_IS_ZERO);
     cr_assert(profile, "%s", error);
+    cr_assert_eq(profile->cuda.kernels.count, 1);
     profile_derive(profile);
     json_write(&second, &profile_shape, profile);
     cr_expect_str_eq(text_string(&first), text_string(&second));

@@ -108,6 +108,7 @@ Test(rules, every_listed_metric_parses)
 Test(rules, every_watched_metric_is_in_its_shape)
 {
     for (int scope = 0; scope < SCOPE_COUNTER; scope++) {
+        cr_assert_not_null(scope_specs[scope].watched->name);
         for (const struct watched *each = scope_specs[scope].watched; each->name; each++) {
             struct metric metric;
             cr_assert_null(metric_parse_in(&pool, each->name, scope_specs[scope].shape, &metric),

@@ -123,9 +123,15 @@ static void play_event(struct player *player, const struct letter *letter)
 void play(struct player *player, const char *script)
 {
     for (; *script; script++) {
-        for (size_t i = 0; i < sizeof letters / sizeof *letters; i++)
-            if (letters[i].letter == *script)
+        bool is_known = strchr(" g._[]", *script);
+        for (size_t i = 0; i < sizeof letters / sizeof *letters; i++) {
+            if (letters[i].letter == *script) {
                 play_event(player, &letters[i]);
+                is_known = true;
+            }
+        }
+        if (!is_known)
+            cr_assert_fail("no event has the letter '%c'", *script);
         player->gpu_calls += *script == 'g';
         player->now_ns += *script == '_' ? 1000 * MS : *script == '.' ? MS : 0;
         if (*script == '[' || *script == ']')

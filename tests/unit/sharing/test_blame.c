@@ -141,10 +141,11 @@ Test(blame, time_is_neither_made_nor_lost)
             else
                 hold(i % 8, start_ms, start_ms + length_ms);
         }
-        total_ms -= waited_ms(PROFILE_NULL);
+        int64_t blamed_ms = 0;
         for (int holder = 0; holder < 8; holder++)
-            total_ms -= waited_ms(holder);
-        cr_assert_eq(total_ms, 0, "seed %u", seed);
+            blamed_ms += waited_ms(holder);
+        cr_assert_gt(blamed_ms, 0, "seed %u", seed);
+        cr_assert_eq(blamed_ms + waited_ms(PROFILE_NULL), total_ms, "seed %u", seed);
     }
 }
 

@@ -82,5 +82,6 @@ Test(box, borders_line_up_within_the_width_for_any_names)
             if (own != first || own > width)
                 cr_assert_fail("in %u columns:\n%s", width, box);
         }
+        cr_assert_gt(first, 0);
     }
 }

@@ -33,7 +33,10 @@ Test(display, any_name_fits_any_width_and_stays_safe)
     for (int round = 0; round < 4000; round++) {
         const char *name = display_safe(&pool, awkward_name(&seed, 40));
         size_t columns = draw(&seed, 50);
-        const char *cut = display_cut(&pool, name, columns, CUT_END + draw(&seed, 4));
+        enum cut how = CUT_END + draw(&seed, 4);
+        const char *cut = display_cut(&pool, name, columns, how);
+        if (display_width(name) <= columns && how != CUT_SYMBOL && strcmp(cut, name) != 0)
+            cr_assert_fail("%s fits %zu columns, but gave %s", name, columns, cut);
         if (display_width(cut) > columns || strcmp(display_safe(&pool, cut), cut) != 0)
             cr_assert_fail("%s in %zu columns gave %s", name, columns, cut);
     }

@@ -85,6 +85,7 @@ static const char *written(const struct profile *profile, const char *format)
 {
     struct text out = {.pool = &pool};
     export_find(format)->write(&out, profile, &(struct text_style){0});
+    cr_assert(out.length > 0 || strcmp(format, "prometheus") == 0, "%s is empty", format);
     for (const char *at = text_string(&out); *at; at = strchr(at, '\n') + 1) {
         const char *line = pool_text_bytes(&pool, at, strcspn(at, "\n"));
         if (strcmp(display_safe(&pool, line), line) != 0)
