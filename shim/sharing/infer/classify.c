@@ -24,7 +24,7 @@ struct file_key file_key_of(const char *base_name)
     return (struct file_key){text_hash(base_name), bytes_hash(stem, strcspn(stem, "."))};
 }
 
-/* Every open of the program comes through here, so it is one pass. */
+/* This runs on every open that the program makes, so it scans the name only once. */
 bool name_mentions_gpu(const char *base_name)
 {
     static const char words[26][12] = {['a' - 'a'] = "accelerator",
@@ -118,7 +118,7 @@ bool range_is_sqlite(uint64_t first_byte, uint64_t last_byte)
     return first_byte >= pending_byte && last_byte < pending_byte + 512;
 }
 
-/* How much of the glob matches `c`: 0 if its first element does not. */
+/* The length of the glob's first element if that matches `c`; else 0. */
 static size_t match_one(const char *glob, const char *end, char c)
 {
     if (*glob == '\\' && glob + 1 < end)

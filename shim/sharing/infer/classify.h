@@ -1,4 +1,7 @@
-/* What a path says about a file. Pure, and safe in a signal handler, which fnmatch is not. */
+/*
+ * Tells from a path whether a file may be a GPU lock or a ledger, and matches the user's globs.
+ * Pure, and safe in a signal handler, which fnmatch is not.
+ */
 #ifndef SHIM_SHARING_INFER_CLASSIFY_H
 #define SHIM_SHARING_INFER_CLASSIFY_H
 
@@ -11,12 +14,13 @@ bool name_mentions_gpu(const char *base_name);
 bool name_is_lock_file(const char *base_name);
 bool name_suggests_locking(const char *base_name);
 
-/* Code, logs, model weights and the like, which are neither a ledger nor a lock taken unseen. */
+/* Code, logs, model weights and the like, which are never guessed to be a ledger or a raw lock. */
 bool name_is_content(const char *base_name);
 
-/* In /proc or /sys, where the driver reads and writes much. */
+/* Whether it is in /proc or /sys, where the CUDA driver opens many files. */
 bool path_is_kernels(const char *path);
 
+/* Noise is a lock that is known to be unrelated to the GPU: a database's, a cache's. */
 bool path_is_noise(const char *path);
 bool range_is_sqlite(uint64_t first_byte, uint64_t last_byte);
 

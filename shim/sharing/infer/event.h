@@ -9,12 +9,12 @@
 struct lock_file;
 
 enum event_kind {
-    EVENT_WON,
-    EVENT_LOST,
-    EVENT_ADOPT,      /* it now holds a lock whose taking another program has counted */
-    EVENT_TAKEN_OVER, /* a child makes the next attempt, and counts it and its op */
-    EVENT_LOOKED,     /* that child went through a section which only looked */
-    EVENT_TIMED_OUT,  /* that child's attempt failed: the op passes from it back to its script */
+    EVENT_WON,        /* an attempt on a lock succeeded */
+    EVENT_LOST,       /* an attempt failed */
+    EVENT_ADOPT,      /* it now holds a lock that a child took, or its own process before an exec */
+    EVENT_TAKEN_OVER, /* a child flock(1) makes the next attempt, and counts it and the op */
+    EVENT_LOOKED,     /* a child held the lock only to look, which may be a failed try */
+    EVENT_TIMED_OUT,  /* a child's `flock -w` gave up: the op passes back to its script */
     EVENT_RELEASE,
     EVENT_READ,
     EVENT_WRITE,
@@ -23,20 +23,20 @@ enum event_kind {
     EVENT_RENAME,
     EVENT_QUERY,
     EVENT_SLEEP,
-    EVENT_BREAK, /* a phase begins that is timed elsewhere, or the process ends */
-    EVENT_END,   /* of the thread */
+    EVENT_BREAK, /* ends a pending ledger access: at a C API call, or the process's end */
+    EVENT_END,   /* the thread ends */
 };
 
 enum event_flag {
-    EVENT_INFERRED = 1 << 0,
-    EVENT_MUTED = 1 << 1,   /* inside an explicit phase: it counts as no phase and no op */
-    EVENT_COUNTED = 1 << 2, /* its phase has been counted elsewhere */
-    EVENT_CONTENDED = 1 << 3,
-    EVENT_BY_CHILD = 1 << 4,
+    EVENT_INFERRED = 1 << 0,  /* the call itself was not seen */
+    EVENT_MUTED = 1 << 1,     /* inside a phase marked with the C API: counts as no phase or op */
+    EVENT_COUNTED = 1 << 2,   /* its phase has been counted elsewhere */
+    EVENT_CONTENDED = 1 << 3, /* the attempt had to wait for another holder */
+    EVENT_BY_CHILD = 1 << 4,  /* a child process reported it */
     EVENT_AWAITS_CHILD = 1 << 5, /* a sleep after finding that a child still runs */
     EVENT_NAMED_LEDGER = 1 << 6,
-    EVENT_LATE = 1 << 7,    /* it is heard of only after GPU work that followed it */
-    EVENT_TOO_BIG = 1 << 8, /* the file that is closed is no ledger after all */
+    EVENT_LATE = 1 << 7,    /* a child's report, read only after more GPU work by this thread */
+    EVENT_TOO_BIG = 1 << 8, /* the file being closed is too big to be a ledger */
 };
 
 /* Hashes of a base name, and of its part before the first dot. Neither is 0. */
@@ -50,10 +50,11 @@ struct sharing_event {
     unsigned flags;
     uint64_t start_ns;
     uint64_t end_ns;
-    /* Earlier events of the same kind that were folded into this one, and their time. */
+    /* How many earlier events of the same kind a trial merged into this one, and their time. */
     uint64_t folded;
     uint64_t folded_ns;
     uint64_t first_ns; /* the start of the first of those */
+    /* Running counts of GPU calls. A change between two events means GPU work in between. */
     uint64_t thread_gpu_calls;
     uint64_t process_gpu_calls;
     struct file_key file; /* the lock file, the file accessed, or a rename's new name */

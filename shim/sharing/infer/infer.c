@@ -46,7 +46,10 @@ static void end_wait(struct inference *state)
     state->wait = (struct infer_wait){0};
 }
 
-/* Ends a wait that the thread has evidently left. A busy lock stays busy whatever the GPU does. */
+/*
+ * Ends the wait if the thread has been silent for too long, or has used the GPU and so must have
+ * found room. GPU work does not end a wait for a busy lock.
+ */
 static void expire_wait(struct inference *state, const struct sharing_event *event)
 {
     const struct infer_wait *wait = &state->wait;
@@ -74,7 +77,7 @@ static bool has_slept(const struct infer_wait *wait, const struct sharing_event 
     return wait->sleeps.count || (wait->doubtful.count && !(event->flags & EVENT_BY_CHILD));
 }
 
-/* Another try has come, so the sleeps before it were polls. Returns the time since the last. */
+/* Counts the sleeps before a new try as polls. Returns the time since the previous try. */
 static uint64_t count_polls(struct inference *state, const struct sharing_event *event)
 {
     struct infer_wait *wait = &state->wait;
@@ -141,7 +144,10 @@ static void open_section(struct inference *state, const struct sharing_event *ev
     state->wait = (struct infer_wait){0};
 }
 
-/* The time until the next try, on whichever lock, is spent waiting for the one tried last. */
+/*
+ * Adds an attempt to the wait. The time between two tries is charged to the lock of the first, even
+ * if the second is on another lock.
+ */
 static void extend_span(struct inference *state, const struct sharing_event *event, uint64_t gap_ns)
 {
     struct record_span *span = &state->wait.span;
@@ -180,7 +186,10 @@ static void on_attempt(struct inference *state, const struct sharing_event *even
     open_section(state, event);
 }
 
-/* The op stays behind in `wait`, for the section that the script may now adopt. */
+/*
+ * A child flock(1) continues this script's op and counts it, so the script withdraws its own count.
+ * The op is kept in `wait` for inherit_op, in case the script gets the lock or has to try again.
+ */
 static void on_taken_over(struct inference *state, const struct sharing_event *event)
 {
     struct infer_wait *wait = &state->wait;
@@ -198,7 +207,7 @@ static void on_taken_over(struct inference *state, const struct sharing_event *e
     wait->op.tries++;
 }
 
-/* The op is the one that a child has taken over, or else one that it has begun. */
+/* Resumes the op that on_taken_over kept; failing that, starts one that a child has counted. */
 static void inherit_op(struct inference *state, const struct sharing_event *event)
 {
     if (state->wait.state != WAITER_IDLE || !state->wait.op.tries) {
@@ -207,7 +216,10 @@ static void inherit_op(struct inference *state, const struct sharing_event *even
     }
 }
 
-/* Both hear of it: the child, which has counted the attempt and its wait, and the script. */
+/*
+ * `flock -w` has timed out, and both it and its script get this event. The child logs its wait and
+ * drops the op; the script goes on with the op, as after a failed try of its own.
+ */
 static void on_timed_out(struct inference *state, const struct sharing_event *event)
 {
     if (!(event->flags & EVENT_BY_CHILD)) {
@@ -222,7 +234,10 @@ static void on_timed_out(struct inference *state, const struct sharing_event *ev
     await_retry(state, WAITER_BUSY, event);
 }
 
-/* A section that only looked is a failed try, should a sleep and another section follow. */
+/*
+ * At a release: a brief hold that only read or queried VRAM is taken as a failed try. It joins the
+ * next hold's op if a sleep and another attempt follow.
+ */
 static void judge_section(struct inference *state, const struct infer_section *section,
                           const struct sharing_event *event)
 {
@@ -253,7 +268,7 @@ static void on_release(struct inference *state, const struct sharing_event *even
     struct infer_section *section = find_section(state, event->hold);
     if (!section)
         return;
-    /* Where another thread let go, when it did so is not known here. */
+    /* EVENT_COUNTED: another thread released the lock, so the hold's length is unknown here. */
     if (!(event->flags & EVENT_COUNTED))
         judge_section(state, section, event);
     remove_section(state, section);
@@ -271,7 +286,7 @@ static void on_query(struct inference *state, const struct sharing_event *event)
     }
     bool follows_query = wait->state == WAITER_QUERIED && !wait->under_lock;
     if (follows_query && (has_slept(wait, event) || wait->op.polls)) {
-        /* A poller asks each device in turn: that first round was one op, not several. */
+        /* The first round of polling, one query per device, was counted as several ops. */
         if (wait->burst_ops)
             state->sink->ops(state->context, -(int64_t)wait->burst_ops);
         wait->burst_ops = 0;

@@ -1,15 +1,16 @@
 /*
- * Infers the six phases, ops and waits from one thread's events. Pure: it reads no clock and makes
- * no call but to its sink. It keeps no history, so its totals are exact however long it runs.
+ * Infers the six phases, ops and waits of docs/sharing.md from one thread's events. Pure: it reads
+ * no clock, and calls only its sink, the callbacks that take the results. It keeps no history, so
+ * its totals are exact however long it runs.
  */
 #ifndef SHIM_SHARING_INFER_INFER_H
 #define SHIM_SHARING_INFER_INFER_H
 
 #include "sharing/infer/event.h"
 
-/* A longer gap after a reading is work, not parsing. */
+/* A gap of up to this after reading the ledger counts as parsing it; a longer one is other work. */
 #define INFER_PARSE_NS UINT64_C(100000000)
-/* A longer hold covers a job, not a look at the ledger. */
+/* A hold longer than this guards a whole job, and is not just a check of the ledger. */
 #define INFER_BRIEF_NS UINT64_C(5000000000)
 
 enum { INFER_MAX_SECTIONS = 16, INFER_MAX_FILES = 16 };
@@ -24,7 +25,7 @@ struct ledger_hold {
 struct infer_sink {
     void (*phase)(void *context, enum sharing_phase phase, uint64_t count, uint64_t total_ns,
                   bool inferred);
-    /* Negative when ops that were counted turn out to be parts of one. */
+    /* `change` is negative when ops that were counted apart turn out to be one. */
     void (*ops)(void *context, int64_t change);
     void (*span)(void *context, struct lock_file *lock, const struct record_span *span);
     void (*ledger_hold)(void *context, struct lock_file *lock, const struct ledger_hold *hold);
@@ -38,6 +39,7 @@ struct infer_op {
     bool counted;
 };
 
+/* A section is a critical section: one hold, and what the thread that took it did meanwhile. */
 struct infer_section {
     uint32_t hold;
     uint32_t stem;
@@ -52,7 +54,7 @@ struct infer_section {
     bool queried;
 };
 
-/* The reading or writing that is going on. */
+/* The file access in progress: a run of reads, or of writes, on one file. */
 struct infer_access {
     enum sharing_phase phase;
     uint32_t name; /* 0 for none */
@@ -64,7 +66,10 @@ struct infer_access {
     bool muted;
 };
 
-/* A file that was read under a lock. Once it is rewritten there, those readings count. */
+/*
+ * A file that was read under a lock, and may be a ledger. Its readings are saved up, and count as
+ * ledger_rd once a hold both reads and rewrites it.
+ */
 struct infer_file {
     uint32_t name;
     uint32_t read_in_hold;
@@ -81,25 +86,25 @@ struct infer_sleeps {
 /* The op whose last try has failed, or may have. */
 struct infer_wait {
     enum waiter_state state;
-    bool under_lock; /* the try was a lock section */
+    bool under_lock; /* the try was a lock attempt or a hold, not a lone VRAM query */
     bool by_child;
     struct infer_op op;
     uint64_t last_try_ns;
     uint64_t last_event_ns;
     uint64_t thread_gpu_calls;
     uint64_t process_gpu_calls;
-    uint64_t burst_ops;           /* queries just before it, with no sleep between */
+    uint64_t burst_ops;           /* ops counted for the back-to-back queries before this one */
     struct infer_sleeps sleeps;   /* they become polls if another try follows */
-    struct infer_sleeps doubtful; /* likewise, unless they were spent waiting for that try */
+    struct infer_sleeps doubtful; /* spent awaiting a child: polls unless it made the next try */
     struct lock_file *lock;
-    struct record_span span; /* the tries on `lock`; SPAN_NONE once it has gone to the sink */
+    struct record_span span; /* the wait for `lock`; SPAN_NONE once it has gone to the sink */
 };
 
 /* Set `sink` and `context`; all else starts as zeroes. */
 struct inference {
     const struct infer_sink *sink;
     void *context;
-    uint64_t frontier_ns; /* the end of the latest phase */
+    uint64_t frontier_ns; /* the end of the latest phase, before which no later one may start */
     struct infer_wait wait;
     struct infer_access access;
     unsigned depth;
@@ -110,20 +115,20 @@ struct inference {
 
 void infer(struct inference *state, const struct sharing_event *event);
 
-/* Whether sleeps and file accesses mean nothing now. */
+/* Whether the thread neither holds nor waits, so that sleeps and file accesses can be ignored. */
 static inline bool infer_is_idle(const struct inference *state)
 {
     return state->depth == 0 && state->wait.state == WAITER_IDLE;
 }
 
-/* Whether a file could be the ledger. Late in a hold that covers a job, a new one cannot. */
+/* Whether a file could be the ledger. After INFER_BRIEF_NS of a hold, only a known one can. */
 bool infer_cares_for(const struct inference *state, struct file_key file, uint64_t now_ns);
 
-/* The ledger's half of the module, for infer.c. */
+/* Internal: ledger.c defines these for infer.c. */
 void infer_file_access(struct inference *state, const struct sharing_event *event);
 void infer_finish_access(struct inference *state, const struct sharing_event *next);
 
-/* The part of a stretch that no earlier phase has covered. Moves the frontier past it. */
+/* Returns the part of an interval that lies after `frontier_ns`, and advances that to its end. */
 static inline uint64_t infer_take_ns(struct inference *state, uint64_t start_ns, uint64_t end_ns)
 {
     uint64_t ns = ns_between(start_ns > state->frontier_ns ? start_ns : state->frontier_ns, end_ns);

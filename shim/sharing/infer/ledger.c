@@ -11,7 +11,7 @@ static struct infer_file *find_file(struct inference *state, uint32_t name)
     return NULL;
 }
 
-/* Takes the places in turn, and spares known ledgers while there is any other. */
+/* Reuses the slots round-robin, and evicts a known ledger only if all are ledgers. */
 static struct infer_file *add_file(struct inference *state, uint32_t name)
 {
     struct infer_file *file = NULL;
@@ -47,7 +47,7 @@ bool infer_cares_for(const struct inference *state, struct file_key file, uint64
     return false;
 }
 
-/* A file that is rewritten in the section that read it is a ledger, and always has been. */
+/* A file that is rewritten in the hold that read it is a ledger: its past readings count too. */
 static bool learn_ledger(struct inference *state, uint32_t name)
 {
     struct infer_file *file = find_file(state, name);
@@ -136,7 +136,7 @@ static void on_read_or_write(struct inference *state, const struct sharing_event
         access->end_ns = event->end_ns;
         return;
     }
-    /* A line in a log does not cut the writing of the ledger in two. */
+    /* Access to another file, such as a log, does not split one ledger_wr into two. */
     if (is_writing(access) && access->is_ledger && !is_known_ledger(state, event))
         return;
     start_access(state, phase, event);

@@ -11,7 +11,10 @@ static void fold(struct sharing_event *earlier, const struct sharing_event *late
     *earlier = sum;
 }
 
-/* However long the polling goes on, its totals fit: later tries and sleeps join earlier ones. */
+/*
+ * Merges later tries and sleeps into earlier ones, so that polling of any length fits the buffer.
+ * True if `event` itself was merged.
+ */
 static bool fold_polling(struct trial *trial, const struct sharing_event *event)
 {
     if (trial->hold || trial->count < TRIAL_MAX_EVENTS / 4)
@@ -41,7 +44,10 @@ static bool join_access(struct trial *trial, const struct sharing_event *event)
     return true;
 }
 
-/* The driver opens many files as it starts. They must leave room for the query and the ledger. */
+/*
+ * Whether a file access can be dropped. The CUDA driver opens many files as it starts, and those
+ * must not fill the buffer before the query and the ledger's accesses come.
+ */
 static bool is_dispensable(const struct trial *trial, const struct sharing_event *event)
 {
     return !trial->hold ||
