@@ -11,7 +11,10 @@
 #include "core/thread.h"
 #include "sharing/locks/feed.h"
 
-/* Only threads that have recorded tell of their end. With this many actors, the kernel is asked. */
+/*
+ * actor_retire runs only for threads that have recorded, so others can leak their actors. Once
+ * there are this many and none is free, tgkill is used to find those whose thread has gone.
+ */
 enum { ACTORS_BEFORE_RECLAIMING = 16 };
 
 __thread struct actor *actor_self __attribute__((tls_model("initial-exec")));
@@ -31,7 +34,7 @@ static struct actor *take_free_actor(int tid)
     pid_t pid = sys_getpid();
     for (struct actor *actor = actors; actor; actor = actor->next) {
         int owner = actor->tid;
-        /* Acquire: pairs with actor_leave, the last that the ended thread did to it. */
+        /* Acquire: pairs with actor_leave, the ended thread's last write to the actor. */
         if (sys_call(SYS_tgkill, pid, owner, 0, 0) == -ESRCH &&
             !__atomic_load_n(&actor->is_busy, __ATOMIC_ACQUIRE) && !actor->has_recorded &&
             atomic_compare_exchange_strong(&actor->tid, &owner, tid))

@@ -1,6 +1,8 @@
 /*
- * A thread's part in sharing the GPU. A thread has one only while it has something going on, and
- * having one makes no record: a program that uses other locks alone must leave no trace.
+ * An actor is a thread's state for lock tracking: its inference, its trial, and the files that it
+ * watches for raw lock calls. A thread borrows one in a hook, and keeps it only if it has something
+ * in progress or has recorded something. Having one does not create the record: a program that only
+ * takes locks unrelated to the GPU must leave no trace.
  */
 #ifndef SHIM_SHARING_LOCKS_ACTOR_H
 #define SHIM_SHARING_LOCKS_ACTOR_H
@@ -20,16 +22,16 @@ struct actor {
     uint64_t signal_mask; /* the program's, between actor_enter and actor_leave */
     bool is_busy;
 
-    /* From here on it starts as zeroes for each thread. */
-    uint64_t gpu_calls_at_pipe; /* of the process, when this thread last made a pipe */
+    uint64_t gpu_calls_at_pipe; /* the process's GPU calls when the thread last made a pipe */
+    /* From here on, the fields are cleared when a thread takes the actor. */
     bool has_recorded;
-    bool child_is_done;   /* a child told of its end before the sleep in hand */
-    bool lent_op;         /* the op of a query on trial has been counted ahead */
-    unsigned open_phases; /* a bit for each explicit phase */
+    bool child_is_done;   /* a child's try was read from the notes just before this sleep */
+    bool lent_op;         /* an op was counted in advance for a query during the trial */
+    unsigned open_phases; /* a bit for each phase that the C API has begun */
     uint64_t phase_start_ns[PHASE_COUNT];
-    uint64_t explicit_ns;
-    int64_t inferred_ops;         /* since the program last finished an op itself */
-    struct lock_file *blocked_on; /* during an announced lock call */
+    uint64_t explicit_ns;         /* the total of the C API's phases that have ended */
+    int64_t inferred_ops;         /* since the last sharing_finish_op */
+    struct lock_file *blocked_on; /* during a blocking call on a GPU lock; else NULL */
     struct open_file *watched[ACTOR_MAX_WATCHED];
     struct inference inference;
     struct trial trial;
@@ -41,8 +43,9 @@ extern __thread struct actor *actor_self
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 /*
- * NULL means: record nothing. Signals are held back until actor_leave, so that a handler's own
- * calls find the actor whole; never keep one across a call that may block.
+ * Returns the calling thread's actor, or NULL if nothing is to be recorded. Signals are
+ * blocked until actor_leave, so that a handler's hooks never find it half updated: make no
+ * call that may block in between.
  */
 struct actor *actor_enter(void);
 void actor_leave(struct actor *actor);
@@ -62,13 +65,13 @@ static inline bool actor_is_watching(const struct actor *actor)
     return false;
 }
 
-/* Whether its sleeps mean anything now. */
+/* Whether the thread's sleeps must be timed: it holds, awaits or watches a lock, or polls VRAM. */
 static inline bool actor_is_attentive(const struct actor *actor)
 {
     return actor_is_watching(actor) || actor->trial.count || !infer_is_idle(&actor->inference);
 }
 
-/* Its thread has ended. */
+/* At the end of its thread: closes the wait in progress, and frees the actor for reuse. */
 void actor_retire(struct actor *actor);
 
 void actors_after_fork(void);

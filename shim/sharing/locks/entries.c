@@ -14,7 +14,7 @@ static void *_Atomic totals_entry;
 static void *_Atomic sightings_entry;
 static void *_Atomic log_pages[SHARING_LOG_PAGES];
 
-/* Of two threads that make it at once, one leaves its entry unpublished. */
+/* Creates the entry on first use. If two threads race, the loser's copy is never published. */
 static void *entry_once(void *_Atomic *place, size_t bytes, unsigned type)
 {
     void *entry = *place;

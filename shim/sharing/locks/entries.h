@@ -1,10 +1,13 @@
-/* Writes what inference finds into the record, from any thread, while the window is open. */
+/*
+ * Adds the results of inference to the record's entries (record/sharing.h). Any thread may call
+ * these. They count nothing outside the profiling window (core/window.h).
+ */
 #ifndef SHIM_SHARING_LOCKS_ENTRIES_H
 #define SHIM_SHARING_LOCKS_ENTRIES_H
 
 #include "sharing/infer/infer.h"
 
-/* Each of these opens the record. */
+/* Each of these creates the record if the process has none yet. */
 void entries_add_phase(enum sharing_phase phase, uint64_t count, uint64_t total_ns, bool inferred);
 void entries_add_ops(int64_t change);
 void entries_add_attempts(struct lock_file *lock, uint64_t count);

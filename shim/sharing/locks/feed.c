@@ -147,7 +147,10 @@ static void end_trial(struct actor *actor, bool has_succeeded)
     actor->lent_op = false;
 }
 
-/* The lock may be held until the process is killed, so a query under it cannot wait its turn. */
+/*
+ * Counts a query during a trial at once, since the process may be killed before the trial ends. Its
+ * op is provisional: end_trial subtracts it, because the replay counts the real one.
+ */
 static void count_query_ahead(struct actor *actor, const struct sharing_event *event)
 {
     if (event->flags & EVENT_MUTED)
@@ -248,7 +251,7 @@ void feed_undecided(struct actor *actor, struct sharing_event *event)
             infer(&actor->inference, event);
     } else {
         lock_file_count_other(event->lock, 1, (int64_t)ns_between(event->start_ns, event->end_ns));
-        /* Under a GPU lock, a query is explained already. */
+        /* No trial inside a GPU lock's hold: a query there says nothing about this lock. */
         if (actor->inference.depth || (event->kind == EVENT_WON && !event->hold))
             return;
         if (trial->lock != event->lock || !trial_keep(trial, event)) {

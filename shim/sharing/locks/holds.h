@@ -12,7 +12,7 @@ struct hold {
     struct open_file *file;
     struct lock_file *lock;
     bool is_gpu;  /* the lock was known as a GPU lock when it was taken */
-    bool adopted; /* another program took it */
+    bool adopted; /* a child took it, or this process before an exec */
 };
 
 /* Sets `hold->id`, to 0 if there is no room. */
@@ -24,11 +24,13 @@ void hold_add(struct hold *hold);
  */
 bool hold_next(struct hold *hold, const struct open_file *file, const struct record_claim *claim);
 
-/* After a conversion: the hold stands for all that it has covered, and is shared only if it always
- * was. */
+/*
+ * After a lock conversion: the hold covers every byte that it has ever covered, and is shared
+ * only if it always was.
+ */
 void hold_widen(struct hold *hold, const struct record_claim *claim);
 
-/* False if another thread was first. */
+/* False if another thread has already removed it, or is changing it. */
 bool hold_remove(const struct hold *hold);
 
 bool hold_is_live(uint32_t id);

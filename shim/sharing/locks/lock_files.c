@@ -80,7 +80,10 @@ struct lock_file *lock_file_find(const char *path, enum lock_class class)
     return &overflow;
 }
 
-/* The kernel names a file with its links resolved, and the user may not: /var/lock is one. */
+/*
+ * /proc gives a path with its symlinks resolved, but the user's may go through one, such as
+ * /var/lock. So each glob is also tried as a literal path, and compared by inode.
+ */
 static bool is_named_by_other_path(const char *globs, const struct stat *info)
 {
     unsigned length;

@@ -9,16 +9,19 @@ struct lock_file {
     struct file_key key;
     struct record_lock *_Atomic entry;
     struct record_other_lock *_Atomic other_entry;
-    /* Other locks make no record, so their counts wait here until something else does. */
+    /* A lock that is no GPU lock must not create the record, so its counts wait here for one. */
     _Atomic uint64_t unrecorded_attempts;
     _Atomic uint64_t unrecorded_ns;
-    const char *path; /* NULL for the one that stands for all that found no room */
+    const char *path; /* NULL for the catch-all that is used when the table is full */
 };
 
-/* Never NULL. A file that is new gets `class`; a known one only ever rises to a GPU lock. */
+/*
+ * Finds or adds the path; never NULL. A new one gets `class`. A known one changes its class only
+ * from undecided to a GPU lock's.
+ */
 struct lock_file *lock_file_find(const char *path, enum lock_class class);
 
-/* What the variables and the name say. `info` is the file's own. */
+/* Classifies a lock by GPUPROF_LOCKS, GPUPROF_LEDGER and its path. `info` is the file's stat. */
 struct stat;
 enum lock_class lock_class_of(const char *path, const struct stat *info);
 
@@ -27,7 +30,7 @@ static inline bool lock_class_is_gpu(enum lock_class class)
     return class >= LOCK_CLASS_VARIABLE;
 }
 
-/* The lock's entry in the record, which this opens. NULL if there is no room. */
+/* The lock's entry in the record; creates both if need be. NULL if there is no room. */
 struct record_lock *lock_file_entry(struct lock_file *lock);
 
 /* Counts attempts on a lock that is no GPU lock. Negative numbers take them back. */

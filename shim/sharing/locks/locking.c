@@ -16,7 +16,7 @@ static struct lock_file *find_lock(struct actor *actor, int fd, const struct sta
     if (!path)
         return lock_file_find("(no /proc to name it)", LOCK_CLASS_UNDECIDED);
     enum lock_class class = lock_class_of(path, info);
-    /* The name that it was opened by may be a link's. */
+    /* `path` has its symlinks resolved; the flags come from the name given to open. */
     if (flags & FILE_NAMED_LOCK)
         class = LOCK_CLASS_VARIABLE;
     else if (class == LOCK_CLASS_UNDECIDED && (flags & FILE_MAY_BE_LOCKED))
@@ -141,7 +141,7 @@ void locking_forget(struct actor *actor, int fd)
     open_file_drop(file, fd);
 }
 
-/* Some sandboxes count no switches; there, a long wait has to speak for itself. */
+/* Some sandboxes report no context switches; there, any long wait is taken as contended. */
 bool locking_was_contended(uint64_t waited_ns, uint64_t switches)
 {
     uint64_t switches_now = proc_thread_switches();

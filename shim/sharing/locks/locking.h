@@ -1,4 +1,7 @@
-/* The taking and releasing of locks, however it came to be known. */
+/*
+ * Updates the holds and feeds inference when a lock is taken or released, whether a hook saw the
+ * call or it was found out later from /proc.
+ */
 #ifndef SHIM_SHARING_LOCKS_LOCKING_H
 #define SHIM_SHARING_LOCKS_LOCKING_H
 
@@ -18,18 +21,21 @@ void locking_attempt(struct actor *actor, struct open_file *file, struct sharing
 void locking_release(struct actor *actor, const struct hold *hold, uint64_t start_ns,
                      uint64_t end_ns, unsigned flags);
 
-/* Ends what an unlock of `claim` through `file` ends. */
+/* Ends the holds that an unlock of `claim` through `file` releases. */
 void locking_unlock(struct actor *actor, struct open_file *file, const struct record_claim *claim,
                     uint64_t start_ns, uint64_t end_ns, unsigned flags);
 
-/* Ends what the closing of one of the file's descriptors ends. */
+/* Ends the holds that closing one of the file's descriptors releases. */
 void locking_close(struct actor *actor, struct open_file *file, uint64_t start_ns, uint64_t end_ns,
                    unsigned flags);
 
-/* `fd` has turned up anew, so its last file was closed where no hook saw it. */
+/* The number `fd` has been reused, so any file tracked under it was closed without a hook. */
 void locking_forget(struct actor *actor, int fd);
 
-/* Whether a wait in a call or a gap was for another holder, and not the scheduler's doing. */
+/*
+ * Whether an attempt that took `waited_ns` blocked on another holder, and was not just preempted.
+ * `switches` is the thread's count of voluntary context switches before the attempt.
+ */
 bool locking_was_contended(uint64_t waited_ns, uint64_t switches);
 
 #endif

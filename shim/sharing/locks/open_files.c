@@ -137,7 +137,7 @@ int open_file_kept_fd(const struct open_file *file)
     return fd;
 }
 
-/* What the parent has locked is the parent's to account for. */
+/* A forked child forgets all descriptors: the parent records the locks that it took. */
 void open_files_after_fork(void)
 {
     if (!fd_limit)

@@ -1,7 +1,7 @@
 /*
- * The descriptors of interest: locks, files that may be locked unseen, and files opened under a
- * lock. Duplicates share one open_file. Lock-free; any thread may use any descriptor, so every
- * field is atomic, and an open_file's memory is never given back.
+ * The descriptors that are tracked: locks, files that may be locked where no hook sees it, and
+ * files opened under a lock. Duplicates share one open_file. Lock-free; any thread may use any
+ * descriptor, so every field is atomic, and an open_file's memory is never given back.
  */
 #ifndef SHIM_SHARING_LOCKS_OPEN_FILES_H
 #define SHIM_SHARING_LOCKS_OPEN_FILES_H
@@ -22,7 +22,7 @@ enum open_file_flag {
     FILE_IS_NOISE = 1 << 8,
 };
 
-/* How far a thread had come. The difference of two says whether it blocked in between. */
+/* A thread's CPU time and voluntary context switches. Two samples tell if it blocked between. */
 struct thread_usage {
     uint64_t cpu_ns;
     uint64_t switches;
@@ -39,7 +39,7 @@ struct open_file {
     _Atomic uint64_t inode;
     struct lock_file *_Atomic lock; /* NULL until it is first locked */
 
-    /* For a lock that is taken by a raw system call. */
+    /* For detecting a lock that is taken by a raw system call: see scripts/unseen.h. */
     atomic_int checks_left;
     struct actor *_Atomic watcher;
     _Atomic uint64_t unlocked_ns; /* when the watcher last knew it unlocked; 0 if too long ago */
@@ -62,9 +62,9 @@ extern struct file_table *_Atomic file_table __attribute__((visibility("hidden")
 extern atomic_uint fd_limit __attribute__((visibility("hidden")));
 
 /*
- * The number of the descriptor's open_file, negated if reading and writing it are of no interest.
- * Acquire: the table is there before the limit rises. The program itself orders a descriptor's
- * opening before its use.
+ * The number of the descriptor's open_file: 0 if it is untracked, and negated if its reads and
+ * writes are of no interest. Acquire: the table is there before the limit rises. The program itself
+ * orders a descriptor's opening before its use.
  */
 static inline int fd_mark(int fd)
 {
@@ -80,7 +80,10 @@ struct open_file *open_file_at(int fd);
 /* For a walk over all that are open: the first after `file`, which may be NULL. */
 struct open_file *open_file_next(const struct open_file *file);
 
-/* `fd` must be untracked. NULL if there is no room; minor files get only half of it. */
+/*
+ * `fd` must be untracked. NULL if there is no room. With `is_minor` only half of the table is used,
+ * which keeps the rest for GPU locks.
+ */
 struct stat;
 struct open_file *open_file_add(int fd, const struct stat *info, struct file_key key,
                                 bool is_minor);
