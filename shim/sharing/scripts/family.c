@@ -53,7 +53,7 @@ static pid_t parent_pid(void)
     return (pid_t)sys_call(SYS_getppid, 0, 0, 0, 0);
 }
 
-/* Whether the parent would ever read a note: it has this library, and this folder. */
+/* Whether the parent would ever read a note: it has this library loaded, and is in this run. */
 static bool parent_listens(struct actor *actor)
 {
     pid_t parent = parent_pid();
@@ -87,7 +87,7 @@ static void take_note(struct actor *actor, const struct child_note *note)
             return;
         event.lock = lock_file_find(note->path, note->class);
     }
-    /* It counts nothing here, but the op that it leaves open must show in the record. */
+    /* The child counted the attempt, but the op stays open and must show in this record. */
     if (note->kind == EVENT_TIMED_OUT)
         feed_start_recording(actor);
     if (note->kind == EVENT_ADOPT)
@@ -98,7 +98,10 @@ static void take_note(struct actor *actor, const struct child_note *note)
         feed_event(actor, &event);
 }
 
-/* A shell that has only run helpers is itself a helper, as in $(nvidia-smi | head -1). */
+/*
+ * Whether to forward the notes: a shell that has only run helpers, as in $(nvidia-smi | head -1),
+ * is not the one that waits.
+ */
 static bool is_go_between(struct actor *actor, struct note_reader reader, struct child_note *note)
 {
     if (role != ROLE_SHELL || recorder_header())
@@ -144,7 +147,7 @@ static bool is_shell(const char *name)
     return false;
 }
 
-/* The file that was run names a script too, where argv[0] names its interpreter. */
+/* If nvidia-smi is a wrapper script, argv[0] names its interpreter; AT_EXECFN names the script. */
 static enum family_role find_role(void)
 {
     const char *file = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
@@ -253,7 +256,10 @@ static bool is_monitor(void)
     return false;
 }
 
-/* A sleep matters only to a process that has had notes before. system("sleep 1") adds a shell. */
+/*
+ * Reports a run of sleep(1) only to a process that has a notes file, since no other is waiting.
+ * With system("sleep 1") that is the grandparent, because a shell comes in between.
+ */
 static void report_sleep(struct actor *actor, struct child_note *note)
 {
     static const char command[] = "\0-c\0sleep ";
@@ -266,7 +272,10 @@ static void report_sleep(struct actor *actor, struct child_note *note)
         notes_post(actor, shell.parent, note);
 }
 
-/* With no folder nvidia-smi stays silent: callers parse its output, often with stderr in it. */
+/*
+ * Reports this whole run of sleep or nvidia-smi as one event. Only with GPUPROF_DIR: without it
+ * nvidia-smi would print a report, and callers parse its output, often with stderr included.
+ */
 static void report_own_life(struct actor *actor)
 {
     struct child_note note = {.kind = role == ROLE_SLEEP ? EVENT_SLEEP : EVENT_QUERY,

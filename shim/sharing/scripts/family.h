@@ -1,7 +1,8 @@
 /*
- * Phases that span processes. A script waits by running nvidia-smi, `flock -n` and sleep over and
- * over. These make no record: each leaves a note for its parent, which reads it on reaping them and
- * infers as if it had made the call itself. A subshell that never sleeps passes its notes on up.
+ * Phases that span a family of processes: a script and its children. A script waits by running
+ * nvidia-smi, `flock -n` and sleep over and over. These helpers make no record: each leaves a note
+ * (notes.h) for its parent, which reads it on reaping them and treats it as an event of its own. A
+ * subshell that never sleeps forwards its notes to its own parent.
  */
 #ifndef SHIM_SHARING_SCRIPTS_FAMILY_H
 #define SHIM_SHARING_SCRIPTS_FAMILY_H
@@ -13,7 +14,7 @@ enum family_role { ROLE_PROGRAM, ROLE_QUERY_TOOL, ROLE_SLEEP, ROLE_FLOCK, ROLE_S
 
 enum family_role family_role(void);
 
-/* Whether it is a program that only runs others: it takes no lock by a raw system call. */
+/* Whether this is a shell or one of the helpers, none of which locks by a raw system call. */
 bool family_is_script(void);
 
 bool family_has_children(void);
@@ -21,28 +22,33 @@ bool family_has_children(void);
 void family_start(void);
 void family_child_ended(void);
 
-/* Python's os.popen reads a child's answer from a pipe, and sleeps before it reaps the child. */
+/*
+ * With Python's os.popen a thread reads a child's output from a pipe, and sleeps before it reaps
+ * the child. So a thread that has made a pipe also reads the notes before its next sleep.
+ */
 extern __thread bool family_made_pipe
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
 void family_before_sleep(struct actor *actor);
 
-/* This process is about to hold a lock for its children: from now on it keeps its notes. */
+/*
+ * This process is about to adopt a lock that a child took. It reads its notes without forwarding
+ * them, and creates its notes file so that later children report to it.
+ */
 void family_take_charge(struct actor *actor);
 
-/* In flock(1): tells the scripts above that their wait goes on, or ends, in this process. */
+/* In flock(1): tells the ancestor scripts that this process continues their op, and counts it. */
 void family_take_over(struct actor *actor, uint64_t now_ns);
 
-/* In flock(1): leaves a failed try to the parent. False if this process has to count it. */
+/* In flock(1): sends a failed try to the parent. False if this process has to count it itself. */
 bool family_hand_up_try(struct actor *actor, const struct sharing_event *event,
                         const struct lock_file *lock);
 
-/* `flock -w` has counted an attempt that timed out. Its script may try again, so the op is the
- * script's. */
+/* In `flock -w`, after an attempt timed out: passes the op to the script, which may try again. */
 void family_hand_up_op(struct actor *actor, const struct sharing_event *lost);
 
 void family_process_ends(struct actor *actor, enum record_end how);
 
-/* In a script's child that exits: tells the script if the child's lock section was a failed try. */
+/* At a helper's or subshell's exit: tells the parent if its last hold may be a failed try. */
 void family_section_ended(struct actor *actor);
 
 /* Leaves the hold on `fd` to the program that this process execs. False if it cannot. */

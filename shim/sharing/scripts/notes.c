@@ -16,7 +16,7 @@ bool notes_are_possible(void)
     return setting(OPTION_DIR)->text != NULL;
 }
 
-/* Pids collide between the hosts and the runs that share a folder. */
+/* The name has a hash of the host and the run: pids collide among those that share a folder. */
 static const char *notes_path(struct actor *actor, pid_t pid)
 {
     struct utsname *names = (struct utsname *)actor->scratch;
@@ -34,7 +34,7 @@ static const char *notes_path(struct actor *actor, pid_t pid)
     return path.cut ? "" : path.text;
 }
 
-/* The folder may be open to other users. */
+/* Other users may be able to write to the folder, so accept only a plain file of this user's. */
 static int open_own(struct actor *actor, pid_t pid, int flags)
 {
     int fd = sys_open(notes_path(actor, pid), flags | O_NOFOLLOW | O_NONBLOCK, 0600);

@@ -1,7 +1,8 @@
 /*
- * Notes from short-lived helpers (nvidia-smi, sleep, flock) to the process that runs them, which is
- * the one that waits. They go through a hidden file beside the record files, so they need
- * GPUPROF_DIR. A process removes its file when it ends.
+ * A note is an event that a short-lived helper (nvidia-smi, sleep, flock) sends to the process that
+ * runs it, which is the one that waits. A process also leaves itself notes across an exec. Each
+ * addressee has a hidden file beside the record files, so notes need GPUPROF_DIR. A process removes
+ * its file when it ends.
  */
 #ifndef SHIM_SHARING_SCRIPTS_NOTES_H
 #define SHIM_SHARING_SCRIPTS_NOTES_H
@@ -15,7 +16,7 @@ enum { NOTE_PATH_BYTES = 432 };
 struct child_note {
     uint32_t magic;
     uint32_t kind;          /* enum event_kind */
-    uint64_t start_jiffies; /* of the addressee, whose pid may have been another's before */
+    uint64_t start_jiffies; /* the addressee's start time, since pids are reused */
     uint64_t start_ns;
     uint64_t end_ns;
     struct record_claim claim;
@@ -28,7 +29,7 @@ bool notes_are_possible(void);
 
 bool notes_exist(struct actor *actor, pid_t pid);
 
-/* False if it could not be left. With a NULL `note`, only makes the file. */
+/* Appends a note to `pid`'s file; false on failure. With a NULL `note`, only creates the file. */
 bool notes_post(struct actor *actor, pid_t pid, struct child_note *note);
 
 struct note_reader {

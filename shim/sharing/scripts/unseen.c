@@ -10,7 +10,7 @@
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/family.h"
 
-/* A gap with more computing in it than this is not all the attempt's. */
+/* If the thread used more CPU time than this in a gap, it did more than attempt the lock. */
 #define GAP_CPU_NS UINT64_C(1000000)
 
 static void start_gap(struct open_file *file)
@@ -64,7 +64,7 @@ static bool find_lock(struct actor *actor, struct open_file *file, struct lock_l
         range_is_sqlite(line->claim.first_byte, line->claim.last_byte) ||
         locking_identify(actor, file->fd) != file || (file->flags & FILE_IS_NOISE))
         return false;
-    /* On btrfs and overlayfs the kernel's list has other numbers than stat has. */
+    /* On btrfs and overlayfs, fdinfo and stat identify the file by different numbers. */
     line->claim.device = file->device;
     line->claim.inode = file->inode;
     return true;
@@ -101,7 +101,7 @@ void unseen_check(struct actor *actor, struct open_file *file, uint64_t now_ns)
     }
     struct sharing_event event = {EVENT_WON, EVENT_INFERRED, .claim = line.claim};
     time_attempt(actor, file, now_ns, &event);
-    /* It may be locked again without being opened again, at a time that nothing tells. */
+    /* Keep watching: it may be locked again without being reopened, which cannot be timed. */
     file->flags |= FILE_LOCKED_UNSEEN | FILE_CHECK_AT_CLOSE;
     file->unlocked_ns = 0;
     unseen_watch(actor, file, 1);
