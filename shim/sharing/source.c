@@ -1,4 +1,4 @@
-/* What the turns of a process's life mean for the locks that it holds. */
+/* What start, fork, exec, exit and a thread's end mean for a process's locks and waits. */
 #include "core/clock.h"
 #include "core/recorder.h"
 #include "core/sources.h"
@@ -32,7 +32,7 @@ static void after_fork(void)
     family_after_fork();
 }
 
-/* As in `flock 9`: the parent has the very same lock under the same number. */
+/* Whether the parent has the same lock on the same descriptor, as the shell of `flock 9` does. */
 static bool is_inherited(struct actor *actor, const struct hold *hold)
 {
     pid_t parent = (pid_t)sys_call(SYS_getppid, 0, 0, 0, 0);
@@ -44,7 +44,10 @@ static bool is_inherited(struct actor *actor, const struct hold *hold)
            claims_overlap(&own.claim, &parents.claim);
 }
 
-/* An exec may fail, so nothing is released for it. The collector acts on these states. */
+/*
+ * What the exit or exec will do to a hold. An exec may fail, so the hold is only marked, and the
+ * collector ends it according to that mark.
+ */
 static enum hold_state state_at_end(struct actor *actor, const struct hold *hold,
                                     enum record_end how)
 {

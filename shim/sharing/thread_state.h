@@ -1,4 +1,4 @@
-/* This source's private part of a thread's buffer. */
+/* The part of a thread's buffer (struct shim_thread) that belongs to shim/sharing. */
 #ifndef SHIM_SHARING_THREAD_STATE_H
 #define SHIM_SHARING_THREAD_STATE_H
 

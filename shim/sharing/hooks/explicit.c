@@ -19,7 +19,7 @@ static struct actor *enter_for(int phase)
     return phase >= 0 && phase < PHASE_COUNT ? actor_enter() : NULL;
 }
 
-/* What came before counts as it would have; what comes after falls on the other side. */
+/* At either edge of a marked phase: settles pending inference, so that nothing straddles it. */
 static void draw_line(struct actor *actor, uint64_t now_ns)
 {
     struct sharing_event event = {EVENT_BREAK, .start_ns = now_ns};

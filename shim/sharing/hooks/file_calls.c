@@ -58,7 +58,10 @@ static unsigned flags_by_name(struct actor *actor, int fd, const char *path)
     return flags;
 }
 
-/* A raw lock call may block for ever, and only `gpuprof run` can then confirm that it does. */
+/*
+ * The thread may now block for ever in a raw lock call, which no hook sees. Marks it
+ * CALL_SUSPECTED, for `gpuprof run` to confirm in /proc/locks.
+ */
 static void suspect_wait(struct actor *actor, struct open_file *file)
 {
     if (!setting(OPTION_DIR)->text || family_is_script() ||
@@ -68,7 +71,7 @@ static void suspect_wait(struct actor *actor, struct open_file *file)
     feed_announce(actor, CALL_SUSPECTED, file->lock, &claim);
 }
 
-/* Each look costs a few microseconds, so a ledger that is opened under its lock gets few. */
+/* Each check of fdinfo costs microseconds, so a ledger opened under its lock gets one at most. */
 static void watch_for_raw_lock(struct actor *actor, struct open_file *file, const char *name,
                                int open_flags)
 {
@@ -86,7 +89,10 @@ static void watch_for_raw_lock(struct actor *actor, struct open_file *file, cons
     unseen_watch(actor, file, CHECKS_AFTER_OPEN);
 }
 
-/* Opening a file to read and write it, or to lock it, says nothing yet. */
+/*
+ * An open starts a read or a write only if its flags say which. Plain O_RDWR does not, nor does
+ * O_RDONLY | O_CREAT, which is how a file is opened to be locked.
+ */
 static void feed_opening(struct actor *actor, struct open_file *file, int open_flags,
                          uint64_t start_ns, uint64_t end_ns)
 {
@@ -159,7 +165,10 @@ void file_opened(int fd, const char *path, int flags, uint64_t start_ns)
     actor_leave(actor);
 }
 
-/* After a rename, the lock is on a file with no name, and the next process locks the new one. */
+/*
+ * Detects a rename over a file that this thread has locked. The lock is then on an inode with no
+ * name, and the next process locks the new file without waiting.
+ */
 static void check_renamed_over(struct actor *actor, int folder, const char *path)
 {
     uint32_t name = text_hash(path_base_name(path));
@@ -282,7 +291,7 @@ void file_close_end(const struct closing *closing)
     uint64_t end_ns = clock_now_ns();
     struct actor *actor = actor_enter();
     if (actor) {
-        /* A close that releases the lock is lock_rel, and no part of a writing. */
+        /* A close that releases the lock counts as lock_rel, not as the end of ledger_wr. */
         if (file->references == 1 && (!file->holds || (file->flags & FILE_TOO_BIG)))
             feed_access(actor, file, EVENT_CLOSE, closing->start_ns, end_ns);
         locking_close(actor, file, closing->start_ns, end_ns, 0);

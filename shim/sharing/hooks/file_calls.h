@@ -4,10 +4,10 @@
 
 #include "sharing/locks/actor.h"
 
-/* Before a call that names a path: its start, or 0 if the thread has nothing going on. */
+/* Before an open or a rename: returns the time, or 0 if the thread has no actor. */
 uint64_t path_call_begin(void);
 
-/* These follow a success, so their paths are readable. */
+/* Call these only after the real call has succeeded, which proves the paths readable. */
 void file_opened(int fd, const char *path, int flags, uint64_t start_ns);
 void file_renamed(const char *old_path, int new_folder, const char *new_path, uint64_t start_ns);
 void file_duplicated(int old_fd, int new_fd);
@@ -22,7 +22,7 @@ struct closing {
     uint64_t start_ns;
 };
 
-/* The descriptor is untracked before the real call, after which its number is anyone's. */
+/* Untracks the descriptor before the real close, after which any thread may reuse its number. */
 struct closing file_close_begin(int fd);
 void file_close_end(const struct closing *closing);
 

@@ -40,7 +40,7 @@ enum { CREAT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC, TEMPORARY_FLAGS = O_RDWR | O_
     }
 
 // clang-format off
-/* The optional mode travels in the register of a named argument, on both architectures. */
+/* open is variadic, but x86-64 and AArch64 pass its optional mode like a named argument. */
 OPEN_HOOK(open,         (const char *path, int flags, mode_t mode), (path, flags, mode), flags)
 OPEN_HOOK(open64,       (const char *path, int flags, mode_t mode), (path, flags, mode), flags)
 OPEN_HOOK(openat,       (int at, const char *path, int flags, mode_t mode), (at, path, flags, mode), flags)

@@ -77,7 +77,7 @@ static struct record_claim claim_of(const struct lock_call *call, const struct f
     return claim;
 }
 
-/* Whatever a database is called, its byte ranges give it away. */
+/* Reclassifies an SQLite database, which its locked byte range identifies whatever its name. */
 static void become_noise(const struct lock_call *call)
 {
     const char *path = call->file->lock->path;

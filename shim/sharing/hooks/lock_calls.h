@@ -6,7 +6,10 @@
 
 #include "sharing/locks/open_files.h"
 
-/* fcntl's request is in the program's memory, which only the kernel can tell to be readable. */
+/*
+ * fcntl's intent is unknown before the call: its struct flock may be a bad pointer, and is safe to
+ * read only once the kernel has accepted it.
+ */
 enum lock_intent { INTENT_LOCK, INTENT_UNLOCK, INTENT_UNKNOWN };
 
 struct lock_call {
@@ -23,7 +26,7 @@ struct lock_call {
 
 void lock_call_begin(struct lock_call *call);
 
-/* `error` is 0 or the call's errno. `request` is read only where the kernel has read it. */
+/* `error` is 0 or the call's errno. `request` is read only if `error` shows the kernel read it. */
 void lock_call_end(const struct lock_call *call, const struct flock *request, int error);
 
 #endif

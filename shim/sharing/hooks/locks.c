@@ -72,7 +72,7 @@ static int observe_control(int (*next)(int, int, void *), int fd, int command, v
     return result;
 }
 
-/* On both architectures an optional integer or pointer travels in the register of a named one. */
+/* fcntl is variadic, but x86-64 and AArch64 pass its optional argument like a named one. */
 #define FCNTL_HOOK(name)                                                                           \
     HOOK(int, name, (int fd, int command, void *argument), (fd, command, argument),                \
          is_fcntl_of_interest(fd, command))                                                        \

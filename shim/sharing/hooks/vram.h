@@ -9,7 +9,7 @@
 uint64_t sharing_query_begin(void);
 void sharing_query_end(uint64_t begun);
 
-/* True in nvidia-smi, whose whole run is one query of its parent's: it must make no record. */
+/* True in nvidia-smi, which must make no record: its run counts as one query by its parent. */
 bool sharing_is_query_tool(void);
 
 #endif

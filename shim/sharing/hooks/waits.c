@@ -16,13 +16,16 @@
 #include "sharing/scripts/notes.h"
 #include "sharing/scripts/unseen.h"
 
-/* A child tells of its end just before it can be reaped. A sleep for that is shorter than this. */
+/*
+ * A child posts its note just before it exits. A sleep after that note which lasts this long is a
+ * poll for the GPU, not a wait to reap the child.
+ */
 #define REAPING_NS UINT64_C(25000000)
 
-/* The thread has just found that a child still runs. It may have no actor to keep that in. */
+/* The last wait call found the child still running. Kept here: the thread may have no actor. */
 static __thread bool awaits_child __attribute__((tls_model("initial-exec")));
 
-/* Returns the start of the sleep, or 0 if it means nothing. */
+/* Returns the start of the sleep, or 0 if it is not to be counted. */
 static uint64_t sleep_begin(void)
 {
     uint64_t now_ns = clock_now_ns();
@@ -67,7 +70,7 @@ static inline bool may_be_poll(void)
         return result;                                                                             \
     }
 
-/* Python's wait with a time-out looks, sleeps and looks again: that is no poll for the GPU. */
+/* Python's wait with a timeout alternates WNOHANG and sleeps, which are not polls for the GPU. */
 static void after_wait(pid_t result)
 {
     if (result >= 0)
