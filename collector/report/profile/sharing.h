@@ -22,7 +22,7 @@ struct profile_lock {
     int64_t attempts;
     int64_t waits;
     int64_t wait_ns;
-    int64_t overslept_ns; /* of wait_ns: a poller slept on after the holder had let go */
+    int64_t overslept_ns; /* the part of wait_ns in which a poller slept on after the release */
     struct profile_duration holds;
     int64_t renamed_over; /* times that a holder renamed another file over it: warn if not 0 */
     int64_t ledger_holds; /* holds that used the ledger; the four below count among these alone */
@@ -32,7 +32,7 @@ struct profile_lock {
     int64_t sleep_ns;
 };
 
-/* A lock that is outside the six phases. */
+/* A lock that is not a GPU lock, and counts in no phase. */
 struct profile_other_lock {
     const char *lock;
     const char *path;
@@ -55,15 +55,15 @@ struct profile_unfinished_op {
     int64_t process;
     int64_t tid;
     const char *waiting_for; /* "lock", "room" (in the ledger) or "vram" */
-    const char *lock;        /* NULL for "vram" */
+    const char *lock;        /* the one that it tried last; NULL if it tried none */
     const char *path;
     int64_t holder; /* the last one that it waited for; null if unknown */
     int64_t tries;
     int64_t start_epoch_ns;
     int64_t total_ns;
-    bool waiting; /* still, when its process was last seen; else it gave up */
+    bool waiting; /* it still waited when its process was last seen; else it gave up */
 
-    /* Hidden. */
+    /* Hidden: used in merging, and left out of the JSON. */
     int64_t last_try_ns;
     bool by_children;
 };
@@ -93,11 +93,11 @@ struct profile_lock_span {
     bool whole_file; /* taken by flock, not by fcntl */
     bool shared;
     bool has_no_end;   /* hidden: a hold whose process died at a time that nobody saw */
-    bool is_new_claim; /* hidden: a wait that converts no hold, so its thread may be its holder */
+    bool is_new_claim; /* hidden: not a lock conversion, so its own thread's hold can block it */
     const char *reason;
 };
 
-/* A holder that was seen from outside. finish_sharing uses these up. */
+/* A holder that `gpuprof run` looked for in /proc. finish_sharing consumes these. */
 struct profile_sighting {
     int64_t waiter;
     int64_t pid; /* null if unknown */

@@ -1,15 +1,16 @@
 /*
- * Who waited for whom. A wait is matched against the holds of profiled processes, and what they
- * leave uncovered against the holders that were seen from outside. The rest has an unknown holder.
+ * Who waited for whom. Each wait is cut into pieces, one for each holder. It is matched against the
+ * holds of profiled processes, and what they leave uncovered against the holders that `gpuprof run`
+ * found in /proc (sightings.h). The rest has an unknown holder.
  */
 #include <string.h>
 
 #include "report/merge/sharing/holds.h"
 #include "report/merge/sharing/sightings.h"
 
-/* A free lock takes this long at most to reach a waiter, which still waits for the last holder. */
+/* A waiter gets a released lock within this time, which is still charged to the last holder. */
 #define HANDOVER_NS INT64_C(50000000)
-/* `gpuprof run` looks more often than this, so a sighting speaks for as long on either side. */
+/* A sighted holder is assumed to hold for this long before and after. Checks are more frequent. */
 #define SIGHTING_REACH_NS INT64_C(300000000)
 
 struct blame {
@@ -18,7 +19,7 @@ struct blame {
     struct sightings sightings;
     struct list timeline;
 
-    /* The wait in hand, and its latest piece, which may yet grow. */
+    /* The wait being split, and its latest piece, which may yet grow. Its end is the cursor. */
     const struct profile_lock_span *wait;
     bool keeps_pieces;
     struct profile_lock_span piece;
@@ -49,7 +50,7 @@ static int64_t cursor_ns(const struct blame *blame)
     return lock_span_end_ns(&blame->piece);
 }
 
-/* Puts the wait, from the cursor to `end_ns`, on a holder or a reason. */
+/* Charges the wait, from the cursor to `end_ns`, to a holder, or to a reason why none is known. */
 static void assign(struct blame *blame, int64_t end_ns, int64_t holder, const char *reason)
 {
     struct profile_lock_span *piece = &blame->piece;
@@ -94,7 +95,10 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* Each sighting reaches out from its ends, at most halfway to the next. */
+/*
+ * Charges the wait up to `end_ns` to sighted holders. Each sighting is extended at both ends by
+ * SIGHTING_REACH_NS, but at most halfway to the next.
+ */
 static void assign_by_sightings(struct blame *blame, int64_t end_ns)
 {
     int64_t reach_ns = profile_sum(SIGHTING_REACH_NS, poll_ns_of(blame->wait));
@@ -127,7 +131,7 @@ static bool was_stranger_seen(const struct blame *blame, int64_t end_ns)
     return false;
 }
 
-/* The stretch from the cursor to `end_ns`, between two holds that may be NULL. */
+/* Charges the wait up to `end_ns`, a gap between two profiled holds. Either may be NULL. */
 static void assign_gap(struct blame *blame, int64_t end_ns, const struct profile_lock_span *before,
                        const struct profile_lock_span *after)
 {
@@ -177,7 +181,7 @@ static void blame_wait(struct blame *blame, struct locked_file *file)
     finish_piece(blame);
 }
 
-/* A waiter that was killed unseen has a wait of no known length, but a holder all the same. */
+/* A wait has length 0 if its process died at an unknown time. It can still be given a holder. */
 static void blame_instant(struct blame *blame, struct locked_file *file,
                           struct profile_lock_span *wait)
 {

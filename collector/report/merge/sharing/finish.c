@@ -69,7 +69,10 @@ static void end_wait_at(struct profile *profile, int64_t process, int64_t end_ns
     }
 }
 
-/* A script hears that its `flock` has won only when that ends, which may be hours later. */
+/*
+ * A script learns that its `flock` got the lock only when that child exits, perhaps hours later,
+ * and its record shows an unfinished op until then. Drops those that a child has since continued.
+ */
 static void drop_ops_taken_over(struct profile *profile)
 {
     struct profile_sharing *sharing = &profile->sharing;
@@ -116,7 +119,10 @@ static void name_last_holders(struct profile *profile)
     }
 }
 
-/* A thread's own account has only its latest sleep, and nothing of a raw lock call or a child. */
+/*
+ * Shows the op's thread as waiting since the op began, and lists it first. The thread's own record
+ * has only its latest sleep, and misses a wait in a raw lock call or in a child.
+ */
 static void mark_waiting_thread(struct profile *profile, const struct profile_unfinished_op *op)
 {
     struct profile_process *process = profile_process(profile, op->process);
@@ -216,7 +222,7 @@ static void finish_other_locks(struct profile *profile, struct pool *scratch)
     shape_add(profile->pool, locks, &other_lock_shape, &more);
 }
 
-/* A file that was opened and never locked has a row too. */
+/* Drops the rows of lock files that were opened but never locked, and sorts the rest. */
 static void finish_locks(struct list *locks, struct pool *scratch)
 {
     size_t kept = 0;

@@ -1,4 +1,4 @@
-/* The holds of profiled processes, by locked file and in the order of time. */
+/* An index of the profiled processes' holds, by locked file and time, to match waits against. */
 #ifndef REPORT_MERGE_SHARING_HOLDS_H
 #define REPORT_MERGE_SHARING_HOLDS_H
 
@@ -11,7 +11,7 @@ struct locked_file {
     int64_t inode;
     struct list holds;
     int64_t last_wait_ns;
-    int64_t *latest_end_ns; /* of the holds up to each, once they are sorted by their start */
+    int64_t *latest_end_ns; /* [i] is the latest end of holds 0 to i, sorted by start */
 };
 
 struct locked_files {
@@ -24,7 +24,7 @@ struct locked_files {
 struct locked_file *locked_file_of(struct locked_files *files,
                                    const struct profile_lock_span *span);
 
-/* The first hold that lasts until `ns`, or beyond. No hold may be added after the first call. */
+/* The index of the first hold that ends at or after `ns`. Add no hold after the first call. */
 size_t first_hold_reaching(struct locked_files *files, struct locked_file *file, int64_t ns);
 
 bool hold_is_in_the_way(const struct profile_lock_span *hold, const struct profile_lock_span *wait);

@@ -3,9 +3,9 @@
 #include "record/thread.h"
 #include "report/merge/sharing/sharing.h"
 
-/* `gpuprof run` looks at a waiter more often than this. */
+/* `gpuprof run` checks a blocked thread more often than this, so an older confirmation is stale. */
 #define LOOK_NS INT64_C(1000000000)
-/* A script's sleep is a child, which is heard of only when it ends. */
+/* Extra silence allowed to a script: its sleep is a child, which reports only when it ends. */
 #define SCRIPT_SLEEP_NS INT64_C(60000000000)
 
 static uint64_t last_ns(const struct sharing_merge *merge)

@@ -117,7 +117,7 @@ static void merge_totals(struct sharing_merge *merge, const struct record_sharin
     }
 }
 
-/* Returns how many spans the log still has. `logged_ns` gets their waiting, by lock. */
+/* Returns how many spans the log still has. `logged_ns` gets their total wait time, by lock. */
 static uint64_t merge_log(struct sharing_merge *merge, struct index *logged_ns)
 {
     const struct record *record = merge->record;
@@ -181,7 +181,7 @@ static void merge_other_locks(struct profile *profile, const struct record *reco
         const struct record_other_lock *entry = entries.items[i];
         const char *path = record_name(record, entry->path);
         path = path ? path : SHARING_MORE_LOCKS;
-        /* Attempts that were taken back after a reset leave a negative number. */
+        /* Negative if the counters were reset, and earlier attempts then moved to a GPU lock. */
         struct profile_other_lock lock = {path_base_name(path), path,
                                           entry->class == LOCK_CLASS_NOISE,
                                           (int64_t)entry->attempts, (int64_t)entry->total_ns};

@@ -1,10 +1,10 @@
-/* What the files that merge the sharing part have in common. */
+/* Internal to the files that merge the records' phases, locks, holds and waits into a profile. */
 #ifndef REPORT_MERGE_SHARING_SHARING_H
 #define REPORT_MERGE_SHARING_SHARING_H
 
 #include "report/merge/parts.h"
 
-/* The row that sums the other locks which have none of their own. */
+/* The name of the row that sums the "other locks" which get no row of their own. */
 #define SHARING_MORE_LOCKS "(more)"
 
 /* One record on its way into a profile. */
@@ -30,7 +30,10 @@ struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge
 /* Accounts for the holds and the waits that were still going on when the record ended. */
 void sharing_merge_open(struct sharing_merge *merge);
 
-/* Cuts the timeline's waits up by holder, moves their time in `waits`, and uses up `sightings`. */
+/*
+ * Splits each wait on the timeline by holder, and moves its time in `waits` from the unknown holder
+ * to those found. Empties `sightings`.
+ */
 void sharing_blame(struct profile *profile, struct pool *scratch);
 
 static inline int64_t sharing_ns_between(uint64_t start_ns, uint64_t end_ns)

@@ -1,4 +1,7 @@
-/* The holders that were seen from outside while a process waited, and their rows in the profile. */
+/*
+ * Looks up sightings (record/sharing.h): the holders that `gpuprof run` found in /proc while a
+ * process waited. Gives those that are not profiled a process row, and holds on the timeline.
+ */
 #ifndef REPORT_MERGE_SHARING_SIGHTINGS_H
 #define REPORT_MERGE_SHARING_SIGHTINGS_H
 
@@ -7,11 +10,11 @@
 struct sightings {
     struct profile *profile;
     struct pool *scratch;
-    struct index by_waiter; /* lists, in the order of time */
-    struct list holds;      /* drawn for holders that are not profiled */
+    struct index by_waiter; /* a list of sightings for each waiting process, by time */
+    struct list holds;      /* made up for holders that are not profiled */
 };
 
-/* Takes them out of the profile. */
+/* Moves the sightings out of the profile, and indexes them. */
 struct sightings sightings_take(struct profile *profile, struct pool *scratch);
 
 /* The next sighting of the wait's file, from index `*at` on, that overlaps these times. */
@@ -19,11 +22,11 @@ const struct profile_sighting *sightings_next(const struct sightings *sightings,
                                               const struct profile_lock_span *wait, size_t *at,
                                               int64_t start_ns, int64_t end_ns);
 
-/* The image of a profiled process that was running then, else a row for the stranger. */
+/* The profiled process that had the sighting's pid then; else a row for an unprofiled one. */
 const struct profile_process *sightings_holder(struct sightings *sightings,
                                                const struct profile_sighting *sighting);
 
-/* Draws a stranger's hold under the piece of a wait that it caused. */
+/* Adds or extends an unprofiled holder's hold, to cover the piece of a wait that it caused. */
 void sightings_draw_hold(struct sightings *sightings, const struct profile_lock_span *piece);
 
 #endif
