@@ -5,9 +5,9 @@
 
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 
-/* Reading /proc/locks holds up every lock call on the host, so a long wait gets fewer looks. */
+/* Reading /proc/locks delays every lock call on the host, so checks slow to this in a long wait. */
 #define LONGEST_PAUSE_NS MILLISECONDS(200)
-/* A search that finds nobody has read every descriptor on the host. */
+/* A search that finds nobody reads every descriptor on the host, so it is rarely repeated. */
 #define FRUITLESS_PAUSE_NS MILLISECONDS(2000)
 /* A thread that opened a lock file and has not blocked by then is not going to. */
 #define SUSPICION_NS MILLISECONDS(1000)
@@ -66,7 +66,10 @@ static void store_sighting(struct record_sightings *ring, struct record_sighting
     ring->written++;
 }
 
-/* `failed_ns` is the last instant at which the waiter knew the lock to be taken. */
+/*
+ * Finds the holder, and adds or extends a sighting. The wait began at `since_ns`; `failed_ns` is
+ * the last instant at which the waiter knew the lock to be taken.
+ */
 static void look(struct inquiry *inquiry, struct record_sightings *ring,
                  const struct record_claim *claim, uint64_t since_ns, uint64_t failed_ns)
 {
@@ -107,7 +110,10 @@ static bool is_due(const struct inquiry *inquiry, uint64_t looked_ns, uint64_t s
            (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
 }
 
-/* No hook sees a raw lock call, so the kernel's word that it blocks is all there is. */
+/*
+ * No hook sees a raw lock call, so only /proc/locks can show that a CALL_SUSPECTED thread is
+ * blocked. Returns whether it checked.
+ */
 static bool confirm_suspicion(struct inquiry *inquiry, const struct live_record *live,
                               struct record_waiter *waiter, uint64_t looked_ns)
 {
@@ -120,7 +126,7 @@ static bool confirm_suspicion(struct inquiry *inquiry, const struct live_record 
     return true;
 }
 
-/* Returns whether it looked. */
+/* Returns whether this thread was checked, which delays the next check of its process. */
 static bool watch_waiter(struct inquiry *inquiry, const struct live_record *live,
                          struct record_sightings *ring, struct record_waiter *waiter)
 {
@@ -153,7 +159,7 @@ void holders_watch(const struct list *live_records)
     struct inquiry inquiry = {live_records, {.pool = &pool, .proc = "/proc"}, monotonic_ns()};
     for (size_t i = 0; i < live_records->count; i++) {
         const struct live_record *live = live_records->items[i];
-        /* The mappings are writable, and these entries have fields for this. */
+        /* The const is cast away: the mapping is writable, and `gpuprof run` fills this entry. */
         struct record_sightings *ring =
             (struct record_sightings *)record_first(&live->record, RECORD_SIGHTINGS, sizeof *ring);
         if (!ring)

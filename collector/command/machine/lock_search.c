@@ -57,7 +57,7 @@ static void read_list(struct lock_list *locks)
     fclose(file);
 }
 
-/* On btrfs and overlayfs the kernel's list has other device numbers than stat has. */
+/* Ignores the device, whose number on btrfs and overlayfs differs between /proc and stat. */
 static bool is_in_the_way(const struct lock_list *locks, const struct lock_line *line,
                           const struct record_claim *claim)
 {
@@ -158,7 +158,7 @@ static pid_t eldest_holder(const struct lock_list *locks, pid_t pid,
     return pid;
 }
 
-/* Returns a pid, or 0 after saying whether any process hid its descriptors. */
+/* Returns the holder's pid, or 0. Sets `any_hidden` if any process's descriptors are hidden. */
 static pid_t search_all_processes(const struct lock_list *locks, const struct record_claim *claim,
                                   bool *any_hidden)
 {
@@ -193,7 +193,7 @@ void lock_search_holder(struct lock_list *locks, const struct record_claim *clai
         }
         is_listed |= is_certain;
     }
-    /* The listed pid may be a flock(1) that has exited; a container does not even list those. */
+    /* The locker may be a flock(1) that has exited; in a container, its lock is not even listed. */
     bool any_hidden = false;
     pid_t holder = search_all_processes(locks, claim, &any_hidden);
     if (holder)

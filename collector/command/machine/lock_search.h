@@ -11,19 +11,19 @@
 struct lock_list {
     struct pool *pool;
     const char *proc; /* where procfs is mounted */
-    pid_t converter;  /* a waiter whose own lock is listed, and is not in its way; or 0 */
+    pid_t converter;  /* a waiter that converts its own lock, which is then ignored; or 0 */
     bool is_read;
     bool is_readable;
     struct list lines; /* of struct lock_line */
 };
 
-/* Whether the kernel lists process `pid` as blocked on the claim's file; then updates `claim`. */
+/* Whether /proc/locks has `pid` blocked on the claim's file. If so, sets `claim->family`. */
 bool lock_search_is_blocked(struct lock_list *locks, pid_t pid, struct record_claim *claim);
 
-/* Whether any listed lock is in the claim's way. */
+/* Whether any lock in /proc/locks conflicts with the claim. */
 bool lock_search_is_listed(struct lock_list *locks, const struct record_claim *claim);
 
-/* Whether process `pid` has a descriptor that holds a lock in the claim's way. */
+/* Whether process `pid` has a descriptor with a lock that conflicts with the claim. */
 bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
                              const struct record_claim *claim);
 
