@@ -5,8 +5,8 @@
 #include "report/profile/profile.h"
 
 /*
- * Finishes the merge, and advises. May be run again, as it is on a profile that was read from JSON
- * and merged with another. `may_allocate` is false in a signal handler.
+ * Runs merge_finish, then advise. It may be run again, as it is on a profile that was read from
+ * JSON and merged with another. `may_allocate` is false in a signal handler.
  */
 void finish_profile(struct profile *profile, bool may_allocate);
 

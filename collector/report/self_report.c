@@ -1,4 +1,4 @@
-/* The report that a process gives of itself: the same steps as `gpuprof report`, on one record. */
+/* The same steps as `gpuprof report`, on this process's record alone. */
 #include "report/self_report.h"
 #include "report/finish.h"
 #include "report/json/json.h"

@@ -1,4 +1,4 @@
-/* The shim's one way into the collector: from this process's record to the text of a report. */
+/* The report that a process prints of itself. It is the shim's only entry into the collector. */
 #ifndef REPORT_SELF_REPORT_H
 #define REPORT_SELF_REPORT_H
 

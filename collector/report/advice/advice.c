@@ -71,7 +71,7 @@ static struct review review_start(struct profile *profile)
     return review;
 }
 
-/* Memory that runs out ends the job, so it comes before any time. */
+/* Running out of memory ends the job, so advice on memory comes before advice on time. */
 static int by_stake(const void *a, const void *b)
 {
     const struct profile_advice *left = a, *right = b;

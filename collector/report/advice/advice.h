@@ -1,4 +1,4 @@
-/* Advice: what in a profile is worth mending, and how. */
+/* Finds the performance problems that a profile shows, and says how to fix them. */
 #ifndef REPORT_ADVICE_ADVICE_H
 #define REPORT_ADVICE_ADVICE_H
 

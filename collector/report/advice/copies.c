@@ -17,7 +17,10 @@ void advise_pageable_copies(struct review *review)
     struct profile_copy_share sum = {0};
     add_share(&sum, &copies[COPY_H2D].pageable);
     add_share(&sum, &copies[COPY_D2H].pageable);
-    /* Pinning does not help tiny copies, and no copy is slower than a byte a nanosecond. */
+    /*
+     * Time beyond 1 ns a byte is taken as waiting for the GPU. Pinning does
+     * not help tiny copies.
+     */
     int64_t at_stake_ns = time_capped(sum.host_ns, sum.bytes, 1);
     if (sum.count <= 0 || sum.bytes / sum.count <= TINY_COPY_BYTES ||
         !time_matters(at_stake_ns, review->gpu_ns))

@@ -1,4 +1,4 @@
-/* Advice on how kernels are launched, and on what the profile should leave out. */
+/* Advice on how kernels are launched, and on warm-up that should be left out of the profile. */
 #include "report/advice/rules.h"
 
 enum { TINY_KERNEL_NS = 10 * MICROSECOND, LEAST_WARM_UP_NS = 100 * MILLISECOND };

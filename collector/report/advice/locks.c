@@ -21,7 +21,7 @@ static bool is_taken_again(const struct review *review, const struct profile_loc
     return false;
 }
 
-/* A sleep may lie inside a hold with GPU work, so the two are not added. */
+/* The larger of the two, not their sum: a hold with GPU work may contain a sleep as well. */
 static int64_t needless_hold_ns(const struct profile_lock *lock)
 {
     return lock->gpu_work_hold_ns > lock->sleep_ns ? lock->gpu_work_hold_ns : lock->sleep_ns;
@@ -85,7 +85,10 @@ static struct advice_finding overslept(const struct review *review, int64_t inte
     return finding;
 }
 
-/* Where no release was seen: a wait that one sleep ends was, on average, over in half of it. */
+/*
+ * The fallback if no lock was seen to be free while a waiter slept. If each wait ended after a
+ * single sleep, half of that sleep was wasted on average.
+ */
 static struct advice_finding single_sleeps(const struct review *review,
                                            const struct profile_duration *polls)
 {

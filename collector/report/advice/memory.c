@@ -48,7 +48,7 @@ void advise_allocation_in_loop(struct review *review)
                });
 }
 
-/* What the first call sets up is no growth, and neither is what was freed again. */
+/* Growth that stayed: neither the first call's allocations nor memory that was freed later. */
 static int64_t kept_bytes(const struct profile_region *region)
 {
     return region->growth_bytes < region->live_bytes ? region->growth_bytes : region->live_bytes;
@@ -65,7 +65,10 @@ static int64_t kernels_run(const struct profile_work *work)
     return profile_sum(work->launches, work->replayed_launches);
 }
 
-/* A region that loads a layer is no step, though a kernel may initialise each. */
+/*
+ * Whether the region is a step of the main loop: it runs a tenth of all kernels or more. One that
+ * loads a model's layers also grows with each call, and may launch a kernel in each.
+ */
 static bool is_step(const struct review *review, const struct profile_region *region)
 {
     const struct profile_totals *totals = &review->profile->cuda.totals;
@@ -114,7 +117,10 @@ static struct advice_finding growth_by_region(const struct review *review)
     };
 }
 
-/* The most that was live up to the end of each equal part of the time since the first block. */
+/*
+ * Splits the time from the first allocation to the process's end into PARTS equal parts. `levels`
+ * gets the peak so far at the end of each. False if there is too little to go by.
+ */
 static bool find_levels(const struct profile_memory_history *history,
                         const struct profile_process *process, int64_t levels[PARTS])
 {
@@ -137,7 +143,7 @@ static bool find_levels(const struct profile_memory_history *history,
     return true;
 }
 
-/* For a program with no regions: its peak kept rising to the end, and not in one leap. */
+/* The growth if the peak kept rising to the end, and not in one leap; else 0. Needs no regions. */
 static int64_t steady_growth(const int64_t levels[PARTS])
 {
     int64_t growth = levels[PARTS - 1] - levels[0];
@@ -172,7 +178,7 @@ static struct advice_finding growth_over_time(const struct review *review)
 void advise_memory_growth(struct review *review)
 {
     struct advice_finding finding = growth_by_region(review);
-    /* The history of memory knows no window, so it would also judge the loading before it. */
+    /* The memory history ignores the window, so it would also count the loading before it opens. */
     if (!finding.evidence && !review->profile->annotations.window)
         finding = growth_over_time(review);
     if (!finding.evidence)

@@ -9,10 +9,11 @@
 #define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)
 
+/* One pass of all rules over a profile. */
 struct review {
     struct pool *pool;
     struct profile *profile;
-    int64_t gpu_ns; /* the counted wall time of the processes that used the GPU, summed */
+    int64_t gpu_ns; /* the wall time inside the window of the processes that used the GPU, summed */
     int64_t all_ns; /* the wall time of all profiled processes, summed */
 };
 

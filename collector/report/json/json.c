@@ -5,7 +5,7 @@
 
 #include "report/profile/duration.h"
 
-/* Stands for the depth of whatever is written on one line. */
+/* A value of `depth` that means: write it all on one line, with no indentation. */
 enum { ONE_LINE = -1 };
 
 static void add_value(struct text *out, const struct field *field, const void *member, int depth);

@@ -7,7 +7,10 @@
 
 #include "base/text.h"
 
-/* A runtime takes about 100 bytes of stack for each byte of a name. Recent ones stop at 1,024. */
+/*
+ * __cxa_demangle uses about 100 bytes of stack per byte of a name.
+ * Recent versions stop at 1,024.
+ */
 enum { MAX_NAME_BYTES = 16 * 1024 };
 
 typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
@@ -15,7 +18,10 @@ typedef char *demangler(const char *name, char *buffer, size_t *length, int *sta
 static demangler *runtime_demangler(void)
 {
     static const char *const runtimes[] = {"libstdc++.so.6", "libc++abi.so.1"};
-    /* Every thread finds the same. The release on `sought` orders the two. */
+    /*
+     * Racing threads all find the same function. The release store to
+     * `sought` publishes `found`.
+     */
     static demangler *found;
     static bool sought;
     if (__atomic_load_n(&sought, __ATOMIC_ACQUIRE))
@@ -25,14 +31,14 @@ static demangler *runtime_demangler(void)
         void *library = dlopen(runtimes[i], RTLD_LAZY | RTLD_LOCAL);
         function = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
         if (!function)
-            dlerror(); /* the failure was not the program's */
+            dlerror(); /* keep our failure out of the program's dlerror */
     }
     __atomic_store_n(&found, function, __ATOMIC_RELAXED);
     __atomic_store_n(&sought, true, __ATOMIC_RELEASE);
     return function;
 }
 
-/* Adds one name of the form LENGTH LETTERS, and returns what follows it; NULL if it is none. */
+/* Adds one length-prefixed name, such as "4fill". Returns what follows it, or NULL if invalid. */
 static const char *add_part(struct text *out, const char *next)
 {
     size_t length = 0;

@@ -24,7 +24,7 @@ enum cut {
     CUT_END,
     CUT_MIDDLE,
     CUT_START,  /* for paths */
-    CUT_SYMBOL, /* for C++ names: loses what says least first */
+    CUT_SYMBOL, /* for C++ names: see symbol_cut */
 };
 
 /* `text` in at most `columns`, with an ellipsis for what is left out. */

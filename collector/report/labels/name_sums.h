@@ -1,4 +1,4 @@
-/* Sums by name, for views that group what the profile keeps apart. */
+/* A map from names to sums, for views that group a profile's items by name. */
 #ifndef REPORT_LABELS_NAME_SUMS_H
 #define REPORT_LABELS_NAME_SUMS_H
 
@@ -7,7 +7,7 @@
 struct name_sum {
     const char *name;
     int64_t sum;
-    struct list items; /* those filed under it */
+    struct list items; /* what name_sums_file added under this name */
 };
 
 /* Start one as `struct name_sums sums = {.pool = pool}`. */

@@ -93,7 +93,10 @@ void symbol_peers_add(struct pool *pool, struct list *peers, const char *name)
         list_append(pool, peers, (char *)without_ornament(pool, name));
 }
 
-/* Where the argument ends that tells `name` from its nearest peer, or else its first named one. */
+/*
+ * The end of the template argument in which `name` differs from its most similar peer. With no such
+ * peer, the end of its first argument that is not a number.
+ */
 static const char *telling_end(const char *name, const char *arguments, const struct list *peers)
 {
     const char *telling = arguments + strspn(arguments, "<, 0123456789");
@@ -118,7 +121,10 @@ static size_t depth_at(const char *name, const char *place)
     return depth;
 }
 
-/* Libraries have a few generic kernels that differ only in their arguments, so both get room. */
+/*
+ * Divides `columns` between the name and its template arguments. Libraries have a few generic
+ * kernels that differ only in their arguments, so both need room.
+ */
 static const char *share_with_arguments(struct pool *pool, const char *name, const char *arguments,
                                         const char *telling, size_t columns)
 {

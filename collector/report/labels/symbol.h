@@ -1,5 +1,4 @@
-/* Shortens demangled C++ names, keeping what tells one kernel from another for as long as it can.
- */
+/* Shortens demangled C++ names, dropping last what tells one kernel from another. */
 #ifndef REPORT_LABELS_SYMBOL_H
 #define REPORT_LABELS_SYMBOL_H
 
@@ -12,7 +11,10 @@ const char *symbol_bare(struct pool *pool, const char *name);
 /* Drops, until the name fits: return type and parameters, namespaces, inner template arguments. */
 const char *symbol_cut(struct pool *pool, const char *name, size_t columns);
 
-/* As symbol_cut, and keeps the template argument that tells it from the names shown beside it. */
+/*
+ * As symbol_cut, but keeps the template argument that distinguishes `name` from its peers: the
+ * names shown beside it, as collected by symbol_peers_add.
+ */
 const char *symbol_cut_among(struct pool *pool, const char *name, size_t columns,
                              const struct list *peers);
 void symbol_peers_add(struct pool *pool, struct list *peers, const char *name);

@@ -8,7 +8,7 @@
 /* Returns the id of the record's process. Afterwards the profile needs nothing of the record. */
 int64_t merge_record(struct profile *profile, const struct record *record);
 
-/* Works out all that spans records, demangles and sorts: the first half of finish_profile. */
+/* Computes what depends on all records, demangles and sorts. Called through finish_profile. */
 void merge_finish(struct profile *profile, bool may_allocate);
 
 #endif

@@ -13,9 +13,9 @@ struct record {
     const struct record_header *header;
     struct index by_type;
     struct index names;
-    bool is_partial; /* a file that lacks what its process kept in memory alone */
+    bool is_partial; /* the file could not grow, so it lacks the later entries */
 
-    /* The caller of merge_record may fill these in. */
+    /* The caller may set these before merge_record. */
     enum record_liveness liveness;
     uint64_t seen_ns;  /* on the record's CLOCK_MONOTONIC: now, or when it died; 0 if unknown */
     bool may_allocate; /* false in a signal handler */

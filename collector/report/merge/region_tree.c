@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "record/regions.h"
 
-/* Paths repeat their names, so a small record could fill memory with them. */
+/* Each path repeats its ancestors' names, so without a limit a small record could fill memory. */
 enum { MAX_PATH_BYTES_IN_ALL = 64 << 20 };
 
 static const char *const kind_names[REGION_KIND_COUNT] = {
@@ -70,7 +70,10 @@ struct region_tree region_tree_read(const struct record *record)
             (entry->parent && !node->parent) ||
             (node->parent && node->parent->region.path.count == REGION_MAX_DEPTH))
             continue;
-        /* Once a family has grown too large, its first members join the rest. */
+        /*
+         * A family is the names that differ only in digits. Once it has too many, the shim records
+         * new ones under the family's name ("step #"). The earlier ones get that name here.
+         */
         bool is_folded =
             entry->family && index_find(&names_in_use, hash_number(0, entry->family), NULL, NULL);
         shape_init(&region_shape, &node->region);
@@ -85,7 +88,7 @@ struct region_tree region_tree_read(const struct record *record)
     return tree;
 }
 
-/* With no tree, which is dear to build for each of a thousand threads. */
+/* Scans the entries: building a region_tree for each of a thousand threads would be too slow. */
 const char *regions_name(const struct record *record, uint32_t id)
 {
     if (!id)

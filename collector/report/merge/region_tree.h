@@ -1,4 +1,4 @@
-/* The shape of a record's region tree: names, parents and paths. */
+/* Reads and validates the structure of a record's region tree: names, parents and paths. */
 #ifndef REPORT_MERGE_REGION_TREE_H
 #define REPORT_MERGE_REGION_TREE_H
 

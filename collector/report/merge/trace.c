@@ -1,4 +1,4 @@
-/* Reads a process's rings of events, and the history of its memory. */
+/* Merges a record's ring buffers of trace events, and its history of device memory. */
 #include "record/trace.h"
 #include "record/thread.h"
 #include "report/merge/parts.h"
@@ -48,7 +48,10 @@ static struct profile_event *add_event(struct reading *reading, const char *kind
     return event;
 }
 
-/* The sequence is read last: if it still fits, so does all that was read before it. */
+/*
+ * The writer may be reusing the slot. The acquire loads order the read of `sequence` last: if it
+ * still matches `number`, the other fields belong to that event.
+ */
 static bool copy_event(const struct record_trace_ring *ring, uint64_t number,
                        struct record_trace_event *copy)
 {
@@ -63,7 +66,7 @@ static bool copy_event(const struct record_trace_ring *ring, uint64_t number,
            copy->kind < TRACE_KIND_COUNT;
 }
 
-/* In a process that runs, an event may be newer than the names, which were read before it. */
+/* In a running process, an event may use a name that was added after the names were indexed. */
 static bool is_too_new(const struct record *record, const struct record_trace_event *event)
 {
     return event->kind != TRACE_MEMORY && event->name && !record_name(record, event->name) &&
@@ -72,7 +75,7 @@ static bool is_too_new(const struct record *record, const struct record_trace_ev
 
 static void read_ring(struct reading *reading, const struct record_trace_ring *ring)
 {
-    /* Acquire: the events that it counts are whole. */
+    /* Acquire: the events that `written` counts have been stored in full. */
     uint64_t written = __atomic_load_n(&ring->written, __ATOMIC_ACQUIRE);
     uint64_t first = written > TRACE_RING_EVENTS ? written - TRACE_RING_EVENTS : 0;
     uint64_t lost = first;
@@ -125,7 +128,10 @@ static void read_unfinished(struct reading *reading, const struct record_thread 
                        __atomic_load_n(&thread->since_ticks, __ATOMIC_RELAXED));
 }
 
-/* What is unfinished lasts until the process was last seen, or failing that its latest event. */
+/*
+ * Unfinished events last until the process was last seen or its latest
+ * event, whichever is later.
+ */
 static void end_unfinished(const struct reading *reading)
 {
     const struct record *record = reading->record;

@@ -1,4 +1,4 @@
-/* A piece of advice. */
+/* An entry of the profile's `advice`: a performance problem, its evidence and its fix. */
 #ifndef REPORT_PROFILE_ADVICE_H
 #define REPORT_PROFILE_ADVICE_H
 
@@ -6,7 +6,7 @@
 
 struct profile_advice {
     const char *rule;
-    const char *text; /* the three below in one */
+    const char *text; /* title, evidence and fix as one paragraph */
     const char *title;
     const char *evidence;
     const char *fix;

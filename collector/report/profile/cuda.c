@@ -1,4 +1,4 @@
-/* The shapes of the totals, the kernels and the graphs, and of the part as a whole. */
+/* The shapes of the totals, the kernels and the graphs, and of struct profile_cuda itself. */
 #include "report/profile/cuda.h"
 
 #define MEMBER(type, name) #name, offsetof(struct type, name)

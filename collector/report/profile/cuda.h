@@ -71,7 +71,7 @@ struct profile_copy_share {
     int64_t host_ns;
 };
 
-/* Those that graphs replay are in `count` and `bytes`, and have no host time. */
+/* The copies in one direction. Replays by graphs add to `count` and `bytes`, but not to `host`. */
 struct profile_copy {
     int64_t count;
     int64_t bytes;
@@ -89,7 +89,7 @@ struct profile_memsets {
 
 struct profile_syncs {
     struct profile_duration host; /* context, stream and event synchronize calls */
-    /* Those with exactly one launch on their thread since its sync before. */
+    /* The syncs that followed exactly one launch since their thread's previous sync. */
     int64_t after_one_launch;
     int64_t after_one_launch_ns;
     struct profile_duration implicit; /* blocking copies and frees */
@@ -115,7 +115,7 @@ struct profile_pinned {
     bool peak_is_sum;
 };
 
-/* A driver function other than a launch. The per-thread twins count under the plain name. */
+/* A driver function other than a launch. Its _ptds and _ptsz variants count under its name. */
 struct profile_call {
     const char *name;
     struct profile_duration host;
@@ -152,8 +152,8 @@ struct profile_device {
 };
 
 /*
- * Whose memory it was, at a VRAM query or an out-of-memory error. For each process and device the
- * latest queries and the tightest are kept, and the first error and the latest.
+ * How a device's memory was divided at a VRAM query or an out-of-memory error. Kept for each
+ * process and device: the latest few of both, the query with the least free, and the first error.
  */
 struct profile_vram_reading {
     int64_t process;

@@ -73,13 +73,16 @@ void duration_add_record(struct pool *pool, struct profile_duration *duration,
     min_ns = min_ns < max_ns ? min_ns : max_ns;
     add_sums(duration, count, profile_number(recorded->total_ns), min_ns, max_ns);
 
-    /* Only these buckets can hold anything. */
+    /* Only the buckets from the minimum's to the maximum's can be non-zero. */
     unsigned first = duration_bucket((uint64_t)min_ns);
     unsigned end = duration_bucket((uint64_t)max_ns) + 1;
     int64_t in_buckets = 0;
     for (unsigned i = first; i < end; i++)
         in_buckets += recorded->buckets[i];
-    /* A histogram that has been halved gets its weight back, to merge fairly with others. */
+    /*
+     * The shim halves a histogram that would overflow. Scale it back up, so
+     * that it merges fairly.
+     */
     double weight = in_buckets >= INT32_MAX ? (double)count / (double)in_buckets : 1;
     histogram_cover(pool, &duration->histogram, first, end);
     for (unsigned i = first; i < end; i++) {
@@ -99,7 +102,7 @@ int64_t duration_percentile(const struct profile_duration *duration, double shar
     if (total == 0 || duration->min_ns == PROFILE_NULL || duration->max_ns == PROFILE_NULL)
         return PROFILE_NULL;
 
-    /* The nearest rank, of which the first and the last are known exactly. */
+    /* The nearest-rank method. The first and last ranks are the exact minimum and maximum. */
     double rank = share * total - 1e-9;
     if (rank <= 1)
         return duration->min_ns;

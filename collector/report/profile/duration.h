@@ -1,4 +1,4 @@
-/* A DURATION of the profile: a tally of times that merges without losing its percentiles. */
+/* Statistics of a set of measured times, with a histogram so that percentiles survive merging. */
 #ifndef REPORT_PROFILE_DURATION_H
 #define REPORT_PROFILE_DURATION_H
 
@@ -30,7 +30,7 @@ void duration_add(struct pool *pool, struct profile_duration *duration, int64_t 
 void duration_add_record(struct pool *pool, struct profile_duration *duration,
                          const struct record_duration *recorded);
 
-/* The time that `share` (0 to 1) of the counts do not exceed, to within a bucket; or null. */
+/* The quantile at `share` (0 to 1), to within a bucket; PROFILE_NULL if there are no times. */
 int64_t duration_percentile(const struct profile_duration *duration, double share);
 
 void histogram_add(struct pool *pool, struct profile_histogram *histogram, unsigned bucket,

@@ -1,4 +1,4 @@
-/* The profile's processes: who they are, how they ended, what they were in, and their ranks. */
+/* The profile's processes: their identity, how they ended, their threads' state and their ranks. */
 #ifndef REPORT_PROFILE_PROCESSES_H
 #define REPORT_PROFILE_PROCESSES_H
 
@@ -18,7 +18,7 @@ struct profile_thread {
     int64_t tid;
     const char *activity; /* host, launch, copy, sync, query_spin, memory or lock_wait */
     const char *call;     /* the driver call or the lock; NULL outside CUDA */
-    const char *doing;    /* both, for people: "in cuStreamSynchronize", "outside CUDA" */
+    const char *doing;    /* the two in words: "in cuStreamSynchronize", "outside CUDA" */
     const char *region;
     int64_t since_epoch_ns;
     int64_t for_ns; /* until the report or the death; null where that time is unknown */
@@ -46,7 +46,7 @@ struct profile_process {
     const char *end;
     int64_t exit_code;
     int64_t signal;
-    bool dismissed; /* killed or left behind by a job that succeeded: nothing is lost with it */
+    bool dismissed; /* killed or left behind by a job that succeeded, so not a failure */
 
     const char *run_id;
     const char *launcher_job;
@@ -71,7 +71,10 @@ struct profile_process {
     const char *device_uuid; /* of that device */
     struct list queued;      /* of struct profile_queued; only where process_is_unfinished */
 
-    /* Of struct profile_thread, the most telling first; only where process_is_unfinished. */
+    /*
+     * Of struct profile_thread; only where process_is_unfinished. The threads that best explain a
+     * hang come first: lock waits, then syncs, other calls, and last those outside CUDA.
+     */
     struct list threads;
 };
 
@@ -114,7 +117,7 @@ struct profile_job {
     struct list processes; /* of struct profile_process */
     struct list worlds;    /* of struct profile_world; empty with fewer than two ranks */
     const char *stopped;   /* "timeout" or "stall" if `gpuprof run` ended the job; else NULL */
-    /* Meant to hold every process of the job, unlike one rank's own report at its exit. */
+    /* The profile should have every process of the job. False in a single rank's own report. */
     bool is_whole;
 };
 
@@ -134,9 +137,9 @@ struct profile_process *profile_process(const struct profile *profile, int64_t i
 struct profile_process *profile_new_process(struct profile *profile);
 
 /*
- * The process `pid` on the host and in the pid namespace of process `beside`, that has no record.
- * Added on first use. `command` is `length` bytes as in /proc/PID/cmdline, and its secrets get
- * hidden here. `uid` may be PROFILE_NULL.
+ * Finds or adds a process that has no record, such as a lock's holder. It is `pid` on the host and
+ * in the pid namespace of the process with the id `beside`. `command` is `length` bytes as in
+ * /proc/PID/cmdline; secrets in it are hidden here. `uid` may be PROFILE_NULL.
  */
 struct profile_process *profile_unprofiled_process(struct profile *profile, int64_t beside,
                                                    int64_t pid, int64_t uid, const char *command,
@@ -153,7 +156,7 @@ static inline int compare_numbers(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
-/* Orders processes by kernel: 0 where their instants can be compared. */
+/* Orders by boot id, or by host if that is unknown. 0 means that both share a monotonic clock. */
 int process_compare_clocks(const struct profile_process *a, const struct profile_process *b);
 
 bool process_ended_by(const struct profile_process *process, const char *end);

@@ -42,12 +42,13 @@ extern const struct shape profile_shape;
 
 struct profile *profile_new(struct pool *pool);
 
-/* Adds the processes of `from`, whose ids it changes, to `into`. Then merge_finish is due. */
+/* Merges `from` into `into`, renumbering the process ids in `from`. Call finish_profile next. */
 void profile_merge(struct profile *into, struct profile *from);
 
 /* Works out the fields that shapes derive, such as percentiles. */
 void profile_derive(struct profile *profile);
 
+/* Counts something that was dropped or could not be seen, under `missed`. */
 void profile_miss(struct profile *profile, const char *what, int64_t count, bool incomplete);
 bool profile_is_incomplete(const struct profile *profile);
 

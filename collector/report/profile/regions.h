@@ -28,7 +28,10 @@ struct profile_counter {
     int64_t value;
 };
 
-/* What the sampler saw. Times add up over threads, and but for thread_ns leave out children's. */
+/*
+ * What the sampler saw of a region. Times add up over threads. self_ns and its parts leave out the
+ * regions inside it; thread_ns and elapsed_ns include them.
+ */
 struct profile_sampled {
     int64_t samples;
     int64_t self_ns; /* the sum of the next five */
@@ -39,8 +42,8 @@ struct profile_sampled {
     int64_t lock_wait_ns;
     int64_t thread_ns;
     int64_t elapsed_ns;
-    int64_t per_run_ns;    /* self_ns for each call of its pipeline, the outermost region */
-    double share;          /* self_ns over its pipeline's thread_ns, from 0 to 1 */
+    int64_t per_run_ns;    /* self_ns per call of the outermost region around it */
+    double share;          /* self_ns over that outermost region's thread_ns, from 0 to 1 */
     double active_threads; /* thread_ns over elapsed_ns */
 };
 
@@ -55,14 +58,14 @@ struct profile_region {
     int64_t total_ns;
     int64_t self_ns;
     int64_t setup_ns;
-    int64_t first_ns;               /* far above visits.p50_ns, it tells of warm-up */
+    int64_t first_ns;               /* the first visit; far above visits.p50_ns means warm-up */
     struct profile_duration visits; /* the calls that ended */
     struct profile_work work;       /* inlined in JSON */
     struct profile_work other_threads;
     int64_t transient_allocations;
     int64_t live_bytes;
     int64_t peak_bytes;
-    int64_t growing_calls; /* those after the first that left more live than any before */
+    int64_t growing_calls; /* calls after the first that raised the live memory to a new high */
     int64_t growth_bytes;  /* what they added */
     int64_t stack_peak_bytes;
     int64_t host_allocs;
@@ -70,7 +73,7 @@ struct profile_region {
     int64_t host_live_bytes;
     int64_t host_peak_bytes;
     struct list counters;            /* of struct profile_counter: sums and peaks */
-    struct list peaks;               /* the peaks among them */
+    struct list peaks;               /* the counters that are peaks */
     struct profile_sampled *sampled; /* NULL without the sampler */
 };
 
@@ -137,14 +140,17 @@ struct profile_frame {
     const char *function;
 };
 
-/* Working state: a backtrace whose functions are not named yet, and what hangs on it. */
+/*
+ * Working state: a backtrace that is not symbolised yet, with the calls, live memory and
+ * out-of-memory errors that are attributed to it.
+ */
 struct profile_backtrace {
     int64_t hash;
     int64_t depth;
-    struct list frames; /* the first `depth` count */
+    struct list frames; /* only the first `depth` are valid */
     struct profile_call_site site;
     struct list live;     /* of struct profile_live_memory */
-    struct list failures; /* of struct profile_memory_failure; a count of 0 gives `live` alone */
+    struct list failures; /* of struct profile_memory_failure; count is 0 if it failed elsewhere */
 };
 
 extern const struct shape annotations_shape;

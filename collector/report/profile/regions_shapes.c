@@ -1,3 +1,4 @@
+/* The shapes of the structs in regions.h. */
 #include "report/profile/regions.h"
 
 #define MEMBER(type, name) #name, offsetof(struct type, name)

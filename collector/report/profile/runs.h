@@ -7,7 +7,10 @@
 #include "report/profile/regions.h"
 #include "report/profile/sharing.h"
 
-/* A series keeps the receipts of its first resets, and always that of one that failed. */
+/*
+ * A series is the repeated runs of one command. A receipt (struct profile_reset) is the outcome of
+ * one --reset command. The first SERIES_MAX_RECEIPTS are kept, and always one that failed.
+ */
 enum { SERIES_MAX_RECEIPTS = 256 };
 
 /* The values of a summary's `stopped`. */
@@ -56,7 +59,7 @@ struct profile_run {
     const char *dir;
     struct profile_host_state *before;
     struct profile_host_state *after;
-    /* The run's own parts of a profile, less whatever names a process. */
+    /* This run's parts of a profile, without the lists that runs_leave_out names. */
     struct profile_cuda cuda;
     struct profile_sharing sharing;
     struct profile_annotations annotations;
@@ -97,7 +100,10 @@ extern const struct shape reset_shape;
 extern const struct shape summary_shape;
 extern const struct shape series_shape;
 
-/* Whether it is a list that names processes. An id means nothing outside its own run's profile. */
+/*
+ * Whether `field` is a list whose items hold process ids. Such lists are left out of `runs`, since
+ * an id means nothing outside its own run's profile.
+ */
 bool runs_leave_out(const struct field *field);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * Shapes describe the profile's structs, field by field. Merging, the JSON writer and reader, the
- * schema and the gate's metrics all walk them, so a new field is a member and one line of a table.
+ * A shape is a table that describes a struct at run time: for each field its JSON key, offset, type
+ * and rule for merging. Merging, the JSON writer and reader, the schema and the CI gate's metrics
+ * all walk the shapes, so a new field takes only a member and one row of a table.
  */
 #ifndef REPORT_PROFILE_SHAPE_H
 #define REPORT_PROFILE_SHAPE_H
@@ -33,7 +34,7 @@ enum __attribute__((packed)) field_kind {
                         in JSON an object from key to value */
 };
 
-/* How two values of a field become one. A null always yields to a value. */
+/* How two values of a field are merged. If one is null, the result is the other. */
 enum __attribute__((packed)) field_merge {
     MERGE_DEFAULT, /* counts, bytes, times and histograms add up; objects merge field by field;
                       lists merge by key, or are joined if their shape has none; else the first */
@@ -60,7 +61,7 @@ struct shape {
     const char *name; /* its name in the schema */
     size_t size;
     const struct field *fields; /* ends with a NULL key */
-    /* Works out derived fields, after those of the members. Must bear being run again. */
+    /* Computes derived fields, after the members' own `finish`. Must be idempotent. */
     void (*finish)(void *item);
 };
 
@@ -98,17 +99,20 @@ void *shape_add(struct pool *pool, struct list *list, const struct shape *shape,
 /* The list's item with the keys of `probe`, or NULL. */
 void *shape_find(const struct list *list, const struct shape *shape, const void *probe);
 
-/* Makes shape_find quick on a list that shape_add did not build, and right after keys changed. */
+/*
+ * Rebuilds the list's hash index. That speeds up shape_find on a list that shape_add did not build,
+ * and is required after an item's keys have changed.
+ */
 void shape_index(struct pool *pool, struct list *list, const struct shape *shape);
 
 /* Calls `visit` on `item` and on every struct inside it, the innermost first. */
 void shape_walk(const struct shape *shape, void *item,
                 void (*visit)(const struct shape *shape, void *item, void *context), void *context);
 
-/* Sums that stop at the largest number. A null yields to a value. */
+/* Saturating addition. If one operand is PROFILE_NULL, the result is the other. */
 int64_t profile_sum(int64_t a, int64_t b);
 
-/* A counter from a record as a profile's number: one that is out of range becomes the largest. */
+/* Converts a record's unsigned counter to a profile's number, clamped to INT64_MAX. */
 static inline int64_t profile_number(uint64_t counter)
 {
     return counter > INT64_MAX ? INT64_MAX : (int64_t)counter;

@@ -6,7 +6,7 @@
 #include "report/profile/duration.h"
 #include "report/profile/shape.h"
 
-/* A shorter list is searched from end to end, and spared an index. */
+/* A shorter list is searched linearly, and gets no hash index. */
 enum { INDEXED_FROM_COUNT = 8 };
 
 struct probe {

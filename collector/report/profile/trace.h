@@ -1,4 +1,4 @@
-/* The profile's view of time: the latest events of each process, and its memory as it went. */
+/* The profile's timeline: each process's latest events, and its device memory over time. */
 #ifndef REPORT_PROFILE_TRACE_H
 #define REPORT_PROFILE_TRACE_H
 
@@ -17,7 +17,7 @@ struct profile_event {
 struct profile_trace {
     int64_t process;
     int64_t lost_events;
-    struct list names;  /* of const char */
+    struct list names;  /* of const char * */
     struct list events; /* of struct profile_event, by their start */
 };
 

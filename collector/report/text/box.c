@@ -7,7 +7,7 @@
 enum {
     PADDING = 3,       /* "│ " before a cell and " " after it */
     TITLE_PADDING = 6, /* "┌─ " and " ─┐" */
-    COMFORTABLE = 28,  /* optional columns go before a name gets less room than this */
+    COMFORTABLE = 28,  /* optional columns are dropped before a name is cut below this */
     NARROWEST = 8,
 };
 
@@ -16,7 +16,7 @@ struct box {
     const struct text_style *style;
     size_t *widths;    /* 0 for a column that is left out */
     struct list peers; /* the C++ names in the table */
-    bool is_second;    /* it has the columns that did not fit in the first */
+    bool is_second;    /* this is the "continued" box, with the columns dropped from the first */
 };
 
 static size_t smaller(size_t a, size_t b)

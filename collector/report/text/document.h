@@ -1,6 +1,6 @@
 /*
- * The report as a value: what it says, in order, whether it is then drawn for a terminal or written
- * as Markdown or HTML. All its text may hold any bytes.
+ * The report's content, apart from its format: it is then drawn for a terminal or written as
+ * Markdown or HTML. Its strings are not escaped, and may hold any bytes.
  */
 #ifndef REPORT_TEXT_DOCUMENT_H
 #define REPORT_TEXT_DOCUMENT_H
@@ -25,8 +25,8 @@ struct section {
     const char *title;
     const char *subtitle; /* may be NULL */
     struct table *table;
-    bool is_phases;    /* a terminal gets it in a fixed form, even with no rows */
-    bool is_main;      /* a page puts it before the others, and shows more of it */
+    bool is_phases;    /* the text report draws it with phases_draw, even with no rows */
+    bool is_main;      /* the HTML page puts it first, and shows more of its rows */
     bool keeps_order;  /* its rows make no sense sorted another way */
     struct list notes; /* of struct note; they go under the table */
 };

@@ -9,15 +9,15 @@
 #include "report/labels/display.h"
 #include "report/text/style.h"
 
-/* A column with no `cut` is never narrowed, and stands on the right unless it says otherwise. */
+/* A column with neither `cut` nor `wraps` is never narrowed, and is right-aligned unless `left`. */
 struct column {
     const char *title; /* NULL ends a list of columns */
     enum cut cut;
     bool left;
     bool wraps;        /* holds words, not names: goes on in the next line and is never cut */
     unsigned optional; /* above 0: left out when room is short, the highest first */
-    bool spills;       /* if it is left out, a second box has the first column and those left out */
-    unsigned least;    /* the width that it gives up for optional columns; 0 for the usual */
+    bool spills;       /* if left out, it moves to a second box that repeats the first column */
+    unsigned least;    /* the width it is cut to before optional columns go; 0 for the default */
     bool if_used;      /* left out when every cell is empty, "-" or "0" */
 };
 
@@ -44,7 +44,7 @@ struct table *table_new(struct pool *pool, const char *title, const struct colum
 struct cell *table_text(struct table *table, const char *text);
 struct cell *table_value(struct table *table, const char *text, double value);
 struct cell *table_count(struct table *table, int64_t count);
-struct cell *table_number(struct table *table, int64_t number); /* an id: 0 is no blank */
+struct cell *table_number(struct table *table, int64_t number); /* an id: 0 is not blank */
 struct cell *table_ns(struct table *table, int64_t ns);
 struct cell *table_bytes(struct table *table, int64_t bytes);
 struct cell *table_bytes_if_any(struct table *table, int64_t bytes);
@@ -59,7 +59,7 @@ size_t table_rows(const struct table *table);
 const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 bool table_uses_column(const struct table *table, size_t column);
 
-/* The peers, for symbol_cut_among, of the C++ names in the table. */
+/* The C++ names in the table, as the `peers` of symbol_cut_among. */
 struct list table_symbols(const struct table *table);
 
 static inline bool column_is_left(const struct column *column)
@@ -67,7 +67,10 @@ static inline bool column_is_left(const struct column *column)
     return column->left || column->wraps || column->cut != CUT_NEVER;
 }
 
-/* Draws it within the style's width, if its numbers allow. A table with no rows adds nothing. */
+/*
+ * Draws the table in the style's width, unless columns that cannot be cut or dropped need more. A
+ * table with no rows adds nothing.
+ */
 void table_draw(struct text *out, const struct table *table, const struct text_style *style);
 
 #endif

@@ -1,4 +1,4 @@
-/* A record's copies, waits, allocations, calls and errors, into the profile. */
+/* Merges a record's copies, waits, allocations, other driver calls and errors into the profile. */
 #include "report/merge/cuda/cuda.h"
 
 static void add_share(struct profile_copy_share *share, const struct record_cuda_work *work)

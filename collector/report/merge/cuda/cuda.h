@@ -1,10 +1,10 @@
-/* The steps of merge_cuda and finish_cuda. */
+/* Merging a record's CUDA entries: what the files behind merge_cuda and finish_cuda share. */
 #ifndef REPORT_MERGE_CUDA_CUDA_H
 #define REPORT_MERGE_CUDA_CUDA_H
 
 #include "report/merge/parts.h"
 
-/* One record on its way into the profile. */
+/* The state of merging one record. */
 struct cuda_merge {
     struct profile *profile;
     const struct record *record;
@@ -22,7 +22,7 @@ void merge_launches(struct cuda_merge *merge);
 void merge_calls(struct cuda_merge *merge);
 void merge_devices(struct cuda_merge *merge);
 
-/* Replaces sums of peaks by the most that processes which ran side by side can have held. */
+/* Corrects the merged memory peaks, so that only processes whose lifetimes overlap are added. */
 void finish_peaks(struct profile *profile);
 
 #endif

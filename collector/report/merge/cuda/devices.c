@@ -1,4 +1,4 @@
-/* A record's devices, with their memory and its readings, into the profile. */
+/* Merges a record's devices, their memory figures and their VRAM readings into the profile. */
 #include "report/merge/cuda/cuda.h"
 
 static void add_reading(struct cuda_merge *merge, const struct record_cuda_device *device,

@@ -26,7 +26,7 @@ static int64_t whole_ns(double ns)
     return ns < 0x1p62 ? (int64_t)(ns + 0.5) : INT64_MAX;
 }
 
-/* Newton's method from half the exponent, since the preloaded library does without libm. */
+/* Newton's method, since the preloaded library has no libm. The first guess halves the exponent. */
 static double square_root(double square)
 {
     if (!(square > 0))

@@ -1,4 +1,4 @@
-/* From the timed launches of one kernel at one size to the device time of all of them. */
+/* Estimates the device time of all launches of one kernel at one size from the few timed ones. */
 #ifndef REPORT_MERGE_CUDA_ESTIMATE_H
 #define REPORT_MERGE_CUDA_ESTIMATE_H
 
@@ -8,9 +8,9 @@
 void samples_add(struct record_samples *into, const struct record_samples *from);
 
 /*
- * Timed launches count as they were measured, and each of the others as the samples' mean, weighed
- * by their rates. The error is Student's 95% interval for that part; with one sample, all of it.
- * `method` is left NULL.
+ * Timed launches count as measured. Each untimed one counts as the samples' mean, in which a sample
+ * is weighted by the launches that it stands for. The error is Student's 95% interval for the
+ * untimed part or, with a single sample, that whole part. `method` is left NULL.
  */
 struct profile_device_time estimate_device_time(const struct record_samples *samples,
                                                 int64_t launches);

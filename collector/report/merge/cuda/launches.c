@@ -1,4 +1,7 @@
-/* A record's tallies, into the profile's kernels and graphs. */
+/*
+ * Merges a record's launches into the profile's kernels and graphs. The record has them as tallies:
+ * one thread's counters for one graph, or for one kernel at about one grid size.
+ */
 #include "base/text.h"
 #include "record/options.h"
 #include "report/merge/cuda/cuda.h"
@@ -6,8 +9,7 @@
 
 #define UNNAMED_KERNEL "(unnamed kernel)"
 
-/* A kernel or a graph, as far as this record goes. */
-/* A kernel or a graph. */
+/* A kernel or a graph of the profile, with the launches that this record adds to it. */
 struct launched {
     struct profile_kernel *kernel;
     struct profile_graph *graph;
@@ -16,7 +18,10 @@ struct launched {
     int64_t queued;
 };
 
-/* The launches of a kernel or graph at one size, by all threads. */
+/*
+ * A stratum, as in stratified sampling: all threads' launches of one kernel or graph at one size
+ * class. Device time is estimated for each stratum separately, and then added up.
+ */
 struct stratum {
     struct launched *launched;
     int64_t launches;
@@ -153,7 +158,7 @@ static void add_carry(struct launches *launches, const struct record_cuda_carry 
                           carry->first_bucket + i, (int64_t)carry->wraps[i] * (UINT8_MAX + 1));
 }
 
-/* Returns how many of its launches have no device time. */
+/* Returns how many of the stratum's launches have no device time. */
 static int64_t add_device_time(struct launches *launches, const struct stratum *stratum)
 {
     struct pool *pool = launches->merge->profile->pool;

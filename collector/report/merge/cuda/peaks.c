@@ -6,7 +6,7 @@
 
 #include "report/merge/cuda/cuda.h"
 
-/* A process begins or ends. */
+/* The start or end of a process, which adds or removes its peak. */
 struct turn {
     const char *clock; /* instants can be compared only on one clock */
     int64_t instant_ns;
@@ -50,7 +50,10 @@ static int compare_turns(const void *left, const void *right)
     return order ? order : (a->instant_ns > b->instant_ns) - (a->instant_ns < b->instant_ns);
 }
 
-/* Leaves the figures alone if no process has a peak. Then `peaks` is empty again. */
+/*
+ * Sweeps the turns for the most held at once on each clock, and adds those up. Empties `peaks` for
+ * reuse. The outputs are left alone if no process has a peak.
+ */
 static void settle(struct peaks *peaks, int64_t *peak_bytes, bool *is_sum)
 {
     list_sort(peaks->scratch, &peaks->turns, compare_turns);

@@ -1,4 +1,4 @@
-/* What follows from all processes together: the job's length, its ranks, and what it lacks. */
+/* Computed over all processes: the job's wall time, its ranks, and whose counts are incomplete. */
 
 #include "record/process.h"
 #include "report/merge/parts.h"
@@ -61,8 +61,8 @@ static bool parent_succeeded(const struct list *sorted, const struct profile_pro
 }
 
 /*
- * `gpuprof run` marks the workers that a successful job tears down. Without it, they are known by
- * dying idle under a parent that went on to succeed.
+ * Whether a killed process was a worker that a successful job shut down. `gpuprof run` marks those
+ * itself. Without it, the sign is a death outside CUDA under a parent that exited with 0.
  */
 static bool was_torn_down(const struct list *sorted, const struct profile_process *process)
 {
@@ -74,7 +74,7 @@ static bool was_torn_down(const struct list *sorted, const struct profile_proces
            parent_succeeded(sorted, process);
 }
 
-/* Merging profiles changes these counts, so they are worked out anew each time. */
+/* Replaces the `losses` entries under `missed`: merging profiles makes their counts stale. */
 static void replace_losses(struct profile *profile, const int64_t counts[LOSS_COUNT])
 {
     struct list before = profile->missed;

@@ -1,4 +1,4 @@
-/* A record's process: who it is, how it ended and what its threads were in. */
+/* Merges a record's process: its identity, how it ended and what its threads were doing. */
 #include <string.h>
 
 #include "record/process.h"
@@ -36,7 +36,7 @@ static int most_telling_first(const void *left, const void *right)
         return activity_of(a)->rank - activity_of(b)->rank;
     if (!record_doing_name(a->doing) != !record_doing_name(b->doing))
         return record_doing_name(a->doing) ? -1 : 1;
-    /* The longest wait; but outside CUDA, the thread that left it last. */
+    /* The longest wait comes first. Of threads outside CUDA, the one that left CUDA last does. */
     int order = (a->since_ticks > b->since_ticks) - (a->since_ticks < b->since_ticks);
     return activity_of(a) == &activities[ACTIVITY_HOST] ? -order : order;
 }

@@ -8,7 +8,7 @@ enum { LABEL_MAX_RANGES = 12 };
 
 /* One rank, which may have had several processes. */
 struct rank {
-    const struct profile_process *process; /* the one that speaks for it */
+    const struct profile_process *process; /* the one that represents the rank */
     const char *doing;
     const char *region;
     int64_t launches;
@@ -42,7 +42,10 @@ static int by_world_and_rank(const void *left, const void *right)
     return order ? order : compare_numbers(a->start_epoch_ns, b->start_epoch_ns);
 }
 
-/* A rank's helpers inherit its variables, and a restart takes its place. */
+/*
+ * Whether `later` represents the rank better than `best`. Helper processes inherit a rank's
+ * variables, so the one with more launches wins. A restart replaces the process before it.
+ */
 static bool speaks_better(const struct profile_process *later, const struct profile_process *best)
 {
     bool is_restart = process_compare_clocks(later, best) == 0 && later->start_ns >= best->last_ns;
@@ -91,8 +94,9 @@ static int by_rank(const void *left, const void *right)
 }
 
 /*
- * Among ranks in one call, sorted by launches: where half agree on the count, any other count
- * stands out. Where they do not, as in a job that is moving, only a count far from the median does.
+ * Sets `side` for ranks that are in the same call, sorted by launches. If at least half have the
+ * median count, any other count stands out. If not, as in a job that is making progress, only a
+ * count far from the median does.
  */
 static void mark_sides(void *const *ranks, size_t count)
 {
@@ -181,7 +185,7 @@ static struct list make_groups(struct pool *pool, const struct list *ranks)
     return groups;
 }
 
-/* Those that hold a job up have failed, or are behind, or are not waiting like the rest. */
+/* Healthier first. A group that holds a job up has failed, is behind, or is not waiting. */
 static int compare_health(const struct group *a, const struct group *b)
 {
     int order = a->first->has_failed - b->first->has_failed;
@@ -229,7 +233,7 @@ static void add_groups(struct pool *pool, struct profile_world *world, struct li
     world->odd_label = label_of(pool, &odd_ranges);
 }
 
-/* `ranks` are in their order. */
+/* `ranks` are sorted by rank number. */
 static void add_world(struct profile *profile, struct list *ranks)
 {
     struct pool *pool = profile->pool;

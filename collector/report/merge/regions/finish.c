@@ -1,4 +1,4 @@
-/* What needs all records: the order of the region tree, and the sampler's shares. */
+/* Finishes the regions once all records are merged: the tree's order and the sampler's shares. */
 #include <string.h>
 
 #include "base/hash.h"
@@ -10,6 +10,7 @@
 struct branch {
     struct profile_region *region;
     struct list children;
+    /* The outermost region on the path to this one. */
     const struct profile_region *pipeline;
 };
 

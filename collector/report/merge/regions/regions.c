@@ -1,4 +1,4 @@
-/* A record's regions: the threads' tallies, summed up the tree. */
+/* Merges a record's regions: adds up the threads' counters, and children's work into parents. */
 #include "report/merge/sites/sites.h"
 
 #include <string.h>
@@ -225,7 +225,7 @@ static void add_to_parent(struct pool *pool, const struct region_node *node)
     parent->self_ns = parent->self_ns > child->total_ns ? parent->self_ns - child->total_ns : 0;
 }
 
-/* One that was entered only outside the window, or before a reset, has nothing to show. */
+/* A region that was entered only outside the window, or before a reset, has nothing to show. */
 static bool is_shown(const struct region_node *node)
 {
     const struct profile_region *region = &node->region;

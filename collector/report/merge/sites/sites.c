@@ -39,7 +39,7 @@ static struct profile_backtrace *backtrace_of(struct profile *profile, const str
     return found ? found : shape_add(profile->pool, all, &backtrace_shape, &probe);
 }
 
-/* A bit for each kind of call that was only sampled. A stack with no samples may tell of it. */
+/* A bit for each enum stack_use whose figures are estimates. Stacks with no samples count too. */
 static uint32_t sampled_uses(struct list stacks)
 {
     uint32_t uses = 0;
@@ -137,7 +137,7 @@ static const char *describe_frame(struct pool *pool, const struct profile_frame 
     return text_string(&text);
 }
 
-/* nvcc links the CUDA runtime into the program, where only its names give it away. */
+/* nvcc links the CUDA runtime statically, so its frames can be recognised only by their names. */
 static bool is_in_cuda_runtime(const char *function)
 {
     static const char names[][24] = {
@@ -238,7 +238,10 @@ void finish_call_sites(struct profile *profile, bool may_allocate)
     profile_miss(profile, "programs or libraries that are gone or changed: call sites lack names",
                  (int64_t)name_frames(pool, &frames), false);
 
-    /* A site keeps the callers of the first backtrace that reaches it. */
+    /*
+     * A site keeps the callers of the first backtrace merged into it, so the
+     * costliest goes first.
+     */
     list_sort(pool, &all->backtraces, longest_backtrace_first);
     for (size_t i = 0; i < all->backtraces.count; i++) {
         struct profile_backtrace *backtrace = all->backtraces.items[i];

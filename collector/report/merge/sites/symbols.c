@@ -32,7 +32,7 @@ static bool read_section(const struct elf_file *file, const Elf64_Ehdr *header, 
                                                section, sizeof *section) == sizeof *section;
 }
 
-/* The full table, or in a stripped file that of its exports. */
+/* Finds .symtab, or .dynsym in a stripped file, and its string table. */
 static bool find_tables(const struct elf_file *file, Elf64_Shdr *symbols, Elf64_Shdr *strings)
 {
     Elf64_Ehdr header;
@@ -95,7 +95,10 @@ static void apply_symbols(const struct elf_file *file, struct profile_frame *con
     }
 }
 
-/* The path comes from a record, so nothing but the very file that ran is opened. */
+/*
+ * The path comes from an untrusted record, so it is opened only if its
+ * size and mtime still match.
+ */
 static bool name_in_object(struct elf_file *file, struct profile_frame *const *frames, size_t count)
 {
     struct stat info = {0};

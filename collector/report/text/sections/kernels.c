@@ -1,7 +1,7 @@
 /* Kernels and graphs, with their time on the host and on the device apart. */
 #include "report/text/sections/sections.h"
 
-/* One row's figures: a kernel's, or the sum of those that have no row. */
+/* The sums for the kernels or graphs that get no row of their own. */
 struct kernel_row {
     int64_t launches;
     int64_t replayed_launches;

@@ -1,4 +1,7 @@
-/* Device memory: how much, whose, and what was left or in the way. */
+/*
+ * The sections on device memory: usage, VRAM readings, and what was live at
+ * the end or at a failure.
+ */
 #include "report/text/sections/sections.h"
 
 static const char *device_label(const struct document *document, size_t index)
@@ -11,7 +14,7 @@ static const char *device_label(const struct document *document, size_t index)
     const char *label = format_strings(pool, "gpu %s", format_number(pool, device->ordinal));
     if (document->has_many_hosts && process && process->host)
         return format_strings(pool, "%s %s", process->host, label);
-    /* Processes that are each shown one GPU all call theirs 0. */
+    /* Processes that each see a single GPU all number it 0, so the label names the process too. */
     for (size_t i = 0; i < document->profile->cuda.devices.count && process; i++) {
         const struct profile_device *other = document->profile->cuda.devices.items[i];
         if (i != index && other->ordinal == device->ordinal)

@@ -12,7 +12,7 @@ static int longest_then_outermost(const void *a, const void *b)
     return order ? order : larger_first((int64_t)right->path.count, (int64_t)left->path.count);
 }
 
-/* The longest regions, with those that lead to them, in the order of the tree. */
+/* The longest regions and their ancestors, in the order of the tree. */
 static struct list regions_shown(const struct document *document)
 {
     const struct list *all = &document->profile->annotations.regions;

@@ -1,4 +1,7 @@
-/* The parts of the report, and what they are built with. */
+/*
+ * The functions that fill a document with the report's sections, and the
+ * helpers that they share.
+ */
 #ifndef REPORT_TEXT_SECTIONS_SECTIONS_H
 #define REPORT_TEXT_SECTIONS_SECTIONS_H
 
@@ -25,13 +28,13 @@ void section_warn(struct section *section, const char *text);
 void document_alert(struct document *document, enum tone tone, const char *label, const char *text);
 void document_figure(struct document *document, const char *label, const char *value);
 
-/* How many of `count` rows to show. The others go into one last row, so they are never just one. */
+/* How many of `count` rows to show. The rest are summed up in a last row, if two or more. */
 static inline size_t rows_shown(const struct document *document, size_t count, size_t when_brief)
 {
     return document->detail == DETAIL_FULL || count <= when_brief + 1 ? count : when_brief;
 }
 
-/* Starts that last row: "12 more kernels". */
+/* Starts the row that sums up those not shown: "12 more kernels". */
 void table_start_rest(struct table *table, size_t count, const char *many);
 
 /* A sorted copy; the profile's own lists keep their order. */
@@ -40,10 +43,10 @@ struct list sorted_copy(struct pool *pool, const struct list *list,
 
 const char *document_process(const struct document *document, int64_t id);
 
-/* The total, marked where it is an estimate. */
+/* The total device time, with "~" before it if it is an estimate. */
 const char *device_time_label(struct pool *pool, const struct profile_cuda *cuda);
 
-/* NAN where the whole is nothing, or either was not measured. */
+/* part / whole; NAN if `whole` is 0, or if either was not measured. */
 double share_of(int64_t part, int64_t whole);
 
 #endif

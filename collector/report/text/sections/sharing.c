@@ -1,4 +1,4 @@
-/* The six phases, the GPU locks, who waited for whom, and the locks that are left out. */
+/* The sections on GPU sharing: the six phases, GPU locks, who waited for whom, and other locks. */
 #include <string.h>
 
 #include "report/text/sections/sections.h"
