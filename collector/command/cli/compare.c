@@ -39,7 +39,7 @@ static int run_both(struct judge *judge, const struct job_request jobs[SIDES],
         const char *stopped = profiles[side] ? profiles[side]->series.summary->stopped : NULL;
         if (stopped && strcmp(stopped, STOPPED_INTERRUPTED) == 0)
             return exit_code;
-        /* Where one side has failed, the other was only cut short. */
+        /* If one command failed, the other's series was merely cut short, so it is left out. */
         if (!profiles[side])
             verdict_add_error(judge->verdict, "/bin/sh could not be started");
         else if (exit_code == 0 || stopped)

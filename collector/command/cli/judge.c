@@ -144,7 +144,10 @@ int judge_finish(struct judge *judge)
     bool to_file = flags->output && strcmp(flags->output, "-") != 0;
     bool written = !to_file || write_to(flags->output, verdict, flags->format);
     enum verdict_format format = to_file ? VERDICT_TEXT : flags->format;
-    /* Errors have been said. But what `compare` took many runs to find is not thrown away. */
+    /*
+     * Errors went to stderr above. Text is printed with them only for `compare`, whose findings
+     * took many runs to get.
+     */
     if (format != VERDICT_TEXT || verdict->status != STATUS_ERROR ||
         (judge->options.interleaved && verdict->checks > 0))
         written &= write_to(NULL, verdict, format);

@@ -35,7 +35,7 @@ const struct flag *judge_flag_table(struct pool *pool, const struct flag *own,
 struct judge judge_begin(struct pool *pool, const struct usage *usage,
                          const struct judge_flags *flags);
 
-/* Adds the profile to a side, or an error if no verdict may rest on it. */
+/* Adds the profile to `side` (OLD or NEW), or an error to the verdict if it cannot be judged. */
 void judge_add_profile(struct judge *judge, int side, struct profile *profile, const char *name);
 
 /* Judges, writes the verdict, and returns the exit code. */

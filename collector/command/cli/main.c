@@ -58,7 +58,10 @@ static int dispatch(const char *name, int argc, char **argv)
     return EXIT_BAD_INPUT;
 }
 
-/* Else a file that we open could take the place of a stream, and get its messages. */
+/*
+ * Fills any of descriptors 0 to 2 that is closed. Otherwise a file that we open could get that
+ * number, and with it our messages.
+ */
 static void hold_closed_streams(void)
 {
     int fd;

@@ -31,7 +31,7 @@ static bool is_plain_switch(const struct option_spec *spec)
     return spec->is_switch && !*spec->words[2];
 }
 
-/* `own`, and a flag for each option that has one. */
+/* The `count` flags in `own`, followed by one for each GPUPROF_ option that has a flag. */
 static const struct flag *all_flags(struct run *run, const struct flag *own, size_t count)
 {
     static const char *const value_names[OPTION_COUNT] = {
@@ -77,7 +77,7 @@ static bool save_json(const struct run *run, const struct profile *profile)
     json_write(&json, &profile_shape, profile);
     if (cli_save(run->json_path, &json))
         return true;
-    /* The job may have run for days. */
+    /* Try a temporary folder rather than lose the profile: the job may have run for days. */
     const char *folder = temporary_folder(run->pool, false);
     const char *spare = folder ? pool_printf(run->pool, "%s/profile.json", folder) : NULL;
     if (spare && cli_save(spare, &json))
@@ -105,7 +105,7 @@ static void print_report(const struct run *run, const struct profile *profile)
             "PROGRAM'");
 }
 
-/* Ending a stuck job can take long, or end us too, so what is known is put out first. */
+/* Ending a stuck job can take long or kill us too, so the profile is saved and printed first. */
 static void on_stuck(const struct profile *profile, void *context)
 {
     struct run *run = context;

@@ -24,7 +24,7 @@ static bool is_word_character(char c)
     return isalnum((unsigned char)c);
 }
 
-/* Whether the character at `at` could open markup. The rest stay bare, so that the source reads. */
+/* Whether the character at `at` could open markup. Others stay unescaped, for a readable source. */
 static bool needs_backslash(const char *start, const char *at)
 {
     if (*at == '_')
@@ -37,7 +37,7 @@ static bool needs_backslash(const char *start, const char *at)
     return strchr("\\`*[]<>|~&#$", *at) != NULL;
 }
 
-/* Forges link these in plain text, escaped or not: an address, @someone, #123. */
+/* Sites such as GitHub turn these into links even when escaped: a URL, @someone, #123. */
 static bool starts_a_link(const char *start, const char *at)
 {
     if (*at == '@' || *at == '#')

@@ -1,4 +1,4 @@
-/* Keeps names from the program as text in markup. Each takes any bytes, and gives one line. */
+/* Escapes names from the profiled program for markup. Each takes any bytes, and adds one line. */
 #ifndef COMMAND_EXPORT_ESCAPE_H
 #define COMMAND_EXPORT_ESCAPE_H
 

@@ -1,4 +1,4 @@
-/* The writers behind export_find. None of them heeds the style. */
+/* The writer of each export format, for the table in export.c. All of them ignore `style`. */
 #ifndef COMMAND_EXPORT_FORMATS_H
 #define COMMAND_EXPORT_FORMATS_H
 

@@ -1,3 +1,4 @@
+/* The report as Markdown. */
 #include "command/export/markdown.h"
 
 #include "command/export/escape.h"

@@ -1,3 +1,4 @@
+/* A table in Markdown, for the report, the gate's verdict and `gpuprof diff`. */
 #include "command/export/escape.h"
 #include "command/export/markdown.h"
 #include "report/labels/symbol.h"

@@ -16,7 +16,7 @@ const char *metrics_label(struct pool *pool, const char *key, const char *value)
     return text_string(&label);
 }
 
-/* Exact, with no zeroes at the end. */
+/* Nanoseconds as exact decimal seconds, with no trailing zeroes. */
 static const char *seconds(struct pool *pool, int64_t ns)
 {
     struct text text = {.pool = pool};

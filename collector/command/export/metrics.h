@@ -32,7 +32,10 @@ const char *metrics_label(struct pool *pool, const char *key, const char *value)
 void metrics_add(struct metrics *metrics, struct metric_family family, const char *labels,
                  int64_t value);
 
-/* A series for each of the largest entries, whose names are labels, and one for all others. */
+/*
+ * Adds a series for each of the METRICS_MOST_SERIES largest sums, whose names are their labels. The
+ * others are summed into one series with `rest_labels`.
+ */
 void metrics_add_largest(struct metrics *metrics, struct metric_family family,
                          struct name_sums *sums, const char *rest_labels);
 

@@ -112,7 +112,10 @@ static void add_trace(struct writer *writer, const struct profile_trace *trace,
     }
 }
 
-/* When the exact events on a device's memory begin; before that only its coarse history is left. */
+/*
+ * The offset from which the trace has this device's memory events; INT64_MAX if it has none. The
+ * coarser memory history is drawn only before that.
+ */
 static int64_t exact_from(const struct writer *writer, const struct profile_memory_history *history)
 {
     const struct list *traces = &writer->profile->timeline.traces;
@@ -188,7 +191,7 @@ static void add_processes(struct writer *writer)
     }
 }
 
-/* Perfetto shows no metadata on the timeline, so the loss also stands where the events begin. */
+/* Perfetto's timeline shows no metadata, so a notice at the first event tells of lost ones. */
 static void add_loss(struct writer *writer, const struct profile_trace *trace)
 {
     struct pool *pool = writer->pool;

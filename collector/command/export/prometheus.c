@@ -1,5 +1,4 @@
-/* A job's metrics, for node_exporter's textfile collector. No label names a pid, a rank or a run.
- */
+/* A job's metrics, for node_exporter's textfile collector. No label has a pid, rank or run. */
 #include "command/export/formats.h"
 #include "command/export/metrics.h"
 #include "command/export/span.h"

@@ -1,4 +1,4 @@
-/* What the timelines share: the stretch of time that they cover, and each lock's spans. */
+/* What the HTML and Perfetto timelines share: the job's time span, and the spans of each lock. */
 #ifndef COMMAND_EXPORT_SPAN_H
 #define COMMAND_EXPORT_SPAN_H
 
@@ -16,7 +16,7 @@ struct job_span job_span_of(const struct profile *profile);
 /* An instant as nanoseconds from the span's start, kept within the span. */
 int64_t job_span_offset(const struct job_span *span, int64_t epoch_ns);
 
-/* The offset of the process's end; that of the span's own where it is unknown. */
+/* The offset of the process's end; the span's length if that is unknown. */
 int64_t job_span_process_end(const struct job_span *span, const struct profile_process *process);
 
 /* An entry for each lock's path, with its spans by their start. The most awaited comes first. */

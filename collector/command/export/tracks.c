@@ -64,8 +64,7 @@ struct track *track_new(struct trace_file *file, int64_t pid, int64_t tid, const
     return track;
 }
 
-/* Slices come by their start. One fits after those that are open or, if it may nest, within them.
- */
+/* Slices arrive in order of start. One fits after the open ones or, if it may nest, inside. */
 static bool track_take(struct track *track, const struct slice *slice, bool may_nest)
 {
     while (track->depth > 0 && track->ends[track->depth - 1] <= slice->start_ns)

@@ -11,7 +11,7 @@
 /* Above any pid or tid that Linux gives out. */
 enum { MADE_UP_IDS = 1 << 22 };
 
-/* `out` ends inside the array of events. */
+/* A trace being written. `out` ends inside the open "traceEvents" array. */
 struct trace_file {
     struct text *out;
     int64_t made_up_ids;
@@ -47,7 +47,10 @@ const char *quoted(struct pool *pool, const char *name);
 void name_process(struct trace_file *file, int64_t pid, const char *name);
 struct track *track_new(struct trace_file *file, int64_t pid, int64_t tid, const char *name);
 
-/* Slices must come by their start. This one is false, and adds nothing, if it would not nest. */
+/*
+ * Add slices in order of their start. track_add returns false, and adds nothing, if the slice would
+ * not nest. lanes_add always finds or makes a lane for it.
+ */
 bool track_add(struct trace_file *file, struct track *track, const struct slice *slice);
 void lanes_add(struct trace_file *file, struct lanes *lanes, const struct slice *slice);
 

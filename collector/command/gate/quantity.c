@@ -38,7 +38,7 @@ enum { UNIT_WORD_COUNT = sizeof unit_words / sizeof *unit_words, MAX_NUMBER_BYTE
 struct number {
     char plain[MAX_NUMBER_BYTES + 1]; /* as strtod wants it */
     size_t length;
-    bool point_may_group; /* 1.500 */
+    bool point_may_group; /* the point may be a thousands separator, as in 1.500 */
 };
 
 static const char *take(struct number *number, const char *at, size_t length)
@@ -91,8 +91,7 @@ static const char *unknown_unit(struct pool *pool, const char *text, const char 
         text);
 }
 
-/* "m" and "d" are units only where a time is wanted: as a count or a size, 5M is no five minutes.
- */
+/* "m" and "d" are units only where a time is wanted: 5M as a count must not mean five minutes. */
 static const struct unit_word *unit_called(const char *word, enum unit wanted)
 {
     for (const struct unit_word *unit = unit_words; unit < unit_words + UNIT_WORD_COUNT; unit++)

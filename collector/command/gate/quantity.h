@@ -20,7 +20,7 @@ struct quantity {
 const char *quantity_parse(struct pool *pool, const char *text, enum unit wanted,
                            struct quantity *quantity);
 
-/* The same for a flag, where a number with no unit is in seconds. False if it is no time. */
+/* Parses a flag's time, where a number with no unit is in seconds. False if it is not a time. */
 bool duration_parse(struct pool *pool, const char *text, double *ns);
 
 /* Rounded, for people. NAN gives "-". */

@@ -15,7 +15,10 @@ void side_add(struct pool *pool, struct side *side, struct profile *profile)
     if (runs->count > 1)
         return;
 
-    /* A lone run is the top level. That is what people read, and what they edit in a baseline. */
+    /*
+     * A single run is read from the profile's top level, not from `runs`: the top level is what
+     * people read, and what they edit in a baseline.
+     */
     struct profile_run *run = shape_new(pool, &run_shape);
     run->measured = true;
     run->wall_ns = profile->wall_ns;

@@ -1,4 +1,7 @@
-/* One side of a comparison: the measured runs in one or more profiles of the same job. */
+/*
+ * A side is one half of a comparison: the measured runs of the baseline (OLD) or those that are
+ * judged against it (NEW). They may come from several profiles of the same job.
+ */
 #ifndef COMMAND_GATE_SIDE_H
 #define COMMAND_GATE_SIDE_H
 
@@ -15,7 +18,7 @@ struct side {
 /* Adds the profile's measured runs. A profile that lists no runs is one run itself. */
 void side_add(struct pool *pool, struct side *side, struct profile *profile);
 
-/* NULL, or why no verdict may rest on the profile, without its subject: "is empty". */
+/* NULL, or why the profile cannot be judged, worded to follow its name: "is empty". */
 const char *profile_why_unfit(struct pool *pool, const struct profile *profile);
 
 bool cuda_has_work(const struct profile_cuda *cuda);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A few runs may agree by luck or by rounding. No run is taken to be surer than this. */
+/* A floor on the standard deviation of the logarithms: a few runs may agree by luck or rounding. */
 #define LEAST_SPREAD 0.001
 
 /* In standard errors: the normal quantile that gives a planned test 80% power. */
@@ -139,7 +139,7 @@ static struct estimate estimate_from(struct centre old, struct centre difference
     };
 }
 
-/* Of one more than each value, since a count may be 0. */
+/* log(1 + value), since a count may be 0. */
 static struct sample logarithms(struct pool *pool, struct sample sample)
 {
     struct sample logs = {pool_array(pool, sample.count, sizeof(double)), sample.count};
@@ -163,7 +163,10 @@ struct estimate estimate_change(struct pool *pool, struct sample old, struct sam
     if (!(flags & ESTIMATE_PAIRED))
         return apart;
 
-    /* Pairing removes drift, but with no drift it only costs freedom. The choice doubles p. */
+    /*
+     * Pairing removes drift, but without drift it only costs degrees of freedom. So the narrower
+     * interval is used, and the p-value is doubled to pay for having tried both.
+     */
     for (size_t i = 0; i < runs; i++)
         new.values[i] -= old.values[i];
     struct estimate paired = estimate_from(a, centre_of(pool, new, flags), runs);

@@ -12,7 +12,7 @@
 
 #include "base/pool.h"
 
-/* The chance that either end of an interval is wrong. */
+/* The probability in each tail of a 95% interval. */
 #define STATS_TAIL 0.025
 
 struct sample {
@@ -22,7 +22,7 @@ struct sample {
 
 struct estimate {
     double old; /* a typical old value: the one that `change` starts from */
-    /* These four are logarithms of new over old. */
+    /* On the scale of log(new / old): the change, its 95% interval and its standard error. */
     double change;
     double low;
     double high;
@@ -43,9 +43,9 @@ struct estimate estimate_change(struct pool *pool, struct sample old, struct sam
                                 unsigned flags);
 
 /*
- * How many runs a side would need for the interval to clear `threshold`, with a rise significant at
- * `level`, four times in five, if the change and the spread stay as they are. 0 if `most` would not
- * do.
+ * How many runs a side would need, at 80% power, for the interval to clear `threshold` and for
+ * a rise to be significant at `level`, if the change and the spread stay as they are. 0 if
+ * `most` runs would not do.
  */
 size_t estimate_runs_needed(const struct estimate *estimate, double threshold, double level,
                             size_t most);

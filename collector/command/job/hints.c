@@ -79,7 +79,10 @@ static const char *folder(const struct hinting *hinting)
     return hinting->setup->dir_is_temporary ? "DIR" : hinting->setup->dir;
 }
 
-/* `before` opens each flag. With `by_name`, the launcher takes an option's value from its own. */
+/*
+ * The flags that pass gpuprof's variables on, each starting with `before`. With `by_name`, GPUPROF_
+ * variables go without a value, since the launcher copies it from its own environment.
+ */
 static const char *variable_flags(struct hinting *hinting, const char *before, bool by_name)
 {
     struct pool *pool = hinting->pool;

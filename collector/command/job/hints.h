@@ -1,4 +1,4 @@
-/* Launchers that start programs out of the preload's reach, and the flags that bring them back. */
+/* Hints for launchers that drop LD_PRELOAD (docker, ssh, mpirun): the flags that pass it on. */
 #ifndef COMMAND_JOB_HINTS_H
 #define COMMAND_JOB_HINTS_H
 

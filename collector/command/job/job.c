@@ -20,7 +20,10 @@
 /* A process that is stuck in the driver may outlast even SIGKILL. */
 #define KILL_PATIENCE_NS UINT64_C(5000000000)
 
-/* Looks take at most one part in this many of a core, however large the job. */
+/*
+ * A look polls the job's records. Looks use at most 1/LOOK_SHARE of a
+ * core, however large the job.
+ */
 enum { LOOK_SHARE = 50 };
 
 struct job {
@@ -42,7 +45,7 @@ static void reap(struct job *job)
     descendants_reap(&job->descendants, &job->watch, &job->signals.witness);
     if (job->descendants.program || !job->signals.witness)
         return;
-    /* From here on, any child that is left is an orphan. */
+    /* The program has ended. Stop the signal witness, so that any child left is a job's orphan. */
     signals_stop_witness(&job->signals);
     descendants_reap(&job->descendants, &job->watch, &job->signals.witness);
 }
@@ -116,7 +119,7 @@ static const char *why_stuck(struct job *job)
     return NULL;
 }
 
-/* These two return why the job must be ended, or NULL. */
+/* This and follow_orphans return why the job must be ended ("timeout" or "stall"), or NULL. */
 static const char *follow_program(struct job *job)
 {
     const char *stuck = NULL;
@@ -228,7 +231,10 @@ static void follow(struct job *job)
     signals_start_witness(&job->signals);
     index_add(job->pool, &job->descendants.bystanders, (uint64_t)job->signals.witness,
               &job->signals);
-    /* Each process that is watched takes two descriptors. The program keeps the limit it had. */
+    /*
+     * Each live record takes two descriptors. The program has started, so it
+     * keeps the old limit.
+     */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

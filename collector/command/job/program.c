@@ -155,7 +155,7 @@ static void inspect_elf(struct pool *pool, int fd, struct program *program)
         obstruct(program, "is built on musl, and libgpuprof.so needs glibc", "build it on glibc");
 }
 
-/* The loader then runs in secure mode, and ignores LD_PRELOAD. */
+/* A program that gains privileges is loaded in secure-execution mode, which ignores LD_PRELOAD. */
 static bool gains_privileges(const char *path, const struct stat *info)
 {
     struct statvfs mount;

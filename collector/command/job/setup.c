@@ -92,7 +92,10 @@ static bool is_one_rank(const struct launcher_place *place)
     return place->rank >= 0 && place->world_size != 1;
 }
 
-/* Commands that a launcher starts once for each rank share the name, and differ in the part. */
+/*
+ * A run id is NAME#UNIQUE if it was given or this is one of several ranks: the `gpuprof run`
+ * commands of one job then share NAME. Otherwise it is the time and a random number.
+ */
 static const char *make_run_id(struct pool *pool, const struct launcher_place *place)
 {
     uint32_t unique;
@@ -168,7 +171,7 @@ bool setup_make(struct pool *pool, const char *dir, struct setup *setup)
     return true;
 }
 
-/* Ours goes last, since some libraries must be first; another copy of ours would count twice. */
+/* Our library goes last, since some must be first. Another copy of it would count calls twice. */
 static const char *preload_with(struct pool *pool, const char *library)
 {
     const char *kept = "";
@@ -194,7 +197,7 @@ void setup_export(struct pool *pool, const struct setup *setup)
     export_option(OPTION_DIR, setup->dir);
     export_option(OPTION_SPOOL, setup->spool);
     export_option(OPTION_RUN_ID, setup->run_id);
-    /* A shared ASan runtime aborts behind any preload, and a script or `make` may start one. */
+    /* A shared ASan runtime aborts unless it is loaded first, and any descendant may use one. */
     const char *asan = getenv("ASAN_OPTIONS");
     if (!asan || !*asan)
         setenv("ASAN_OPTIONS", ASAN_ANY_ORDER, true);

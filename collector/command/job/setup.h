@@ -10,8 +10,9 @@ enum { SETUP_ROOM_BYTES = 16 << 20 };
 struct setup {
     const char *library;
     const char *run_id;
-    const char *dir;   /* absolute; NULL if no folder at all could be made */
-    const char *spool; /* where the files are mapped, if not in `dir`; else NULL */
+    const char *dir; /* absolute; NULL if no folder at all could be made */
+    /* A local folder for the records, if they cannot be mapped in `dir`; or NULL. */
+    const char *spool;
     bool dir_is_temporary;
     bool is_one_rank;        /* a launcher started this command for each rank */
     struct list temporaries; /* paths of the folders to remove, outer ones first */
@@ -26,7 +27,7 @@ const char *temporary_folder(struct pool *pool, bool in_memory);
 /* `dir` may be NULL. False, after a message, if there is no library. */
 bool setup_make(struct pool *pool, const char *dir, struct setup *setup);
 
-/* Puts it into this process's environment: for the child that becomes the program. */
+/* Sets LD_PRELOAD and the other variables. Call it in the child that becomes the program. */
 void setup_export(struct pool *pool, const struct setup *setup);
 
 void setup_remove(const struct setup *setup);

@@ -25,7 +25,7 @@ void signals_start(struct signals *signals)
     sigaddset(&signals->caught, SIGPIPE);
     sigaddset(&signals->caught, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &signals->caught, &signals->mask_before);
-    /* Were it ignored, the kernel would discard the program's exit status. */
+    /* With SIGCHLD ignored, the kernel would discard the program's exit status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->child_action_before);
 }
 
@@ -38,7 +38,7 @@ void signals_restore(const struct signals *signals)
 /* Answers, for each signal number that it is sent, whether it has had that signal too. */
 __attribute__((noreturn)) static void be_witness(int fd)
 {
-    /* Under another name, `pkill gpuprof` does not pass for a signal to the group. */
+    /* Renamed, so that `pkill gpuprof` misses the witness and is not taken for a group signal. */
     prctl(PR_SET_NAME, "signal-witness");
     memset(program_invocation_name, '-', strlen(program_invocation_name));
     for (int stream = 0; stream <= STDERR_FILENO; stream++)
@@ -93,7 +93,7 @@ static bool reached_group(struct signals *signals, const siginfo_t *info)
     return had_it || is_from_keyboard;
 }
 
-/* One that was ignored when we started, as under nohup, asks nothing. */
+/* A signal that was ignored when we started, as under nohup, is no request to stop. */
 static bool asks_to_stop(int number)
 {
     struct sigaction action;

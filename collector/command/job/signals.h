@@ -29,10 +29,10 @@ struct signal_event {
 
 void signals_start(struct signals *signals);
 
-/* As they were before, for the child that becomes the program. */
+/* Restores the signal mask and the SIGCHLD action, as the program should inherit them. */
 void signals_restore(const struct signals *signals);
 
-/* Call it once the program has started: what the group got before then, the program missed. */
+/* Call it after the program has started, so that the witness gets no signal the program missed. */
 void signals_start_witness(struct signals *signals);
 void signals_stop_witness(struct signals *signals);
 

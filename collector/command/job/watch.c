@@ -64,7 +64,7 @@ void watch_start(struct watch *watch, const struct setup *setup)
         name_of(watch, path_base_name(paths.items[i]))->is_earlier = true;
 }
 
-/* A process on another host may have been given the run's name by hand, without our part. */
+/* A process on another host may have been given the run id by hand, without our "#" suffix. */
 static bool is_ours(const struct watch *watch, const struct record_file *file)
 {
     const char *ours = watch->setup->run_id, *its = file->identity.run_id;
@@ -132,7 +132,7 @@ static int wait_status_of(const struct watch *watch, const struct live_record *l
 static void retire(struct watch *watch, struct live_record *live, uint64_t now_ns)
 {
     live_record_mark_gone(live, wait_status_of(watch, live), now_ns);
-    /* A copy of ours may have replaced the last one that the process made itself. */
+    /* Copy again if we ever did: our older copy may have overwritten the process's final one. */
     bool needs_copy = live->is_copied || access(live->file->path, F_OK) == 0;
     if (watch->setup->spool && needs_copy && copy(watch, live))
         unlink(live->file->path);

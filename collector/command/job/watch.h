@@ -12,10 +12,10 @@
 struct watch {
     struct pool pool;
     const struct setup *setup;
-    struct index names;    /* of the files that have been met */
+    struct index names;    /* of struct name: the record files seen so far */
     struct index statuses; /* of the children that were reaped, by pid */
     struct list all;       /* of struct live_record */
-    struct list open;      /* those of them that may still change */
+    struct list open;      /* those in `all` that may still change */
     struct list running;   /* those of the open ones that can be read */
     uint64_t gpu_calls;    /* of all processes so far */
     size_t waiting;        /* processes that are inside a CUDA call or wait for a lock */
@@ -26,9 +26,10 @@ struct watch {
     bool copy_failed;
 };
 
-/* Before the job starts. */
+/* Call it before the job starts: record files that exist already are ignored from then on. */
 void watch_start(struct watch *watch, const struct setup *setup);
 
+/* Polls once: opens new record files, rereads the open ones, and marks processes that have died. */
 void watch_look(struct watch *watch);
 
 /* Tells how a child of this process ended. */

@@ -68,7 +68,7 @@ static void locate(struct live_record *live)
                         state.start_jiffies != file->identity.start_jiffies;
         return;
     }
-    /* Where it could not be seen at first, another search would not find it either. */
+    /* If the first search of /proc did not find the process, another would not either. */
     if (live->was_sought)
         return;
     live->was_sought = true;
@@ -119,7 +119,7 @@ void live_record_mark_gone(struct live_record *live, int wait_status, uint64_t n
         return;
     struct record_header *header = (struct record_header *)live->record.header;
     if (wait_status >= 0 && WIFEXITED(wait_status)) {
-        /* It may have left by a system call of its own, which the library does not see. */
+        /* It may have exited by a raw system call, which the library does not see. */
         header->end_ns = header->end_ns ? header->end_ns : now_ns;
         header->end = RECORD_END_EXIT;
         header->exit_code = WEXITSTATUS(wait_status);

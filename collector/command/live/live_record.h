@@ -1,5 +1,7 @@
-/* The record of a process on this host while it is written: `gpuprof run` reads, marks and copies
- * it. */
+/*
+ * The record of a process on this host, while that process is still writing it. `gpuprof run` polls
+ * it, notes the process's death in it, and copies it out of the spool.
+ */
 #ifndef COMMAND_LIVE_LIVE_RECORD_H
 #define COMMAND_LIVE_LIVE_RECORD_H
 
@@ -8,7 +10,10 @@
 #include "command/records/mapping.h"
 #include "command/records/record_file.h"
 
-/* Its address lasts for the whole job. Those of its entries last until the next look. */
+/*
+ * The struct stays in place for the whole job. Pointers into the record are valid only until the
+ * next live_record_look, which may remap the file.
+ */
 struct live_record {
     /*
      * Indexed anew at each look, so that it has the entries made meanwhile. The mapping is shared:
@@ -21,11 +26,11 @@ struct live_record {
     struct mapping mapping;
     struct pool pool;         /* of the latest look */
     struct record_file *file; /* its header and identity are as of the last look */
-    int fd;                   /* outlasts the name, which a process removes from a spool */
+    int fd;                   /* stays valid after the process unlinks its spool file */
     int pidfd;
     uint64_t gpu_calls;
     bool is_waiting; /* inside a CUDA call, or for a lock */
-    bool was_sought; /* in /proc */
+    bool was_sought; /* /proc has been searched for the process */
     bool is_gone;
     bool is_copied;
 };
@@ -42,7 +47,7 @@ int live_record_wait_status(const struct live_record *live);
 /* Notes the death in the record. `wait_status` may be -1. */
 void live_record_mark_gone(struct live_record *live, int wait_status, uint64_t now_ns);
 
-/* Puts the record into `folder` in one step. False sets errno. */
+/* Copies the record into `folder` atomically. False sets errno. */
 bool live_record_copy(struct live_record *live, const char *folder);
 
 /* May be repeated. */

@@ -1,4 +1,4 @@
-/* One record file that the sampler watches, mapped for writing. */
+/* A process that the sampler samples, through its record file, which is mapped for writing. */
 #ifndef COMMAND_LIVE_SAMPLED_PROCESS_H
 #define COMMAND_LIVE_SAMPLED_PROCESS_H
 
@@ -21,14 +21,14 @@ struct sampled_process {
     enum sampled_state state;
 
     struct mapping mapping;
-    struct pool pool; /* of the latest reading */
+    struct pool pool; /* of the latest sampled_refresh */
     const struct record_header *header;
     struct list threads;
     struct index regions;
     const struct window_state *window; /* NULL for one that is always open */
     struct mapping shared_window;
     struct sampling sampling;
-    bool is_behind; /* a thread is in a region that was made since */
+    bool is_behind; /* a thread is in a region that is newer than `regions` */
     pid_t pid;      /* as this process sees it; 0 if it cannot */
     uint64_t checked_ns;
 };

@@ -1,4 +1,4 @@
-/* Parsed JSON to a struct, by its shape. */
+/* Fills a struct from parsed JSON, as its shape describes, and validates each value. */
 #ifndef COMMAND_LOAD_FIELDS_H
 #define COMMAND_LOAD_FIELDS_H
 

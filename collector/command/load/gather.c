@@ -61,7 +61,7 @@ static const char *add_record(struct gathering *gathering, const struct record_f
 {
     struct live_record live = {0};
     struct record *record = &live.record;
-    /* Asked first: a process that ends in between is then not taken for a killed one. */
+    /* Check liveness before reading: a process that exits in between must not look killed. */
     enum record_liveness liveness = PROCESS_UNKNOWN;
     if (file->is_identified && file->header.end != RECORD_END_EXIT)
         liveness = proc_locate(&file->identity, file->header.pid, &live.pid);

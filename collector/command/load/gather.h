@@ -8,7 +8,7 @@
 struct gathering {
     struct profile *profile;
     bool quiet;      /* faults go under `missed` alone, not to stderr too */
-    bool is_watched; /* the holders of locks are in the records already */
+    bool is_watched; /* `gpuprof run` has noted the locks' holders in the records already */
 };
 
 /* Adds `files`, of struct record_file, by rank and start. Returns how many could be read. */

@@ -190,7 +190,10 @@ static bool add_path(struct inputs *inputs, const char *path)
     return true;
 }
 
-/* A process cannot be taken out of a profile, so it is the record that gives way. */
+/*
+ * Drops the records of processes that a given profile has too, so that none counts twice. A process
+ * cannot be subtracted from a profile.
+ */
 static void drop_saved_records(struct inputs *inputs)
 {
     size_t kept = 0;

@@ -11,7 +11,7 @@
 struct run_choice {
     const char *run_id;
     bool all;
-    bool is_live; /* for a view that asks again and again: it says nothing, and follows a series */
+    bool is_live; /* for `top`: prints no messages, and reads a series' records, not its JSON */
 };
 
 /*

@@ -79,7 +79,7 @@ static const char *check_version(struct pool *pool, json_t *root)
     return NULL;
 }
 
-/* Whoever holds a process id uses it as an index. */
+/* Process ids are used as indexes into `processes`, so each must equal its position. */
 static const char *check_process_ids(struct pool *pool, json_t *processes)
 {
     for (size_t i = 0; i < json_array_size(processes); i++) {

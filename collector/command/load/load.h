@@ -9,19 +9,18 @@ enum {
     LOAD_MAX_DEPTH = 32,
 };
 
-/* What stands for a count, size or time whose key the file lacks, though it may not be null. */
+/* The value to use if the file lacks the key of a count, size or time that is not nullable. */
 enum load_absent {
-    ABSENT_IS_ZERO, /* the profile keeps to its shapes, as the views expect */
+    ABSENT_IS_ZERO, /* for the views, which expect no null in such a field */
     ABSENT_IS_NULL, /* for the gate, which must not take a missing number for 0 */
 };
 
-/* These return NULL and a whole sentence in `error`, which names the file. "-" is standard input.
- */
+/* On failure these return NULL, and a sentence in `error` that names the file. "-" is stdin. */
 struct profile *load_profile(struct pool *pool, const char *path, const char **error);
 struct profile *load_profile_as(struct pool *pool, const char *path, enum load_absent absent,
                                 const char **error);
 
-/* The same for a file's content. Here `error` lacks its subject: "is not a gpuprof profile". */
+/* As load_profile_as, from memory. `error` names no file: "is not a gpuprof profile". */
 struct profile *load_profile_bytes(struct pool *pool, const void *bytes, size_t length,
                                    enum load_absent absent, const char **error);
 

@@ -1,5 +1,4 @@
-/* The JSON Schema of a shape. It allows keys that it does not list, since later releases add some.
- */
+/* The JSON Schema of a shape. It allows unlisted keys, since later releases add some. */
 #ifndef COMMAND_LOAD_SCHEMA_H
 #define COMMAND_LOAD_SCHEMA_H
 

@@ -1,4 +1,7 @@
-/* NVML comes with the driver, so it is looked for at run time, and needs no header to build. */
+/*
+ * Reads the GPUs' state from NVML. It comes with the driver, so it is loaded at run time, and the
+ * build needs no NVML header.
+ */
 #include <dlfcn.h>
 
 #include "command/machine/host.h"
@@ -39,7 +42,7 @@ static int64_t used_bytes(void *library, void *device)
                                                          : PROFILE_NULL;
 }
 
-/* Given no room, every version of the call tells the count alone. */
+/* Called with no buffer, every version of this function returns just the count. */
 static int64_t compute_processes(void *library, void *device)
 {
     static const char *const names[] = {"nvmlDeviceGetComputeRunningProcesses_v3",

@@ -18,7 +18,7 @@
 /* The kernel's fixed inode for the namespace from which every process can be seen. */
 #define INITIAL_PID_NAMESPACE UINT64_C(0xEFFFFFFC)
 
-/* A /proc that was mounted in another pid namespace has other processes under our numbers. */
+/* Whether /proc belongs to our pid namespace. If not, its pids name other processes than ours. */
 static bool proc_is_ours(void)
 {
     static _Thread_local bool confirmed;
@@ -110,7 +110,10 @@ static pid_t find_in_container(const struct record_process *identity, pid_t own_
         if (state->has_ended || state->start_jiffies != identity->start_jiffies ||
             innermost_pid(state->pid) != own_pid)
             continue;
-        /* Another user's namespace is not for us to see. */
+        /*
+         * 0 means that we may not read it, as for another user's process. That
+         * counts as a match.
+         */
         uint64_t namespace = namespace_at(pool_printf(&pool, "/proc/%d/ns/pid", state->pid));
         if (namespace == 0 || namespace == identity->pid_namespace)
             found = state->pid;
@@ -168,7 +171,7 @@ size_t proc_signal_descendants(int signal, const struct index *spared)
     pid_t self = getpid();
     for (size_t i = 0; i < processes.count; i++) {
         const struct proc_state *state = processes.items[i], *ancestor = state;
-        /* The list is no snapshot, so a reused pid could close a circle. */
+        /* /proc is not read atomically, so a reused pid could form a cycle: bound the steps. */
         for (size_t steps = 0; ancestor && ancestor->parent != self; steps++)
             ancestor = steps < processes.count
                            ? index_find(&by_pid, (uint64_t)ancestor->parent, NULL, NULL)

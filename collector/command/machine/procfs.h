@@ -24,7 +24,7 @@ bool proc_is_local(const struct record_process *identity);
 /* False inside a container, and where /proc hides the processes of other users. */
 bool proc_sees_whole_host(void);
 
-/* Whether it is also in our pid namespace. */
+/* Whether the process is local (proc_is_local) and in our pid namespace. */
 bool proc_shares_our_pids(const struct record_process *identity);
 
 /*

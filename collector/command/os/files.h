@@ -7,8 +7,8 @@
 #include "base/text.h"
 
 /*
- * Adds the file's bytes to `out`. "-" is standard input. Returns NULL, or what is wrong, without
- * its subject: "is a folder".
+ * Adds the file's bytes to `out`. "-" is standard input. Returns NULL, or what is wrong, worded to
+ * follow the file's name: "is a folder".
  */
 const char *file_read(struct text *out, const char *path, size_t max_bytes);
 

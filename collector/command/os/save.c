@@ -33,7 +33,7 @@ static mode_t default_mode(void)
     return 0666 & ~mask;
 }
 
-/* The temporary name is hidden and has no ending that a collector of files looks for. */
+/* The temporary file is hidden and has no suffix, so that readers such as node_exporter skip it. */
 static int save_by_rename(const char *path, mode_t mode, const struct text *document)
 {
     const char *slash = strrchr(path, '/');
@@ -54,7 +54,7 @@ static int save_by_rename(const char *path, mode_t mode, const struct text *docu
     return error;
 }
 
-/* Such as /dev/stdout: whatever it leads to is open elsewhere, and must keep its place. */
+/* A path such as /dev/fd/3. Its file is open elsewhere, so it must not be replaced by a rename. */
 static bool names_a_descriptor(const char *path)
 {
     return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
@@ -72,13 +72,13 @@ static int save_by_name(const char *path, const struct text *document)
     if (!realpath(path, target) || access(target, W_OK) != 0)
         return errno;
     int error = save_by_rename(target, info.st_mode & 0777, document);
-    /* A writable file in a closed folder, or one that is mounted into a container on its own. */
+    /* Renaming fails if the folder is not writable, or the file is a bind mount in a container. */
     if (error == EACCES || error == EPERM || error == EBUSY || error == EROFS)
         return save_in_place(target, O_TRUNC, document);
     return error;
 }
 
-/* Opening these again by name would start over at the top of a file that they are sent to. */
+/* The descriptor for stdout or stderr, or -1. Reopening one by name would lose its file offset. */
 static int stream_named(const char *path)
 {
     if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)

@@ -22,7 +22,7 @@ struct record_buffer {
     size_t capacity;
 };
 
-/* Whether it only says whose record is in a spool folder. */
+/* Whether the file is a stub: it only identifies a process whose record is in a spool folder. */
 static inline bool is_stub(const struct record_file *file)
 {
     return file->header.flags & RECORD_STUB;

@@ -23,7 +23,7 @@ static const char *run_name(struct pool *pool, const struct record_process *iden
     return pool_text_bytes(pool, identity->run_id, strcspn(identity->run_id, RECORD_RUN_PART));
 }
 
-/* By the clock of the day, which outlasts a reboot. */
+/* Converts to CLOCK_REALTIME, which stays comparable across reboots. */
 static uint64_t epoch_ns(const struct record_file *file, uint64_t instant_ns)
 {
     return file->header.clock.origin_epoch_ns + instant_ns - file->header.clock.origin_ns;
@@ -64,7 +64,10 @@ static void add_file(struct pool *pool, struct recorded_run *run, struct record_
         run->latest_start_epoch_ns = file->header.clock.origin_epoch_ns;
 }
 
-/* A script around a launcher, such as `flock gpu.lock mpirun`, has none of the ranks' variables. */
+/*
+ * The launcher's run that began while this process lived, or NULL. A wrapper such as `flock
+ * gpu.lock mpirun` belongs to that run, but has none of the ranks' variables.
+ */
 static struct recorded_run *launched_meanwhile(const struct list *runs,
                                                const struct record_file *file)
 {

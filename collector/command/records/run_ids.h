@@ -14,8 +14,9 @@ struct recorded_run {
 struct list recorded_runs(struct pool *pool, const struct list *files);
 
 /*
- * The most periods that the files of one host and rank fall into, with no process alive between
- * them. Processes that share a run id are one run whenever they lived.
+ * Estimates how many consecutive runs the files come from. For each host and rank it counts the
+ * busy periods, between which no process was alive, and returns the largest count. A gap between
+ * processes with the same run id starts no new period.
  */
 size_t recorded_periods(struct pool *pool, const struct list *files);
 

@@ -50,7 +50,7 @@ void account_close_run(struct series_account *account, struct run_entry *entry)
         return;
     summary->measured_runs++;
 
-    /* A sum that lacks a run would pass for the whole, so one missing source makes it null. */
+    /* A partial sum would look complete, so a figure that any run lacks becomes null. */
     bool first = summary->measured_runs == 1;
     struct profile_usage before = summary->usage;
     shape_merge(account->pool, &usage_shape, &summary->usage, &run->usage);
@@ -119,7 +119,10 @@ static int64_t timeval_ns(struct timeval time)
 
 struct profile_usage usage_from(const struct rusage *usage)
 {
-    /* Every process has pages and switches. Sandboxes that do not count them give zeroes. */
+    /*
+     * Every process has page faults and context switches, so 0 means a
+     * sandbox did not count them.
+     */
     bool has_faults = usage->ru_minflt > 0;
     bool has_switches = usage->ru_nvcsw > 0 || usage->ru_nivcsw > 0;
     return (struct profile_usage){

@@ -1,4 +1,7 @@
-/* The books of a series: its runs, their summary, and which run stands for all. No system calls. */
+/*
+ * Bookkeeping for a series: its runs, their summary, and the representative run, whose profile is
+ * the one shown. It makes no system calls.
+ */
 #ifndef COMMAND_SERIES_ACCOUNT_H
 #define COMMAND_SERIES_ACCOUNT_H
 
@@ -21,8 +24,7 @@ struct series_account {
 
 void account_init(struct series_account *account, struct pool *pool);
 
-/* Starts the next run's entry. With `keep` above 0, the oldest makes room once there are so many.
- */
+/* Starts the next run's entry. If `keep` is above 0, only the latest `keep` entries are kept. */
 struct run_entry *account_open_run(struct series_account *account, size_t keep);
 
 /* Adds the run, now filled in, to the summary. */

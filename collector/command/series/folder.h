@@ -7,7 +7,7 @@
 /* Makes the next free `parent`/run-NNN from `*number` on. NULL after a message. */
 const char *folder_for_run(struct pool *pool, const char *parent, int64_t *number);
 
-/* A failure costs a message and no more. */
+/* A failure is reported on stderr, and is not fatal. */
 void folder_save_profile(const char *folder, const char *name, const struct profile *profile);
 
 /* The last whole lines of a file, in at most `bytes`, with no newline at the end. */

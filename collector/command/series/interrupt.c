@@ -25,7 +25,7 @@ void interrupt_watch(void)
 {
     for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         sigaction(signals[i], NULL, &before[i]);
-        /* What nohup has set aside must stay so, for the program too. */
+        /* A signal that is ignored, as under nohup, must stay ignored, for the program too. */
         if (before[i].sa_handler != SIG_IGN)
             sigaction(signals[i],
                       &(struct sigaction){.sa_handler = interrupt_note, .sa_flags = SA_RESTART},

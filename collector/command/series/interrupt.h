@@ -5,15 +5,15 @@
 void interrupt_watch(void);
 void interrupt_unwatch(void);
 
-/* For a signal that came during a run, which takes them itself. */
+/* Notes a signal that came during a run, when job_run receives signals in place of our handler. */
 void interrupt_note(int signal);
 
 /* The signal that came while watching, or 0. */
 int interrupt_signal(void);
 
 /*
- * A shell leaves its loop at Ctrl-C only if the command died of SIGINT, and shows that as 130 all
- * the same. So this dies of it where a shell is waiting, and returns for any other caller.
+ * After Ctrl-C, a shell breaks out of a loop only if the command died of SIGINT; $? is 130 either
+ * way. So this raises SIGINT if we were interrupted and the parent is a shell. Else it returns.
  */
 void interrupt_tell_shell(int exit_code);
 

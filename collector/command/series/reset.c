@@ -78,7 +78,7 @@ struct profile_reset reset_run(struct pool *pool, const char *command, int64_t t
     struct sigaction on_child;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
 
-    /* A file, since a server that the reset starts would hold a pipe open. */
+    /* Output goes to a file, not a pipe, which a server started by the reset would hold open. */
     int output = memfd_create("reset", MFD_CLOEXEC);
     struct index bystanders = proc_children(pool);
     pid_t pid = 0;

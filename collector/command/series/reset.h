@@ -1,4 +1,7 @@
-/* Runs the command that puts things back between runs. It is not profiled. */
+/*
+ * Runs the --reset command, which restores the starting state before
+ * each run. It is not profiled.
+ */
 #ifndef COMMAND_SERIES_RESET_H
 #define COMMAND_SERIES_RESET_H
 

@@ -1,4 +1,4 @@
-/* Runs a job once or many times, and keeps an account of each run and of the host around it. */
+/* A series: runs a job once or many times, and records each run and the host's state around it. */
 #ifndef COMMAND_SERIES_SERIES_H
 #define COMMAND_SERIES_SERIES_H
 

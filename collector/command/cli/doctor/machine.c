@@ -51,7 +51,7 @@ static bool in_child(struct pool *pool, void (*probe)(const void *), const void 
     return status == 0;
 }
 
-/* Loads the library as the loader would, and has it record a region. */
+/* Loads libgpuprof.so, and has it record a region. */
 static void probe_library(const void *argument)
 {
     const struct setup *setup = argument;

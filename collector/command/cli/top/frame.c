@@ -9,7 +9,7 @@
 #include "report/labels/units.h"
 #include "report/text/table.h"
 
-/* What a box takes beside its rows, and what the last line takes. */
+/* The lines that a box takes besides its rows, and the lines of the footer. */
 enum { BOX_LINES = 6, FOOT_LINES = 1 };
 
 static bool is_running(const struct profile_process *process)

@@ -20,7 +20,7 @@ static void put(const char *text)
     write_all(STDOUT_FILENO, text, strlen(text));
 }
 
-/* The other screen, with no cursor and no wrapping. */
+/* Switches to the alternate screen, with no echo, cursor or line wrapping. */
 static void take_terminal(void)
 {
     has_keyboard = tcgetattr(STDIN_FILENO, &modes_before) == 0;

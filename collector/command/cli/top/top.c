@@ -14,7 +14,7 @@
 
 #define DEFAULT_INTERVAL_NS INT64_C(1000000000)
 #define SHORTEST_INTERVAL_NS INT64_C(50000000)
-/* A rate takes two looks, so the second one comes soon. */
+/* Rates need two readings of the records, so the second one comes early. */
 #define FIRST_INTERVAL_NS INT64_C(250000000)
 
 struct top {
@@ -22,7 +22,7 @@ struct top {
     size_t count;
     struct run_choice choice;
     int64_t interval_ns;
-    struct pool pools[2]; /* of this look and the one before, in turn */
+    struct pool pools[2]; /* for the current profile and the previous one, alternately */
     size_t looks;
     struct top_frame frame;
 };

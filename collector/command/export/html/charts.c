@@ -131,7 +131,7 @@ static void add_series(struct writer *writer, const struct profile_memory_histor
     text_add(json, "]}");
 }
 
-/* Returns how many series there are, of which it adds the largest. */
+/* Adds the MOST_SERIES largest memory histories. Returns how many there are in all. */
 static size_t add_memory(struct writer *writer)
 {
     struct pool *pool = writer->json.pool;

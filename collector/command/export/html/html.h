@@ -1,4 +1,4 @@
-/* The parts of the HTML page. */
+/* What the files that write the HTML report share: assets, elements, tables and chart data. */
 #ifndef COMMAND_EXPORT_HTML_HTML_H
 #define COMMAND_EXPORT_HTML_HTML_H
 

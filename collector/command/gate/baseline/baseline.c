@@ -55,7 +55,7 @@ static struct finding *add_exact(struct comparison *comparison, const struct cha
     double old = finding->baseline;
     finding->value = value;
     finding->change = old > 0 ? value / old - 1 : NAN;
-    /* Counts lead, since one is the usual cause of a time that rose. */
+    /* Counts are listed first, since a count that rose is the usual cause of a time that rose. */
     finding->weight = status == STATUS_PASS ? -1 : 1e30 * (change->unit == UNIT_COUNT ? 2 : 1);
     const char *from = quantity_format(pool, old, change->unit);
     finding->text = value == old
@@ -83,7 +83,7 @@ static void judge_steady(struct comparison *comparison, const struct change *cha
         /* The baseline may have been steady by luck. */
         struct finding *finding =
             add_exact(comparison, change, STATUS_INCONCLUSIVE, sample_max(new));
-        /* The rule of three: in so many runs, a rise this frequent shows 95 times in 100. */
+        /* The rule of three: an event of probability p shows in 3/p runs 95 times in 100. */
         finding->more_runs = (int64_t)(3 * new.count / risen);
         finding->text = pool_printf(comparison->pool,
                                     "%s, in only %zu of %zu runs; more baseline runs would show "
@@ -111,7 +111,7 @@ static void judge_count(struct comparison *comparison, struct change *change)
         return;
     }
     bool is_steady = sample_min(old) == sample_max(old);
-    /* What was only assumed to be steady is not, if the new runs scatter around it. */
+    /* Too few baseline runs only suggest steadiness. New runs that scatter around it refute it. */
     if (old.count < RUNS_TO_SHOW_STEADINESS && sample_min(new) != sample_max(new) &&
         sample_min(new) <= old.values[0])
         is_steady = false;
@@ -121,7 +121,10 @@ static void judge_count(struct comparison *comparison, struct change *change)
         list_append(pool, &comparison->noisy, change);
 }
 
-/* Whether processes ran side by side is the scheduler's choice, and their peaks add up if so. */
+/*
+ * Whether only the new side has a peak that sums overlapping processes. The scheduler decides
+ * whether they overlap, so such a rise is not the program's.
+ */
 static bool peaks_came_to_overlap(const struct side sides[SIDES])
 {
     size_t sums[SIDES] = {0, 0};
@@ -142,8 +145,8 @@ static bool is_judged(const struct comparison *comparison, const struct change *
 }
 
 /*
- * Which region was open when another thread did its work is the scheduler's choice. So where the
- * job's count is as it was, a region answers for its own thread alone.
+ * The scheduler decides which region is open when another thread does its work. So if the job's
+ * count is unchanged, a region is judged by its own threads' work alone.
  */
 static void forgive_other_threads(const struct comparison *comparison, struct change *change)
 {

@@ -1,4 +1,7 @@
-/* Judges runs against a baseline: steady counts exactly, and all else by an interval. */
+/*
+ * Judges runs against a baseline. A steady count, one that is the same in every baseline run, is
+ * compared exactly. Times and all other counts are judged by a confidence interval.
+ */
 #ifndef COMMAND_GATE_BASELINE_BASELINE_H
 #define COMMAND_GATE_BASELINE_BASELINE_H
 
@@ -18,7 +21,7 @@ struct baseline_options {
 void baseline_judge(struct verdict *verdict, const struct side sides[SIDES],
                     const struct baseline_options *options);
 
-/* The parts of that. */
+/* The steps of baseline_judge that other files implement or share. */
 
 /* Sentences on how the sides' GPU models, options or ranks differ; of const char *. */
 struct list sides_mismatches(struct pool *pool, const struct side sides[SIDES]);

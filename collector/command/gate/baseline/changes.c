@@ -15,7 +15,7 @@ struct gathering {
     struct pool *pool;
     const struct side *sides;
     enum scope scope;
-    struct metric *metrics; /* one for each that is watched */
+    struct metric *metrics; /* one for each watched figure of the scope */
     size_t metric_count;
     struct list subjects;
     struct index by_key;
@@ -78,7 +78,7 @@ static struct subject *subject_new(const struct gathering *gathering, const char
     return subject;
 }
 
-/* A time starts as NAN and takes what there is. A count that lacks a part is unknown. */
+/* Adds to a run's value. A time skips parts that are NAN; a count with such a part becomes NAN. */
 static void add_value(struct change *change, int side, size_t run, double value)
 {
     double *sum = &change->runs[side].values[run];
@@ -178,8 +178,9 @@ static void join_respelled(struct gathering *gathering)
 }
 
 /*
- * Members stay apart, so that a finding names the very kernel, unless the numbers seem to have been
- * dealt anew: a name came or went, or launches moved from one member to another.
+ * Whether the compiler seems to have renumbered the group's kernels, so that they must be compared
+ * as one: their names are known to be generated, or one lost launches while another gained some or
+ * a name came or went. Otherwise they stay apart, so that a finding names the exact kernel.
  */
 static bool was_renumbered(struct pool *pool, const struct stem_group *group)
 {

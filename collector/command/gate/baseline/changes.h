@@ -1,4 +1,4 @@
-/* Lines up two sides: each count, size and time of the job, a kernel, a graph or a region. */
+/* Pairs up the figures of the baseline and of the new runs, for `check`, `compare` and `diff`. */
 #ifndef COMMAND_GATE_BASELINE_CHANGES_H
 #define COMMAND_GATE_BASELINE_CHANGES_H
 
@@ -6,44 +6,45 @@
 #include "command/gate/side.h"
 #include "command/gate/stats.h"
 
-/* The job, or one of its kernels, graphs or regions. */
+/* A subject is a thing that has figures: the job, or a kernel, graph, region or counter. */
 struct subject {
     enum scope scope;
-    const char *key;   /* what it is known by on both sides */
+    const char *key;   /* matches it between the two sides */
     const char *label; /* as a rule would name it, but not quoted */
     const char *root;  /* of a region: the outermost name in its path */
     bool is_root;
     bool present[SIDES];    /* in any run */
-    struct change *changes; /* one for each that its scope watches */
+    struct change *changes; /* one for each figure that scope_specs lists for its scope */
     size_t change_count;
 };
 
+/* One figure of one subject, in every run of both sides, whether or not it differs. */
 struct change {
     const struct subject *subject;
     const struct watched *watched;
     enum unit unit;
     /* A value for each run; NAN where not measured. An absent subject's counts are 0. */
     struct sample runs[SIDES];
-    /* Of a region's counts alone: the same, without what other threads did meanwhile. */
+    /* Only for a region's counts: as `runs`, without what other threads did meanwhile. */
     struct sample own[SIDES];
 };
 
-/* Of struct subject, the job first. */
+/* The subjects of both sides, of struct subject. The job comes first. */
 struct list changes_between(struct pool *pool, const struct side sides[SIDES]);
 
-/* The subject's change with this watched name, or NULL. */
+/* The subject's change for the figure called `name`, such as "launches"; or NULL. */
 struct change *subject_change(const struct subject *subject, const char *name);
 
 /* As a rule would name it: "kernel[gemm].launches". */
 const char *change_name(struct pool *pool, const struct change *change);
 
-/* Without the runs that lack a value. */
+/* The change's values on one side, without the runs that lack one. */
 struct sample change_measured(struct pool *pool, const struct change *change, int side);
 
-/* The median of those, or NAN. */
+/* The median of change_measured, or NAN if it is empty. */
 double change_median(struct pool *pool, const struct change *change, int side);
 
-/* From the old median of a watched figure to the new one. */
+/* The new median of the figure called `name`, minus the old one. */
 double subject_rise(struct pool *pool, const struct subject *subject, const char *name);
 
 #endif

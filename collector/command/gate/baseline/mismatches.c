@@ -13,7 +13,7 @@ static int by_text(const void *a, const void *b)
     return strcasecmp(a, b);
 }
 
-/* Sorted, and each once. */
+/* The texts sorted, without duplicates, and joined by commas. */
 static const char *joined(struct pool *pool, struct list *texts)
 {
     list_sort(pool, texts, by_text);

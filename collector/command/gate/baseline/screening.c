@@ -18,7 +18,7 @@ static enum obstacle obstacle_in(const struct screening *screening, enum role ro
     return role != ROLE_DEVICE && run_waited_for_locks(run) ? LOCK_WAITS : NO_OBSTACLE;
 }
 
-/* Keeps the runs that have a value and were left in peace: whole pairs, where runs are paired. */
+/* Keeps the runs that have a value and no obstacle. Paired runs are kept or dropped together. */
 static enum obstacle keep_runs(const struct screening *screening, const struct change *change,
                                struct sample kept[SIDES])
 {
@@ -41,7 +41,10 @@ static enum obstacle keep_runs(const struct screening *screening, const struct c
     return kept[OLD].count < 2 || kept[NEW].count < 2 ? worst : NO_OBSTACLE;
 }
 
-/* The job's own finding stands for those of its kernels and graphs. */
+/*
+ * Reports a device time that `side` lacks. If the job's is missing too, that one finding covers
+ * its kernels and graphs.
+ */
 static void say_if_unmeasured(const struct screening *screening, const struct change *change,
                               int side)
 {
@@ -55,7 +58,7 @@ static void say_if_unmeasured(const struct screening *screening, const struct ch
                     side == OLD ? "baseline" : "new profile");
 }
 
-/* With one run on a side there is no interval. But a count far past all old ones is no pass. */
+/* One run on a side gives no interval. But a count far above all old ones must not pass. */
 static void set_count_aside(const struct screening *screening, const struct change *change)
 {
     struct pool *pool = screening->verdict->pool;

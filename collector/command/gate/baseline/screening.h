@@ -1,10 +1,13 @@
-/* Chooses the runs that a noisy figure can be judged by, and says what had too few of them. */
+/*
+ * Screens the runs before a noisy figure is tested: drops those that lack it or that another tenant
+ * disturbed, and reports the figures that were left with too few runs.
+ */
 #ifndef COMMAND_GATE_BASELINE_SCREENING_H
 #define COMMAND_GATE_BASELINE_SCREENING_H
 
 #include "command/gate/baseline/baseline.h"
 
-/* Why a change was set aside. */
+/* Why a change could not be judged. */
 enum obstacle { NO_OBSTACLE, TOO_FEW_RUNS, GPU_SHARED, LOCK_WAITS, OBSTACLE_COUNT };
 
 /* The caller sets the first four, and the rest starts as zeroes. */
@@ -13,7 +16,7 @@ struct screening {
     const struct side *sides;
     const struct subject *job;
     const struct baseline_options *options;
-    bool set_aside[OBSTACLE_COUNT];             /* some time was, for that reason */
+    bool set_aside[OBSTACLE_COUNT];             /* a time went unjudged for that reason */
     const struct change *risen[OBSTACLE_COUNT]; /* the job's device or wall time, if it rose too */
     bool slower_on_shared_gpu;
 };

@@ -10,10 +10,13 @@ struct suite {
     bool memory_moved; /* tests came or went, and the job reserved no more than before */
 };
 
-/* Takes such tests' work out of the job's totals, and says so. The job is the first subject. */
+/*
+ * Subtracts the work of added and removed tests from the job's totals, and notes that in the
+ * verdict. The job is the first of `subjects`.
+ */
 struct suite suite_align(struct verdict *verdict, const struct list *subjects);
 
-/* False for a figure that those tests' work cannot be taken out of. */
+/* False for a figure that added or removed tests distort in a way that cannot be subtracted. */
 bool suite_allows_judging(const struct suite *suite, const struct change *change);
 
 bool subject_is_test(const struct subject *subject);

@@ -51,8 +51,8 @@ bool run_waited_for_locks(const struct profile_run *run)
 /* Means over a side's runs. */
 struct pressure {
     double others;       /* runnable threads that were not the job's */
-    double others_a_cpu; /* the same for each CPU */
-    double lost_share;   /* of wall time, by the times that the job lost its CPU */
+    double others_a_cpu; /* `others` divided by the number of CPUs */
+    double lost_share;   /* of wall time, estimated from involuntary context switches */
 };
 
 static struct pressure pressure_on(const struct side *side)
@@ -95,7 +95,7 @@ bool host_got_busier(const struct side sides[SIDES])
 
 double host_worst_slowdown(const struct side *side)
 {
-    /* A fair share of a CPU, doubled since the others were counted at two instants only. */
+    /* The slowdown under fair scheduling, doubled since the load was sampled only twice a run. */
     struct pressure pressure = pressure_on(side);
     return 2 * (1 + (is_crowded(pressure) ? pressure.others : pressure.others_a_cpu));
 }

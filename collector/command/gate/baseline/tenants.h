@@ -1,4 +1,4 @@
-/* Signs that a run lost time to someone else. */
+/* Signs that a run lost time to a tenant: another job on the same GPU or CPUs. */
 #ifndef COMMAND_GATE_BASELINE_TENANTS_H
 #define COMMAND_GATE_BASELINE_TENANTS_H
 
@@ -7,13 +7,13 @@
 /* NVML showed another compute process on one of the run's GPUs, before it or after it. */
 bool run_shared_its_gpu(const struct profile_run *run);
 
-/* It spent more than a hundredth of its time waiting for GPU locks or for room. */
+/* The run spent over 1% of its wall time waiting for GPU locks or for free VRAM. */
 bool run_waited_for_locks(const struct profile_run *run);
 
 /* Others competed for the CPUs. */
 bool host_was_busy(const struct side *side);
 
-/* They did so markedly more for the new side than for the old. */
+/* Others competed for the CPUs markedly more in the new runs than in the old. */
 bool host_got_busier(const struct side sides[SIDES]);
 
 /* The largest factor by which others on the CPUs may have stretched the side's host times. */

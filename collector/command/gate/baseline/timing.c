@@ -1,4 +1,4 @@
-/* Verdicts on what varies from run to run. docs/ci-method.md gives the method in words. */
+/* Judges times, and counts that vary from run to run. docs/ci-method.md describes the method. */
 #include <math.h>
 
 #include "command/gate/baseline/baseline.h"
@@ -7,10 +7,10 @@
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
-/* The chance of a false alarm, for all that one verdict tests together. */
+/* The chance of any false alarm among all the tests of one verdict: the family-wise error rate. */
 #define FALSE_ALARM_LEVEL 0.005
 
-/* Rises too small to tell from the jitter of an event pair, and of starting a process. */
+/* Smaller rises are lost in the jitter of CUDA event timing, and of starting a process. */
 #define LEAST_DEVICE_RISE_NS 10e3
 #define LEAST_HOST_RISE_NS 5e6
 
@@ -21,11 +21,11 @@ struct trial {
     const struct change *change;
     struct sample kept[SIDES];
     struct estimate estimate;
-    double matters;    /* the logarithm of the smallest rise that does */
-    double negligible; /* that of a rise which is small beside the whole job; at least as large */
+    double matters;    /* the smallest rise that matters, as log(new / old) */
+    double negligible; /* likewise, a rise that is small beside the whole job; >= matters */
 };
 
-/* The trials of one verdict, which are corrected for their number together. */
+/* The trials of one verdict. They are corrected for multiple testing together. */
 struct timing {
     struct verdict *verdict;
     struct pool *pool;
@@ -36,7 +36,7 @@ struct timing {
     struct screening screening;
     bool device_was_tried;
     double device_error; /* of the job's whole device time */
-    double significant;  /* the p-value up to which a rise is */
+    double significant;  /* the largest p-value that is significant, by Holm's method */
 };
 
 static double old_whole(const struct timing *timing, const char *name)
@@ -77,7 +77,10 @@ static void add_trial(struct timing *timing, const struct change *change)
     unsigned flags = ESTIMATE_TRIMMED | (timing->options->interleaved ? ESTIMATE_PAIRED : 0);
     trial->estimate = estimate_change(pool, trial->kept[OLD], trial->kept[NEW], flags);
     set_margins(timing, trial);
-    /* Among many kernels some seem steady by luck. In few runs, none is surer than their sum. */
+    /*
+     * Among many kernels, some vary little by luck. So with few runs, a kernel's p-value assumes at
+     * least the standard error of the job's whole device time.
+     */
     struct estimate *estimate = &trial->estimate;
     if (change == subject_change(timing->job, "device"))
         timing->device_error = estimate->error;
@@ -91,8 +94,8 @@ static void add_trial(struct timing *timing, const struct change *change)
 }
 
 /*
- * Times often have two typical values, and a few runs that fall one way on each side look
- * significant to any t test. Returns NULL, or why this rise may be such a one.
+ * Times are often bimodal, and a few runs that land in a different mode on each side look
+ * significant to any t test. Returns NULL, or why this rise may be such an accident.
  */
 static const char *rise_may_be_luck(bool paired, const struct sample kept[SIDES], double matters)
 {
@@ -127,7 +130,7 @@ static enum status undecided(const struct timing *timing, const struct trial *tr
     return role == ROLE_WALL && !is_excused ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED;
 }
 
-/* Whether a time is the host's, and its two sides may have met different loads. */
+/* Whether it is a host time, and the two sides may have run under different CPU loads. */
 static bool depends_on_load(const struct timing *timing, enum role role)
 {
     return (role == ROLE_WALL || role == ROLE_HOST) && !timing->options->interleaved &&
@@ -187,7 +190,7 @@ static const char *what_would_settle(const struct timing *timing, const struct t
         return pool_printf(timing->pool,
                            "it would take over %d more runs to settle, so try another --threshold",
                            MOST_RUNS_FORESEEN);
-    /* Where a rise is in doubt for its few runs, the interval alone would ask for too few. */
+    /* Below MANY_RUNS rise_may_be_luck is stricter, so ask for at least that many. */
     if (!looks_harmless && needed < MANY_RUNS)
         needed = MANY_RUNS;
     finding->more_runs = (int64_t)(needed - estimate->runs);
@@ -201,7 +204,7 @@ static void add_finding(const struct timing *timing, const struct trial *trial)
     const char *why = NULL;
     enum status status = decide(timing, trial, &why);
     struct finding *finding = finding_for(timing->verdict, trial->change, status, METHOD_INTERVAL);
-    /* Not the medians, which would disagree with the change that stands beside them. */
+    /* Not the medians, which would disagree with the estimated change printed beside them. */
     finding->baseline = round(trial->estimate.old);
     finding->value = fmax(0, round(expm1(log1p(trial->estimate.old) + trial->estimate.change)));
     finding->change = expm1(trial->estimate.change);

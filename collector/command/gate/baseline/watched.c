@@ -1,6 +1,6 @@
 #include "command/gate/baseline/watched.h"
 
-/* The pytest plugin's counter. Of all others, only the program knows whether more is worse. */
+/* The pytest plugin's counter is the only one judged: for the others, more may be better. */
 #define TENSOR_PEAK "counters.torch_tensor_peak_bytes"
 
 static const struct watched of_job[] = {

@@ -10,7 +10,7 @@
 #include "report/labels/units.h"
 
 struct difference {
-    double rank; /* first, as in struct arrival */
+    double rank; /* must be first, as in struct arrival: by_rank reads both */
     const char *metric;
     const char *kernel;
     enum unit unit;

@@ -11,7 +11,7 @@ struct diff {
     int64_t old_runs;
     int64_t new_runs;
     struct list times;    /* of struct difference, by the time gained or lost */
-    struct list counts;   /* the same, with sizes, by the share */
+    struct list counts;   /* of struct difference: counts and sizes, by relative change */
     struct list arrivals; /* of struct arrival: kernels, graphs and regions that came or went */
     struct list notes;    /* of const char * */
 };

@@ -83,7 +83,7 @@ const char *rule_read(struct pool *pool, const struct rule *rule, const struct s
     return error;
 }
 
-/* Rounding must not make a broken limit look kept. */
+/* The distance from the limit, as text. Rounding must not make a broken limit look kept. */
 static const char *excess(struct pool *pool, const struct rule *rule, double value)
 {
     double gap = fabs(value - rule->limit);
@@ -144,7 +144,7 @@ static bool saw_sharing(const struct side *side)
     return false;
 }
 
-/* NULL, or what a rule may be thought to cover, but does not. */
+/* A note if the rule covers less than its author may think, such as graph replays; or NULL. */
 static const char *blind_spot(struct pool *pool, const struct rule *rule, const struct side *side,
                               bool knows_of_replays)
 {

@@ -117,7 +117,7 @@ static void end_at_counter(struct metric *metric, const char *name)
 
 static bool resolve(struct search *search, const struct shape *shape, size_t index);
 
-/* Goes on from a field that part `index` names, and that is the metric's last step so far. */
+/* Resolves the rest of the path from `field`, the latest step, which part `index` named. */
 static bool follow(struct search *search, const struct field *field, size_t index)
 {
     const struct part *part = &search->parts[index];
@@ -184,7 +184,7 @@ static void list_words(struct pool *pool, const struct shape *shape, bool at_roo
     }
 }
 
-/* Levenshtein's. */
+/* The Levenshtein distance. */
 static size_t edits_between(const char *a, const char *b)
 {
     size_t row[MAX_WORD_BYTES + 1];
@@ -203,7 +203,7 @@ static size_t edits_between(const char *a, const char *b)
     return row[length];
 }
 
-/* The word that `typed` is a slip for, or that it is without its "_bytes"; or NULL. */
+/* The word that `typed` is a typo of, or that is `typed` plus "_bytes"; or NULL. */
 static const char *likely_word(const struct list *words, const char *typed)
 {
     size_t length = strlen(typed);

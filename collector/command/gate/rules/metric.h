@@ -21,8 +21,11 @@ struct metric {
     size_t length;
     enum unit unit;
     bool names_its_unit; /* it was written with its "_ns" */
-    bool is_counter;     /* of the program's own naming */
-    /* For a bare name that is taken for a counter: what to say if there is none such. */
+    bool is_counter;     /* it is one of the program's own counters */
+    /*
+     * Set if an unknown name was assumed to be a counter: the error to give
+     * if no counter has it.
+     */
     const char *if_absent;
 };
 
@@ -35,7 +38,7 @@ enum metric_scope {
     METRIC_OF_REGION,
 };
 
-/* The same for a rule, where a name that the shapes lack may be a counter's. */
+/* As metric_parse_in, for a rule. A name that no shape has is taken for a program's counter. */
 const char *metric_parse(struct pool *pool, const char *text, enum metric_scope scope,
                          struct metric *metric);
 

@@ -1,6 +1,6 @@
 /*
- * The patterns in rules. They are fnmatch's, but heed neither blanks nor letter case, and brackets
- * may also stand for themselves, as in test[1].
+ * The patterns in rules. They are fnmatch's globs, but ignore blanks and letter case, and brackets
+ * may also match literally, as in test[1].
  */
 #ifndef COMMAND_GATE_RULES_PATTERN_H
 #define COMMAND_GATE_RULES_PATTERN_H
@@ -13,7 +13,7 @@ enum match { MATCH_NONE, MATCH_IN_OTHER_CASE, MATCH_EXACT };
 struct pattern {
     const char *glob;
     const char *with_plain_brackets; /* NULL if it has none */
-    struct text name;                /* room for the one that is being tried */
+    struct text name;                /* scratch space for the name being matched */
 };
 
 struct pattern pattern_of(struct pool *pool, const char *text);
@@ -21,7 +21,7 @@ struct pattern pattern_of(struct pool *pool, const char *text);
 /* A NULL name matches nothing. */
 enum match pattern_match(struct pattern *pattern, const char *name);
 
-/* The same for names that differ in letter case alone. */
+/* A hash that is equal for names that differ only in letter case. */
 uint64_t hash_in_lower_case(const char *name);
 
 /* The items of a list that one pattern matches. Start one as `{.pool = pool}`. */
@@ -33,7 +33,10 @@ struct choice {
 
 void choice_offer(struct choice *choice, void *item, const char *name, enum match match);
 
-/* In the order offered. Where `Add` matched exactly, `add` is left out unless it did too. */
+/*
+ * The matches, in the order offered. An exact match, `Add`, excludes `add` if that matched
+ * only by ignoring case.
+ */
 struct list choice_items(const struct choice *choice);
 
 /* A pattern for `name` that can stand in a rule, between brackets or after "per". */

@@ -65,7 +65,7 @@ static void take(struct walk *walk, const struct field *field, int64_t number)
         reading->value = reading->is_level ? fmax(reading->value, value) : reading->value + value;
 }
 
-/* In `counters`, only the `peaks` beside them tell a peak from a sum. */
+/* Whether the counter is a peak rather than a sum, which only its presence in `peaks` shows. */
 static bool holds_a_peak(struct walk *walk, size_t index, const void *item)
 {
     const struct metric *metric = walk->metric;

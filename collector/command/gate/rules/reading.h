@@ -8,14 +8,17 @@ struct reading {
     double value;             /* NAN if nothing that it covers was measured */
     size_t unmeasured;        /* items that it covers, but that have no value */
     const char *unmatched;    /* the pattern that matched nothing, if any */
-    const char *unmatched_in; /* and the list: "kernels" */
+    const char *unmatched_in; /* the list that it was tried on: "kernels" */
     bool is_level;            /* a peak or a percentile: it does not grow with the calls */
 };
 
-/* `item` is of the metric's root shape. Over several matches it is a sum, or the highest level. */
+/*
+ * `item` has the metric's root shape. Several matches are summed, unless the metric `is_level`:
+ * then it is their maximum or minimum, or the percentile of their merged histograms.
+ */
 struct reading metric_read(struct pool *pool, const struct metric *metric, const void *item);
 
-/* Over regions, with what other threads did meanwhile. */
+/* As metric_read, over `regions`. Work includes what other threads did while they were open. */
 struct reading metric_read_regions(struct pool *pool, const struct metric *metric,
                                    const struct list *regions);
 

@@ -4,7 +4,7 @@
 
 #include "report/profile/profile.h"
 
-/* Of regions, it leaves out any that lie inside another match, which has their work already. */
+/* The items that match. A region inside another match is left out: that one includes its work. */
 struct list items_matching(struct pool *pool, const struct shape *shape, const struct list *items,
                            const char *pattern);
 

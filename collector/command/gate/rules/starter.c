@@ -1,4 +1,4 @@
-/* A first budget, and the list of metrics to go on from there. */
+/* What `gpuprof budget` prints: a starter budget, or the list of all metrics. */
 #include <math.h>
 #include <string.h>
 
@@ -29,7 +29,7 @@ static bool is_new_subject(struct starter *starter, const char *subject)
     return true;
 }
 
-/* The limit is read through the rule itself, so the profile passes whatever the rule matches. */
+/* The limit comes from evaluating the rule itself, so the profile passes whatever it matches. */
 static void add_rule(struct starter *starter, const char *subject, bool even_if_zero)
 {
     struct pool *pool = starter->out->pool;

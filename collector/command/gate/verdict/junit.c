@@ -18,7 +18,7 @@ static const char *outcome_of(enum status status)
     return outcomes[status];
 }
 
-/* CI systems show one case of a name, and several rules or errors may be about one metric. */
+/* Names must be unique: CI systems show one case per name, and findings may share a metric. */
 static const char *case_name(struct pool *pool, const struct finding *finding)
 {
     if (strcmp(finding->method, METHOD_INPUT) == 0)

@@ -10,7 +10,7 @@
 #include "report/labels/units.h"
 #include "report/text/table.h"
 
-/* JSON and JUnit hold every finding. People get the gravest of each status. */
+/* Text and Markdown show only the weightiest findings of each status. JSON and JUnit have all. */
 enum { MAX_SENTENCES = 12, MAX_TIME_ROWS = 12, MAX_BUDGET_ROWS = 120, MAX_NAME_COLUMNS = 200 };
 
 static const struct look {
@@ -114,7 +114,10 @@ static void add_time_row(struct table *table, const struct finding *finding, siz
     table_end_row(table, TONE_PLAIN);
 }
 
-/* A part that is tiny, or that passed for being so, would only raise questions in a table. */
+/*
+ * Whether a passed time gets a row. One that is tiny, or passed only as
+ * negligible, would confuse.
+ */
 static bool is_telling_time(const struct finding *finding, double threshold)
 {
     bool is_tiny = finding->unit != UNIT_NS || (!finding->kernel && finding->value < 1e6);

@@ -1,11 +1,11 @@
-/* What the gate found, as one value that every format is written from. */
+/* The result of the CI gate (`check` and `compare`), from which every output format is written. */
 #ifndef COMMAND_GATE_VERDICT_VERDICT_H
 #define COMMAND_GATE_VERDICT_VERDICT_H
 
 #include "command/gate/quantity.h"
 #include "report/profile/shape.h"
 
-/* The gravest first, which is the order of the findings. Only the first three decide. */
+/* In order of severity, by which findings are sorted. Only the first three affect the exit code. */
 enum status {
     STATUS_ERROR,
     STATUS_REGRESSION,
