@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "command/export/formats.h"
+#include "command/os/terminal.h"
 #include "report/json/json.h"
 #include "report/text/report.h"
 
@@ -55,7 +56,6 @@ struct text_style export_style(int fd)
         return (struct text_style){0};
     struct winsize size = {0};
     ioctl(fd, TIOCGWINSZ, &size);
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
-    return (struct text_style){size.ws_col, !(no_colour && *no_colour) && !is_dumb};
+    const char *no_colour = getenv("NO_COLOR");
+    return (struct text_style){size.ws_col, !(no_colour && *no_colour) && !terminal_is_dumb()};
 }

@@ -50,19 +50,13 @@ static void reap(struct job *job)
     descendants_reap(&job->descendants, &job->watch, &job->signals.witness);
 }
 
-static uint64_t cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
-}
-
 static void look(struct job *job)
 {
-    uint64_t calls = job->watch.gpu_calls, before_ns = cpu_ns();
+    uint64_t calls = job->watch.gpu_calls, before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     reap(job);
     watch_look(&job->watch);
-    uint64_t rest_ns = (cpu_ns() - before_ns) * LOOK_SHARE, now_ns = monotonic_ns();
+    uint64_t rest_ns = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns) * LOOK_SHARE,
+             now_ns = monotonic_ns();
     if (job->watch.gpu_calls != calls)
         job->progress_ns = now_ns;
     job->next_look_ns = now_ns + (rest_ns > LOOK_INTERVAL_NS ? rest_ns : LOOK_INTERVAL_NS);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "command/live/sampled_process.h"
 #include "command/os/clock.h"
+#include "command/records/record_file.h"
 
 enum {
     NS_PER_S = 1000000000,
@@ -34,11 +35,8 @@ struct sampler {
 
 static void notice_file(struct sampler *sampler, const char *name)
 {
-    size_t length = strlen(name);
-    size_t suffix = strlen(RECORD_SUFFIX);
-    uint64_t hash = hash_bytes(0, name, length);
-    if (length <= suffix || strcmp(name + length - suffix, RECORD_SUFFIX) != 0 ||
-        index_find(&sampler->seen, hash, NULL, NULL))
+    uint64_t hash = hash_text(0, name);
+    if (!is_record_name(name) || index_find(&sampler->seen, hash, NULL, NULL))
         return;
     struct text path = {.pool = &sampler->pool};
     text_add(&path, sampler->folder);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "command/live/holders.h"
 #include "command/machine/procfs.h"
 #include "command/os/clock.h"

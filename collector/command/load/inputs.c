@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/hash.h"
 #include "base/path.h"
 #include "command/load/gather.h"
 #include "command/load/load.h"
@@ -101,14 +100,9 @@ static bool is_same_process(const void *left, const void *right)
            compare_texts(a->host, b->host) == 0;
 }
 
-static uint64_t hash_of(const struct profile_process *process)
-{
-    return hash_number(hash_number(0, (uint64_t)process->pid), (uint64_t)process->start_ns);
-}
-
 static bool is_in_a_profile(const struct inputs *inputs, const struct profile_process *process)
 {
-    return index_find(&inputs->saved, hash_of(process), is_same_process, process) != NULL;
+    return index_find(&inputs->saved, process_hash(process), is_same_process, process) != NULL;
 }
 
 static struct list own_processes(struct pool *pool, const struct profile *profile)
@@ -146,7 +140,7 @@ static bool add_profile(struct inputs *inputs, const char *path)
         return true;
     }
     for (size_t i = 0; i < own.count; i++)
-        index_add(inputs->pool, &inputs->saved, hash_of(own.items[i]), own.items[i]);
+        index_add(inputs->pool, &inputs->saved, process_hash(own.items[i]), own.items[i]);
     list_append(inputs->pool, &inputs->profiles, profile);
     return true;
 }

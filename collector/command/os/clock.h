@@ -1,9 +1,13 @@
-/* The clock that the instants in this host's records are on. */
+/* Clocks, in nanoseconds. */
 #ifndef COMMAND_OS_CLOCK_H
 #define COMMAND_OS_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
+uint64_t clock_ns(clockid_t clock);
+
+/* The clock that the instants in this host's records are on. */
 uint64_t monotonic_ns(void);
 
 #endif

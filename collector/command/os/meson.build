@@ -1,1 +1,3 @@
-command_sources += files('clock.c', 'files.c', 'folders.c', 'printf.c', 'save.c', 'say.c')
+command_sources += files(
+  'clock.c', 'files.c', 'folders.c', 'printf.c', 'save.c', 'say.c', 'terminal.c',
+)

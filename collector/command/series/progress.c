@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command/os/terminal.h"
 #include "report/labels/units.h"
 
 static bool is_shown(const struct progress *progress)
@@ -15,8 +16,7 @@ static bool is_shown(const struct progress *progress)
 
 static bool redraws(const struct progress *progress)
 {
-    const char *terminal = getenv("TERM");
-    return progress->in_place && !(terminal && strcmp(terminal, "dumb") == 0);
+    return progress->in_place && !terminal_is_dumb();
 }
 
 void progress_show(const struct progress *progress, const char *what)

@@ -13,16 +13,10 @@
 #include "base/secrets.h"
 #include "command/job/job.h"
 #include "command/machine/procfs.h"
+#include "command/os/clock.h"
 #include "command/os/printf.h"
 #include "command/series/folder.h"
 #include "command/series/interrupt.h"
-
-static int64_t now_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 static int start(const char *command, int output, pid_t *pid)
 {
@@ -47,7 +41,7 @@ static void signal_all(pid_t shell, int number, const struct index *bystanders)
 /* `bystanders` are the children that we had before. */
 static int await(pid_t pid, int64_t timeout_ns, const struct index *bystanders)
 {
-    int64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    int64_t started_ns = (int64_t)monotonic_ns();
     bool passed_on = false;
     bool timed_out = false;
     int status = 0;
@@ -57,7 +51,7 @@ static int await(pid_t pid, int64_t timeout_ns, const struct index *bystanders)
             signal_all(pid, interrupt_signal(), bystanders);
             passed_on = true;
         }
-        if (timeout_ns > 0 && now_ns(CLOCK_MONOTONIC) - started_ns > timeout_ns) {
+        if (timeout_ns > 0 && (int64_t)monotonic_ns() - started_ns > timeout_ns) {
             signal_all(pid, SIGKILL, bystanders);
             timed_out = true;
         }
@@ -72,8 +66,8 @@ static int await(pid_t pid, int64_t timeout_ns, const struct index *bystanders)
 
 struct profile_reset reset_run(struct pool *pool, const char *command, int64_t timeout_ns)
 {
-    struct profile_reset receipt = {.started_epoch_ns = now_ns(CLOCK_REALTIME)};
-    int64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    struct profile_reset receipt = {.started_epoch_ns = (int64_t)clock_ns(CLOCK_REALTIME)};
+    int64_t started_ns = (int64_t)monotonic_ns();
     /* An inherited SIG_IGN would throw the exit code away. */
     struct sigaction on_child;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
@@ -86,7 +80,7 @@ struct profile_reset reset_run(struct pool *pool, const char *command, int64_t t
     receipt.exit_code = error ? JOB_EXIT_CANNOT_RUN : await(pid, timeout_ns, &bystanders);
     receipt.output = error ? pool_printf(pool, "cannot start /bin/sh: %s", strerror(error))
                            : read_tail(pool, output, RESET_OUTPUT_BYTES);
-    receipt.wall_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
+    receipt.wall_ns = (int64_t)monotonic_ns() - started_ns;
     if (output >= 0)
         close(output);
     sigaction(SIGCHLD, &on_child, NULL);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/advice/rules.h"
 #include "report/labels/name_sums.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "report/profile/shape.h"
 
 static bool has_name(const void *entry, const void *name)

@@ -29,10 +29,4 @@ struct name_sum *name_sums_find(const struct name_sums *sums, const char *name);
 /* Puts the largest sum first. */
 void name_sums_sort(struct name_sums *sums);
 
-/* For list_sort: the larger number comes first. */
-static inline int larger_first(int64_t a, int64_t b)
-{
-    return (a < b) - (a > b);
-}
-
 #endif

@@ -33,7 +33,6 @@ void merge_finish(struct profile *profile, bool may_allocate)
     finish_cuda(profile, may_allocate);
     finish_sharing(profile);
     finish_regions(profile, may_allocate);
-    finish_trace(profile);
     finish_processes(profile);
     profile_derive(profile);
 }

@@ -16,7 +16,11 @@ void merge_trace(struct profile *profile, const struct record *record, int64_t p
 void finish_cuda(struct profile *profile, bool may_allocate);
 void finish_sharing(struct profile *profile);
 void finish_regions(struct profile *profile, bool may_allocate);
-void finish_trace(struct profile *profile);
 void finish_processes(struct profile *profile);
+
+static inline void add_to(int64_t *sum, uint64_t counter)
+{
+    *sum = profile_sum(*sum, profile_number(counter));
+}
 
 #endif

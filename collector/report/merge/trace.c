@@ -222,8 +222,3 @@ void merge_trace(struct profile *profile, const struct record *record, int64_t p
     for (size_t i = 0; i < histories.count; i++)
         merge_history(profile, record, process, histories.items[i]);
 }
-
-void finish_trace(struct profile *profile)
-{
-    (void)profile;
-}

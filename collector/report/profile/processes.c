@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/secrets.h"
 #include "report/profile/profile.h"
 
@@ -82,6 +83,11 @@ bool process_is_unfinished(const struct profile_process *process)
 int compare_texts(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
+}
+
+uint64_t process_hash(const struct profile_process *process)
+{
+    return hash_number(hash_number(0, (uint64_t)process->pid), (uint64_t)process->start_ns);
 }
 
 int process_compare_clocks(const struct profile_process *a, const struct profile_process *b)

@@ -151,11 +151,6 @@ struct list split_strings(struct pool *pool, const char *strings, size_t length)
 /* As strcmp, with NULL first. */
 int compare_texts(const char *a, const char *b);
 
-static inline int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 /* Orders by boot id, or by host if that is unknown. 0 means that both share a monotonic clock. */
 int process_compare_clocks(const struct profile_process *a, const struct profile_process *b);
 
@@ -163,5 +158,8 @@ bool process_ended_by(const struct profile_process *process, const char *end);
 
 /* Whether it has a record that no exit or exec has closed. */
 bool process_is_unfinished(const struct profile_process *process);
+
+/* The same for one process in every profile that has it. */
+uint64_t process_hash(const struct profile_process *process);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "report/profile/duration.h"
 #include "report/profile/shape.h"
 
@@ -24,16 +25,6 @@ int64_t profile_sum(int64_t a, int64_t b)
     return sum;
 }
 
-/* By Newton's method, since the preloaded library does without libm. */
-static double quadrature(double a, double b)
-{
-    double square = a * a + b * b;
-    double root = fabs(a) + fabs(b);
-    for (int i = 0; i < 6 && root > 0; i++)
-        root = (root + square / root) / 2;
-    return root;
-}
-
 static int64_t merged_integer(const struct field *field, int64_t a, int64_t b)
 {
     if (a == PROFILE_NULL || b == PROFILE_NULL)
@@ -46,7 +37,7 @@ static int64_t merged_integer(const struct field *field, int64_t a, int64_t b)
     case MERGE_MAX:
         return a > b ? a : b;
     case MERGE_QUADRATURE: {
-        double root = quadrature((double)a, (double)b) + 0.5;
+        double root = square_root((double)a * (double)a + (double)b * (double)b) + 0.5;
         return root < 0x1p63 ? (int64_t)root : INT64_MAX;
     }
     default:
@@ -60,7 +51,7 @@ static double merged_real(const struct field *field, double a, double b)
         return isnan(a) ? b : a;
     if ((field->merge == MERGE_MIN && b < a) || (field->merge == MERGE_MAX && b > a))
         return b;
-    return field->merge == MERGE_QUADRATURE ? quadrature(a, b) : a;
+    return field->merge == MERGE_QUADRATURE ? square_root(a * a + b * b) : a;
 }
 
 static void merge_lists(struct pool *pool, const struct field *field, struct list *into,

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "command/os/printf.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
@@ -17,14 +16,9 @@ static bool is_running(const struct profile_process *process)
     return process_ended_by(process, END_RUNNING) || process_ended_by(process, END_UNKNOWN);
 }
 
-static uint64_t key_of(const struct profile_process *process)
-{
-    return hash_number(hash_number(0, (uint64_t)process->pid), (uint64_t)process->start_ns);
-}
-
 static int64_t launch_rate(const struct index *earlier, const struct profile_process *process)
 {
-    const struct profile_process *before = index_find(earlier, key_of(process), NULL, NULL);
+    const struct profile_process *before = index_find(earlier, process_hash(process), NULL, NULL);
     if (!before || !is_running(process) || before->launches < 0 || before->last_ns < 0 ||
         process->launches < before->launches || process->last_ns <= before->last_ns)
         return PROFILE_NULL;
@@ -123,7 +117,7 @@ static struct census take_census(struct pool *pool, const struct top_frame *fram
     struct census census = {.rate = PROFILE_NULL};
     for (size_t i = 0; frame->before && i < frame->before->job.processes.count; i++) {
         struct profile_process *process = frame->before->job.processes.items[i];
-        index_add(pool, &census.earlier, key_of(process), process);
+        index_add(pool, &census.earlier, process_hash(process), process);
     }
     for (size_t i = 0; i < frame->now->job.processes.count; i++) {
         struct profile_process *process = frame->now->job.processes.items[i];

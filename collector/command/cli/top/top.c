@@ -11,6 +11,7 @@
 #include "command/load/inputs.h"
 #include "command/os/clock.h"
 #include "command/os/printf.h"
+#include "command/os/terminal.h"
 
 #define DEFAULT_INTERVAL_NS INT64_C(1000000000)
 #define SHORTEST_INTERVAL_NS INT64_C(50000000)
@@ -129,9 +130,8 @@ int top_main(struct pool *pool, int argc, char **argv)
         }
     }
 
-    const char *terminal = getenv("TERM");
     bool has_printed = true;
-    if (once || !isatty(STDOUT_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+    if (once || !isatty(STDOUT_FILENO) || terminal_is_dumb())
         has_printed = print_once(pool, &top);
     else
         watch_on_screen(&top);

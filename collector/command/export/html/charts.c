@@ -1,4 +1,5 @@
 /* The JSON that charts.js draws: lock spans by lock and process, and memory by process. */
+#include "base/numbers.h"
 #include "base/path.h"
 #include "command/export/html/html.h"
 #include "command/export/span.h"

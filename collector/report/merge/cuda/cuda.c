@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/labels/demangle.h"
 
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process)
@@ -24,11 +25,6 @@ void merge_cuda(struct profile *profile, const struct record *record, int64_t pr
     merge.process->copies = merge.totals.copies;
     merge.process->peak_bytes = merge.totals.peak_bytes;
     merge.process->live_bytes = merge.totals.live_bytes;
-}
-
-static int larger_first(int64_t a, int64_t b)
-{
-    return (a < b) - (a > b);
 }
 
 static int compare_kernels(const void *left, const void *right)

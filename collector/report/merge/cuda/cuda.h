@@ -13,11 +13,6 @@ struct cuda_merge {
     struct profile_totals totals; /* of this record alone */
 };
 
-static inline void add_to(int64_t *sum, uint64_t counter)
-{
-    *sum = profile_sum(*sum, profile_number(counter));
-}
-
 void merge_launches(struct cuda_merge *merge);
 void merge_calls(struct cuda_merge *merge);
 void merge_devices(struct cuda_merge *merge);

@@ -1,5 +1,7 @@
 #include "report/merge/cuda/estimate.h"
 
+#include "base/numbers.h"
+
 static uint64_t sum(uint64_t a, uint64_t b)
 {
     return (uint64_t)profile_sum(profile_number(a), profile_number(b));
@@ -24,21 +26,6 @@ static int64_t whole_ns(double ns)
     if (!(ns > 0))
         return 0;
     return ns < 0x1p62 ? (int64_t)(ns + 0.5) : INT64_MAX;
-}
-
-/* Newton's method, since the preloaded library has no libm. The first guess halves the exponent. */
-static double square_root(double square)
-{
-    if (!(square > 0))
-        return 0;
-    union {
-        double real;
-        uint64_t bits;
-    } root = {square};
-    root.bits = (root.bits >> 1) + (UINT64_C(1023) << 51);
-    for (int i = 0; i < 4; i++)
-        root.real = (root.real + square / root.real) / 2;
-    return root.real;
 }
 
 /* The 97.5th percentile of Student's t, to within 1%. */

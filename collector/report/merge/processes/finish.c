@@ -1,5 +1,6 @@
 /* Computed over all processes: the job's wall time, its ranks, and whose counts are incomplete. */
 
+#include "base/numbers.h"
 #include "record/process.h"
 #include "report/merge/parts.h"
 #include "report/merge/processes/ranks.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/labels/units.h"
 
 enum { LABEL_MAX_RANGES = 12 };

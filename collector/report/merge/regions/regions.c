@@ -21,11 +21,6 @@ struct reading {
     int64_t open_visits;
 };
 
-static void add_to(int64_t *sum, uint64_t amount)
-{
-    *sum = profile_sum(*sum, profile_number(amount));
-}
-
 static int64_t larger(uint64_t a, uint64_t b)
 {
     return profile_number(a > b ? a : b);

@@ -100,11 +100,6 @@ struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge
     return op;
 }
 
-static void add_to(int64_t *sum, uint64_t counter)
-{
-    *sum = profile_sum(*sum, profile_number(counter));
-}
-
 static void merge_totals(struct sharing_merge *merge, const struct record_sharing_totals *totals)
 {
     struct profile_sharing *sharing = &merge->profile->sharing;

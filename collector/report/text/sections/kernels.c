@@ -1,4 +1,5 @@
 /* Kernels and graphs, with their time on the host and on the device apart. */
+#include "base/numbers.h"
 #include "report/text/sections/sections.h"
 
 /* The sums for the kernels or graphs that get no row of their own. */

@@ -2,6 +2,7 @@
  * The sections on device memory: usage, VRAM readings, and what was live at
  * the end or at a failure.
  */
+#include "base/numbers.h"
 #include "report/text/sections/sections.h"
 
 static const char *device_label(const struct document *document, size_t index)

@@ -1,6 +1,7 @@
 /* The region tree, the program's own counters, and what the sampler saw. */
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/text/sections/sections.h"
 
 enum { BRIEF_REGIONS = 30 };

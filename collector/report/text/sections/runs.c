@@ -1,6 +1,7 @@
 /* The runs of a series. */
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/text/sections/sections.h"
 
 enum { BRIEF_RUNS = 12 };

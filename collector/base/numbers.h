@@ -1,0 +1,21 @@
+/* Arithmetic that libc lacks. The library does without libm. */
+#ifndef BASE_NUMBERS_H
+#define BASE_NUMBERS_H
+
+#include <stdint.h>
+
+/* For list_sort: the smaller number comes first. */
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static inline int larger_first(int64_t a, int64_t b)
+{
+    return compare_numbers(b, a);
+}
+
+/* 0 for a negative number or NAN. */
+double square_root(double square);
+
+#endif
