@@ -1,4 +1,10 @@
-/* The record's account of what was asked of the GPU: launches, other driver calls and memory. */
+/*
+ * The record's entries for CUDA work: launches, other driver calls and device memory.
+ *
+ * A queue is a stream, by the small index that the shim gave it. A stamp is a logical clock that
+ * each wait (such as a sync) advances. A wait that succeeds confirms, or proves finished, the work
+ * that entered its queue at a lower stamp.
+ */
 #ifndef RECORD_CUDA_H
 #define RECORD_CUDA_H
 
@@ -19,14 +25,14 @@ enum copy_direction { COPY_H2D, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER, COPY_DI
 
 enum {
     CUDA_SMALL_COPY_BYTES = 64 * 1024,
-    /* A queue is a stream. The last one stands for all streams that found no place. */
+    /* The last queue is shared by all streams that come when the others are taken. */
     CUDA_QUEUES = 64,
     CUDA_READINGS = 8,
-    /* The first of record/duration.h's. The last one, at two minutes, has no upper end. */
+    /* A tally has the first buckets of duration.h. Its last, at two minutes, has no upper end. */
     CUDA_TALLY_BUCKETS = 256,
 };
 
-/* Reserved memory. It ends whatever holds it, so that a reset keeps the live bytes. */
+/* Allocated memory. `live_bytes` comes first, so that a reset can zero from `peak_bytes` on. */
 struct record_level {
     uint64_t live_bytes;
     uint64_t peak_bytes; /* within the window */
@@ -37,25 +43,32 @@ struct record_cuda_process {
     struct record_entry entry;
     uint32_t device_time; /* enum device_time_choice */
     uint32_t unused;
-    /* All that a queue was given at a stamp below this one has been seen to finish. */
+    /* For each queue: the work that entered it at a lower stamp is known to have finished. */
     uint64_t confirmed_stamps[CUDA_QUEUES];
     struct record_level device_memory;
     struct record_level pinned_memory;
 };
 
-/* Which of a tally's launches may still be on the GPU. Counts are from its first launch on. */
+/*
+ * A tally's backlog: those of its launches that may still be on the GPU. They are kept in two
+ * batches, the older and the rest, each with the stamp of its last launch. `done` and `older` count
+ * from the tally's first launch.
+ */
 struct record_backlog {
-    uint64_t queues;       /* a bit for each queue that holds some */
-    uint64_t done;         /* this many have finished */
-    uint64_t older;        /* this many were made by older_stamp */
-    uint64_t older_stamp;  /* does not move until they finish, so that `done` keeps up */
-    uint64_t latest_stamp; /* of all the others */
+    uint64_t queues;       /* a bit for each queue that may hold unfinished launches */
+    uint64_t done;         /* launches known to have finished */
+    uint64_t older;        /* launches made at or before older_stamp */
+    uint64_t older_stamp;  /* fixed until that batch finishes, so `done` can advance */
+    uint64_t latest_stamp; /* of the latest launch */
 };
 
-/* Timed launches. A sample's weight is the number of untimed launches that it stands for. */
+/*
+ * Sums over samples, which are the launches that were timed on the device. A sample's weight is the
+ * number of untimed launches that it stands for.
+ */
 struct record_samples {
-    uint32_t firsts; /* a kernel's first launches in a module's life: they stand for no others */
-    uint32_t includes_loading;
+    uint32_t firsts; /* first launches of a kernel handle or graph: not used to estimate others */
+    uint32_t includes_loading; /* a first launch's time may include loading the kernel */
     uint64_t firsts_ns;
     uint64_t count; /* all but the firsts */
     uint64_t total_ns;
@@ -65,7 +78,7 @@ struct record_samples {
     double squared_weights;
 };
 
-/* One thread's launches of one graph, or of one kernel at about one size. */
+/* A tally: one thread's launches of one graph, or of one kernel in one size class. */
 struct record_cuda_tally {
     struct record_entry entry;
     uint32_t id;      /* from 1 */
@@ -74,8 +87,8 @@ struct record_cuda_tally {
     uint16_t size_class; /* the number of bits in the launch's count of blocks */
 
     /*
-     * One more than the latest launch's bucket, which only the next one adds to the histogram: a
-     * store whose address waits for the cycle counter can hold up every load behind it.
+     * The latest launch's histogram bucket plus one, or 0. The next launch increments that bucket:
+     * a store whose address depends on the cycle counter could stall every load behind it.
      */
     uint32_t pending_bucket;
     uint64_t launches;
@@ -83,19 +96,19 @@ struct record_cuda_tally {
     uint64_t inverted_min_ns;
     uint64_t max_ns;
     uint64_t captured_launches;
-    /* The histogram, modulo 256. The rest is in record_cuda_carry entries. */
+    /* The histogram of host times, modulo 256. Overflows are in record_cuda_carry entries. */
     uint8_t buckets[CUDA_TALLY_BUCKETS];
-    uint64_t first_host_ns; /* 0 unless its kernel's first launch in the process is in here */
+    uint64_t first_host_ns; /* of the process's first launch of this kernel, if in this tally */
     struct record_backlog backlog;
     struct record_samples samples;
     uint64_t last_timed; /* the number of the latest launch that was timed */
-    uint32_t stride;     /* the mean distance to the next one; 0 at first */
-    uint32_t gap;        /* the distance that was drawn */
+    uint32_t stride;     /* mean launches between samples; 0 at first */
+    uint32_t gap;        /* launches from last_timed to the next sample, drawn at random */
 };
 
 enum { CUDA_CARRY_BUCKETS = 8 };
 
-/* How often some neighbouring buckets of a tally have wrapped. */
+/* How often each of a run of a tally's 8-bit histogram buckets has overflowed. */
 struct record_cuda_carry {
     struct record_entry entry;
     uint32_t tally; /* its id */
@@ -165,7 +178,7 @@ struct record_cuda_work {
     struct record_duration host;
 };
 
-/* Whose memory it was at one instant. */
+/* A device's memory at one instant: how much this process held, and how much was free. */
 struct record_reading {
     uint64_t instant_ns; /* CLOCK_MONOTONIC; 0 for no reading */
     uint64_t own_bytes;
@@ -178,7 +191,7 @@ struct record_reading {
 
 struct record_readings {
     uint64_t count;
-    struct record_reading notable;               /* of queries the tightest, of errors the first */
+    struct record_reading notable;               /* the query with least free, or the first error */
     struct record_reading latest[CUDA_READINGS]; /* number n is in slot n % CUDA_READINGS */
 };
 
@@ -194,7 +207,7 @@ struct record_cuda_device {
     struct record_readings failures;
 };
 
-/* The stamp below which all of the backlog's queues have confirmed their work. */
+/* The lowest confirmed stamp among the backlog's queues. */
 static inline uint64_t record_backlog_confirmed(const struct record_backlog *backlog,
                                                 const uint64_t confirmed_stamps[CUDA_QUEUES])
 {
@@ -208,7 +221,7 @@ static inline uint64_t record_backlog_confirmed(const struct record_backlog *bac
     return confirmed;
 }
 
-/* How many of the tally's `launches` have finished, if all below that stamp have. */
+/* How many of the tally's `launches` have finished, given that all work below `confirmed` has. */
 static inline uint64_t record_backlog_done(const struct record_backlog *backlog, uint64_t launches,
                                            uint64_t confirmed)
 {

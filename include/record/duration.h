@@ -34,7 +34,7 @@ static inline uint64_t duration_bucket_floor_ns(unsigned bucket)
     return bucket < 8 ? bucket * UINT64_C(8) : (UINT64_C(8) + bucket % 8) << (bucket / 8 + 2);
 }
 
-/* Makes room in a full bucket. The histogram keeps its shape, which is all that it is read for. */
+/* Halves every bucket when one is full. Readers use only the histogram's proportions. */
 __attribute__((cold, noinline, unused)) static void
 record_duration_halve(struct record_duration *duration)
 {

@@ -2,10 +2,13 @@
 #ifndef RECORD_FOLDER_H
 #define RECORD_FOLDER_H
 
-/* A record file has this after its name until it is fit to be read. */
+/* A record file is a draft, with this suffix, until it is complete enough to be read. */
 #define RECORD_DRAFT_SUFFIX ".new"
 
-/* Followed by the user's id: the spool folder where GPUPROF_SPOOL names none. */
+/*
+ * The spool is a local folder for record files that cannot be mapped in GPUPROF_DIR; they are
+ * copied there at exit. Without GPUPROF_SPOOL it is this prefix plus the user's id.
+ */
 #define RECORD_DEFAULT_SPOOL "/dev/shm/gpuprof-"
 
 #endif

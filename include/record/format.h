@@ -73,7 +73,7 @@ enum record_end {
 enum record_flag {
     /* The file could not grow: entries made since then exist in the process's memory alone. */
     RECORD_SPILLED = 1 << 0,
-    /* A copy that only says whose record is in a spool folder. The whole record replaces it. */
+    /* A placeholder in GPUPROF_DIR for a record that is in the spool, until that is copied. */
     RECORD_STUB = 1 << 1,
 };
 
@@ -87,7 +87,7 @@ struct record_header {
     int32_t exit_code;   /* -1 where unknown */
     uint32_t flags;      /* enum record_flag */
     int32_t pid;
-    uint64_t dropped_entries; /* for want of memory */
+    uint64_t dropped_entries; /* entries that could not be allocated */
 };
 
 /* A string that other entries refer to. Ids count from 1, may have gaps, and 0 means no name. */
@@ -99,7 +99,7 @@ struct record_name {
 };
 
 enum record_missed_kind {
-    RECORD_MISSED_DETAIL, /* a name, a sample or an attribution is lacking; counts are whole */
+    RECORD_MISSED_DETAIL, /* a name, sample or attribution is lacking; counts are exact */
     RECORD_MISSED_COUNTS, /* counts may be too low: the profile is incomplete */
 };
 

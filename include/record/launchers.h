@@ -8,6 +8,7 @@
 
 enum { LAUNCHER_MAX_RANKS = 100000000 };
 
+/* A process's position in a distributed job. */
 struct launcher_place {
     int32_t rank;       /* -1 for none */
     int32_t world_size; /* -1 if unknown */

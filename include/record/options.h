@@ -40,11 +40,11 @@ struct option_spec {
     char fallback[16]; /* the default; "" for unset */
     char accepts[48];  /* for messages and help */
     char help[96];
-    /* A word's value is its index. One that ends in ':' is followed by text. */
+    /* The keywords; each one's value is its index. One ending in ':' takes text after it. */
     char words[OPTION_MAX_WORDS][16];
     /* "on", "yes", "true" and "1" mean word 1; their opposites mean word 0. */
     bool is_switch;
-    bool takes_text; /* whatever is no word; its value is the number of words */
+    bool takes_text; /* other text is accepted too; its value is the number of words */
     uint32_t max_number;
 };
 

@@ -1,4 +1,4 @@
-/* Who a record's process is, and what was seen of it from outside. */
+/* The record's entries that identify its process, and what other processes saw of its end. */
 #ifndef RECORD_PROCESS_H
 #define RECORD_PROCESS_H
 
@@ -30,10 +30,10 @@ enum record_process_flag {
     RECORD_PROCESS_FORKED = 1 << 2,    /* it runs the program that it was forked from */
 };
 
-/* In a run id, this opens the part that tells apart the `gpuprof run` commands of one run. */
+/* In a run id, what follows this separator tells apart the `gpuprof run` commands of one run. */
 #define RECORD_RUN_PART "#"
 
-/* Its texts stand in place, so that the start of a file says which run the file belongs to. */
+/* Strings are inline, not name ids, so that a file's first page says which run it belongs to. */
 struct record_process {
     struct record_entry entry;
     uint64_t start_ns;      /* CLOCK_MONOTONIC when the program was loaded, or forked */
@@ -88,7 +88,7 @@ static inline size_t record_identity_offset(const void *start, size_t length)
     return 0;
 }
 
-/* Whether a job might end its own workers with this signal. 0 stands for one that is unknown. */
+/* Whether a job might stop its own workers with this signal. 0 means an unknown signal. */
 static inline bool signal_may_dismiss(int64_t signal)
 {
     return signal == 0 || signal == SIGTERM || signal == SIGKILL || signal == SIGINT ||

@@ -1,4 +1,10 @@
-/* The record's regions, and the places in the program from which calls came. */
+/*
+ * The record's entries for regions, the window, the sampler, backtraces and memory owners.
+ *
+ * A region is a named part of the program: a node in a tree that all threads share. A visit is one
+ * stay in a region, from push to pop or from start to end. For the window's clock, which runs only
+ * while the window is open, see regions_window.h.
+ */
 #ifndef RECORD_REGIONS_H
 #define RECORD_REGIONS_H
 
@@ -63,13 +69,13 @@ struct record_sampled {
     uint64_t last_round;
 };
 
-/* A place in the tree, with what all threads share. Memory figures include its descendants'. */
+/* A node of the region tree, with the figures that threads share. Memory includes descendants'. */
 struct record_region {
     struct record_entry entry;
     uint32_t id;
     uint32_t parent; /* a lower id, or 0 */
     uint32_t name;
-    uint32_t family; /* the name that it gets if too many differ from it in digits alone; or 0 */
+    uint32_t family; /* name id with all digits folded, used if too many names share it; or 0 */
     uint32_t domain;
     uint32_t kind;
     uint64_t open_ranges;
@@ -82,7 +88,7 @@ struct record_region {
     uint64_t host_allocs;
     uint64_t host_alloc_bytes;
     uint64_t stack_peak_bytes;
-    uint64_t growing_calls;
+    uint64_t growing_calls;     /* later visits that ended above highest_end_bytes */
     uint64_t highest_end_bytes; /* the most that was live at the end of a visit */
     uint64_t first_ns;          /* one more than the length of the first visit to end */
     struct record_sampled sampled;
@@ -90,8 +96,9 @@ struct record_region {
 };
 
 /*
- * How long the region's open ranges have lasted, together, at a reading of the window's clock.
- * While a range starts or ends the two fields disagree; the record's age exposes what that gives.
+ * The total time so far of the region's open ranges, at `reading` on the window's clock. The
+ * two fields disagree while a range starts or ends; a mean above the record's age shows that,
+ * and gives 0.
  */
 static inline uint64_t record_open_range_ticks(const struct record_region *region, uint64_t reading,
                                                uint64_t age_ticks)
@@ -105,7 +112,7 @@ static inline uint64_t record_open_range_ticks(const struct record_region *regio
 #define RECORD_UNPOPPED_REGIONS "regions that were never popped or ended"
 
 #define REGION_VISIT_OPEN (UINT64_C(1) << 63)
-#define REGION_VISIT_RESUMED (UINT64_C(1) << 62) /* counted already, under another parent */
+#define REGION_VISIT_RESUMED (UINT64_C(1) << 62) /* its start counted under another parent */
 
 /* One thread's figures for one region. */
 struct record_region_tally {
@@ -114,22 +121,22 @@ struct record_region_tally {
     uint32_t thread;
     uint64_t visit; /* 0, or REGION_VISIT_ flags and the start on the window's clock */
 
-    uint64_t setup_ns;
-    uint64_t resumed_ns; /* in visits that began under another parent */
-    uint64_t transient_allocations;
+    uint64_t setup_ns;               /* from each visit's start to its first launch, less copies */
+    uint64_t resumed_ns;             /* in visits that began under another parent */
+    uint64_t transient_allocations;  /* allocated and freed within one visit */
     uint64_t work[WORK_SLOTS];       /* done while this was the innermost region */
     uint64_t other_work[WORK_SLOTS]; /* done in no region, while another thread was in this one */
     /*
-     * One more than the length of the latest visit, which joins `visits` when the next one ends.
-     * Its bucket is then known early, and a pop need not wait for the clock to find it.
+     * The latest visit's length plus one, or 0. It is added to `visits` when the next visit ends,
+     * so that a pop's histogram update does not have to wait for the clock to be read.
      */
     uint64_t latest_ns;
     struct record_duration visits;
 };
 
 /*
- * A sum or a peak of the program's own naming, given while `region` (or 0) was the innermost. Each
- * range that was open has the value once more, so the process's total leaves ranges out.
+ * A counter that the program names: a sum or a peak of the values given while `region` (or 0) was
+ * innermost. Each open range also gets the value, so a total for the process must skip ranges.
  */
 struct record_counter {
     struct record_entry entry;
@@ -149,6 +156,7 @@ static inline uint64_t record_counter_join(uint64_t a, uint64_t b, bool is_peak)
     return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
 }
 
+/* Name prefix of the file through which a run's processes on one host share the window. */
 #define RECORD_WINDOW_FILE ".window-"
 
 /* Present where the window was not simply open throughout. */
@@ -157,12 +165,12 @@ struct record_window {
     uint32_t setting; /* name id */
     uint32_t unused;
     /*
-     * As this process last saw it, and open only if it is a holder itself. Others may close the
-     * window at any time, so for one that is not, the clock stands still until it looks again.
+     * The state as this process last saw it. It is stored as open only if this process holds the
+     * window open: otherwise another may close it at any time, so the copy's clock is stopped.
      */
     struct window_state state;
-    uint64_t first_reading;
-    uint64_t shared_file; /* the number that ends its name; 0 for none */
+    uint64_t first_reading; /* the window's clock at the record's start or latest reset */
+    uint64_t shared_file;   /* the number after RECORD_WINDOW_FILE; 0 if not shared */
 };
 
 /* Present where sampling was asked for. */
@@ -179,7 +187,7 @@ struct record_sampler {
 enum stack_use { STACK_SYNC, STACK_PAGEABLE_COPY, STACK_ALLOC, STACK_USE_COUNT };
 
 struct record_frame {
-    uint64_t address; /* inside the call instruction, as the object's file numbers it */
+    uint64_t address; /* inside the call instruction, less the object's load bias */
     uint32_t object;  /* name id of its path */
     uint32_t stamp;   /* see record_file_stamp */
 };
@@ -208,7 +216,10 @@ static inline uint32_t record_file_stamp(uint64_t size_bytes, uint64_t modified_
     return (uint32_t)((((size_bytes * odd) + modified_s) * odd + modified_ns) * odd >> 32);
 }
 
-/* The live device memory that one stack allocated in one region. Either may be 0. */
+/*
+ * A memory owner: the live device memory that one backtrace allocated in one region. Either id
+ * may be 0.
+ */
 struct record_memory_owner {
     struct record_entry entry;
     uint32_t region;

@@ -1,4 +1,4 @@
-/* How a region whose counter was folded out of its name ("step #") is named by people ("step"). */
+/* Matches the name that a user gives ("step") to a region whose number was folded ("step #"). */
 #ifndef RECORD_REGIONS_NAMES_H
 #define RECORD_REGIONS_NAMES_H
 

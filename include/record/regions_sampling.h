@@ -1,6 +1,6 @@
 /*
- * One round of the sampler over one record, the same from inside the process as from outside:
- * the time since the last round is billed to each thread's current region and state.
+ * The sampler's logic, shared by the shim's sampler thread and `gpuprof run`. A round looks at
+ * every thread once, and adds the time since the last round to its current region and activity.
  */
 #ifndef RECORD_REGIONS_SAMPLING_H
 #define RECORD_REGIONS_SAMPLING_H
@@ -23,7 +23,7 @@ static inline void sampling_add(uint64_t *figure, uint64_t amount)
     __atomic_fetch_add(figure, amount, __ATOMIC_RELAXED);
 }
 
-/* False if the round has been there already. */
+/* Adds the round's time to `elapsed_ns`, once a round. False if that was done already. */
 static inline bool sampling_pass(const struct sampling *sampling, struct record_sampled *sampled)
 {
     if (__atomic_exchange_n(&sampled->last_round, sampling->round, __ATOMIC_RELAXED) ==

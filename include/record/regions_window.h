@@ -1,9 +1,10 @@
 /*
- * The window's state, which is also a clock that runs only while the window is open.
+ * The state of the window (the part of the run that is counted). It doubles as the window's clock,
+ * which runs only while the window is open; a reading is a value of that clock, in ticks.
  *
- * It is one word, so that processes can share it with no lock. The high bits count those who hold
- * the window open. While there are none, the low bits are the clock's reading; otherwise they are
- * what to take off the cycle counter to get it.
+ * It is one word, so that processes can share it with no lock. The high bits count the holders: the
+ * processes that hold the window open. With no holder, the low bits are the reading; otherwise they
+ * are what to subtract from the cycle counter to get it.
  */
 #ifndef RECORD_REGIONS_WINDOW_H
 #define RECORD_REGIONS_WINDOW_H

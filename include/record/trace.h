@@ -1,4 +1,4 @@
-/* The record's view of time: each thread's latest events, and each device's memory so far. */
+/* The record's entries for timelines: each thread's latest events, and device memory over time. */
 #ifndef RECORD_TRACE_H
 #define RECORD_TRACE_H
 
@@ -31,8 +31,10 @@ struct record_trace_event {
     uint32_t name;
     int32_t tid;
     uint32_t kind; /* enum trace_kind */
-    /* The low bits of the event's number. Written first and placed last, so that a reader who
-     * copies the ring front to back while it turns can tell that a slot has been taken over. */
+    /*
+     * The low bits of the event's number. It is written first and placed last, so a reader that
+     * copies the ring front to back during writes can tell that an event was overwritten.
+     */
     uint32_t sequence;
 };
 
