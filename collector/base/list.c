@@ -47,7 +47,7 @@ void list_sort(struct pool *pool, struct list *list, int (*compare)(const void *
                    compare);
 }
 
-/* Mixed anew, since a caller's hash may be a plain number. */
+/* The hash is mixed again, since a caller's may be a plain number. */
 static size_t first_slot(const struct index *index, uint64_t hash)
 {
     return hash_number(hash_number(0, hash), 0) & (index->capacity - 1);

@@ -16,7 +16,7 @@ bool folder_is_on_network(const char *path);
  * that folder can be made safe.
  */
 
-/* For a file that is still empty. */
+/* Checks the file system, and turns copy-on-write off. The file must still be empty. */
 int mappable_prepare(int fd);
 
 /* Gives the file `length` bytes of real blocks at `offset`. A size limit raises no signal. */

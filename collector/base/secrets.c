@@ -28,7 +28,7 @@ static bool is_one_of(char c, const char *set)
     return c != '\0' && strchr(set, c);
 }
 
-/* Whether the lower-case `word` stands in `name`, and ends there: "token" is not in "tokenizer". */
+/* Whether `name` contains the lower-case `word` and a word ends there: not so in "tokenizer". */
 static bool has_word(const char *name, size_t length, const char *word)
 {
     size_t size = strlen(word);
@@ -110,7 +110,7 @@ static const char *past_all(const struct scan *scan, const char *at, const char 
     return at;
 }
 
-/* A value inside a longer argument, such as a shell command, a URL or JSON. */
+/* Masks a value inside a longer argument, such as a shell command, a URL or JSON. */
 static void mask_value(struct scan *scan, const char *stops)
 {
     keep(scan, past_all(scan, scan->at, " \t"));
@@ -135,7 +135,7 @@ static void mask_login(struct scan *scan)
     mask(scan, at_sign - 1);
 }
 
-/* After a secret's name. Returns whether its value is the next argument. */
+/* Masks the value that follows a secret's name. Returns whether it is the next argument. */
 static bool mask_named(struct scan *scan, bool is_flag, bool opens_argument)
 {
     static const char value_ends[] = " \t\n&;'\"";

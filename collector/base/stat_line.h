@@ -11,7 +11,7 @@ struct stat_line {
     pid_t parent;
     uint64_t threads;
     uint64_t start_jiffies;
-    int wait_status; /* of one that has ended and awaits its parent; 0 if the reader may not know */
+    int wait_status; /* of a zombie; 0 if the reader lacks permission to see it */
 };
 
 /* False if `text` is no such line. The fields that it lacks are 0. */
