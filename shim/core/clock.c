@@ -50,7 +50,7 @@ static bool counter_is_invariant(void)
 #endif
 }
 
-/* Keeps the tightest of a few tries, since the thread may lose its CPU during any one. */
+/* Reads both clocks. Keeps the fastest of a few tries, since any one may be preempted. */
 static struct reading take_reading(void)
 {
     struct reading best = {0};

@@ -35,7 +35,7 @@ static inline uint64_t clock_ticks(void)
     return __builtin_expect(clock_state.uses_counter, 1) ? clock_counter() : clock_now_ns();
 }
 
-/* False for more than about 4 s, and for a step back. */
+/* Converts a short interval to ns. False if it is over about 4 s, or negative. */
 static inline bool clock_brief_ns(uint64_t ticks, uint32_t *ns)
 {
     uint64_t ns_q32, rate = __atomic_load_n(&clock_state.ns_per_tick_q32, __ATOMIC_RELAXED);

@@ -1,4 +1,4 @@
-/* Open addressing with linear probing. A removal closes its gap, so churn leaves nothing behind. */
+/* Open addressing with linear probing. A removal shifts later rows back: no tombstones. */
 #include "core/hash_table.h"
 
 #include <string.h>

@@ -19,15 +19,15 @@ struct hash_table {
     uint64_t near_bits;
 };
 
-/* The high bits are the best. */
+/* A multiplicative hash: use its high bits, which are the best mixed. */
 static inline uint64_t hash_table_mix(uint64_t key)
 {
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /*
- * A table in the caller's zeroed memory, of hash_table_bytes_for. It makes no system call. It must
- * never hold more than `most_rows`, nor be given to hash_table_free.
+ * A table in the caller's zeroed memory, whose size hash_table_bytes_for gives. It makes no system
+ * call. It must never hold more than `most_rows`, nor be given to hash_table_free.
  */
 struct hash_table hash_table_in(void *memory, size_t most_rows, size_t row_bytes);
 size_t hash_table_bytes_for(size_t most_rows, size_t row_bytes);

@@ -1,4 +1,4 @@
-/* The readings of /proc that several parts of the library need. */
+/* Reads the files of /proc that several parts of the library need. */
 #ifndef SHIM_CORE_PROCFS_H
 #define SHIM_CORE_PROCFS_H
 

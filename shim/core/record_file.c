@@ -23,7 +23,7 @@ struct record_file {
     char name[NAME_MAX];
     char default_spool[DEFAULT_SPOOL_BYTES];
     struct place wanted;  /* in GPUPROF_DIR */
-    struct place spooled; /* unused if the wanted one is mapped itself */
+    struct place spooled; /* in the spool; unused if `wanted` is mapped directly */
     struct place *mapped;
     dev_t device;
     ino_t inode;
@@ -38,7 +38,7 @@ static int make_folder(const char *path, mode_t mode)
     return error == -EEXIST ? 0 : error;
 }
 
-/* Names the file's place in `folder`, which it makes with all its parents. */
+/* Builds the file's paths in `folder`, and creates that folder with all its parents. */
 static int prepare_place(struct place *place, const char *folder)
 {
     struct line draft = line_start(place->draft, sizeof place->draft);
@@ -119,7 +119,7 @@ static int create_in(struct place *place, size_t bytes, void **memory)
     return error;
 }
 
-/* `folder` ends up naming the one that failed. */
+/* Creates the file in GPUPROF_DIR or else in the spool. `*folder` is left at the last one tried. */
 static int create(size_t bytes, void **memory, const char **folder)
 {
     const char *spool = setting(OPTION_SPOOL)->text;
@@ -194,7 +194,7 @@ static int copy_to_wanted_place(const struct record_segment *const *segments, si
     return error;
 }
 
-/* If the process is killed, this is all that tells a report on the folder of what it lacks. */
+/* If the process is killed, only this stub shows that GPUPROF_DIR lacks a record. */
 static void leave_stub(const struct record_segment *first, struct record_header *header)
 {
     header->flags |= RECORD_STUB;

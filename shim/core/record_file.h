@@ -10,16 +10,19 @@
 
 #include "record/format.h"
 
-/* Makes the file as a draft, and maps its start. NULL if none is wanted or, with a warning, had. */
+/*
+ * Creates the file under its draft name (see record/folder.h) and maps its start. NULL without
+ * GPUPROF_DIR, or after warning of a failure.
+ */
 void *record_file_create(size_t bytes);
 
 /*
- * Gives the draft its name, once readers can make sense of it, and before other threads write to
- * it. A spooled record leaves a stub in GPUPROF_DIR.
+ * Renames the draft. Call it once readers can parse the record, and before other threads write to
+ * it. A record in the spool leaves a placeholder (RECORD_STUB) in GPUPROF_DIR.
  */
 void record_file_show(const struct record_segment *first, struct record_header *header);
 
-/* Maps more of the file. NULL without a file and, with a warning, from the first failure on. */
+/* Maps more of the file. NULL if there is no file, and from the first failure on, which warns. */
 void *record_file_map(size_t offset_bytes, size_t bytes);
 
 /*
@@ -32,7 +35,7 @@ void record_file_after_fork(void);
 
 enum { DEFAULT_SPOOL_BYTES = 64 };
 
-/* Names the spool that serves without GPUPROF_SPOOL. Returns whether it is there and is ours. */
+/* Writes the default spool folder's path. Returns whether it exists and is this user's own. */
 bool record_file_find_default_spool(char path[DEFAULT_SPOOL_BYTES]);
 
 #endif

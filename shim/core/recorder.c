@@ -28,7 +28,7 @@ static size_t segment_count;
 static struct record_segment *segments[RECORDER_MAX_SEGMENTS];
 /* Fixed by the first thread that needs the segment, so that all who race make the same one. */
 static uint32_t planned_bytes[RECORDER_MAX_SEGMENTS];
-/* No free place in the segment lies before this. */
+/* For each segment, the offset at which the search for free space starts. */
 static uint32_t cursors[RECORDER_MAX_SEGMENTS];
 
 static size_t round_up(size_t bytes, size_t unit)
@@ -36,7 +36,7 @@ static size_t round_up(size_t bytes, size_t unit)
     return bytes + -bytes % unit;
 }
 
-/* Claiming and sizing are one step, so a thread that is stopped here leaves the segment whole. */
+/* One compare-and-swap claims an entry and sets its size, so the segment can always be walked. */
 static struct record_entry *claim(size_t index, uint32_t bytes)
 {
     char *segment = (char *)__atomic_load_n(&segments[index], __ATOMIC_ACQUIRE);
@@ -137,8 +137,8 @@ static bool make_record(void)
 }
 
 /*
- * The one place where a thread waits for another, once in a process's life. The wait ends, since
- * the maker takes no signal and passes no cancellation point.
+ * Makes the record, or waits for the thread that is making it: the recorder's only wait. It ends,
+ * since that thread has signals blocked and passes no cancellation point.
  */
 static bool open_first(void)
 {
@@ -255,7 +255,10 @@ void recorder_pause(void)
 
 void recorder_after_fork(void)
 {
-    /* Replaced, not unmapped: a fork from a signal handler returns into a hook that uses them. */
+    /*
+     * The segments are replaced by anonymous memory, not unmapped: a fork from a signal handler
+     * returns into a hook that still uses them.
+     */
     for (size_t i = 0; i < RECORDER_MAX_SEGMENTS && (planned_bytes[i] || segments[i]); i++) {
         if (segments[i] && planned_bytes[i])
             sys_map(segments[i], planned_bytes[i], MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);

@@ -42,10 +42,10 @@ void recorder_visit(unsigned type, void (*visit)(void *entry, void *context), vo
 /* False in a child that shares or copied this memory without fork(): it must record nothing. */
 bool recorder_is_ours(void);
 
-/* Makes the calling process the one that recorder_is_ours means. */
+/* Notes the caller's pid as the record's owner, for recorder_is_ours. */
 void recorder_start_up(void);
 
-/* In a forked child: nothing is recorded between these two, and the parent's entries go. */
+/* In a forked child: the first stops recording; the second resumes it with no record. */
 void recorder_pause(void);
 void recorder_after_fork(void);
 

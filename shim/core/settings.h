@@ -16,7 +16,7 @@ const struct option_value *setting(enum option_id id);
 
 bool settings_read_enabled(void);
 
-/* One test. While it is false, the shim may still turn out to be disabled. */
+/* One load, for hot paths. It is also false while the settings are still unread. */
 static inline bool shim_known_disabled(void)
 {
     return __atomic_load_n(&settings_state, __ATOMIC_RELAXED) == SETTINGS_DISABLED;

@@ -1,7 +1,8 @@
 /*
- * What each source of events does at the turns of a process's life.
+ * A source of events is a part of the shim that writes to the record: CUDA, sharing, regions and so
+ * on. Each fills in a struct source to be called at start, fork, thread exit, exec and exit.
  *
- * All of these may run in a signal handler. None may call the driver.
+ * All these callbacks may run in a signal handler. None may call the driver.
  */
 #ifndef SHIM_CORE_SOURCES_H
 #define SHIM_CORE_SOURCES_H
@@ -12,11 +13,11 @@ struct shim_thread;
 
 /* Any member may be NULL. */
 struct source {
-    /* The library's constructor runs, with the shim enabled. Idle processes pay for this too. */
+    /* From the library's constructor, if enabled. Keep it cheap: every process runs it. */
     void (*start)(void);
     /* The record has just been made, on the calling thread. */
     void (*record_opened)(void);
-    /* The buffer's thread, as a rule the caller, ends. The buffer will pass to another. */
+    /* The buffer's thread has ended; usually it is the caller. A later thread reuses the buffer. */
     void (*thread_ends)(struct shim_thread *thread);
     /*
      * In a forked child: forget every entry, name id and thread buffer. They are the parent's, and

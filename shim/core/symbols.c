@@ -8,7 +8,7 @@
 
 #include "base/sanitizers.h"
 
-/* Weak, so that the library does not come to need the loader by name. */
+/* Weak, so that the library gets no DT_NEEDED entry for the dynamic loader. */
 #pragma weak _r_debug
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -118,7 +118,7 @@ UNSANITIZED const struct link_map *symbols_self(void)
     return object;
 }
 
-/* How many objects the first caller found. Relaxed: any caller's count will do. */
+/* The number of objects loaded at the first call. Relaxed: any racing caller's count will do. */
 UNSANITIZED static size_t count_at_start(void)
 {
     static size_t known_count;
@@ -146,7 +146,10 @@ UNSANITIZED void *symbols_next(const char *name)
             past_self = true;
             continue;
         }
-        /* A library that was opened by hand comes after libc, and must still find it. */
+        /*
+         * If the shim was loaded by dlopen, libc comes before it in the list and must
+         * still be found.
+         */
         bool is_libc = !past_self && symbols_find_in(object, "gnu_get_libc_version");
         void *function = past_self || is_libc ? symbols_find_in(object, name) : NULL;
         if (function && past_self)

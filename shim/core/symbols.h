@@ -10,7 +10,7 @@
 /* The default version of `name` as `object` itself defines it, or NULL. */
 void *symbols_find_in(const struct link_map *object, const char *name);
 
-/* The shim's own place in the loader's list. */
+/* The shim's own entry in the loader's list of objects. */
 const struct link_map *symbols_self(void);
 
 /*
@@ -19,7 +19,7 @@ const struct link_map *symbols_self(void);
  */
 void *symbols_next(const char *name);
 
-/* Notes which objects those are, before the program can open others. */
+/* Notes which objects were loaded at start, before the program can open others. */
 void symbols_start_up(void);
 
 /* As symbols_next, remembered in `cache`. Relaxed: every thread finds the same answer. */

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-/* How long a descriptor that does not block may stay full before the text is given up. */
+/* How long a write waits on a full non-blocking descriptor before it gives up. */
 enum { WRITE_PATIENCE_SECONDS = 2 };
 
 /* Through libc, so that a sanitizer's runtime knows of the mapping. */
@@ -86,7 +86,7 @@ int sys_write_all(int fd, const void *data, size_t length)
 
 const char *sys_error_text(int error)
 {
-    /* The texts stand in place, since every process would pay for relocating pointers. */
+    /* Arrays, not pointers, which the loader would have to relocate in every process. */
     static const struct {
         int number;
         char text[40];

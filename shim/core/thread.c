@@ -77,7 +77,10 @@ static struct shim_thread *take_free_buffer(void)
     return NULL;
 }
 
-/* Without a key no thread tells of its end, so the kernel is asked. Clearing `tid` claims it. */
+/*
+ * Without a pthread key, no destructor frees a buffer, so this asks the kernel which threads are
+ * gone. Clearing `tid` claims the buffer.
+ */
 static struct shim_thread *take_orphaned_buffer(void)
 {
     pid_t pid = sys_getpid();

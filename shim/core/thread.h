@@ -43,7 +43,7 @@ static inline struct shim_thread *thread_current(void)
 /* The head of the list of all buffers, taken or not. */
 struct shim_thread *thread_list(void);
 
-/* Says what the thread does from now on. Relaxed: a reader may pair it with the time before. */
+/* Publishes the thread's activity. Relaxed: a reader may see it with the previous start time. */
 static inline void thread_set_doing(struct shim_thread *thread, uint64_t doing, uint64_t ticks)
 {
     struct record_thread *record = thread->record;
@@ -51,7 +51,10 @@ static inline void thread_set_doing(struct shim_thread *thread, uint64_t doing, 
     __atomic_store_n(&record->doing, doing, __ATOMIC_RELAXED);
 }
 
-/* Takes the key that tells of a thread's end, before the program can use up the cheap ones. */
+/*
+ * Creates the pthread key whose destructor reports a thread's end. It is done early, before the
+ * program uses up the keys that glibc can set without malloc.
+ */
 void thread_start_up(void);
 void thread_after_fork(void);
 

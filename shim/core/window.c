@@ -24,7 +24,10 @@ static struct record_window *entry;
 static uint64_t shared_file;
 static uint64_t restart_ticks; /* of the latest reset, or 0 */
 
-/* The process is one holder, for as long as it has any of these. */
+/*
+ * This process's reasons to keep the window open: one if `started`, and one for each open region
+ * that GPUPROF_WINDOW names. While there are any, it counts as one holder in window_state.
+ */
 static uint32_t holds = 1;
 static bool started = true;
 static uint32_t holds_before_exec;
@@ -206,7 +209,7 @@ static void record_opened(void)
     describe_in_record();
 }
 
-/* Or the other processes would go on counting. */
+/* Gives up this process's hold on a shared window, or the others would go on counting. */
 static void process_ends(enum record_end how)
 {
     (void)how;

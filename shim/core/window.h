@@ -37,10 +37,10 @@ void window_stop(void);
 void window_hold(void);
 void window_release(void);
 
-/* Brings the record's copy of the window up to date. */
+/* Updates the record's copy of the window's state. */
 void window_note(void);
 
-/* After a reset, the time for which it was open counts from now. */
+/* After a reset: the window's open time counts from now. */
 void window_restart(void);
 
 #endif
