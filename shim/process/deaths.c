@@ -85,7 +85,7 @@ static void search_where_records_are_mapped(struct search *search)
     }
     if (!folder_is_on_network(dir))
         search_folder(search, dir);
-    /* A local folder that cannot reserve blocks sends its records there too. */
+    /* Records also go to the default spool from a local folder that cannot reserve blocks. */
     if (record_file_find_default_spool(search->spool))
         search_folder(search, search->spool);
 }

@@ -1,6 +1,6 @@
 /*
- * A killed process cannot say what killed it, and only its parent is told. So the parent notes the
- * signal in the child's record file: that tells a crash from a worker's dismissal.
+ * Notes which signal killed a child. Only the parent learns that, so the parent writes it into the
+ * child's record file. A report can then tell a crash from a worker that its job stopped.
  */
 #ifndef SHIM_PROCESS_DEATHS_H
 #define SHIM_PROCESS_DEATHS_H

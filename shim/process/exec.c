@@ -1,4 +1,4 @@
-/* The exec family. glibc's own calls between its members pass no hook, so each has its own. */
+/* Hooks the exec family. glibc's calls between its members bypass hooks, so each needs its own. */
 #include <alloca.h>
 #include <errno.h>
 #include <limits.h>
@@ -19,7 +19,7 @@ enum lookup { BY_PATH, BY_SEARCH, BY_DESCRIPTOR };
 /* Newer than the oldest glibc that the library is built for. */
 int execveat(int folder_fd, const char *path, char *const argv[], char *const envp[], int flags);
 
-/* In doubt it says no, since a report too many is better than none. */
+/* Whether an exec of `path` is sure to fail. False in doubt: an extra report beats none. */
 static bool cannot_run(const char *path)
 {
     struct stat info;

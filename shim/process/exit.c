@@ -21,7 +21,10 @@ static void exit_begins(void *unused)
         stderr_keep_copy();
 }
 
-/* Programs call exit from handlers, though it is not safe. A handler blocks its own signal. */
+/*
+ * Programs call exit from signal handlers, though it is unsafe. A running handler blocks its own
+ * signal, so a signal that is both blocked and handled is taken as the sign of one.
+ */
 static bool may_be_in_signal_handler(void)
 {
     uint64_t blocked = sys_block_signals(0);
@@ -79,7 +82,7 @@ void exit_start_up(void)
     at_quick_exit(quick_exit_ends);
 }
 
-/* For threads other than the first. */
+/* exit_start_up registers exit_begins for the main thread only; this covers the others. */
 SHIM_EXPORT void exit(int status)
 {
     exit_begins(NULL);

@@ -10,7 +10,7 @@
 #include "record/thread.h"
 
 static bool is_ending;
-/* Of the record as it was reported before an exec that then failed; else 0. */
+/* A hash of the record as reported before a failed exec, so as not to repeat that report; or 0. */
 static uint64_t reported_fingerprint;
 
 static void add_to_fingerprint(void *entry, void *fingerprint)

@@ -1,4 +1,4 @@
-/* The end of this process, or of its program. All of this is safe in a signal handler. */
+/* Closes the record at exit or exec. Safe in a signal handler, if `may_allocate` is false. */
 #ifndef SHIM_PROCESS_LIFE_H
 #define SHIM_PROCESS_LIFE_H
 
@@ -17,7 +17,7 @@ bool life_begin_end(enum record_end how);
 /* Closes the record, if there is one, and delivers its file or the report. */
 void life_finish(enum record_end how, int exit_code, bool may_allocate);
 
-/* Undoes both, after an exec that failed. */
+/* Undoes life_begin_end and life_finish, after an exec that failed. */
 void life_resume(void);
 
 /* Whether the process has a record that it may close. */

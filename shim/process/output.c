@@ -50,7 +50,10 @@ static void add_expanded(struct line *line, const char *pattern)
     }
 }
 
-/* Opened anew, these would have a second offset in a file, and one writer would undo the other. */
+/*
+ * The descriptor behind a path such as /dev/stdout, or -1. Reopening the path would give a second
+ * file offset, and the report and the program's output would overwrite each other.
+ */
 static int descriptor_named_by(const char *path)
 {
     static const char *const prefixes[] = {"/dev/fd/", "/proc/self/fd/"};

@@ -20,7 +20,7 @@
 /* The demangler takes stack in proportion to a name. Only the pages that are touched cost. */
 enum { STACK_BYTES = 16 * 1024 * 1024 };
 
-/* Lives above its own stack, since the caller's may be the smallest there is. */
+/* Stored above the report's own stack, not on the caller's, which may be very small. */
 struct task {
     struct self_report_request request;
     bool is_done;
@@ -61,7 +61,7 @@ static void work_on_own_stack(struct task *task)
     swapcontext(&task->caller, &task->own);
 }
 
-/* The text, to be given to private_unmap; or NULL, with a warning unless there is none to give. */
+/* The report, to be freed with private_unmap. NULL if empty, or after warning of a failure. */
 static char *render(const struct self_report_request *request, size_t *length)
 {
     *length = 0;
@@ -80,7 +80,7 @@ static char *render(const struct self_report_request *request, size_t *length)
     int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    /* The program's handlers, a garbage collector's above all, expect the program's stack. */
+    /* No signal may arrive on this stack: handlers, such as a GC's, expect the program's. */
     uint64_t mask = sys_block_signals(UINT64_MAX);
     work_on_own_stack(task);
     sys_restore_signals(mask);

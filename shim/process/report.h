@@ -1,4 +1,4 @@
-/* The report that a process gives of itself. */
+/* Renders the report on this process's own record, at exit or exec and for the API. */
 #ifndef SHIM_PROCESS_REPORT_H
 #define SHIM_PROCESS_REPORT_H
 
