@@ -2,7 +2,7 @@
 #ifndef SHIM_CUDA_RESET_H
 #define SHIM_CUDA_RESET_H
 
-/* After recorder_reset: peaks start again from what is live, and sampling from the start. */
+/* After recorder_reset: peaks restart from the live bytes, and device-time sampling starts over. */
 void cuda_after_reset(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* What the CUDA hooks do at a reset, at a thread's end and after a fork. */
 #include <string.h>
 
 #include "core/sources.h"
@@ -17,11 +18,11 @@
 void cuda_after_reset(void)
 {
     devices_reset_peaks();
-    /* Slots vouch for backlogs and samples that are gone. */
+    /* Launch slots cache their tallies' backlog and sampling state, which the reset zeroed. */
     kernels_next_epoch();
 }
 
-/* The thread may have been cancelled inside the driver. */
+/* Abandons any call in progress: the thread may have been cancelled inside the driver. */
 static void thread_ends(struct shim_thread *thread)
 {
     spin_end(thread);

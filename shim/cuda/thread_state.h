@@ -1,4 +1,4 @@
-/* This source's private part of a thread's buffer. */
+/* The CUDA hooks' part of a thread's buffer (core/thread.h). */
 #ifndef SHIM_CUDA_THREAD_STATE_H
 #define SHIM_CUDA_THREAD_STATE_H
 
@@ -10,17 +10,17 @@
 
 enum { RECENT_QUEUE_BITS = 7 };
 
-/* A run of queries that have said "not ready". */
+/* A spin: a thread polling with consecutive stream or event queries that say "not ready". */
 struct spin {
     uint64_t queries;
     uint64_t start_ticks;
     uint64_t end_ticks;
-    uint64_t gpu_calls; /* the thread's count when it began: a quick launch ends it unseen */
+    uint64_t gpu_calls; /* the thread's count at the start: reveals a quick launch since then */
     uint32_t name;
 };
 
 struct cuda_thread {
-    uint64_t pass; /* see pass.h */
+    uint64_t pass; /* see driver/pass.h */
     struct slots slots;
     int *errno_place;                               /* while the pass is good */
     uint64_t recent_queues[1 << RECENT_QUEUE_BITS]; /* see queue_index_of */
@@ -29,11 +29,10 @@ struct cuda_thread {
     uint64_t launches_at_sync;
     struct context *context; /* the one that it used last */
 
-    uint64_t renewed_epoch; /* of passes, for which recent_queues hold */
-    uint64_t kernels_epoch; /* for which the slots hold */
+    uint64_t renewed_epoch; /* the pass_epoch for which recent_queues is valid */
+    uint64_t kernels_epoch; /* the kernels_epoch for which `slots` and `loaded` are valid */
     uint64_t random;
-    struct hash_table
-        loaded; /* a set: the kernels that it has timed, in each context, in this epoch */
+    struct hash_table loaded; /* a set of kernel and context pairs; see load_ahead */
     struct hash_table tallies;
     struct hash_table carries;
     struct hash_table errors;

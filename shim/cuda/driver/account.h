@@ -1,4 +1,7 @@
-/* This source's entries in the record, but for those of launches and devices. */
+/*
+ * The account: the record's entries for the process's CUDA use, and for each thread's calls, errors
+ * and work. Launches are in timing/tallies.h, and devices in devices.h.
+ */
 #ifndef SHIM_CUDA_DRIVER_ACCOUNT_H
 #define SHIM_CUDA_DRIVER_ACCOUNT_H
 
@@ -7,7 +10,7 @@
 
 struct account {
     struct record_cuda_process *process;
-    uint64_t launching[HOOK_COUNT];  /* each launch hook's record_doing; they come with `process` */
+    uint64_t launching[HOOK_COUNT];  /* record_doing of each launch hook; set before `process` */
     uint32_t call_names[HOOK_COUNT]; /* name ids */
 };
 
@@ -41,7 +44,7 @@ static inline void account_progress(struct shim_thread *thread)
     __atomic_store_n(&thread->record->gpu_calls, thread->record->gpu_calls + 1, __ATOMIC_RELAXED);
 }
 
-/* For work that a graph replays. */
+/* As `ns`, for work that a graph replays, which has no host time of its own. */
 #define ACCOUNT_NO_TIME UINT64_MAX
 
 /* These make the thread's entry on its first use. NULL if there is no room. */
@@ -71,7 +74,7 @@ static inline void account_call(struct shim_thread *thread, enum hook_id id, uin
 
 void account_error(struct shim_thread *thread, enum hook_id id, CUresult code, uint64_t ns);
 
-/* One of the shim's tables could not grow. */
+/* Notes under `missed` that one of the shim's tables could not grow. */
 void account_no_memory(void);
 
 #endif

@@ -1,10 +1,10 @@
-/* One of the program's allocations. */
+/* A block: one of the program's allocations of device or pinned memory. */
 #ifndef SHIM_CUDA_DRIVER_BLOCK_H
 #define SHIM_CUDA_DRIVER_BLOCK_H
 
 #include <stdint.h>
 
-/* Numbers from different spaces may be equal. */
+/* Part of a block's key, since addresses and handles of different kinds may be equal. */
 enum block_space { BLOCK_DEVICE, BLOCK_ARRAY, BLOCK_PINNED };
 
 struct block {
@@ -12,7 +12,7 @@ struct block {
     uint64_t bytes;
     uint64_t tag;            /* from observe_alloc */
     struct device *device;   /* NULL for pinned host memory */
-    struct context *context; /* that takes it along when it goes; NULL for none */
+    struct context *context; /* whose destruction frees the block; NULL for none */
 };
 
 static inline uint64_t block_key(enum block_space space, uint64_t address)

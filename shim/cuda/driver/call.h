@@ -1,10 +1,10 @@
 /*
- * One driver call on its way through a hook: begin, the table's `before`, start, the real call,
- * stop, the table's `after`, end. hooks/steps.h has these. A quick launch takes the shorter way in
- * launch/launch.h.
+ * The state of one driver call in a hook. The hook runs call_begin, the `before` of its row in
+ * hooks.def, call_start, the real call, call_stop, the row's `after`, and call_end; the steps are
+ * in hooks/steps.h. Most kernel launches take the shorter path of launch/launch.h instead.
  *
- * A thread takes this source's locks only between begin and end, and a call that arrives while it
- * is there is forwarded unseen. So a signal handler never waits for a lock that its thread holds.
+ * A hook takes the CUDA code's locks only between call_begin and call_end, and a nested call in
+ * that span is only forwarded. So a signal handler never waits for a lock that its thread holds.
  */
 #ifndef SHIM_CUDA_DRIVER_CALL_H
 #define SHIM_CUDA_DRIVER_CALL_H
@@ -30,14 +30,14 @@ struct call {
     uint64_t start_ticks;
     uint64_t end_ticks;
     uint64_t ns;
-    uint64_t query_begun;
+    uint64_t query_begun; /* from sharing_query_begin, for a VRAM query */
 
     /* The rest is for `before` and `after`. */
-    void (*failed)(struct call *call); /* takes back what `before` did */
+    void (*failed)(struct call *call); /* run if the call fails, in place of `after` */
     CUstream stream;                   /* never 0; NULL for a call that takes no stream */
-    bool captured;
-    uint32_t traced_name; /* in place of the function's */
-    uint64_t bytes;       /* that it moved, wanted or freed */
+    bool captured;                     /* the work goes into a stream capture, and does not run */
+    uint32_t traced_name;              /* name id for the trace; 0 for the function's name */
+    uint64_t bytes;                    /* copied, requested or freed */
     union {
         /* The largest member: clearing it clears them all. */
         struct launching {
@@ -46,8 +46,8 @@ struct call {
             struct queue queue;
             struct timer *timer;
             uint64_t loading_ns;
-            bool is_first;
-            bool is_first_of_name;
+            bool is_first;         /* of this kernel handle, or of this graph's tally */
+            bool is_first_of_name; /* of any kernel with this name */
         } launch;
         struct waiting {
             uint64_t stamp;
@@ -64,13 +64,13 @@ struct call {
         } let_go;
         struct {
             struct context *context;
-            CUcontext handle; /* to give back if it stays; NULL if it has kept it */
+            CUcontext handle; /* to restore if the context survives; NULL if not hidden */
             pthread_mutex_t *lock;
         } closing;
     };
 };
 
-/* One query that says "not ready" is only a glance. From the second on, the thread is waiting. */
+/* Whether the thread counts as waiting in a spin (thread_state.h): from its second query on. */
 static inline bool spin_is_shown(const struct shim_thread *thread)
 {
     return thread->cuda.spin.queries >= 2;
@@ -93,13 +93,13 @@ CALL_STEP uint64_t call_show_inline(struct call *call, enum hook_id id, enum cal
 {
     uint64_t doing = record_doing(call_activity(kind), account_call_name(id));
     uint64_t ticks = clock_ticks();
-    /* Any other call has ended the spin. */
+    /* A query that continues a spin leaves the spin as the thread's activity. */
     if (kind != CALL_QUERY || !spin_is_shown(call->thread))
         thread_set_doing(call->thread, doing, ticks);
     return ticks;
 }
 
-/* Shows the thread as in this call from now, which it returns. For a `before` that may block. */
+/* Sets the thread's activity to this call; returns the ticks. For a `before` that may block. */
 uint64_t call_show(struct call *call);
 
 /* The call queues work on `stream`, which may be capturing. */

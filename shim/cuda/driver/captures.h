@@ -9,7 +9,9 @@ bool captures_are_open(void);
 /* Whether work on `stream` would go into a capture, or break one. */
 bool capture_includes(CUstream stream);
 
-/* For a stream that capture_includes has cleared: a newer driver may have ways that have no hook.
+/*
+ * Asks the driver about a stream for which capture_includes was false: a newer driver may begin a
+ * capture through a function that has no hook. A capture found so is counted under `missed`.
  */
 bool capture_was_missed(CUstream stream);
 
@@ -18,8 +20,8 @@ void captures_count_in(void);
 void captures_count_out(void);
 
 /*
- * The shim's own calls stand between these two, or one of them could break another thread's
- * capture. That one may begin at any moment, so this does not depend on the count.
+ * Bracket the shim's own driver calls with these, or one could invalidate another thread's capture.
+ * A capture may begin at any moment, so this is done even while none is open.
  */
 CUstreamCaptureMode captures_relax(void);
 void captures_restore(CUstreamCaptureMode mode);

@@ -21,7 +21,10 @@ static void note_exit(void)
     __atomic_store_n(&exit_has_begun, true, __ATOMIC_RELAXED);
 }
 
-/* Handlers run last first, and the runtime has registered its own before it uses a context. */
+/*
+ * Exit handlers run in reverse order, and the CUDA runtime registers its own before it uses a
+ * context. So note_exit runs before the runtime's teardown.
+ */
 static void watch_exit(void)
 {
     if (!__atomic_exchange_n(&watches_exit, true, __ATOMIC_RELAXED))

@@ -8,28 +8,28 @@
 #include "cuda/driver/driver.h"
 
 /*
- * A context's pairs of events; see timing/timers.h. The lock is held across the shim's event calls,
- * and never across a call of the program's.
+ * A context's timers (see timing/timers.h). The lock is held across the shim's own event calls,
+ * never across a driver call that the program made.
  */
 struct timer_pool {
     pthread_mutex_t lock;
     struct timer *spare;
-    struct timer *oldest[CUDA_QUEUES]; /* those that are pending, in each queue's order */
+    struct timer *oldest[CUDA_QUEUES]; /* for each queue, a FIFO of unread timers */
     struct timer *newest[CUDA_QUEUES];
-    uint64_t pending_queues; /* a bit each; also read without the lock, as a hint */
+    uint64_t pending_queues; /* a bit for each FIFO in use; read unlocked as a hint */
     uint32_t count;
-    uint32_t generation; /* of the context: the events of an earlier one are gone */
+    uint32_t generation; /* advances when the context, and so its events, is destroyed */
     uint32_t closing;    /* calls under way that may destroy the context */
 };
 
-/* Never freed. Once its context has gone, it may be taken for another. */
+/* Never freed. Once its CUDA context is destroyed it is spare, and may be reused for another. */
 struct context {
     CUcontext handle; /* NULL while it is spare; stored with release order */
     struct device *device;
     struct context *next;
     /* Relaxed, both: see queues_confirm_context. */
     bool uses_shared_queue;
-    uint64_t confirmed_stamp; /* of the last wait on all of it */
+    uint64_t confirmed_stamp; /* of the latest wait on the whole context */
     struct timer_pool timers;
 };
 
@@ -39,7 +39,7 @@ static inline CUcontext context_handle(const struct context *context)
     return __atomic_load_n(&context->handle, __ATOMIC_ACQUIRE);
 }
 
-/* context_get, for another context than the thread's last. */
+/* The slow path of context_get, for a context other than the one that the thread used last. */
 struct context *context_switch(struct shim_thread *thread, CUcontext handle);
 
 /* NULL if the driver knows of none, or there is no memory. */
@@ -59,7 +59,7 @@ static inline struct context *context_current(struct shim_thread *thread)
 /* NULL for one that has not been used. */
 struct context *context_find(CUcontext handle);
 
-/* The head of the list of all, spare or not. */
+/* The head of the list of all contexts, spare ones included. */
 struct context *context_list(void);
 
 /* Whether the process has ever used two at a time. */
@@ -71,11 +71,11 @@ bool contexts_exit_has_begun(void);
 /* The context's device. A driver that tells of no contexts has device 0. */
 struct device *context_device(const struct context *context);
 
-/* Makes `handle` current. If that took a change, it returns true, and context_leave is due. */
+/* Makes `handle` current. True if it had to be pushed: the caller must then call context_leave. */
 bool context_enter(CUcontext handle);
 void context_leave(void);
 
-/* NULL makes it spare. With CONTEXT_HIDDEN it is neither spare nor to be found. */
+/* A NULL handle makes the context spare. CONTEXT_HIDDEN keeps it from being found or reused. */
 #define CONTEXT_HIDDEN ((CUcontext)UINTPTR_MAX)
 void context_set_handle(struct context *context, CUcontext handle);
 

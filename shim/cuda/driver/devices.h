@@ -11,7 +11,7 @@ struct device {
     struct record_cuda_device *record;
     char uuid[DEVICE_TEXT_BYTES]; /* as NVML writes it; empty if unknown */
     void *nvml_handle;            /* for one that was only seen through NVML */
-    /* Written under a lock of teardown.c's. Others read the handle with relaxed order. */
+    /* Written under hooks/teardown.c's primary_locks. Others read the handle relaxed. */
     CUcontext primary;
     int primary_retains;
 };
@@ -25,7 +25,7 @@ struct device *device_find(CUdevice ordinal);
 
 bool devices_are_several(void);
 
-/* The process holds `change` bytes more on `device`, or with no device in pinned host memory. */
+/* Adds `change` to the live bytes on `device`, or to those of pinned host memory if it is NULL. */
 void device_change(struct shim_thread *thread, struct device *device, int64_t change,
                    uint64_t ticks);
 
@@ -37,7 +37,7 @@ static inline bool devices_lag(void)
     return __atomic_load_n(&peaks_are_stale, __ATOMIC_RELAXED);
 }
 
-/* The window is open: what was reserved while it was shut counts towards the peaks. */
+/* Call it while the window is open: raises the peaks by what was allocated while it was closed. */
 void devices_catch_up(void);
 
 /* Starts the peaks again from what is live now. */

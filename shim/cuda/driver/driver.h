@@ -1,6 +1,6 @@
 /*
- * The driver behind the hooks: found among the loaded objects, never loaded. Finding it leaves
- * dlerror alone. All that is found is stored with relaxed order: it is code, and guards no data.
+ * The real driver's functions. The driver is found among the loaded objects, never loaded, and
+ * dlerror is left alone. The addresses are stored with relaxed order, since they guard no data.
  */
 #ifndef SHIM_CUDA_DRIVER_DRIVER_H
 #define SHIM_CUDA_DRIVER_DRIVER_H
@@ -10,7 +10,10 @@
 
 struct driver {
     bool found;
-    /* In a forked child and after shutdown, until one of the program's own calls succeeds. */
+    /*
+     * The shim makes no driver calls of its own: set in a forked child and after the driver's
+     * shutdown, until one of the program's calls succeeds.
+     */
     bool off_limits;
     bool interposed; /* another library's hooks stand between the shim's and the driver */
     void *targets[ROUTE_COUNT][HOOK_COUNT];
@@ -42,7 +45,7 @@ bool driver_find(void);
 /* Whether a library at `path` would be taken for the driver. Only the first one is followed. */
 bool driver_has_path(const char *path);
 
-/* Whether driver_find has ever had cause to look. */
+/* Whether driver_find has ever run. */
 bool driver_was_sought(void);
 
 /* What a hook returns when there is nothing to forward to. */

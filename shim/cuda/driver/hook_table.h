@@ -11,7 +11,7 @@ enum hook_id {
     HOOK_COUNT
 };
 
-/* Up to CALL_SYNC, these are the kinds without which counts would be too low. */
+/* The order matters: missing a call of a kind up to CALL_SYNC makes the profile incomplete. */
 enum call_kind {
     CALL_RESOLVER,
     CALL_LAUNCH,
@@ -26,15 +26,15 @@ enum call_kind {
     CALL_KINDS,
 };
 
-/* Whether it is recorded in the thread's buffer, and concerns no other source of events. */
+/* Whether the call is recorded in the thread's buffer, and is not a VRAM query (see sharing/). */
 static inline bool call_is_plain(enum call_kind kind)
 {
     return kind >= CALL_LAUNCH && kind <= CALL_OTHER;
 }
 
 /*
- * Each hook has two entries. They differ only where another interposer stands behind the shim:
- * what the program or that interposer looked up in the driver itself must not pass through it.
+ * Each hook has two entry points, one for each route. They differ only if another interposer comes
+ * after the shim: a function that was looked up in the driver itself must bypass that interposer.
  */
 enum route {
     ROUTE_EXPORT, /* forwards to the next definition of its name */

@@ -2,7 +2,7 @@
 
 #include "core/hot.h"
 
-/* Sequentially consistent: pass_renew sees a change, or else the epoch that comes after it. */
+/* Sequentially consistent: pass_renew either sees a change, or grants a pass that it revokes. */
 HOT_DATA uint64_t pass_epoch = 2;
 
 void passes_revoke(void)

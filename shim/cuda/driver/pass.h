@@ -1,9 +1,11 @@
 /*
- * A thread's pass: one word that says that none of the rare things stands in a call's way.
+ * A thread's pass: one word that lets a hook skip all its checks for rare conditions. A good pass
+ * means that no capture is open, tracing is off, the cycle counter is in use, and the thread's
+ * cached launch slots and queues are valid. pass_renew in hooks/steps.c checks that and grants it.
  *
- * The pass is good while it equals pass_epoch, which is even. A thread that is inside a hook has
- * an odd one, so the same test turns away a call from a signal handler or from an interposer
- * behind the shim. Waits, other threads' work and changes of stream leave passes good.
+ * A pass is good while it equals pass_epoch, which is even; advancing the epoch revokes every
+ * thread's. Inside a hook the low bit is set, so the same test catches a nested call from a signal
+ * handler or another interposer. Waits and switching streams do not revoke passes.
  */
 #ifndef SHIM_CUDA_DRIVER_PASS_H
 #define SHIM_CUDA_DRIVER_PASS_H
@@ -12,7 +14,7 @@
 
 extern uint64_t pass_epoch __attribute__((visibility("hidden")));
 
-/* Call it after a change that pass_renew must see, and before any call may depend on it. */
+/* Call it after a change that voids passes, and before any call may depend on that change. */
 void passes_revoke(void);
 
 /* Relaxed: a call that races with the change may fall on either side of it. */
@@ -21,19 +23,20 @@ static inline bool pass_is_good(const struct shim_thread *thread)
     return __builtin_expect(thread->cuda.pass == __atomic_load_n(&pass_epoch, __ATOMIC_RELAXED), 1);
 }
 
-/* The same, from inside a hook. */
+/* pass_is_good, for use between pass_enter and pass_leave. */
 static inline bool pass_stays_good(const struct shim_thread *thread)
 {
     uint64_t epoch = __atomic_load_n(&pass_epoch, __ATOMIC_RELAXED);
     return __builtin_expect(thread->cuda.pass == epoch + 1, 1);
 }
 
+/* Whether the thread is inside a hook. */
 static inline bool pass_is_in_use(const struct shim_thread *thread)
 {
     return thread->cuda.pass & 1;
 }
 
-/* The fences keep the hook's work between the two, as a signal handler sees it. */
+/* The fences keep the hook's work between pass_enter and pass_leave, for a signal handler. */
 static inline void pass_enter(struct shim_thread *thread)
 {
     thread->cuda.pass |= 1;
@@ -46,7 +49,7 @@ static inline void pass_leave(struct shim_thread *thread)
     thread->cuda.pass &= ~UINT64_C(1);
 }
 
-/* Inside a hook: the pass will not be good afterwards. */
+/* Revokes this thread's pass. For use inside a hook. */
 static inline void pass_give_up(struct shim_thread *thread)
 {
     thread->cuda.pass = 1;

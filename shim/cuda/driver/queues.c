@@ -15,9 +15,9 @@ struct queue_stamp queue_stamp __attribute__((aligned(64)));
 struct context *queue_contexts[CUDA_QUEUES];
 
 static struct {
-    pthread_mutex_t lock; /* for giving a stream a place */
-    unsigned used;        /* no place from here on has ever had a stream */
-    /* 0 for a free place. Stored with release order, after its context. */
+    pthread_mutex_t lock; /* for assigning a queue to a stream */
+    unsigned used;        /* queues from this index on have never been assigned */
+    /* Each queue's stream (see queue_of), or 0. Stored with release order, after its context. */
     uintptr_t keys[SHARED_QUEUE];
 } queues __attribute__((aligned(64)));
 
@@ -31,7 +31,7 @@ uint64_t queues_stamp_other_wait(const struct shim_thread *thread)
     return queues_stamp_launch();
 }
 
-/* Relaxed: a stream that is getting its place has no work for a wait to confirm. */
+/* Relaxed: a stream that is only now being assigned a queue has no work to confirm. */
 static unsigned places_used(void)
 {
     return __atomic_load_n(&queues.used, __ATOMIC_RELAXED);
@@ -92,7 +92,10 @@ struct queue queue_of(struct shim_thread *thread, CUstream stream)
     return (struct queue){index, queue_context(index)};
 }
 
-/* A default stream is the current context's, and no hook sees a thread change that. */
+/*
+ * A default stream belongs to the current context, and no hook sees a thread switch contexts. So
+ * its queue is cached only while the process has a single context.
+ */
 unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per_thread)
 {
     int saved_errno = errno;
@@ -117,7 +120,10 @@ void queue_close(CUstream stream)
     passes_revoke();
 }
 
-/* A context that joins the shared queue meanwhile launches at `stamp` or later. */
+/*
+ * Confirms the shared queue up to the lowest stamp of the contexts that use it. One that starts to
+ * use it meanwhile launches at `stamp` or later, so its work is not confirmed by mistake.
+ */
 static void confirm_shared(uint64_t stamp)
 {
     for (const struct context *user = context_list(); user; user = user->next) {

@@ -1,9 +1,10 @@
 /*
- * Streams by number, and how far each is known to have come.
+ * Tracks which work is known to have finished on each stream. A queue is a stream's index in a
+ * table of CUDA_QUEUES places.
  *
- * One stamp orders launches and waits. A launch reads it once the driver has the work. A wait moves
- * it on before it calls the driver, and if it succeeds, confirms all that its queue was given at a
- * lower stamp.
+ * The stamp is a process-wide logical clock that orders launches and waits. A launch reads it after
+ * the driver has accepted the work. A wait advances it before calling the driver, and on success
+ * confirms (marks as finished) the work that entered its queue at a lower stamp.
  */
 #ifndef SHIM_CUDA_DRIVER_QUEUES_H
 #define SHIM_CUDA_DRIVER_QUEUES_H
@@ -11,7 +12,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/contexts.h"
 
-/* For all streams that found no place. It takes a wait on each of their contexts to confirm it. */
+/* Shared by the streams that find the table full. Confirmed only by waits on all their contexts. */
 enum { SHARED_QUEUE = CUDA_QUEUES - 1 };
 
 struct queue {
@@ -20,8 +21,9 @@ struct queue {
 };
 
 /*
- * The stamp is the sum of two counts of waits. Most programs wait on one thread, and with a count
- * of its own that thread needs no locked instruction, which would be a fifth of a sync's cost.
+ * The stamp is the sum of two counts: the waits of the first thread to wait, and those of
+ * all others. Most programs wait on one thread, which so avoids an atomic add: a fifth of
+ * a sync's cost.
  */
 struct queue_stamp {
     const struct shim_thread *first_waiter;
@@ -31,14 +33,17 @@ struct queue_stamp {
 
 extern struct queue_stamp queue_stamp __attribute__((visibility("hidden")));
 
-/* Relaxed, all: if a wait was too early to cover a launch, the driver's own locks order the two. */
+/*
+ * The current stamp. Relaxed: if a wait reached the driver before this launch did, the driver's own
+ * locks make its increment visible here.
+ */
 static inline uint64_t queues_stamp_launch(void)
 {
     return __atomic_load_n(&queue_stamp.its_waits, __ATOMIC_RELAXED) +
            __atomic_load_n(&queue_stamp.other_waits, __ATOMIC_RELAXED);
 }
 
-/* Never 0. `thread` may be NULL. */
+/* Advances the stamp atomically and returns it, so never 0. `thread` may be NULL. */
 uint64_t queues_stamp_other_wait(const struct shim_thread *thread);
 
 static inline uint64_t queues_stamp_wait(const struct shim_thread *thread)
@@ -49,6 +54,7 @@ static inline uint64_t queues_stamp_wait(const struct shim_thread *thread)
     return queues_stamp_launch();
 }
 
+/* Replaces stream 0 by the explicit handle of the default stream that it means. */
 static inline CUstream stream_meant(CUstream stream, bool per_thread)
 {
     if (stream)
@@ -64,7 +70,7 @@ static inline bool stream_is_default(CUstream stream)
 /* `stream` is not 0, and the driver has accepted it or is about to be given it. */
 struct queue queue_of(struct shim_thread *thread, CUstream stream);
 
-/* A thread's recent_queues hold this with a queue's index in the low bits. */
+/* recent_queues is a thread's cache from stream to queue. An item is this key plus the index. */
 static inline uint64_t recent_queue_key(CUstream stream, bool per_thread)
 {
     return ((uintptr_t)stream * 2 + per_thread) * CUDA_QUEUES;
@@ -97,7 +103,7 @@ static inline struct context *queue_context(unsigned index)
     return __atomic_load_n(&queue_contexts[index], __ATOMIC_RELAXED);
 }
 
-/* The stream is about to be destroyed. */
+/* Frees the queue of a stream that is about to be destroyed. */
 void queue_close(CUstream stream);
 
 /* Relaxed: of two waits that race, the earlier may win, which only confirms less. */
@@ -116,10 +122,10 @@ static inline void queue_confirm(unsigned index, uint64_t stamp)
 
 void queues_confirm_context(struct context *context, uint64_t stamp);
 
-/* The context has gone, and its work with it. */
+/* For a destroyed context: confirms all its work and frees its queues. */
 void queues_forget_context(struct context *context);
 
-/* The context's streams are no longer found, but keep their places until these are freed. */
+/* Hides the context's streams from lookups. Their queues stay taken until queues_free_hidden. */
 void queues_hide(const struct context *context);
 void queues_free_hidden(const struct context *context);
 

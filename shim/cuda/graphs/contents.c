@@ -33,7 +33,7 @@ static struct place_row *row_of_kernel(struct contents *contents, uint32_t name)
     return hash_table_find(&contents->kernel_places, name_key(name));
 }
 
-/* A kernel that no node runs any more leaves the list, which so stays no longer than the graph. */
+/* A kernel with no nodes left is removed, so the list never outgrows the number of nodes. */
 static void count_kernel(struct contents *contents, uint32_t name, enum change change)
 {
     struct place_row *row = row_of_kernel(contents, name);

@@ -1,7 +1,7 @@
 /*
- * The nodes of one executable graph, and the sums over those that are enabled. A change to a node
- * takes its old part out of the sums and puts its new part in, so it costs the same in any graph.
- * All the memory that changes can need is mapped at the start. It holds no lock of its own.
+ * The nodes of one executable graph, and totals over the enabled ones. Changing a node subtracts
+ * its old share and adds the new one, so the cost does not depend on the graph's size. All memory
+ * is mapped up front. The caller does the locking.
  */
 #ifndef SHIM_CUDA_GRAPHS_CONTENTS_H
 #define SHIM_CUDA_GRAPHS_CONTENTS_H
@@ -14,17 +14,17 @@ struct contents {
     struct node *nodes; /* the start of the one mapping */
     size_t node_count;
     size_t mapped_bytes;
-    struct hash_table node_places; /* by handle */
+    struct hash_table node_places; /* from a handle to its index in `nodes` */
 
     struct exec_summary summary; /* its `graph` is left to the caller */
     struct record_graph_kernel *kernels;
     uint32_t kernel_count;
-    struct hash_table kernel_places; /* by name */
+    struct hash_table kernel_places; /* from a name id to its index in `kernels` */
     /* Sums of hashes, so the same whatever the nodes' order. */
     uint64_t kernels_signature; /* of the kernels' names */
     uint64_t signature;         /* of all the work, with its sizes to within a power of two */
 
-    uint32_t *memory_places; /* of the nodes that allocate or free, in order */
+    uint32_t *memory_places; /* indexes of the nodes that allocate or free, in order */
     bool memory_places_are_stale;
 };
 

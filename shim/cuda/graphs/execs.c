@@ -9,15 +9,15 @@
 #include "cuda/graphs/contents.h"
 
 /*
- * Graphs of different sizes take different times, so each has its own entry in the record. Sizes
- * that follow the data would have no end, so past this many, the same kernels share one entry.
+ * The same kernels at other grid or copy sizes take another time, so each variant has its own entry
+ * in the record. Data-dependent sizes are unbounded, so further variants share one entry.
  */
 enum { MAX_SIZES = 64 };
 
 struct exec {
     uint64_t handle;
     struct contents contents;
-    uint64_t entered_signature; /* for which the summary's `graph` was found */
+    uint64_t entered_signature; /* contents.signature when summary.graph was last looked up */
 };
 
 struct graph_row {
@@ -26,7 +26,7 @@ struct graph_row {
     unsigned sizes; /* in `by_kernels`: the rows of `by_work` that have these kernels */
 };
 
-/* Room to read a graph in. It is used again, so there are as many as were ever needed at once. */
+/* Scratch space for reading a graph. Readers are reused through `spare_readers`, never freed. */
 struct reader {
     struct nodes nodes;
     struct reader *next_spare;
@@ -35,9 +35,9 @@ struct reader {
 static struct {
     pthread_mutex_t lock; /* no driver call is made under it */
     struct hash_table execs;
-    struct exec unknown; /* stands for all that were not seen being made */
+    struct exec unknown; /* stands for graphs whose instantiation was not seen */
     struct reader *spare_readers;
-    /* The record's graphs, so that a program that instantiates in a loop uses no more memory. */
+    /* The record's graph entries by signature, so that instantiating in a loop adds no more. */
     struct hash_table by_work;
     struct hash_table by_kernels;
     uint32_t graph_count;
@@ -69,7 +69,10 @@ static struct graph_row *row_for(const struct contents *contents)
     return hash_table_add(&state.by_work, contents->signature | 1, sizeof *row);
 }
 
-/* Not at each change: what lies between two launches never runs, and needs no entry. */
+/*
+ * Finds or makes the graph's entry in the record. Done at instantiation and launch, not at each
+ * change of a node: the states between two launches never run.
+ */
 static void enter_in_record(struct exec *exec)
 {
     struct exec_summary *summary = &exec->contents.summary;
@@ -146,8 +149,9 @@ static struct node *find_node(const struct exec *exec, CUgraphNode handle)
 }
 
 /*
- * The driver pairs the nodes of two graphs by their order. It has accepted these, so if their
- * numbers differ, a part of one could not be read and no pair is certain.
+ * Replaces `count` nodes from `first` on, paired by order as the driver pairs them. The driver has
+ * accepted the update, so unequal counts mean that part of a graph could not be read: all the nodes
+ * then become NODE_UNSEEN.
  */
 static void replace_run(struct contents *contents, size_t first, size_t count,
                         const struct reader *fresh)

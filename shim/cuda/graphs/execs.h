@@ -13,7 +13,7 @@ void exec_set_child(CUgraphExec exec, CUgraphNode handle, CUgraph child);
 void exec_enable_node(CUgraphExec exec, CUgraphNode handle, bool enabled);
 void exec_forget(CUgraphExec exec);
 
-/* One that was not seen being made has only unseen nodes. */
+/* A graph whose instantiation was not seen is summarised as one NODE_UNSEEN. */
 void exec_summarise(CUgraphExec exec, struct exec_summary *summary);
 
 /* The nth, from 0, of the nodes that allocate or free. False if there is none. */

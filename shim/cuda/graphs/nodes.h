@@ -8,13 +8,13 @@
 #include "cuda/driver/abi.h"
 
 enum node_kind {
-    NODE_IDLE,
+    NODE_IDLE, /* does nothing that is counted */
     NODE_KERNEL,
-    NODE_WORK,
+    NODE_WORK, /* a copy or memset */
     NODE_ALLOC,
     NODE_FREE,
-    NODE_CHILD, /* its graph's nodes follow it */
-    NODE_UNSEEN,
+    NODE_CHILD,  /* its graph's nodes follow it */
+    NODE_UNSEEN, /* could not be read, or is of an unknown type */
 };
 
 struct node {
@@ -38,10 +38,7 @@ struct nodes {
     size_t handles_bytes;
 };
 
-/*
- * In place of what it held. Child graphs are flattened. What cannot be read becomes a NODE_UNSEEN.
- * False if out of memory.
- */
+/* Replaces `nodes` by the graph's, with child graphs flattened. False if out of memory. */
 bool nodes_read(struct nodes *nodes, CUgraph graph);
 
 struct node node_of_kernel_v1(const CUDA_KERNEL_NODE_PARAMS_v1 *kernel);

@@ -19,7 +19,7 @@ void replay_prepare(struct call *call, CUgraphExec exec, CUstream stream)
     struct record_cuda_tally *tally = tally_get(call->thread, summary->graph->number, true, 0);
     if (!tally)
         return;
-    /* A graph's first launch uploads it, so it stands for no other. */
+    /* A graph's first launch uploads it, so its time is not used to estimate others. */
     call->launch = (struct launching){.tally = tally,
                                       .queue = queue_of(call->thread, call->stream),
                                       .is_first = tally->launches == 0};

@@ -1,4 +1,4 @@
-/* Launches of executable graphs. A graph is timed as a whole, and its nodes count at each one. */
+/* Launches of executable graphs. A graph is timed as a whole; its nodes count at each launch. */
 #ifndef SHIM_CUDA_GRAPHS_REPLAY_H
 #define SHIM_CUDA_GRAPHS_REPLAY_H
 

@@ -1,6 +1,6 @@
 /*
- * The hooks on the loader. dlsym gives hooks in place of the driver's functions, and hides those
- * that have nothing behind them. dlclose notices when the driver goes.
+ * Hooks on the loader. dlsym returns the shim's hooks in place of the driver's functions, and NULL
+ * for a hook whose real function does not exist. dlclose notices when the driver is unloaded.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,10 +16,10 @@
 
 typedef void *dlsym_function(void *handle, const char *name);
 
-/* Comes back in two registers. */
+/* Returned in two registers, which the assembly below relies on. */
 struct verdict {
     void *answer;
-    dlsym_function *jump; /* if set, this gives the answer instead */
+    dlsym_function *jump; /* if set, dlsym tail-calls this in place of returning `answer` */
 };
 
 UNSANITIZED static dlsym_function *next_dlsym(void)
@@ -53,7 +53,7 @@ static bool in_scope_of(const struct link_map *object, const char *name)
     return found;
 }
 
-/* `own` is the shim's export. It stands for a definition behind it, or in the caller's scope. */
+/* Returns `own`, the shim's export, if `name` is also defined after the shim or in `scope`. */
 static void *unless_absent(void *own, const char *name, const struct link_map *scope)
 {
     bool in_scope = in_scope_of(scope, name);

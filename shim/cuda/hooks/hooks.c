@@ -22,6 +22,7 @@
 
 #define STEP(kind, step, ...) ((kind) == CALL_SYNC ? step##_inline(__VA_ARGS__) : step(__VA_ARGS__))
 
+/* A hook that takes the general path of driver/call.h. */
 #define RECORDED(function, id, route, is_per_thread, kind, parameters, arguments, before, after)   \
     __attribute__((noinline)) static CUresult function parameters                                  \
     {                                                                                              \
@@ -47,7 +48,10 @@
         return result;                                                                             \
     }
 
-/* The entry is one jump. A disabled shim points it straight at the driver. */
+/*
+ * A kernel launch hook: it tries the quick path of launch/launch.h, and else the general one. Its
+ * entry point is one indirect jump, which a disabled shim points straight at the driver.
+ */
 #define QUICK(function, id, route, per_thread, parameters, arguments, describe)                    \
     RECORDED(function##_slowly, id, route, per_thread, CALL_LAUNCH, parameters, arguments,         \
              launch_prepare(call, describe), launch_done(call))                                    \
@@ -70,7 +74,7 @@
         return way arguments;                                                                      \
     }
 
-/* The label gives the ABI name, whatever macro or prototype cuda.h has under that name. */
+/* The asm label sets the ABI name, whatever macro or prototype cuda.h has under that name. */
 #define EXPORT(id, symbol, parameters)                                                             \
     SHIM_EXPORT CUresult symbol_##id parameters __asm__(symbol)                                    \
         __attribute__((alias("export_" #id)));

@@ -6,7 +6,7 @@
 
 void *hook_entry(enum hook_id id, enum route route);
 
-/* The driver has been unloaded: no entry may jump straight to it any longer. */
+/* After the driver is unloaded: resets the launch hooks that jump straight to it. */
 void hooks_forget_driver(void);
 
 #endif

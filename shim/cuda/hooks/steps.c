@@ -14,7 +14,10 @@
 #include "sharing/hooks/vram.h"
 #include "trace/trace.h"
 
-/* With an interposer behind the shim, this is its doing, and the outer call is the one to count. */
+/*
+ * Whether the thread is inside a hook already. If another interposer follows the shim, the nested
+ * call is taken to be its own, and only the outer one counts. Otherwise it counts under `missed`.
+ */
 static bool is_nested(const struct shim_thread *thread)
 {
     if (!thread || !pass_is_in_use(thread))
@@ -27,7 +30,7 @@ static bool is_nested(const struct shim_thread *thread)
 
 static void find_target(struct call *call, enum route route)
 {
-    /* Acquire: pairs with the search's last store. */
+    /* Acquire: pairs with the store of `found` in driver/driver.c. */
     if (!__atomic_load_n(&driver.found, __ATOMIC_ACQUIRE) || !driver_target(call->id, route))
         driver_find();
     call->target = driver_target(call->id, route);
@@ -54,7 +57,7 @@ static bool admit(struct call *call)
     return false;
 }
 
-/* Ends the thread's spin, unless this call goes on with it. */
+/* Ends the thread's spin, unless this is another query with no GPU call since the spin began. */
 static void spin_check(struct call *call)
 {
     struct shim_thread *thread = call->thread;
@@ -122,7 +125,10 @@ static enum trace_kind trace_kind_of(enum call_kind kind)
     }
 }
 
-/* Inside a hook, with the account open: the pass will be good afterwards, if it can be. */
+/*
+ * Grants the thread a pass (driver/pass.h) if the conditions hold, first dropping its stale caches.
+ * Call it inside a hook, after account_open.
+ */
 static void pass_renew(struct shim_thread *thread)
 {
     uint64_t epoch = __atomic_load_n(&pass_epoch, __ATOMIC_SEQ_CST);
@@ -137,7 +143,7 @@ static void pass_renew(struct shim_thread *thread)
     thread->cuda.pass = epoch | 1;
 }
 
-/* A good pass rules out a trace, and a spin that is shown. */
+/* Only this path handles tracing and spins: a thread has no good pass during either. */
 void call_end_with_no_pass(struct call *call)
 {
     struct shim_thread *thread = call->thread;

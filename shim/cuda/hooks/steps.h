@@ -1,7 +1,7 @@
 /*
- * The four steps of a call (see call.h), as a call with a good pass takes them. The hooks of syncs,
- * which are few and may come after every launch, have them inline. The hundreds of
- * others share one copy of each, in steps.c.
+ * The four steps of a hooked call (see driver/call.h), with their fast paths for a thread whose
+ * pass is good (driver/pass.h). The few sync hooks inline them, since a sync may follow every
+ * launch. All other hooks share the copies in steps.c.
  */
 #ifndef SHIM_CUDA_HOOKS_STEPS_H
 #define SHIM_CUDA_HOOKS_STEPS_H
@@ -13,14 +13,14 @@
 #include "cuda/driver/pass.h"
 #include "cuda/timing/waits.h"
 
-/* False if the call is only to be forwarded. It looks for a missing `target` either way. */
+/* False if the call is to be forwarded unrecorded. Either way it looks up a missing `target`. */
 bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind);
 void call_start(struct call *call, enum hook_id id, enum call_kind kind);
 /* True if the call succeeded. */
 bool call_stop(struct call *call, enum hook_id id, enum call_kind kind, CUresult result);
 void call_end(struct call *call, enum call_kind kind);
 
-/* What a step does where the short way will not do. */
+/* The slow paths of the steps. */
 __attribute__((cold)) bool call_begin_with_all_checks(struct call *call, enum route route);
 __attribute__((cold)) bool call_stop_with_all_checks(struct call *call);
 __attribute__((cold)) void call_end_with_no_pass(struct call *call);
@@ -53,7 +53,7 @@ CALL_STEP bool call_begin_inline(struct call *call, enum hook_id id, enum route 
     return true;
 }
 
-/* Whether a call that is seen has a `thread`. */
+/* Whether calls of this kind are recorded, and so have a `thread` after call_begin. */
 CALL_STEP bool call_is_recorded(enum call_kind kind)
 {
     return kind != CALL_RESOLVER && kind != CALL_PROFILER;

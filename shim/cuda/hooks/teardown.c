@@ -44,7 +44,7 @@ static void suspend(struct call *call, CUcontext handle)
     }
 }
 
-/* Before the real call, since another thread may be given its handle and its streams' at once. */
+/* Done before the real call: the driver may at once reuse the context's and streams' handles. */
 static void hide(struct call *call, CUcontext handle)
 {
     if (!call->closing.context)
@@ -115,7 +115,10 @@ void primary_retained(struct call *call, CUcontext handle, CUdevice ordinal)
     unlock_primary(call);
 }
 
-/* No hook saw it retained. While it is active, one retain more and its release change nothing. */
+/*
+ * Learns the handle of a primary context whose retain no hook saw. While the context is active, an
+ * extra retain and release change nothing.
+ */
 static void find_primary(struct device *device, CUdevice ordinal)
 {
     unsigned flags;
@@ -140,7 +143,7 @@ void primary_closing(struct call *call, CUdevice ordinal)
 void primary_released(struct call *call, CUdevice ordinal)
 {
     struct device *device = device_find(ordinal);
-    /* The driver knows best: the runtime also retains the context in ways that no hook sees. */
+    /* The driver's answer overrides this count: the runtime also retains in ways no hook sees. */
     int active = device && --device->primary_retains > 0;
     unsigned flags;
     DRIVER(primary_state, ordinal, &flags, &active);

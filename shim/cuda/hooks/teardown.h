@@ -1,4 +1,4 @@
-/* The end of a context, which takes its memory, events, streams and functions with it. */
+/* Handles a context's destruction, which also ends its memory, events, streams and functions. */
 #ifndef SHIM_CUDA_HOOKS_TEARDOWN_H
 #define SHIM_CUDA_HOOKS_TEARDOWN_H
 
@@ -8,7 +8,7 @@ void context_closing(struct call *call, CUcontext handle);
 void context_green_closing(struct call *call, CUgreenCtx green);
 void context_destroyed(struct call *call);
 
-/* The context's events can no longer be trusted, but its memory may well be there. */
+/* After a call that may have destroyed the context: drops its events, but keeps its memory live. */
 void context_maybe_destroyed(struct call *call);
 
 void primary_retaining(struct call *call, CUdevice ordinal);

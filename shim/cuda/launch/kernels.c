@@ -92,8 +92,8 @@ struct kernel_facts kernel_look_up(const void *handle, bool launching)
 }
 
 /*
- * The current context need not be the launch's. Loading into it would take memory on another GPU,
- * and may wait for a kernel there that is itself waiting for this one, as in a collective.
+ * `context` is the launch's, and may not be current. Loading into the current one could take memory
+ * on another GPU, or wait for a kernel there that waits for this one, as in a collective.
  */
 bool kernel_load(const void *handle, const struct context *context)
 {
@@ -128,7 +128,7 @@ void kernel_named_in_library(CUkernel kernel, CUlibrary library, const char *nam
                               .is_library_kernel = true});
 }
 
-/* A runtime may ask again before each launch, to work out the kernel's occupancy. */
+/* Cheap for a known function: a runtime may ask before each launch, to compute occupancy. */
 void kernel_named_after(struct call *call, CUfunction function, CUkernel kernel)
 {
     struct handle_row fresh = {.handle = (uintptr_t)function};
@@ -179,7 +179,7 @@ static bool may_be_in_context(void *row, void *context)
            (!handle->context && !handle->is_library_kernel);
 }
 
-/* Before the real call: another thread may be given the same handles at once. */
+/* Runs before the real unload, after which the driver may at once reuse the handles. */
 void code_unloading(const void *code)
 {
     pthread_mutex_lock(&kernels.lock);

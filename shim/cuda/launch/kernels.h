@@ -1,4 +1,4 @@
-/* The names of kernel handles, which are reused once their module, library or context has gone. */
+/* Maps kernel handles to names. A handle may be reused once its module, library or context goes. */
 #ifndef SHIM_CUDA_LAUNCH_KERNELS_H
 #define SHIM_CUDA_LAUNCH_KERNELS_H
 
@@ -11,7 +11,7 @@ struct kernel_facts {
     bool is_library_kernel; /* a CUkernel, not a CUfunction */
 };
 
-/* Moves on when a handle may have come to mean another kernel. */
+/* Advances when threads must drop their launch slots, as when a handle may name another kernel. */
 uint64_t kernels_epoch(void);
 void kernels_next_epoch(void);
 

@@ -14,7 +14,7 @@ void launches_forget_stale(struct shim_thread *thread)
     thread->cuda.kernels_epoch = epoch;
 }
 
-/* Its countdown starts again only once this launch has been counted. */
+/* Finds or adds the slot. Its countdown of 0 keeps it off the quick path until launch_done. */
 static struct launch_slot *current_slot(struct shim_thread *thread, const struct launch *launch)
 {
     launches_forget_stale(thread);
@@ -28,8 +28,9 @@ static struct launch_slot *current_slot(struct shim_thread *thread, const struct
 }
 
 /*
- * Keeps loading out of a sample; it stays in the launch's host time. False if the driver cannot.
- * A CUkernel is loaded anew in each context, and another thread may still be busy loading it.
+ * Loads the kernel before a timed launch, so that lazy loading counts as host time and not device
+ * time. False if the driver cannot. Each thread does so once for each context: a CUkernel is loaded
+ * separately in each, and another thread's load may not have finished.
  */
 static bool load_ahead(struct call *call, const void *handle)
 {
@@ -55,7 +56,10 @@ static void identify(struct call *call, const struct launch *launch)
     if (!slot)
         return;
 
-    /* A slot gets its tally, or outside the window its stamp, once the handle has been launched. */
+    /*
+     * Once the handle has been launched, the slot has a tally or (outside the window) a nonzero
+     * stamp. Either spares the next launch kernel_look_up and its lock.
+     */
     struct record_cuda_tally *tally = slot->tally;
     if (!tally && (call->counts || !slot->stamp)) {
         facts = kernel_look_up(launch->handle, !call->captured);
@@ -108,7 +112,7 @@ void launch_done(struct call *call)
     call->launch.slot->countdown = tally_countdown(tally);
 }
 
-/* These are never timed on the device. They share the call's host time. */
+/* A multi-device launch is never timed on the device. Its kernels split the call's host time. */
 void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)
 {
     for (const CUDA_LAUNCH_PARAMS *one = list; one < list + count; one++) {

@@ -1,8 +1,11 @@
 /*
- * Kernel launches. A quick one is launch_enter, the real call and launch_leave, with no lock,
- * system call or allocation. Any other goes through call.h with launch_prepare and launch_done: a
- * kernel's first, one that is timed on the device, and all while the window is closed or the
- * thread's pass is not good. Both ways end in launch_count.
+ * Kernel launches. The quick path is launch_enter, the real call and launch_leave. It needs
+ * no lock, system call or allocation, except to look up an uncached stream or when a
+ * histogram bucket overflows.
+ *
+ * The general path of driver/call.h, with launch_prepare and launch_done, takes the rest: a
+ * kernel's first launch, those timed on the device, and all while the window is closed or the
+ * thread's pass (driver/pass.h) is not good. Both paths end in launch_count.
  */
 #ifndef SHIM_CUDA_LAUNCH_LAUNCH_H
 #define SHIM_CUDA_LAUNCH_LAUNCH_H
@@ -38,7 +41,7 @@ void launch_prepare(struct call *call, struct launch launch);
 void launch_done(struct call *call);
 void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
 
-/* Drops the thread's slots if a handle may have come to mean another kernel. */
+/* Drops the thread's slots if kernels_epoch has advanced since they were filled. */
 void launches_forget_stale(struct shim_thread *thread);
 
 #define LAUNCH_PATH static inline __attribute__((always_inline))
@@ -106,7 +109,7 @@ LAUNCH_PATH CUresult launch_succeeded(struct quick_launch quick, bool per_thread
     return CUDA_SUCCESS;
 }
 
-/* The rare ends of launch_leave. They take no struct, which every launch would have to build. */
+/* launch_leave's rare exits. Passing a quick_launch would make every launch build it in memory. */
 CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result);
 CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
                              uint64_t start_ticks);

@@ -9,17 +9,17 @@ enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 25, PLACES_PER_SLOT = 4 };
 /* In a table of more than MANY_SLOTS, slot_prefetch looks this far ahead. */
 enum { MANY_SLOTS = 1024, SLOTS_AHEAD = 3 };
 
-/* What a thread has until its first launch, so that a search needs no test for that. */
+/* The table of a thread that has no slots yet, so that slot_find needs no test for that. */
 static const struct launch_slot no_slot;
 static const uint32_t no_places[2];
 
-/* Before the slots is the empty one, and behind them those that a prefetch may reach. */
+/* One empty slot comes first, and SLOTS_AHEAD more follow for slot_prefetch to read. */
 static size_t slot_bytes(size_t capacity)
 {
     return (1 + capacity + SLOTS_AHEAD) * sizeof(struct launch_slot);
 }
 
-/* A search does not wrap round: the tail has room for all the slots that can be in use. */
+/* Probing does not wrap round, so `places` has `capacity` extra items at its end. */
 static size_t table_bytes(size_t capacity)
 {
     return slot_bytes(capacity) + (PLACES_PER_SLOT + 1) * capacity * sizeof(uint32_t);

@@ -1,4 +1,7 @@
-/* A thread's table from a kernel handle and a launch's size to what a quick launch needs. */
+/*
+ * A thread's launch slots. A slot caches what a quick launch needs for one kernel handle and size
+ * class: its tally (timing/tallies.h), and when that tally next needs more than a count.
+ */
 #ifndef SHIM_CUDA_LAUNCH_SLOTS_H
 #define SHIM_CUDA_LAUNCH_SLOTS_H
 
@@ -10,25 +13,29 @@
 struct launch_slot {
     uint64_t key; /* see slot_key */
     struct record_cuda_tally *tally;
-    uint64_t queues;   /* the tally's backlog takes in further launches into these, a bit each, */
-    uint32_t stamp;    /* until queue_stamp moves on from this */
-    int32_t countdown; /* the quick launches that are left before the sampler looks again */
+    /*
+     * A launch into one of `queues` (a bit each) at `stamp` need not update the tally's backlog.
+     * For queues and stamps, see driver/queues.h.
+     */
+    uint64_t queues;
+    uint32_t stamp;    /* the low 32 bits */
+    int32_t countdown; /* quick launches left before one is considered for device timing */
 };
 
 /*
- * Slots lie in the order of their first launches, which a program's next step tends to repeat. So
- * thousands of them are read as a stream, and only the small hash table is hit at random.
+ * Slots are stored in order of first launch, which a program's next iteration tends to repeat. So
+ * they are read sequentially, and only the small hash index is accessed at random.
  */
 struct slots {
     struct launch_slot *all; /* the first is always empty */
     uint32_t *places;        /* open addressing: byte offsets into `all` */
-    uint32_t shift;          /* takes a hash to its place */
+    uint32_t shift;          /* hash >> shift indexes `places` */
     uint32_t ahead_bytes;    /* see slot_prefetch */
     uint32_t count;
     uint32_t capacity;
 };
 
-/* Launches are sampled apart for each power of two of blocks. From 1 to 32. */
+/* A launch's size class: the bit length of its block count, 1 to 32. Each is sampled separately. */
 static inline unsigned size_class_of(uint32_t blocks)
 {
     return (31 ^ (unsigned)__builtin_clz(blocks | 1)) + 1;
@@ -45,7 +52,7 @@ static inline uint32_t *slot_home(const struct slots *slots, uint64_t key)
     return &slots->places[hash_table_mix(key) >> slots->shift];
 }
 
-/* NULL if there is none. The table must have been cleared once. */
+/* NULL if there is none. slots_clear must have initialised the table. */
 static inline struct launch_slot *slot_find(const struct slots *slots, uint64_t key)
 {
     for (const uint32_t *place = slot_home(slots, key);; place++) {

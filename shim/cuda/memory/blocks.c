@@ -7,7 +7,9 @@
 
 enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS };
 
-/* Small blocks lie 512 bytes apart and tend to be freed in turn, so neighbours share cache misses.
+/*
+ * Small blocks lie 512 bytes apart and tend to be freed in order, so neighbours get adjacent rows
+ * to save cache misses.
  */
 #define NEAR_BITS UINT64_C(0xe00)
 
@@ -16,7 +18,7 @@ static struct shard {
     struct hash_table blocks;
 } __attribute__((aligned(64))) shards[SHARDS];
 
-/* Not hash_table_mix, or each table would get keys for only a part of its rows. */
+/* Not hash_table_mix: with the same hash, a shard's keys would crowd into part of its table. */
 static struct shard *lock_shard(uint64_t key)
 {
     struct shard *shard =

@@ -1,4 +1,4 @@
-/* The live allocations, by address. Threads seldom meet here: it is split into many tables. */
+/* The live allocations, by address. The table is sharded, so threads seldom contend for a lock. */
 #ifndef SHIM_CUDA_MEMORY_BLOCKS_H
 #define SHIM_CUDA_MEMORY_BLOCKS_H
 

@@ -137,7 +137,7 @@ static struct copy_end end_of_operand(const CUmemcpy3DOperand *operand)
                                                          : at_any(operand->op.ptr.ptr);
 }
 
-/* An extent counts an array's elements, or with no array bytes. */
+/* An extent is in elements if either operand is an array, and otherwise in bytes. */
 static uint64_t bytes_of_batched(const CUDA_MEMCPY3D_BATCH_OP *copy)
 {
     uint64_t elements = copy->extent.width * copy->extent.height * copy->extent.depth;

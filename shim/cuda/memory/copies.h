@@ -35,7 +35,7 @@ static inline struct copy_end at_any(CUdeviceptr address)
     return (struct copy_end){END_ANY, address};
 }
 
-/* The work_kind of such a copy, whatever its size. */
+/* The copy's work_kind, without COPY_SMALL. */
 unsigned copy_kind_3d(const CUDA_MEMCPY3D *copy);
 
 void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint64_t bytes);

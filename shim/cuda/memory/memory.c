@@ -67,7 +67,10 @@ void memory_count_out(struct call *call, const struct block *block)
         observe_release(call->thread, block->tag, block->bytes);
 }
 
-/* A block at the same address must have gone unseen, as when a graph frees its own at a launch. */
+/*
+ * Counts and stores a new block. An older one at the same address must have been freed with no hook
+ * seeing it, as when a graph frees its own allocations at a launch.
+ */
 static void keep(struct call *call, struct block block, uint64_t ns)
 {
     if (!block.key)

@@ -4,7 +4,7 @@
 
 #include "cuda/driver/call.h"
 
-/* The call asks for device memory. If there is none left, that is noted with a reading. */
+/* Before an allocation: arranges for vram_exhausted to run if it fails for lack of memory. */
 void memory_wanted(struct call *call, uint64_t bytes);
 void memory_wanted_on(struct call *call, uint64_t bytes, CUstream stream);
 
@@ -30,10 +30,10 @@ void memory_count_out(struct call *call, const struct block *block);
 /* The context has been destroyed, and its blocks with it. */
 void memory_lost_with(struct call *call, const struct context *context);
 
-/* The context's blocks stay, but are no longer its own. */
+/* Detaches the blocks from the context. They still count as live. */
 void memory_disown(const struct context *context);
 
-/* False while no host memory can be anything but pageable. */
+/* False until the first pinned or managed allocation: till then all host memory is pageable. */
 bool memory_may_be_pinned(void);
 
 #endif

@@ -12,6 +12,7 @@ void physical_mapped(CUdeviceptr address, uint64_t bytes, uint64_t handle);
 /* Before the real call, as for any free. */
 void physical_releasing(struct call *call, uint64_t handle);
 void physical_unmapping(struct call *call, CUdeviceptr address, uint64_t bytes);
+/* After a release or unmap that succeeded: counts the blocks that it freed. */
 void physical_let_go(struct call *call);
 
 void physical_after_fork(void);

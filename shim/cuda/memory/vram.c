@@ -54,7 +54,7 @@ void nvml_queried(struct call *call, void *handle, uint64_t free_bytes, uint64_t
         keep_query(call, device_of_nvml(handle), free_bytes, total_bytes);
 }
 
-/* The driver tells only of the current context's device. */
+/* cuMemGetInfo covers only the current context's device, so this may push a primary context. */
 static void ask_driver(struct call *call, struct device *device, size_t *free_bytes,
                        size_t *total_bytes)
 {

@@ -3,7 +3,7 @@
 /* By published figures a pair of events takes about 5 µs: a quarter of a percent of this. */
 enum { DEVICE_NS_PER_SAMPLE = 2 * 1000 * 1000 };
 
-/* The aim for the total's standard error, as a share of it: 5% is then over three of them. */
+/* The target for the total's relative standard error: a 5% error is then over three sigma. */
 static const double standard_error = 0.015;
 
 /*

@@ -15,7 +15,7 @@ enum {
     BURST_SAMPLES = 250,
 };
 
-/* An odd number, or the first lines of many tallies would crowd into a few sets of the cache. */
+/* An odd number of cache lines, or the tallies' first lines would crowd into a few cache sets. */
 _Static_assert(sizeof(struct record_cuda_tally) == 7 * RECORD_ENTRY_ALIGN, "a tally has 7 lines");
 
 struct entry_row {
@@ -80,7 +80,7 @@ int32_t tally_countdown(const struct record_cuda_tally *tally)
                                                    : (int32_t)(next - tally->launches - 1);
 }
 
-/* From half the stride to one and a half: no period of the program's can hide from that. */
+/* Random, from half the stride to one and a half, so that samples cannot lock step with a loop. */
 static uint32_t draw_gap(struct shim_thread *thread, uint32_t stride)
 {
     uint64_t *state = &thread->cuda.random;
@@ -88,6 +88,7 @@ static uint32_t draw_gap(struct shim_thread *thread, uint32_t stride)
     return (stride + 1) / 2 + (uint32_t)(*state >> 33) % stride;
 }
 
+/* The process's rate limit: one sample in NS_PER_SAMPLE, in bursts of up to BURST_SAMPLES. */
 static bool budget_allows(void)
 {
     uint64_t now_ns = clock_now_ns();
@@ -99,14 +100,14 @@ static bool budget_allows(void)
                                        false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
-/* Closer sampling of one kernel must leave room for the ordinary samples of the others. */
+/* Denser sampling of one kernel must leave budget for the ordinary samples of the others. */
 static bool budget_is_half_spent(void)
 {
     return __atomic_load_n(&budget_spent_until_ns, __ATOMIC_RELAXED) >
            clock_now_ns() + (uint64_t)BURST_SAMPLES / 2 * NS_PER_SAMPLE;
 }
 
-/* Passes this launch over, and looks again after a longer while. */
+/* Leaves this launch untimed, and doubles the stride to the next attempt. */
 static void back_off(struct shim_thread *thread, struct record_cuda_tally *tally)
 {
     uint32_t stride = tally->stride ? tally->stride : BASE_STRIDE / 2;

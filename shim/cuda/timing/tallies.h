@@ -1,4 +1,7 @@
-/* A thread's tallies of launches, and the choice of which launches to time on the device. */
+/*
+ * A tally counts one thread's launches of one graph, or of one kernel in one size class. This
+ * module updates tallies, and picks the samples: the launches that are timed on the device.
+ */
 #ifndef SHIM_CUDA_TIMING_TALLIES_H
 #define SHIM_CUDA_TIMING_TALLIES_H
 
@@ -9,6 +12,7 @@
 struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject, bool is_graph,
                                     unsigned size_class);
 
+/* Records that one of the tally's 8-bit histogram buckets has overflowed. */
 void tally_carry(struct shim_thread *thread, const struct record_cuda_tally *tally,
                  unsigned bucket);
 
@@ -35,8 +39,8 @@ static inline void tally_add(struct shim_thread *thread, struct record_cuda_tall
 }
 
 /*
- * Ahead of tally_add: this launch is in `queue`, and so are those that follow it at this stamp.
- * Returns the queues for which that holds.
+ * Call it before tally_add: notes in the backlog (record/cuda.h) that this launch entered `queue`
+ * at `stamp`. Returns the queues, a bit each, for which launches at the same stamp can skip this.
  */
 static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, unsigned queue,
                                             uint64_t stamp)
@@ -64,11 +68,11 @@ static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, uns
 /* How many launches may pass before the next that is to be timed. */
 int32_t tally_countdown(const struct record_cuda_tally *tally);
 
-/* Whether to time the launch that is about to be made. If so, tally_start_timer is due. */
+/* Whether to time the coming launch. If so, the caller must call tally_start_timer. */
 bool tally_wants_sample(struct shim_thread *thread, struct record_cuda_tally *tally, bool is_first);
 void tally_start_timer(struct call *call, bool includes_loading);
 
-/* The call has launched. These stand before and after tally_add, whether or not it was timed. */
+/* After any successful launch, timed or not: call the first before tally_add, the second after. */
 void tally_stop_timer(struct call *call);
 void tally_plan_sample(struct call *call);
 

@@ -14,7 +14,7 @@ struct timer {
     struct timed_launch sample;
 };
 
-/* A tally may be timed in several contexts. No driver call is made under this. */
+/* Guards tallies' samples, which several contexts may add to. No driver call is made under it. */
 static pthread_mutex_t samples_lock;
 
 static void add_sample(const struct timed_launch *sample, uint64_t ns)

@@ -1,4 +1,4 @@
-/* Pairs of events around launches. The shim never waits for one: it looks again later. */
+/* A timer is a pair of CUDA events around a launch. The shim polls timers, and never waits. */
 #ifndef SHIM_CUDA_TIMING_TIMERS_H
 #define SHIM_CUDA_TIMING_TIMERS_H
 
@@ -7,7 +7,7 @@
 #include "cuda/driver/contexts.h"
 #include "record/cuda.h"
 
-/* What a timed launch is to its tally. */
+/* Where and how a timer's result is to be counted. */
 struct timed_launch {
     struct record_cuda_tally *tally;
     uint64_t weight; /* the untimed launches that it stands for */
@@ -22,10 +22,10 @@ struct timer *timer_start(struct context *context, CUstream stream, struct timed
 void timer_stop(struct context *context, struct timer *timer, CUstream stream, unsigned queue,
                 bool launched);
 
-/* Adds the pairs that have finished to their tallies. */
+/* Adds the times of the finished timers to their tallies. */
 void timers_collect(struct context *context);
 
-/* Adds the timed launches that have finished to their tallies. `context` may be NULL. */
+/* timers_collect, if any timer is pending. `context` may be NULL. */
 static inline void context_collect_timers(struct context *context)
 {
     if (context && __atomic_load_n(&context->timers.pending_queues, __ATOMIC_RELAXED))

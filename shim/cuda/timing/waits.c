@@ -12,8 +12,9 @@
 enum { EVENT_BITS = 8, CHECK_BITS = 16, QUEUE_BITS = 6 };
 
 /*
- * Where the program's events were last recorded: a stamp, a queue and some bits of the event's
- * hash, in one word, so relaxed order will do. An event that is pushed out only confirms nothing.
+ * A direct-mapped cache of the stamp and queue at which each event was last recorded, with some
+ * bits of its hash as a check. A mark is one word, so relaxed order will do. A wait on an event
+ * whose mark was evicted confirms nothing.
  */
 static uint64_t event_marks[1 << EVENT_BITS];
 
@@ -49,7 +50,10 @@ void wait_on_event(struct call *call, CUevent event)
     }
 }
 
-/* A wait asks for the current context: one that no hook has seen yet must confirm nothing here. */
+/*
+ * A default stream's cached queue is checked against the current context: the thread may have
+ * switched to one that no hook has seen, and its wait must not confirm the old context's work.
+ */
 static inline struct queue queue_waited_for(struct call *call)
 {
     if (pass_stays_good(call->thread)) {
@@ -119,7 +123,7 @@ void query_done(struct call *call)
         spin_end(thread);
         wait_ended(call);
     } else if (spin_is_shown(thread)) {
-        /* A quick launch would not end the spin. */
+        /* Keeps the next launch off the quick path, which would not end the spin. */
         pass_give_up(thread);
         thread_set_doing(thread, record_doing(ACTIVITY_QUERY_SPIN, spin->name), spin->start_ticks);
     }

@@ -1,10 +1,10 @@
-/* Synchronize calls, queries and spins on them, and what a wait that ends proves to be done. */
+/* Waits: syncs, queries and spins. One that succeeds confirms work (see driver/queues.h). */
 #ifndef SHIM_CUDA_TIMING_WAITS_H
 #define SHIM_CUDA_TIMING_WAITS_H
 
 #include "cuda/driver/call.h"
 
-/* The call will, if it succeeds, have waited for work that was queued before now. */
+/* Advances the stamp. If the call succeeds, it will have waited for work queued before now. */
 static inline void wait_begin(struct call *call)
 {
     call->wait.stamp = queues_stamp_wait(call->thread);
@@ -30,7 +30,7 @@ void sync_done(struct call *call);
 void query_done(struct call *call);
 void event_recorded(struct call *call, CUevent event);
 
-/* Counts the thread's spin, if it was one, as a wait. */
+/* Ends the thread's spin. With two or more queries, it counts as WORK_SPIN. */
 void spin_end(struct shim_thread *thread);
 
 #endif
