@@ -16,7 +16,10 @@ struct counter {
     struct record_counter *entry;
 };
 
-/* Part of a host allocation's owner, so that a child does not free from its parent's regions. */
+/*
+ * Part of the owner id that given_host_alloc returns, so that a forked child ignores frees of
+ * its parent's allocations.
+ */
 static uint16_t fork_count;
 
 static struct shim_thread *counting_thread(void)
@@ -113,7 +116,7 @@ uint32_t given_host_alloc(uint64_t bytes)
     return owner ? (uint32_t)fork_count << OWNER_ID_BITS | owner->id : 0;
 }
 
-/* Freeing more than was allocated leaves none. */
+/* Subtracts, but not below zero: the program may report more freed than allocated. */
 static void take_off(uint64_t *live, uint64_t bytes)
 {
     uint64_t seen = __atomic_load_n(live, __ATOMIC_RELAXED);

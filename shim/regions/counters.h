@@ -1,4 +1,4 @@
-/* Figures that the program gives: its own counters, host memory, and whole visits. */
+/* Figures that the program supplies through the API: counters, host memory and finished visits. */
 #ifndef SHIM_REGIONS_COUNTERS_H
 #define SHIM_REGIONS_COUNTERS_H
 

@@ -1,4 +1,4 @@
-/* Folds counters out of names, so that "step 1" and "step 2" are both "step #". Pure. */
+/* Folding replaces numbers in names by '#': "step 1" and "step 2" both become "step #". Pure. */
 #ifndef SHIM_REGIONS_FOLD_H
 #define SHIM_REGIONS_FOLD_H
 
@@ -16,8 +16,8 @@ size_t fold_counters(char *text, enum fold_reach reach);
 bool fold_would_change(const char *text);
 
 /*
- * A quick way to tell that FOLD_WORDS would make `folded`, which it would not change, of `name`. It
- * knows only short whole numbers, so false proves nothing.
+ * A quick test that FOLD_WORDS turns `name` into `folded`, which must be fully folded itself. It
+ * handles only short whole numbers, so false proves nothing.
  */
 bool fold_gives(const char *name, const char *folded);
 

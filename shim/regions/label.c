@@ -10,7 +10,7 @@
 #include "record/regions_names.h"
 #include "regions/fold.h"
 
-/* "layer1" and "layer2" are worth telling apart; once there are this many, it is a counter. */
+/* "layer1" and "layer2" stay apart, until this many names differ only in their digits. */
 enum { FAMILY_MAX_MEMBERS = 64 };
 
 static struct intern_table labels;
@@ -28,7 +28,7 @@ static enum label_match match_for(const char *text, size_t length)
 {
     if (fold_would_change(text))
         return LABEL_MATCH_NEVER;
-    /* With its numbers, a name must be neither cut nor the one that the window picks out. */
+    /* fold_gives must not match a name long enough to be cut, or the one that the window names. */
     const char *wanted = window_name();
     bool stands_for_numbers = memchr(text, REGION_COUNTER_SIGN, length) &&
                               length <= LABEL_MAX_BYTES / 8 &&

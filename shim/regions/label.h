@@ -1,4 +1,4 @@
-/* Labels: the names of regions and domains, each kept once. They outlast a fork. */
+/* A label is the interned name of a region or an NVTX domain. Labels survive a fork. */
 #ifndef SHIM_REGIONS_LABEL_H
 #define SHIM_REGIONS_LABEL_H
 
@@ -10,18 +10,18 @@
 
 enum { LABEL_MAX_BYTES = REGION_NAME_MAX_BYTES };
 
-/* How to tell, with no search, that label_folded would give this label for a name. */
+/* How a push can test, with no hash lookup, that label_folded would give this label for a name. */
 enum label_match { LABEL_MATCH_NEVER, LABEL_MATCH_SAME_TEXT, LABEL_MATCH_FOLDED };
 
 struct label {
     const char *text;
-    struct label *family; /* the label with all digits folded, where that is another */
-    uint32_t members;
-    bool opens_window;
-    uint8_t match; /* enum label_match */
+    struct label *family; /* the label with all digits folded, if that differs; else NULL */
+    uint32_t members;     /* labels whose family this is */
+    bool opens_window;    /* GPUPROF_WINDOW names it */
+    uint8_t match;        /* enum label_match */
 };
 
-/* None of these returns NULL: a null name, or one too many, is counted and gets a stand-in. */
+/* Neither returns NULL: a null name, or one past the limit, gets a placeholder and is `missed`. */
 const struct label *label_folded(const char *name);
 const struct label *label_exact(const char *name);
 

@@ -9,7 +9,10 @@
 #include "regions/work.h"
 #include "stacks/stacks.h"
 
-/* A tag is an owner's id, whether the allocation was counted, and its serial number. */
+/*
+ * An owner is the backtrace, region and open ranges under which a block was allocated. The block's
+ * tag packs the owner's id, whether the window was open, and the allocation's serial number.
+ */
 enum { OWNER_MAX_RANGES = 6, TAG_OWNER_SHIFT = 48 };
 #define TAG_COUNTED (UINT64_C(1) << 47)
 #define TAG_SERIAL_MASK (TAG_COUNTED - 1)
@@ -101,7 +104,7 @@ uint64_t observe_alloc(struct shim_thread *thread, uint64_t bytes, uint64_t ns)
         work_add(thread, items, sizeof items / sizeof *items);
         stack_count(key.stack, 1, 1, bytes, ns);
     }
-    /* The last ids are kept for the owner that stands for all others. */
+    /* The last ids are reserved for the catch-all owner, which has an empty key. */
     struct owner *owner = owner_for(&key, ID_MAP_LIMIT - ID_MAP_FANOUT);
     if (!owner) {
         missed_add(RECORD_MISSED_DETAIL, "allocations with no region or function, past a limit", 1);
@@ -137,6 +140,7 @@ static bool is_still_visited(const struct region *region, uint64_t serial)
     return false;
 }
 
+/* Counts a freed block as transient in each region whose current visit also allocated it. */
 static void count_transient(struct shim_thread *thread, const struct owner_key *key,
                             uint64_t serial)
 {

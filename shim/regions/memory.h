@@ -1,4 +1,4 @@
-/* Whose memory it is: live device memory by region and by calling function. See observe.h. */
+/* Attributes live device memory to regions and backtraces. The entry points are in observe.h. */
 #ifndef SHIM_REGIONS_MEMORY_H
 #define SHIM_REGIONS_MEMORY_H
 

@@ -22,7 +22,7 @@ static inline bool observing(void)
 void observe_graph_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns,
                           uint64_t kernel_nodes);
 
-/* `count` is above 1 for a batch or a graph's copies. A `blocking` copy is an implicit sync. */
+/* `count` is above 1 only for a graph's copies. A `blocking` copy is an implicit sync. */
 void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, uint64_t ns,
                   bool pageable, bool blocking);
 

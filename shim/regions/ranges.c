@@ -12,7 +12,7 @@ enum {
     SLOT_COUNT = 8192,
     MAX_OPEN = SLOT_COUNT / 2, /* so that a free slot is never far */
     ID_MASK = INT32_MAX,
-    ID_REFUSED = ID_MASK, /* of a range that is not kept; ending it does nothing */
+    ID_REFUSED = ID_MASK, /* of a range that was not recorded; ending it does nothing */
     ID_BUSY = ID_MASK - 1,
 };
 
@@ -29,7 +29,7 @@ HOT_DATA uint32_t ranges_open;
 
 static struct slot *slots;
 static uint32_t last_id;
-static uint32_t last_id_of_parent;
+static uint32_t last_id_of_parent; /* after a fork: ends of ids up to this are ignored */
 
 /* Where open ranges count from, after a reset. */
 static uint64_t restart_ticks;

@@ -20,13 +20,13 @@
 
 enum { NS_PER_S = 1000000000, LONELINESS_CHECK_NS = NS_PER_S / 4 };
 
-/* Signals 32 and 33. With the second blocked in any thread, setuid would wait for ever. */
+/* glibc's own signals, 32 and 33. With 33 blocked in any thread, setuid would wait for ever. */
 #define LIBC_SIGNALS (UINT64_C(3) << 31)
 
 static struct record_sampler *entry;
 static bool thread_is_due;
 
-/* A round, or the report at the process's end, has the sampler's figures to itself. */
+/* A try-lock on the sampled figures, so that no round changes them during the final report. */
 enum figures_state { FIGURES_FREE, FIGURES_IN_ROUND, FIGURES_FINAL };
 static int figures;
 
@@ -54,7 +54,7 @@ static struct record_region *find_region(void *context, uint32_t id)
     return region ? region->entry : NULL;
 }
 
-/* A process whose main thread has called pthread_exit ends with its last thread. */
+/* Whether only the sampler is left after main's pthread_exit, keeping the process alive. */
 static bool is_last_thread(void)
 {
     char status[2048];
@@ -104,7 +104,7 @@ void sampler_start_once(void)
     errno = saved;
 }
 
-/* The function belongs to the pipeline that is running: the outermost region. */
+/* The remote function becomes a child of the outermost open region. */
 void sampler_set_remote(const char *name)
 {
     struct shim_thread *thread = thread_current();

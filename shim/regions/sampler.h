@@ -1,8 +1,8 @@
-/* The sampler's part in the process: a thread of its own, unless `gpuprof run` samples for it. */
+/* The thread that samples regions, unless `gpuprof run` samples them from outside. */
 #ifndef SHIM_REGIONS_SAMPLER_H
 #define SHIM_REGIONS_SAMPLER_H
 
-/* Called where the program names a region, which is a safe place to start a thread. */
+/* Called when a region is first made: inside an API call, where it is safe to start a thread. */
 void sampler_start_once(void);
 
 void sampler_set_remote(const char *name);

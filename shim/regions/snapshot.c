@@ -18,7 +18,7 @@ struct row {
     uint32_t next_sibling;
 };
 
-/* By region id. Row 0 stands above the outermost regions. */
+/* Rows are indexed by region id. Row 0 is the root, parent of the outermost regions. */
 struct snapshot {
     struct row *rows;
     uint32_t count;
@@ -191,7 +191,7 @@ bool snapshot_region(const char *name, struct gpuprof_region_stats *stats)
     *stats = (struct gpuprof_region_stats){0};
     if (!name || !snapshot_take(&snapshot))
         return false;
-    /* A match inside another is part of that one already. */
+    /* A match's descendants are skipped: its figures include theirs. */
     bool matched = false;
     for (uint32_t id = 0; (id = next_row(snapshot.rows, id, !matched));) {
         const struct row *row = &snapshot.rows[id];

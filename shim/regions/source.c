@@ -1,3 +1,4 @@
+/* What the regions do when the record opens, at a thread's end, and at fork, exec and exit. */
 #include "core/sources.h"
 #include "regions/counters.h"
 #include "regions/memory.h"

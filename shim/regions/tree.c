@@ -8,7 +8,7 @@
 #include "regions/observe.h"
 #include "regions/sampler.h"
 
-/* While a range is open, each launch looks at all of them. */
+/* Kept low: while any range is open, each launch scans all the range regions. */
 enum { MAX_RANGE_NAMES = 1024 };
 
 struct region_key {

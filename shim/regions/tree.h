@@ -1,4 +1,7 @@
-/* The tree of regions, which all threads share, and each thread's place at a region. */
+/*
+ * The tree of regions, which all threads share. A region is one name under one parent. A place is
+ * one thread's private state for one region, with its tally: that thread's figures in the record.
+ */
 #ifndef SHIM_REGIONS_TREE_H
 #define SHIM_REGIONS_TREE_H
 
@@ -6,12 +9,15 @@
 #include "record/regions.h"
 #include "regions/label.h"
 
-/* A place is entered once at a time. A range's visit lasts while any of its name is open. */
+/*
+ * A visit in progress. A place has at most one, from push to pop. A range region has one for all
+ * threads, which lasts while any range of that name is open.
+ */
 struct visit {
     uint64_t start_ticks;  /* for a range, on the window's clock */
-    uint64_t first_serial; /* allocations from this one on were made during it */
-    uint64_t copy_ns;      /* for a place, the thread's at the start; for a range, since then */
-    bool launched;
+    uint64_t first_serial; /* memory_serial at the start */
+    uint64_t copy_ns; /* for a place, the thread's copy_ns at the start; for a range, since then */
+    bool launched;    /* it has had a launch, which ends its set-up time */
 };
 
 struct region {
@@ -28,18 +34,18 @@ struct region {
 struct place {
     struct place *parent;
     struct record_region_tally *tally;
-    uint64_t stamp;
+    uint64_t stamp; /* of the last walk that added other_work here, so that none adds twice */
     struct visit visit;
     struct region *region;
 
-    const char *text; /* these six are the region's, kept at hand for a push */
+    const char *text; /* this and the next five are copied from the region, for speed */
     const struct label *domain;
     struct record_region *entry;
     uint32_t id;
     bool opens_window;
     uint8_t match;
     int level; /* among the places of its domain, from 0 */
-    /* What was last pushed right after this was entered, and right after it was left. */
+    /* Predictions: the place last pushed right after entering this one, and after leaving it. */
     struct place *first_inside, *next_beside;
     struct counter *counters;
 };

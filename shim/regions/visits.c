@@ -14,7 +14,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define SLOW_PATH static __attribute__((noinline))
 
-/* A forked child returns through regions that its parent pushed. */
+/* A forked child pops regions that its parent pushed; those pops are not counted as unmatched. */
 static bool is_forked;
 
 ALWAYS_INLINE void set_current(struct shim_thread *thread, struct place *place)
@@ -88,7 +88,7 @@ ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
         ring_close_region(thread, place->entry->name, place->visit.start_ticks, ticks);
 }
 
-/* Once a push is skipped, so are all inside it. */
+/* NULL if a limit makes it skip the push. All pushes nested in a skipped one are skipped too. */
 static struct place *place_for_push(struct shim_thread *thread, const struct label *domain,
                                     const struct label *label)
 {
@@ -135,7 +135,10 @@ ALWAYS_INLINE bool may_be_next(const struct regions_thread *own, const struct pl
     return place && place->parent == own->current && place->domain == domain;
 }
 
-/* Programs repeat themselves. A place that opens the window is never guessed. */
+/*
+ * The place that was pushed at this point last time, or NULL; the caller checks the name. A place
+ * that opens the window is never predicted, since only the slow path calls window_hold.
+ */
 ALWAYS_INLINE struct place *guess_of(const struct shim_thread *thread, const struct label *domain)
 {
     if (!thread || !thread->regions.guess || thread->regions.skipped)
@@ -161,7 +164,7 @@ ALWAYS_INLINE bool is_named(const struct place *place, const char *name)
     return place->match == LABEL_MATCH_FOLDED && fold_gives(name, place->text);
 }
 
-/* A name may be in this slot or the next. Its address is only a hint: programs reuse buffers. */
+/* The first of a name's two cache slots. The address is only a hint: programs reuse buffers. */
 static struct place **recent_slot(struct regions_thread *own, const char *name)
 {
     uint64_t key = (uintptr_t)name + (uintptr_t)own->current;

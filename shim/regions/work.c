@@ -17,7 +17,10 @@ ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size
         work[items[i].kind] += items[i].amount;
 }
 
-/* All of a backward pass is launched beside one region of the main thread's. */
+/*
+ * This thread's place for the region of `theirs`. Cached: a worker thread, as in a backward pass,
+ * makes many launches while the main thread stays in one region.
+ */
 ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struct place *theirs)
 {
     struct regions_thread *own = &thread->regions;
@@ -75,7 +78,7 @@ static void add_setup(struct place *place, uint64_t elapsed_ns, uint64_t copy_ns
         place->tally->setup_ns += elapsed_ns - copy_ns;
 }
 
-/* The launch ends the set-up of each visit that has had none yet. */
+/* A visit's set-up time runs until its first launch. Ends it for each open visit that had none. */
 static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint64_t launch_ticks)
 {
     struct regions_thread *own = &thread->regions;

@@ -1,4 +1,4 @@
-/* Puts a call's work on the regions that it belongs to. */
+/* Attributes a driver call's work (counts, bytes and time) to regions. */
 #ifndef SHIM_REGIONS_WORK_H
 #define SHIM_REGIONS_WORK_H
 
@@ -12,14 +12,14 @@ struct work_item {
 };
 
 /*
- * The work goes to every open range, and to the thread's innermost region. If it is in none, it
- * goes apart, once, to each region that any other thread is in.
+ * Adds the work to every open range and to the thread's innermost region. If the thread is in no
+ * region, it is added once to the `other_work` of each region that any other thread is in.
  */
 void work_add(struct shim_thread *thread, const struct work_item *items, size_t count);
 
 void observe_launch_in_regions(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns);
 
-/* A kernel that was sent directly, not into a capture. Otherwise as the functions of observe.h. */
+/* A kernel launch that was not captured. The rules at the top of observe.h apply. */
 static inline void observe_launch(struct shim_thread *thread, uint64_t start_ticks, uint64_t ns)
 {
     if (!observing())
