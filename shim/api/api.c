@@ -1,4 +1,7 @@
-/* The functions of <gpuprof/gpuprof.h>, exported by name and through the table that it finds. */
+/*
+ * Implements <gpuprof/gpuprof.h>: exported by name, and in a table that the header finds
+ * at run time.
+ */
 #include <errno.h>
 
 #include "core/export.h"
@@ -188,7 +191,7 @@ static void api_window_stop(void)
     SHIM_EXPORT __typeof__(api_##name) gpuprof_##name __attribute__((alias("api_" #name)));
 API_FUNCTIONS(EXPORT_BY_NAME)
 
-/* It holds the local names, which cost a process no symbol lookups when it starts. */
+/* The table points to the static functions, so that relocating it needs no symbol lookups. */
 #define IN_TABLE(name) .name = api_##name,
 __attribute__((used))
 const struct gpuprof_table_ api_table = {.size = sizeof api_table, API_FUNCTIONS(IN_TABLE)};

@@ -4,8 +4,8 @@
 #include "regions/visits.h"
 
 /*
- * The shim's own handle is the address of a label, so registering "step 1" and "step 2" takes no
- * memory. Handles are looked up, never followed: another tool's may come here too.
+ * Maps handles to labels. The shim's own handle is a label's address, so "step 1" and "step 2"
+ * share one. Handles are looked up, never dereferenced: another tool's may be passed in too.
  */
 static struct intern_table handles;
 

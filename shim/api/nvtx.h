@@ -1,6 +1,6 @@
 /*
- * NVTX's calls, as regions. Its ABI is frozen, and the little of it that is needed stands here, so
- * the library builds without NVIDIA's NVTX headers. A test compares the two.
+ * Turns NVTX calls into regions. NVTX's ABI is frozen and the little that is needed is declared
+ * here, so the library builds without NVIDIA's NVTX headers. A test compares the two.
  */
 #ifndef SHIM_API_NVTX_H
 #define SHIM_API_NVTX_H
@@ -50,7 +50,7 @@ int nvtx_push(const void *domain, struct nvtx_message message);
 int nvtx_pop(const void *domain);
 uint64_t nvtx_start(const void *domain, struct nvtx_message message, uint64_t partner);
 
-/* For a domain or a registered string. It is `foreign`, where another tool has made that for it. */
+/* The handle for a domain or registered string: `foreign` if the real NVTX library gave one. */
 const void *nvtx_handle(struct nvtx_message text, const void *foreign);
 
 #endif

@@ -1,4 +1,4 @@
-/* NVTX 3 loads the library that NVTX_INJECTION64_PATH names, and lets it fill in its own table. */
+/* NVTX 3 loads the library that NVTX_INJECTION64_PATH names; this installs its callbacks. */
 #include <stddef.h>
 
 #include "api/nvtx.h"
@@ -15,7 +15,7 @@ struct callbacks {
     int (*get_slots)(int module, any_function ***slots, unsigned *count);
 };
 
-/* A call by a plain name was counted there, and comes here again through a real libnvToolsExt. */
+/* Whether nvtx_plain.c counts this call, and the real libnvToolsExt is only passing it back. */
 static bool is_echo(void)
 {
     return thread_self && thread_self->regions.forwarding;
@@ -87,7 +87,7 @@ static const void *register_wide(const void *domain, const wchar_t *text)
     return create_wide(text);
 }
 
-/* By NVTX's callback ids. It turns the slots that are left alone into calls that do nothing. */
+/* Indexed by NVTX's callback ids. NVTX turns the slots that are left unset into no-ops. */
 static const any_function core_functions[] = {
     [1] = (any_function)mark_event,   [2] = (any_function)mark_narrow,
     [3] = (any_function)mark_wide,    [4] = (any_function)start_event,

@@ -1,6 +1,6 @@
 /*
- * NVTX's plain names, for programs that link libnvToolsExt or bind its names weakly. A call is
- * counted, and passed on to the real library if one is loaded.
+ * Exports NVTX's functions by name, for programs that link libnvToolsExt or bind them weakly. A
+ * call is counted, and passed on to the real library if one is loaded.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -35,7 +35,7 @@ static const struct link_map *real_library_for(const void *caller)
     const void **remembered = &callers_with_none[(uintptr_t)caller % CALLERS_REMEMBERED];
     if (found || __atomic_load_n(remembered, __ATOMIC_RELAXED) == caller)
         return found;
-    /* The list of objects stands still during the callback. */
+    /* The loader's lock keeps its list of objects from changing during the callback. */
     dl_iterate_phdr(find_real_library, &found);
     if (!found) {
         __atomic_store_n(remembered, caller, __ATOMIC_RELAXED);

@@ -1,14 +1,14 @@
-/* Notices a library that was loaded for its API alone, and so cannot see the program's GPU work. */
+/* Detects that the shim was loaded for its API alone, not preloaded, and so sees no GPU work. */
 #include <stdbool.h>
 
 #include "core/missed.h"
 #include "core/sources.h"
 #include "core/symbols.h"
 
-/* Weak, or the library would need the loader by name. */
+/* Weak, so that the library gets no DT_NEEDED entry for the dynamic loader. */
 #pragma weak _r_debug
 
-/* NVTX or ctypes may load the library by itself. Behind libc, its hooks are never called. */
+/* NVTX or ctypes may dlopen the shim. It then comes after libc, and its hooks are never called. */
 static bool is_preloaded(void)
 {
     const struct link_map *self = symbols_self();
