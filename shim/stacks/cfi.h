@@ -8,10 +8,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The frame's address is the stack pointer or frame pointer, plus frame_offset. */
+/* How to unwind one frame. Its CFA is the stack pointer or frame pointer, plus frame_offset. */
 struct cfi_rule {
     int32_t frame_offset;
-    int32_t return_offset; /* of the return address from there; 0 in the outermost frame */
+    int32_t return_offset; /* of the return address from the CFA; 0 in the outermost frame */
     int32_t fp_offset;     /* of the caller's frame pointer; 0 if it is still in its register */
     bool from_fp;
 };

@@ -65,7 +65,7 @@ void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, ui
         __atomic_store_n(&stack->is_estimate, 1, __ATOMIC_RELAXED);
 }
 
-/* The kind's stack with no frames says so for all. */
+/* The flag on the stack with no frames applies to all stacks of that use. */
 void stacks_become_estimates(struct stacks_thread *own, enum stack_use use)
 {
     struct record_stack *empty = stack_for(&(struct stack_key){.use = use}, 0, UINT32_MAX);

@@ -8,7 +8,7 @@
 /* The caller's backtrace. Past the limit it is one with no frames; NULL if there is no memory. */
 struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use);
 
-/* Adds one sample, which stands for `weight` like it. Takes a NULL stack too. */
+/* Adds one sampled call, which stands for `weight` calls. `stack` may be NULL. */
 void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, uint64_t bytes,
                  uint64_t ns);
 
@@ -20,7 +20,10 @@ enum {
     CHEAP_WEIGHT = 32,
 };
 
-/* At random, since a fixed stride could fall in step with the program's loop. */
+/*
+ * How many calls this one's backtrace stands for; 0 to take none. The choice is random, since a
+ * fixed stride could fall in step with the program's loop.
+ */
 static inline uint64_t stack_sample_weight(struct stacks_thread *own, uint64_t ns)
 {
     if (ns >= DEAR_CALL_NS)
@@ -33,7 +36,7 @@ static inline uint64_t stack_sample_weight(struct stacks_thread *own, uint64_t n
     return own->random <= UINT32_MAX / CHEAP_WEIGHT ? CHEAP_WEIGHT : 0;
 }
 
-/* A call without a backtrace may have come from any site, so none of its kind is exact any more. */
+/* Marks all counts for `use` as estimates: a call with no backtrace may have come from any site. */
 void stacks_become_estimates(struct stacks_thread *own, enum stack_use use);
 
 /* Takes and counts a backtrace for some of the calls. */

@@ -21,7 +21,7 @@ enum {
     MAX_FRAME_BYTES = 16 << 20
 };
 
-/* The stack holds other functions' variables, and code has no shadow memory. */
+/* No sanitizer checks: these read other functions' stack frames, and machine code. */
 #define UNCHECKED_READS __attribute__((no_sanitize("address", "thread")))
 
 struct step_slot {
@@ -46,7 +46,7 @@ static bool is_cuda_library(const char *path)
     return false;
 }
 
-/* `path` has PATH_MAX zeroes. */
+/* `path` must be PATH_MAX zeroed bytes. An empty `name` means the main program. */
 static size_t absolute_path(const char *name, char *path)
 {
     if (!*name) {
@@ -153,7 +153,10 @@ static const struct unwind_step *step_at(uintptr_t address)
     return step;
 }
 
-/* The kernel reads the mask before it finds fault with the request, which changes nothing. */
+/*
+ * Probes an address without faulting: rt_sigprocmask reads the mask (EFAULT if it cannot) before it
+ * rejects the invalid `how`, so the signal mask never changes.
+ */
 static bool is_readable(uintptr_t address)
 {
     return sys_call(SYS_rt_sigprocmask, -1, (long)address, 0, sizeof(uint64_t)) != -EFAULT;
@@ -195,7 +198,7 @@ static bool step_out(struct stacks_thread *own, const struct cfi_rule *rule, str
     return at->pc-- != 0; /* back into the call, which may be its function's last instruction */
 }
 
-/* A thread that has moved to another stack, as coroutines do, knows nothing of that one yet. */
+/* Restarts the range known to be readable if the thread has changed stacks, as coroutines do. */
 static void note_stack_pointer(struct stacks_thread *own, uintptr_t sp)
 {
     uintptr_t page = sp & ~(uintptr_t)(PROBE_BYTES - 1);

@@ -17,8 +17,7 @@ struct unwind_object {
     char path[];
 };
 
-/* A call site, and how to get from it to its function's caller. Kept for good, also after a fork.
- */
+/* A step: a call site, and the rule for unwinding to its caller. Never freed, even at a fork. */
 struct unwind_step {
     uintptr_t address;
     const struct unwind_object *object; /* NULL in code that no file holds */
@@ -26,7 +25,7 @@ struct unwind_step {
     struct cfi_rule rule;
 };
 
-/* Fills `steps`, innermost first, from the first caller outside the shim and CUDA's libraries. */
+/* Fills `steps`, innermost first, skipping frames in the shim and in CUDA's libraries. */
 size_t unwind(struct stacks_thread *own, const struct unwind_step **steps, size_t capacity);
 
 #endif
