@@ -65,8 +65,10 @@ void trace_memory(struct shim_thread *thread, uint32_t device, uint64_t live_byt
         return;
     }
     struct device_history *slot = &histories[device];
-    /* Acquire and release: each writer sees the steps as the last one left them. A thread that
-     * finds them busy does not wait: it leaves only the latest level. */
+    /*
+     * Acquire and release: each writer sees the steps as the last one left them. A thread that
+     * finds them busy does not wait, and updates only `latest_bytes`.
+     */
     bool is_writer = !__atomic_test_and_set(&slot->busy, __ATOMIC_ACQUIRE);
     if (is_writer && !slot->record)
         __atomic_store_n(&slot->record, history_make(device, ticks), __ATOMIC_RELEASE);

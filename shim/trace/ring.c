@@ -34,7 +34,7 @@ void ring_add(struct shim_thread *thread, enum trace_kind kind, uint32_t name, u
     uint64_t number = __atomic_load_n(&ring->written, __ATOMIC_RELAXED);
     struct record_trace_event *event = &ring->events[number % TRACE_RING_EVENTS];
     STORE(event->sequence, (uint32_t)number);
-    /* Release: the slot is seen to be taken over before its old event is seen to change. */
+    /* Release: a reader sees the new `sequence` before it sees any other field change. */
     __atomic_store_n(&event->start_ticks, start_ticks, __ATOMIC_RELEASE);
     __atomic_store_n(&event->end_ticks, end_ticks, __ATOMIC_RELEASE);
     __atomic_store_n(&event->value, value, __ATOMIC_RELEASE);

@@ -1,4 +1,4 @@
-/* What the flight recorder does at the turns of a process's life. */
+/* What tracing does when the record opens, at a thread's end and after a fork. */
 #include "core/settings.h"
 #include "core/sources.h"
 #include "trace/memory.h"

@@ -1,4 +1,4 @@
-/* This source's private part of a thread's buffer. */
+/* The trace's part of a thread's buffer (core/thread.h). */
 #ifndef SHIM_TRACE_THREAD_STATE_H
 #define SHIM_TRACE_THREAD_STATE_H
 
