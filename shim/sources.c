@@ -1,4 +1,4 @@
-/* The sources of events, in the order in which they hear of start, fork and exit. */
+/* The sources of events (see core/sources.h), in the order in which their callbacks run. */
 #include "core/sources.h"
 
 #include <stddef.h>
