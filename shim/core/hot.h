@@ -11,4 +11,6 @@
 /* Functions of one `group` lie side by side, and all groups near each other. */
 #define HOT_CODE(group) __attribute__((section(".text.hot." #group)))
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/missed.h"
 #include "core/names.h"
+#include "core/peak.h"
 #include "core/private.h"
 #include "core/recorder.h"
 #include "core/window.h"

@@ -1,6 +1,7 @@
 #include "regions/memory.h"
 
 #include "core/missed.h"
+#include "core/peak.h"
 #include "core/private.h"
 #include "core/recorder.h"
 #include "core/window.h"

@@ -95,15 +95,6 @@ static inline struct place *place_of_thread(struct shim_thread *thread)
 /* The thread's current region, else one that another thread is in, else NULL. */
 struct region *region_around(struct shim_thread *thread);
 
-/* For a figure that several threads write. */
-static inline void raise_to(uint64_t *peak, uint64_t value)
-{
-    uint64_t seen = __atomic_load_n(peak, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(peak, &seen, value, true, __ATOMIC_RELAXED,
-                                                        __ATOMIC_RELAXED))
-        continue;
-}
-
 void tree_after_fork(void);
 
 #endif

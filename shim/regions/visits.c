@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/missed.h"
+#include "core/peak.h"
 #include "core/recorder.h"
 #include "core/settings.h"
 #include "core/window.h"
@@ -11,7 +13,6 @@
 #include "regions/memory.h"
 #include "trace/trace.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define SLOW_PATH static __attribute__((noinline))
 
 /* A forked child pops regions that its parent pushed; those pops are not counted as unmatched. */

@@ -8,7 +8,6 @@
 #include "stacks/stacks.h"
 
 /* Inline throughout, so that a list of items becomes that many additions. */
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 ALWAYS_INLINE void add_items(uint64_t *work, const struct work_item *items, size_t count)
 {

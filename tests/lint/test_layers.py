@@ -35,7 +35,9 @@ def include(header):
 
 def call(name, caller):
     """With a declaration of its own, so that no include gives it away."""
-    return f'void *borrowed(void) __asm__("{name}");\nvoid *{caller}(void) {{ return borrowed(); }}\n'
+    return (
+        f'void *borrowed(void) __asm__("{name}");\nvoid *{caller}(void) {{ return borrowed(); }}\n'
+    )
 
 
 # For each fault: the text that is added to files, and the finding.

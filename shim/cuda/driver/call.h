@@ -10,6 +10,7 @@
 #define SHIM_CUDA_DRIVER_CALL_H
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/thread.h"
 #include "cuda/driver/account.h"
 #include "cuda/driver/block.h"
@@ -76,9 +77,7 @@ static inline bool spin_is_shown(const struct shim_thread *thread)
     return thread->cuda.spin.queries >= 2;
 }
 
-#define CALL_STEP static inline __attribute__((always_inline))
-
-CALL_STEP enum record_activity call_activity(enum call_kind kind)
+ALWAYS_INLINE enum record_activity call_activity(enum call_kind kind)
 {
     static const uint8_t activities[CALL_KINDS] = {
         [CALL_LAUNCH] = ACTIVITY_LAUNCH, [CALL_COPY] = ACTIVITY_COPY,
@@ -89,7 +88,7 @@ CALL_STEP enum record_activity call_activity(enum call_kind kind)
 }
 
 /* call_show, for a hook that has its steps inline. */
-CALL_STEP uint64_t call_show_inline(struct call *call, enum hook_id id, enum call_kind kind)
+ALWAYS_INLINE uint64_t call_show_inline(struct call *call, enum hook_id id, enum call_kind kind)
 {
     uint64_t doing = record_doing(call_activity(kind), account_call_name(id));
     uint64_t ticks = clock_ticks();

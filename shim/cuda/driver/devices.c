@@ -6,6 +6,7 @@
 #include "core/line.h"
 #include "core/missed.h"
 #include "core/names.h"
+#include "core/peak.h"
 #include "core/recorder.h"
 #include "core/window.h"
 #include "cuda/driver/account.h"
@@ -138,21 +139,12 @@ struct device *device_of_nvml(void *handle)
     return add(&facts);
 }
 
-/* All relaxed: each figure stands alone, and the peak is the largest that any thread has seen. */
-static void raise_peak(struct record_level *level, uint64_t live_bytes)
-{
-    uint64_t peak = __atomic_load_n(&level->peak_bytes, __ATOMIC_RELAXED);
-    while (peak < live_bytes &&
-           !__atomic_compare_exchange_n(&level->peak_bytes, &peak, live_bytes, true,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-}
-
+/* Relaxed: each figure stands alone, and the peak is the largest that any thread has seen. */
 static uint64_t change_level(struct record_level *level, int64_t change)
 {
     uint64_t live = __atomic_add_fetch(&level->live_bytes, (uint64_t)change, __ATOMIC_RELAXED);
     if (window_is_open())
-        raise_peak(level, live);
+        raise_to(&level->peak_bytes, live);
     else
         __atomic_store_n(&peaks_are_stale, true, __ATOMIC_RELAXED);
     return live;
@@ -172,7 +164,7 @@ void device_change(struct shim_thread *thread, struct device *device, int64_t ch
 
 static void catch_up(struct record_level *level)
 {
-    raise_peak(level, __atomic_load_n(&level->live_bytes, __ATOMIC_RELAXED));
+    raise_to(&level->peak_bytes, __atomic_load_n(&level->live_bytes, __ATOMIC_RELAXED));
 }
 
 void devices_catch_up(void)

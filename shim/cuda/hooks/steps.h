@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/window.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timing/waits.h"
@@ -25,7 +26,7 @@ __attribute__((cold)) bool call_begin_with_all_checks(struct call *call, enum ro
 __attribute__((cold)) bool call_stop_with_all_checks(struct call *call);
 __attribute__((cold)) void call_end_with_no_pass(struct call *call);
 
-CALL_STEP bool call_is_vram_query(enum call_kind kind)
+ALWAYS_INLINE bool call_is_vram_query(enum call_kind kind)
 {
     return kind == CALL_VRAM_QUERY || kind == CALL_NVML;
 }
@@ -33,8 +34,8 @@ CALL_STEP bool call_is_vram_query(enum call_kind kind)
 _Static_assert(offsetof(struct call, launch) + sizeof(struct launching) == sizeof(struct call),
                "call_begin clears all of a call");
 
-CALL_STEP bool call_begin_inline(struct call *call, enum hook_id id, enum route route,
-                                 enum call_kind kind)
+ALWAYS_INLINE bool call_begin_inline(struct call *call, enum hook_id id, enum route route,
+                                     enum call_kind kind)
 {
     call->id = id;
     call->kind = kind;
@@ -54,20 +55,20 @@ CALL_STEP bool call_begin_inline(struct call *call, enum hook_id id, enum route 
 }
 
 /* Whether calls of this kind are recorded, and so have a `thread` after call_begin. */
-CALL_STEP bool call_is_recorded(enum call_kind kind)
+ALWAYS_INLINE bool call_is_recorded(enum call_kind kind)
 {
     return kind != CALL_RESOLVER && kind != CALL_PROFILER;
 }
 
-CALL_STEP void call_start_inline(struct call *call, enum hook_id id, enum call_kind kind)
+ALWAYS_INLINE void call_start_inline(struct call *call, enum hook_id id, enum call_kind kind)
 {
     if (call_is_recorded(kind))
         call->start_ticks = call_show_inline(call, id, kind);
     *call->errno_place = call->saved_errno;
 }
 
-CALL_STEP bool call_stop_inline(struct call *call, enum hook_id id, enum call_kind kind,
-                                CUresult result)
+ALWAYS_INLINE bool call_stop_inline(struct call *call, enum hook_id id, enum call_kind kind,
+                                    CUresult result)
 {
     call->saved_errno = *call->errno_place;
     call->result = result;
@@ -83,7 +84,7 @@ CALL_STEP bool call_stop_inline(struct call *call, enum hook_id id, enum call_ki
     return true;
 }
 
-CALL_STEP void call_end_inline(struct call *call, enum call_kind kind)
+ALWAYS_INLINE void call_end_inline(struct call *call, enum call_kind kind)
 {
     struct shim_thread *thread = call->thread;
     if (call_is_recorded(kind)) {

@@ -11,6 +11,7 @@
 #define SHIM_CUDA_LAUNCH_LAUNCH_H
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/window.h"
 #include "cuda/driver/account.h"
 #include "cuda/driver/pass.h"
@@ -44,7 +45,6 @@ void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, u
 /* Drops the thread's slots if kernels_epoch has advanced since they were filled. */
 void launches_forget_stale(struct shim_thread *thread);
 
-#define LAUNCH_PATH static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /*
@@ -58,8 +58,8 @@ void launches_forget_stale(struct shim_thread *thread);
 #endif
 
 /* Counts a kernel that the driver has accepted into `queue`. */
-LAUNCH_PATH void launch_count(struct shim_thread *thread, struct launch_slot *slot, unsigned queue,
-                              uint64_t start_ticks, uint64_t ns)
+ALWAYS_INLINE void launch_count(struct shim_thread *thread, struct launch_slot *slot,
+                                unsigned queue, uint64_t start_ticks, uint64_t ns)
 {
     struct record_cuda_tally *tally = slot->tally;
     uint64_t stamp = queues_stamp_launch();
@@ -80,7 +80,7 @@ struct quick_launch {
 };
 
 /* False if this launch cannot be a quick one. */
-LAUNCH_PATH bool launch_enter(struct quick_launch *quick, enum hook_id id, struct launch launch)
+ALWAYS_INLINE bool launch_enter(struct quick_launch *quick, enum hook_id id, struct launch launch)
 {
     struct shim_thread *thread = thread_self;
     if (RARELY(!thread) || RARELY(!pass_is_good(thread)) || RARELY(!window_is_open()))
@@ -100,7 +100,7 @@ LAUNCH_PATH bool launch_enter(struct quick_launch *quick, enum hook_id id, struc
     return true;
 }
 
-LAUNCH_PATH CUresult launch_succeeded(struct quick_launch quick, bool per_thread, uint64_t ns)
+ALWAYS_INLINE CUresult launch_succeeded(struct quick_launch quick, bool per_thread, uint64_t ns)
 {
     account_progress(quick.thread);
     launch_count(quick.thread, quick.slot, queue_index_of(quick.thread, quick.stream, per_thread),
@@ -114,8 +114,8 @@ CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result);
 CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
                              uint64_t start_ticks);
 
-LAUNCH_PATH CUresult launch_leave(struct quick_launch quick, enum hook_id id, bool per_thread,
-                                  CUresult result)
+ALWAYS_INLINE CUresult launch_leave(struct quick_launch quick, enum hook_id id, bool per_thread,
+                                    CUresult result)
 {
     if (RARELY(result != CUDA_SUCCESS))
         return launch_failed(id, quick.start_ticks, result);

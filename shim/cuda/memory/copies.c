@@ -1,5 +1,6 @@
 #include "cuda/memory/copies.h"
 
+#include "core/hot.h"
 #include "core/missed.h"
 #include "cuda/driver/account.h"
 #include "cuda/memory/arrays.h"
@@ -30,7 +31,7 @@ static struct memory_facts ask_driver(uint64_t address)
     return (struct memory_facts){on_host, on_host && type == 0, on_host || managed ? -1 : ordinal};
 }
 
-static inline __attribute__((always_inline)) struct memory_facts examine(struct copy_end end)
+ALWAYS_INLINE struct memory_facts examine(struct copy_end end)
 {
     struct memory_facts facts = {end.place == END_HOST, end.place == END_HOST, -1};
     if (!end.address)
@@ -44,8 +45,7 @@ static inline __attribute__((always_inline)) struct memory_facts examine(struct 
     return facts;
 }
 
-static inline __attribute__((always_inline)) unsigned kind_of(struct copy_end to_end,
-                                                              struct copy_end from_end)
+ALWAYS_INLINE unsigned kind_of(struct copy_end to_end, struct copy_end from_end)
 {
     struct memory_facts to = examine(to_end);
     struct memory_facts from = examine(from_end);

@@ -1,6 +1,7 @@
 #include "cuda/timing/waits.h"
 
 #include "core/clock.h"
+#include "core/hot.h"
 #include "core/window.h"
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
@@ -66,7 +67,7 @@ static inline struct queue queue_waited_for(struct call *call)
     return queue_of(call->thread, call->stream);
 }
 
-static inline __attribute__((always_inline)) void wait_ended(struct call *call)
+ALWAYS_INLINE void wait_ended(struct call *call)
 {
     const struct waiting *wait = &call->wait;
     struct context *context = NULL;

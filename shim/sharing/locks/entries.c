@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "core/peak.h"
 #include "core/recorder.h"
 #include "core/settings.h"
 #include "core/window.h"
@@ -38,14 +39,6 @@ static struct record_sharing_totals *open_totals(void)
 static struct record_lock *open_lock(struct lock_file *lock)
 {
     return lock && open_totals() ? lock_file_entry(lock) : NULL;
-}
-
-static void raise_to(uint64_t *highest, uint64_t value)
-{
-    uint64_t seen = __atomic_load_n(highest, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(highest, &seen, value, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        continue;
 }
 
 /* Several counts that come as one sum enter the histogram at their mean. */

@@ -199,7 +199,9 @@ def test_names_that_differ_in_case_alone_are_not_summed(run):
 
 
 def test_a_baseline_keeps_them_apart_too(run):
-    old = run.job(workload("launch Add 1; launch add 10")).profile_path.rename(run.path / "old.json")
+    old = run.job(workload("launch Add 1; launch add 10")).profile_path.rename(
+        run.path / "old.json"
+    )
     new = run.job(workload("launch Add 2; launch add 9")).profile_path
     verdict = check(run, "--baseline", old, new, status=REGRESSION)
     assert verdict.named("regression") == ["kernel[Add].launches"]
