@@ -55,6 +55,29 @@ struct pattern pattern_of(struct pool *pool, const char *text)
                             {.pool = pool}};
 }
 
+static size_t ascii_length(const char *text, signed char lowest)
+{
+    size_t length = 0;
+    while ((signed char)text[length] >= lowest)
+        length++;
+    return length;
+}
+
+static bool is_ascii(const char *text)
+{
+    return text[ascii_length(text, 1)] == '\0';
+}
+
+static void take_name(struct pattern *pattern, const char *name)
+{
+    pattern->name.length = 0;
+    while (*name) {
+        size_t plain = ascii_length(name, ' ' + 1);
+        text_add_bytes(&pattern->name, name, plain);
+        name = name[plain] ? add_unless_blank(&pattern->name, name + plain) : name + plain;
+    }
+}
+
 static bool fits(const struct pattern *pattern, int flags)
 {
     const char *name = text_string(&pattern->name);
@@ -67,10 +90,11 @@ enum match pattern_match(struct pattern *pattern, const char *name)
 {
     if (!name)
         return MATCH_NONE;
-    for (pattern->name.length = 0; *name;)
-        name = add_unless_blank(&pattern->name, name);
+    take_name(pattern, name);
     enum match match = MATCH_NONE;
-    locale_t before = enter_utf8();
+    /* In a UTF-8 locale fnmatch first widens both strings, which takes longer than the match. */
+    bool is_wide = !is_ascii(name) || !is_ascii(pattern->glob);
+    locale_t before = is_wide ? enter_utf8() : uselocale((locale_t)0);
     if (fits(pattern, FNM_CASEFOLD))
         match = fits(pattern, 0) ? MATCH_EXACT : MATCH_IN_OTHER_CASE;
     uselocale(before);

@@ -24,8 +24,12 @@ static void offer_kernel(struct selection *selection, struct profile_kernel *ker
 {
     const char *label = kernel_label(selection->pool, kernel);
     enum match match = or_by(selection, MATCH_NONE, label);
-    match = or_by(selection, match, kernel->name);
-    match = or_by(selection, match, kernel_signature(kernel, label));
+    /* A C kernel has only the one name. */
+    if (compare_texts(kernel->name, label) != 0)
+        match = or_by(selection, match, kernel->name);
+    const char *signature = kernel_signature(kernel, label);
+    if (compare_texts(signature, label) != 0)
+        match = or_by(selection, match, signature);
     choice_offer(&selection->choice, kernel, label, match);
 }
 
