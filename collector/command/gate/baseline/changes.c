@@ -9,6 +9,7 @@
 #include "command/gate/rules/pattern.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
+#include "report/labels/name_sums.h"
 
 /* The subjects of one scope, while they are gathered. */
 struct gathering {
@@ -21,20 +22,9 @@ struct gathering {
     struct index by_key;
 };
 
-/* Kernels whose names differ in their numeric suffix alone. */
-struct stem_group {
-    const char *stem;
-    struct list members; /* of struct subject */
-};
-
 static bool subject_has_key(const void *subject, const void *key)
 {
     return strcmp(((const struct subject *)subject)->key, key) == 0;
-}
-
-static bool group_has_stem(const void *group, const void *stem)
-{
-    return strcmp(((const struct stem_group *)group)->stem, stem) == 0;
 }
 
 static struct gathering begin(struct pool *pool, const struct side *sides, enum scope scope)
@@ -182,14 +172,14 @@ static void join_respelled(struct gathering *gathering)
  * as one: their names are known to be generated, or one lost launches while another gained some or
  * a name came or went. Otherwise they stay apart, so that a finding names the exact kernel.
  */
-static bool was_renumbered(struct pool *pool, const struct stem_group *group)
+static bool was_renumbered(struct pool *pool, const struct name_sum *group)
 {
     bool some_rose = false;
     bool some_fell = false;
     bool seen[SIDES] = {false, false};
     bool same_names = true;
-    for (size_t i = 0; i < group->members.count; i++) {
-        const struct subject *member = group->members.items[i];
+    for (size_t i = 0; i < group->items.count; i++) {
+        const struct subject *member = group->items.items[i];
         double rise = subject_rise(pool, member, "launches");
         some_rose |= rise > 0;
         some_fell |= rise < 0;
@@ -197,21 +187,21 @@ static bool was_renumbered(struct pool *pool, const struct stem_group *group)
         seen[OLD] |= member->present[OLD];
         seen[NEW] |= member->present[NEW];
     }
-    if (group->members.count < 2 || !seen[OLD] || !seen[NEW])
+    if (group->items.count < 2 || !seen[OLD] || !seen[NEW])
         return false;
-    return kernel_is_generated(group->stem) || (some_rose && some_fell) ||
+    return kernel_is_generated(group->name) || (some_rose && some_fell) ||
            (!same_names && some_fell);
 }
 
-static struct subject *join(const struct gathering *kernels, const struct stem_group *group)
+static struct subject *join(const struct gathering *kernels, const struct name_sum *group)
 {
-    struct subject *joined = subject_new(kernels, group->stem);
-    joined->label = group->stem;
+    struct subject *joined = subject_new(kernels, group->name);
+    joined->label = group->name;
     joined->present[OLD] = joined->present[NEW] = true;
-    for (size_t m = 0; m < group->members.count; m++) {
-        const struct subject *member = group->members.items[m];
-        if (strcmp(member->label, group->stem) != 0)
-            joined->label = pool_printf(kernels->pool, "%s*", group->stem);
+    for (size_t m = 0; m < group->items.count; m++) {
+        const struct subject *member = group->items.items[m];
+        if (strcmp(member->label, group->name) != 0)
+            joined->label = pool_printf(kernels->pool, "%s*", group->name);
         for (size_t i = 0; i < member->change_count; i++)
             for (int side = OLD; side < SIDES; side++)
                 for (size_t run = 0; run < member->changes[i].runs[side].count; run++)
@@ -221,31 +211,24 @@ static struct subject *join(const struct gathering *kernels, const struct stem_g
     return joined;
 }
 
+/* A group is the kernels whose names differ in their numeric suffix alone. */
 static void join_groups(struct gathering *kernels)
 {
     struct pool *pool = kernels->pool;
-    struct list groups = {0};
-    struct index by_stem = {0};
+    struct name_sums by_stem = {.pool = pool};
     for (size_t i = 0; i < kernels->subjects.count; i++) {
         struct subject *kernel = kernels->subjects.items[i];
         const char *stem = pool_text_bytes(pool, kernel->label, kernel_stem_length(kernel->label));
-        struct stem_group *group = index_find(&by_stem, hash_text(0, stem), group_has_stem, stem);
-        if (!group) {
-            group = pool_alloc(pool, sizeof *group);
-            group->stem = stem;
-            index_add(pool, &by_stem, hash_text(0, stem), group);
-            list_append(pool, &groups, group);
-        }
-        list_append(pool, &group->members, kernel);
+        name_sums_file(&by_stem, stem, 0, kernel);
     }
     kernels->subjects = (struct list){0};
-    for (size_t i = 0; i < groups.count; i++) {
-        const struct stem_group *group = groups.items[i];
+    for (size_t i = 0; i < by_stem.entries.count; i++) {
+        const struct name_sum *group = by_stem.entries.items[i];
         if (was_renumbered(pool, group))
             list_append(pool, &kernels->subjects, join(kernels, group));
         else
-            for (size_t m = 0; m < group->members.count; m++)
-                list_append(pool, &kernels->subjects, group->members.items[m]);
+            for (size_t m = 0; m < group->items.count; m++)
+                list_append(pool, &kernels->subjects, group->items.items[m]);
     }
 }
 
