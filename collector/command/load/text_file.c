@@ -9,8 +9,11 @@
 
 const char *text_of_file(struct text *out, const void *bytes, size_t length)
 {
-    size_t skipped =
-        length >= strlen(BOM) && memcmp(bytes, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    /* A tool that adds a BOM may not look whether there is one already. */
+    size_t skipped = 0;
+    while (length - skipped >= strlen(BOM) &&
+           memcmp((const char *)bytes + skipped, BOM, strlen(BOM)) == 0)
+        skipped += strlen(BOM);
     text_add_bytes(out, (const char *)bytes + skipped, length - skipped);
     size_t line = 1;
     for (size_t at = 0, size; at < out->length; at += size) {

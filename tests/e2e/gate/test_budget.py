@@ -137,6 +137,7 @@ def test_a_worker_killed_in_a_job_that_succeeded_is_no_obstacle(run):
 
 FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
+    "two boms": lambda text: f"\ufeff{text}".encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "upper case": lambda text: re.sub(
