@@ -21,6 +21,8 @@ enum {
     RECORD_CUDA_DEVICE,
     RECORD_CUDA_DEVICE_NUMBER,
     RECORD_CUDA_REPLAYS,
+    RECORD_CUDA_ACTIVITY, /* this and the next are in activity.h */
+    RECORD_CUDA_GAP,
 };
 
 enum copy_direction { COPY_H2D, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER, COPY_DIRECTIONS };
@@ -81,6 +83,16 @@ struct record_samples {
     double weighted_ns;
     double squared_weights;
 };
+
+/* A time that is estimated from samples, each of which adds one term. */
+struct record_estimate {
+    double ns;
+    double variance;          /* the sum of the terms' variances */
+    double squared_variances; /* which tells how many terms that sum rests on */
+    double doubt_ns;          /* what may be wrong with it that more samples would not mend */
+};
+
+enum tally_kind { TALLY_KERNEL, TALLY_GRAPH, TALLY_COPY, TALLY_MEMSET, TALLY_KINDS };
 
 /* A tally: one thread's launches of one graph, or of one kernel in one size class. */
 struct record_cuda_tally {

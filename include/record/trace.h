@@ -19,8 +19,19 @@ enum trace_kind {
     TRACE_RANGE,  /* started and ended by any threads, so free to overlap */
     TRACE_MARK,
     TRACE_MEMORY, /* the value is a device's live bytes; `name` is that device's number */
+    /* These are on a device's timeline. The value is a trace_place, and the thread means nothing.
+     */
+    TRACE_KERNEL,  /* a kernel, graph, copy or memset that was timed, and is named after it */
+    TRACE_STRETCH, /* several that were timed together; it has no name */
+    TRACE_IDLE,    /* a gap on all streams; it has no name, and its queue means nothing */
     TRACE_KIND_COUNT,
 };
+
+/* A device's ordinal, the queue (record/cuda.h) and how many submissions an event stands for. */
+static inline uint64_t trace_place(uint32_t device, unsigned queue, uint32_t submissions)
+{
+    return (uint64_t)submissions << 32 | (uint64_t)(device & 0xffff) << 16 | queue;
+}
 
 enum { TRACE_RING_EVENTS = 8192, TRACE_OPEN_REGIONS = 32 };
 

@@ -33,6 +33,10 @@ static const struct field totals_fields[] = {
      .doc = "Half the width of a 95% interval around device_ns."},
     {TOTAL(graph_device_ns), FIELD_NS, .nullable = true,
      .doc = "The part of device_ns that lies inside graphs."},
+    {TOTAL(unattributed_ns), FIELD_NS, .nullable = true,
+     .doc = "The part of device_ns that was measured, but that no kernel's samples explain."},
+    {TOTAL(transfer_ns), FIELD_NS, .nullable = true,
+     .doc = "The estimated device time of copies and memsets outside graphs; not in device_ns."},
     {TOTAL(untimeable_launches), FIELD_COUNT,
      .doc = "Launches of kernels and graphs that device_ns leaves out, because " UNTIMEABLE_BECAUSE
             "."},
@@ -102,6 +106,8 @@ const struct shape graph_shape = {"graph", sizeof(struct profile_graph), graph_f
 
 static const struct field cuda_fields[] = {
     {PART(totals, FIELD_OBJECT, totals_shape), .doc = "What was asked of the GPU, in all."},
+    {PART(activity, FIELD_OPTIONAL, activity_shape), .nullable = true,
+     .doc = "Busy and idle time, summed over processes and devices."},
     {PART(kernels, FIELD_LIST, kernel_shape), .doc = "Kernels, by device time, then host time."},
     {PART(graphs, FIELD_LIST, graph_shape), .doc = "Executable graphs."},
     {PART(copies, FIELD_OBJECT, copies_shape), .doc = "Copies, by direction."},

@@ -7,6 +7,7 @@
 #define REPORT_PROFILE_CUDA_H
 
 #include "record/cuda.h"
+#include "report/profile/activity.h"
 #include "report/profile/duration.h"
 
 /* Why `untimeable_launches` have no device time, for every view that says so. */
@@ -35,6 +36,8 @@ struct profile_totals {
     int64_t device_ns;           /* kernels and graphs; null where none was timed */
     int64_t device_error_ns;     /* null where no error is known */
     int64_t graph_device_ns;     /* the part of device_ns that lies inside graphs */
+    int64_t unattributed_ns;     /* the part of device_ns that no kernel or graph has */
+    int64_t transfer_ns;         /* device time of copies and memsets: not in device_ns */
     int64_t untimeable_launches; /* of kernels and graphs: see UNTIMEABLE_BECAUSE */
     bool peak_is_sum;            /* peak_bytes adds the peaks of processes that ran side by side */
 };
@@ -191,6 +194,7 @@ struct profile_vram_reading {
 
 struct profile_cuda {
     struct profile_totals totals;
+    struct profile_activity *activity; /* summed over processes; NULL where none was measured */
     struct list kernels; /* of struct profile_kernel: by device time, then by host time */
     struct list graphs;  /* of struct profile_graph */
     struct profile_copy copies[COPY_DIRECTIONS];

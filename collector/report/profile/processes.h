@@ -2,6 +2,7 @@
 #ifndef REPORT_PROFILE_PROCESSES_H
 #define REPORT_PROFILE_PROCESSES_H
 
+#include "report/profile/activity.h"
 #include "report/profile/duration.h"
 
 struct profile;
@@ -76,6 +77,7 @@ struct profile_process {
     int64_t device;          /* the ordinal, as the process sees it, of the first one it used */
     const char *device_uuid; /* of that device */
     struct list queued;      /* of struct profile_queued; only where process_is_unfinished */
+    struct profile_activity *activity; /* NULL where none was measured */
 
     /*
      * Of struct profile_thread; only where process_is_unfinished. The threads that best explain a

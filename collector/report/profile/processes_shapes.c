@@ -68,6 +68,8 @@ static const struct field process_fields[] = {
     {AT(device), FIELD_NUMBER, .doc = "The ordinal, as it sees it, of the first device it used.",
      .nullable = true},
     {AT(device_uuid), FIELD_TEXT, .doc = "That device's UUID.", .nullable = true},
+    {AT(activity), FIELD_OPTIONAL, .shape = &activity_shape, .nullable = true,
+     .doc = "How busy it kept its devices."},
     {AT(queued), FIELD_LIST, .shape = &queued_shape,
      .doc = "If it is running or was killed: kernels not known to have finished."},
     {AT(threads), FIELD_LIST, .shape = &thread_shape,

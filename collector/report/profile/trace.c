@@ -3,9 +3,10 @@
 #include "record/trace.h"
 
 const char *const trace_kind_names[TRACE_KIND_COUNT] = {
-    [TRACE_LAUNCH] = "launch", [TRACE_COPY] = "copy", [TRACE_SYNC] = "sync",
-    [TRACE_ALLOC] = "alloc",   [TRACE_CALL] = "call", [TRACE_REGION] = "region",
-    [TRACE_RANGE] = "range",   [TRACE_MARK] = "mark", [TRACE_MEMORY] = "memory",
+    [TRACE_LAUNCH] = "launch", [TRACE_COPY] = "copy",       [TRACE_SYNC] = "sync",
+    [TRACE_ALLOC] = "alloc",   [TRACE_CALL] = "call",       [TRACE_REGION] = "region",
+    [TRACE_RANGE] = "range",   [TRACE_MARK] = "mark",       [TRACE_MEMORY] = "memory",
+    [TRACE_KERNEL] = "kernel", [TRACE_STRETCH] = "stretch", [TRACE_IDLE] = "idle",
 };
 
 #define MEMBER(type, name) #name, offsetof(struct type, name)

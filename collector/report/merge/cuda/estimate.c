@@ -72,3 +72,16 @@ struct profile_device_time estimate_device_time(const struct record_samples *sam
     time.covered_launches = launches;
     return time;
 }
+
+struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity)
+{
+    struct profile_busy_time time = {.span_ns = profile_number(activity->span_ns)};
+    int64_t idle_ns = whole_ns((double)activity->idle_ns - activity->hidden.ns);
+    time.idle_ns = idle_ns < time.span_ns ? idle_ns : time.span_ns;
+    time.busy_ns = time.span_ns - time.idle_ns;
+    time.error_ns =
+        whole_ns(2 * square_root(activity->hidden.variance) + activity->hidden.doubt_ns);
+    time.disturbed_ns = whole_ns(activity->disturbed_ns);
+    time.collective_ns = profile_number(activity->collective_ns);
+    return time;
+}

@@ -2,6 +2,7 @@
 #ifndef REPORT_MERGE_CUDA_ESTIMATE_H
 #define REPORT_MERGE_CUDA_ESTIMATE_H
 
+#include "record/activity.h"
 #include "report/profile/cuda.h"
 
 /* Pools the samples of two threads. */
@@ -14,5 +15,8 @@ void samples_add(struct record_samples *into, const struct record_samples *from)
  */
 struct profile_device_time estimate_device_time(const struct record_samples *samples,
                                                 int64_t launches);
+
+/* One device's figures, which add up: the span is busy time plus idle time. */
+struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity);
 
 #endif

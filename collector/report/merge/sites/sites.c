@@ -11,8 +11,10 @@
 
 enum { MAX_CALLERS = 6, MAX_OBJECT_PATH_BYTES = 4096 };
 
-static const char *const use_names[STACK_USE_COUNT] = {
-    [STACK_SYNC] = "sync", [STACK_PAGEABLE_COPY] = "pageable_copy", [STACK_ALLOC] = "alloc"};
+static const char *const use_names[STACK_USE_COUNT] = {[STACK_SYNC] = "sync",
+                                                       [STACK_PAGEABLE_COPY] = "pageable_copy",
+                                                       [STACK_ALLOC] = "alloc",
+                                                       [STACK_GAP] = "gap"};
 
 static struct profile_backtrace *backtrace_of(struct profile *profile, const struct record *record,
                                               const struct record_stack *stack)
