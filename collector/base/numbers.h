@@ -18,4 +18,7 @@ static inline int larger_first(int64_t a, int64_t b)
 /* 0 for a negative number or NAN. */
 double square_root(double square);
 
+/* The natural one, of a positive and normal number, to 1 part in a million. */
+double logarithm(double number);
+
 #endif

@@ -19,6 +19,32 @@ struct record_cuda_activity {
     uint64_t collective_ns;        /* the time of NCCL's kernels, added up */
 };
 
+/*
+ * A stretch is a stream's timeline between two events. This holds what the process's stretches
+ * measured and no single tally could be given.
+ */
+struct record_cuda_stretches {
+    struct record_entry entry;
+    struct record_estimate mixed; /* measured less forecast, where several tallies had launches */
+    double surprise_ns;           /* the part of it that has suspects, without regard to sign */
+    double slack_ns;              /* idle time behind untimed launches, which could hide work */
+    uint64_t slack_stretches;
+    /* Submissions that were lost from a log, and the bounds on their time. */
+    uint64_t lost;
+    uint64_t unbounded_losses;
+    double lost_least_ns;
+    double lost_most_ns;
+};
+
+/*
+ * Busy time that neither a sample nor the end of a stretch has met. Each end is a probe, so with
+ * 95% confidence no more than three stretches' slack can have escaped them all.
+ */
+static inline double record_unseen_ns(double slack_ns, uint64_t stretches)
+{
+    return stretches ? 3 * slack_ns / (double)stretches : 0;
+}
+
 /* What the host did in a gap. */
 enum gap_cause {
     GAP_LAUNCH, /* it was submitting work, but too slowly */

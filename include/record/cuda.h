@@ -21,8 +21,9 @@ enum {
     RECORD_CUDA_DEVICE,
     RECORD_CUDA_DEVICE_NUMBER,
     RECORD_CUDA_REPLAYS,
-    RECORD_CUDA_ACTIVITY, /* this and the next are in activity.h */
+    RECORD_CUDA_ACTIVITY, /* this and the next two are in activity.h */
     RECORD_CUDA_GAP,
+    RECORD_CUDA_STRETCHES,
 };
 
 enum copy_direction { COPY_H2D, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER, COPY_DIRECTIONS };
@@ -73,7 +74,7 @@ struct record_backlog {
  * number of untimed launches that it stands for.
  */
 struct record_samples {
-    uint32_t firsts; /* first launches of a kernel handle or graph: not used to estimate others */
+    uint32_t firsts; /* the first sample, and those with loading: kept out of the sums below */
     uint32_t includes_loading; /* a first launch's time may include loading the kernel */
     uint64_t firsts_ns;
     uint64_t count; /* all but the firsts */
@@ -94,13 +95,58 @@ struct record_estimate {
 
 enum tally_kind { TALLY_KERNEL, TALLY_GRAPH, TALLY_COPY, TALLY_MEMSET, TALLY_KINDS };
 
-/* A tally: one thread's launches of one graph, or of one kernel in one size class. */
+/* The longest that a copy or memset is taken to last: 3 us, and then 2 GB/s. Class 0 is any size. */
+static inline double record_transfer_most_ns(unsigned size_class)
+{
+    return 3000 + (double)(UINT64_C(1) << (size_class - 1) % 64);
+}
+
+/*
+ * The untimed launches that have their place on a stream's timeline. A launch that is neither one
+ * of these nor a sample is still queued, or was lost from its thread's log.
+ */
+struct record_placed {
+    uint64_t forecast;
+    /* These two counts are rough once they pass 2^24. */
+    float alone; /* of those, the ones in stretches of this tally alone */
+    float loose; /* and the ones that the queue ran dry behind, so that no mark timed them */
+    /* The forecasts, what stretches of this tally alone added to them, and what no stretch saw. */
+    struct record_estimate own;
+    struct record_estimate claim; /* its part of the stretches' `mixed`, as samples suggest */
+    float suspect_ns;             /* the surprises of mixed stretches that it was in */
+    uint32_t blind; /* launches before any sample: their time is in the stretches' `mixed` */
+};
+
+/* What the timeline expects of the tally's next launch. */
+struct record_forecast {
+    float recent_ns[4]; /* the latest samples, newest first */
+    float variance;     /* the mean square of the forecast's errors */
+    float interest_ns;  /* how much time is at stake in one launch; the sampler reads it */
+    uint32_t samples;   /* saturates */
+    uint32_t surprise;  /* the number of the latest that was added to suspect_ns */
+};
+
+/* Which launches get events. Launches are numbered from 1, modulo 2^32. */
+struct record_plan {
+    uint32_t next;       /* the launch at which to draw again */
+    float chance;        /* with which `next` was drawn as a sample; 0 if it was not */
+    uint32_t paused_at;  /* the latest launch after which the thread stayed away */
+    uint16_t periods[2]; /* launches between the latest such pauses */
+    float pause_ns;
+    uint32_t slot : 31; /* its launch slot's index, if it still has one */
+    uint32_t is_collective : 1;
+};
+
+/*
+ * A tally: one thread's launches of one graph, or of one kernel in one size class. Copies and
+ * memsets have tallies too, by call and size class, which serve only for their device time.
+ */
 struct record_cuda_tally {
     struct record_entry entry;
     uint32_t id;      /* from 1 */
-    uint32_t subject; /* a kernel's name id (0 if it has none), or a graph's number */
-    uint16_t is_graph;
-    uint16_t size_class; /* the bits in its count of blocks, or of a mixed graph's kernels */
+    uint32_t subject; /* a graph's number, or the name id of a kernel (0 for none) or a call */
+    uint16_t kind;    /* enum tally_kind */
+    uint16_t size_class; /* the bits in its count of blocks or bytes, or a mixed graph's kernels */
 
     /*
      * The latest launch's histogram bucket plus one, or 0. The next launch increments that bucket:
@@ -117,9 +163,9 @@ struct record_cuda_tally {
     uint64_t first_host_ns; /* of the process's first launch of this kernel, if in this tally */
     struct record_backlog backlog;
     struct record_samples samples;
-    uint64_t last_timed; /* the number of the latest launch that was timed */
-    uint32_t stride;     /* mean launches between samples; 0 at first */
-    uint32_t gap;        /* launches from last_timed to the next sample, drawn at random */
+    struct record_plan plan;
+    struct record_placed placed;
+    struct record_forecast forecast;
 };
 
 enum { CUDA_CARRY_BUCKETS = 8 };

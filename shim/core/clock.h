@@ -57,6 +57,17 @@ static inline uint64_t clock_elapsed_ns(uint64_t start_ticks, uint64_t end_ticks
                               __atomic_load_n(&clock_state.ns_per_tick_q32, __ATOMIC_RELAXED));
 }
 
+/* For up to about 4 s. */
+static inline uint64_t clock_ticks_in(uint32_t ns)
+{
+    return ((uint64_t)ns << 32) / __atomic_load_n(&clock_state.ns_per_tick_q32, __ATOMIC_RELAXED);
+}
+
+static inline double clock_ns_per_tick(void)
+{
+    return (double)__atomic_load_n(&clock_state.ns_per_tick_q32, __ATOMIC_RELAXED) * 0x1p-32;
+}
+
 /* Chooses the clock, measures its rate, and describes it in the record. */
 void clock_start(struct record_clock *clock);
 

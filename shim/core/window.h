@@ -25,6 +25,12 @@ static inline bool window_is_open(void)
     return __builtin_expect(window_word_is_open(window_load()), 1);
 }
 
+static inline uint64_t window_openings(void)
+{
+    return __atomic_load_n(&__atomic_load_n(&window_state, __ATOMIC_RELAXED)->openings,
+                           __ATOMIC_RELAXED);
+}
+
 /* For cuProfilerStart and cuProfilerStop, with or without a driver. They check the options. */
 void window_profiler_start(void);
 void window_profiler_stop(void);

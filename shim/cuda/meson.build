@@ -9,5 +9,8 @@ shim_sources += files(
   'launch/kernels.c', 'launch/launch.c', 'launch/slots.c',
   'memory/arrays.c', 'memory/blocks.c', 'memory/copies.c', 'memory/memory.c', 'memory/physical.c',
   'memory/vram.c',
-  'timing/stride.c', 'timing/tallies.c', 'timing/timers.c', 'timing/waits.c',
+  'timeline/activity.c', 'timeline/alignment.c', 'timeline/lane.c', 'timeline/lanes.c',
+  'timeline/log.c', 'timeline/marks.c', 'timeline/shares.c', 'timeline/timeline.c',
+  'timing/budget.c', 'timing/marking.c', 'timing/plan.c', 'timing/submissions.c',
+  'timing/tallies.c', 'timing/waits.c',
 )

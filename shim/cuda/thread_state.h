@@ -6,6 +6,7 @@
 #include "cuda/driver/hook_table.h"
 #include "cuda/graphs/summary.h"
 #include "cuda/launch/slots.h"
+#include "cuda/timeline/log.h"
 #include "record/cuda.h"
 
 enum { RECENT_QUEUE_BITS = 7 };
@@ -22,12 +23,26 @@ struct spin {
 struct cuda_thread {
     uint64_t pass; /* see driver/pass.h */
     struct slots slots;
+    struct log log;
     int *errno_place;                               /* while the pass is good */
     uint64_t recent_queues[1 << RECENT_QUEUE_BITS]; /* see queue_index_of */
     struct spin spin;
     uint64_t other_gpu_calls; /* those of the record's gpu_calls that are not launches */
     uint64_t launches_at_sync;
     struct context *context; /* the one that it used last */
+
+    /* For timing/: where marks and backtraces go. */
+    uint64_t waited_ticks;      /* the end of its latest wait */
+    uint64_t closing_due_ticks; /* no stretch is closed before then */
+    uint64_t anchor_ticks;
+    uint64_t marked_queues; /* a bit for each in which it has opened a stretch */
+    uint64_t marks_logged;
+    uint64_t probe_at;     /* a count of marks */
+    uint64_t closed_ticks; /* as it last logged them */
+    uint64_t passed_by;    /* the window's latest opening that it made a submission after, plus 1 */
+    uint32_t submissions;  /* the first few */
+    uint32_t wait_sites;   /* so many more waits get a backtrace, however short they are */
+    struct mark_pool *mark_pools;
 
     uint64_t renewed_epoch; /* the pass_epoch for which recent_queues is valid */
     uint64_t kernels_epoch; /* the kernels_epoch for which `slots` and `loaded` are valid */

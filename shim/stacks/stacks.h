@@ -46,8 +46,10 @@ static inline void stack_sample(struct shim_thread *thread, enum stack_use use, 
     struct stacks_thread *own = &thread->stacks;
     uint64_t weight = stack_sample_weight(own, ns);
     const struct record_stack *empty = own->empty_stacks[use];
+    struct record_stack *stack = weight ? stack_take(thread, use) : NULL;
+    own->latest = stack ? stack->id : 0;
     if (weight)
-        stack_count(stack_take(thread, use), weight, count, bytes, ns);
+        stack_count(stack, weight, count, bytes, ns);
     else if (!empty || !__atomic_load_n(&empty->is_estimate, __ATOMIC_RELAXED))
         stacks_become_estimates(own, use);
 }

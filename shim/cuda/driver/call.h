@@ -45,15 +45,24 @@ struct call {
             struct launch_slot *slot;
             struct record_cuda_tally *tally;
             struct queue queue;
-            struct timer *timer;
-            uint64_t loading_ns;
-            bool is_first;         /* of this kernel handle, or of this graph's tally */
+            union {
+                uint64_t loading_ns;
+                uint64_t stamp; /* of a blocking copy, which is a wait too */
+            };
+            /* See timing/submissions.h. */
+            float weight;
+            float chance; /* for the next plan; 0 if none is due */
+            bool is_logged;
+            bool is_timed;
+            bool opens;  /* a mark goes before it, */
+            bool pauses; /* or behind it */
+            bool takes_site;
             bool is_first_of_name; /* of any kernel with this name */
         } launch;
         struct waiting {
             uint64_t stamp;
-            CUcontext context; /* for a wait on neither a stream nor an event */
-            unsigned queue;    /* of the event */
+            CUcontext handle; /* for a wait on neither a stream nor an event */
+            unsigned queue;   /* of the event */
             bool is_on_event;
         } wait;
         struct block block;

@@ -20,4 +20,7 @@ void connections_check(void);
 
 bool connections_are_few(void);
 
+/* Copies have connections of their own, which CUDA_DEVICE_MAX_COPY_CONNECTIONS may cut. */
+bool copy_connections_are_few(void);
+
 #endif

@@ -13,21 +13,6 @@
 #include "cuda/driver/devices.h"
 #include "cuda/driver/driver.h"
 
-/*
- * A context's timers (see timing/timers.h). The lock is held across the shim's own event calls,
- * never across a driver call that the program made.
- */
-struct timer_pool {
-    pthread_mutex_t lock;
-    struct timer *spare;
-    struct timer *oldest[CUDA_QUEUES]; /* for each queue, a FIFO of unread timers */
-    struct timer *newest[CUDA_QUEUES];
-    uint64_t pending_queues; /* a bit for each FIFO in use; read unlocked as a hint */
-    uint32_t count;
-    uint32_t generation; /* advances when the context, and so its events, is destroyed */
-    uint32_t closing;    /* calls under way that may destroy the context */
-};
-
 /* Never freed. Once its CUDA context is destroyed it is spare, and may be reused for another. */
 struct context {
     CUcontext handle; /* NULL while it is spare; stored with release order */
@@ -37,13 +22,25 @@ struct context {
     /* Relaxed, both: see queues_confirm_context. */
     bool uses_shared_queue;
     uint64_t confirmed_stamp; /* of the latest wait on the whole context */
-    struct timer_pool timers;
+    /* Written under the timeline's lock, and read relaxed. */
+    uint32_t generation; /* advances when the context, and so its events, is destroyed */
+    uint32_t closing;    /* calls under way that may destroy it */
 };
 
 /* Acquire: pairs with context_set_handle. */
 static inline CUcontext context_handle(const struct context *context)
 {
     return __atomic_load_n(&context->handle, __ATOMIC_ACQUIRE);
+}
+
+static inline uint32_t context_generation(const struct context *context)
+{
+    return __atomic_load_n(&context->generation, __ATOMIC_RELAXED);
+}
+
+static inline bool context_is_closing(const struct context *context)
+{
+    return __atomic_load_n(&context->closing, __ATOMIC_RELAXED) > 0;
 }
 
 /* NULL unless it is a green context. Relaxed: it is set before the handle. */

@@ -14,6 +14,7 @@ struct device {
     /* Written under hooks/teardown.c's primary_locks. Others read the handle relaxed. */
     CUcontext primary;
     int primary_retains;
+    struct activity *activity; /* under the timeline's lock */
 };
 
 /* These give NULL only where there is no room. */

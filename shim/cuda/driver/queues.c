@@ -19,6 +19,9 @@ static struct {
     unsigned used;        /* queues from this index on have never been assigned */
     /* Each queue's stream (see queue_of), or 0. Stored with release order, after its context. */
     uintptr_t keys[SHARED_QUEUE];
+    /* Relaxed, both: stored before the key. */
+    CUstream streams[CUDA_QUEUES];
+    uint8_t orders[CUDA_QUEUES];
 } queues __attribute__((aligned(64)));
 
 uint64_t queues_stamp_other_wait(const struct shim_thread *thread)
@@ -45,10 +48,21 @@ static unsigned find(uintptr_t key)
     return index;
 }
 
-static unsigned place(uintptr_t key, struct context *context)
+static enum queue_order order_of(CUstream stream)
+{
+    unsigned flags = 0;
+    if (stream == CU_STREAM_LEGACY)
+        return ORDER_LEGACY;
+    if (!stream_is_default(stream))
+        DRIVER(stream_flags, stream, &flags);
+    return flags & CU_STREAM_NON_BLOCKING ? ORDER_NONE : ORDER_BLOCKING;
+}
+
+static unsigned place(CUstream stream, uintptr_t key, struct context *context)
 {
     if (find(0) == SHARED_QUEUE)
         return SHARED_QUEUE;
+    enum queue_order order = order_of(stream);
     pthread_mutex_lock(&queues.lock);
     unsigned index = find(key);
     if (index == SHARED_QUEUE)
@@ -57,6 +71,8 @@ static unsigned place(uintptr_t key, struct context *context)
         if (index >= places_used())
             __atomic_store_n(&queues.used, index + 1, __ATOMIC_RELAXED);
         __atomic_store_n(&queue_contexts[index], context, __ATOMIC_RELAXED);
+        __atomic_store_n(&queues.streams[index], stream, __ATOMIC_RELAXED);
+        __atomic_store_n(&queues.orders[index], order, __ATOMIC_RELAXED);
         __atomic_store_n(&queues.keys[index], key, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&queues.lock);
@@ -74,18 +90,41 @@ static __attribute__((noinline)) struct queue queue_add(struct shim_thread *thre
             return (struct queue){SHARED_QUEUE, NULL};
         context = context_of_stream(thread, stream, handle);
     }
-    unsigned index = place(key, context);
+    unsigned index = place(stream, key, context);
     if (index == SHARED_QUEUE && context)
         __atomic_store_n(&context->uses_shared_queue, true, __ATOMIC_RELAXED);
     return (struct queue){index, context};
 }
 
+/* `context` is the current one for a default stream, and else NULL. */
+static uintptr_t key_of(const struct shim_thread *thread, CUstream stream,
+                        const struct context *context)
+{
+    uintptr_t key = (uintptr_t)stream + (uintptr_t)context;
+    return stream == CU_STREAM_PER_THREAD ? key + ((uintptr_t)thread->record->index << 48) : key;
+}
+
+enum queue_order queue_order(unsigned index)
+{
+    return __atomic_load_n(&queues.orders[index], __ATOMIC_RELAXED);
+}
+
+CUstream queue_stream(struct shim_thread *thread, unsigned index)
+{
+    CUstream stream = __atomic_load_n(&queues.streams[index], __ATOMIC_RELAXED);
+    struct context *context = stream_is_default(stream) ? context_current(thread) : NULL;
+    return stream && find(key_of(thread, stream, context)) == index ? stream : NULL;
+}
+
+unsigned queue_find(CUstream stream)
+{
+    return stream ? find((uintptr_t)stream) : SHARED_QUEUE;
+}
+
 struct queue queue_of(struct shim_thread *thread, CUstream stream)
 {
     struct context *context = stream_is_default(stream) ? context_current(thread) : NULL;
-    uintptr_t key = (uintptr_t)stream + (uintptr_t)context;
-    if (stream == CU_STREAM_PER_THREAD)
-        key += (uintptr_t)thread->record->index << 48;
+    uintptr_t key = key_of(thread, stream, context);
     unsigned index = find(key);
     if (index == SHARED_QUEUE)
         return queue_add(thread, stream, key, context);
@@ -103,6 +142,9 @@ unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per
     unsigned index = queue_of(thread, meant).index;
     if (!stream_is_default(meant) || !contexts_are_several())
         *recent_queue(thread, stream) = recent_queue_key(stream, per_thread) | index;
+    /* A queue's stretches begin with a mark, which only the general path can record. */
+    if (!(thread->cuda.marked_queues >> index & 1))
+        thread->cuda.log.patience_ticks = 0;
     errno = saved_errno;
     return index;
 }
@@ -114,7 +156,7 @@ void queues_forget_recent(struct shim_thread *thread)
 
 void queue_close(CUstream stream)
 {
-    unsigned index = stream ? find((uintptr_t)stream) : SHARED_QUEUE;
+    unsigned index = queue_find(stream);
     if (index != SHARED_QUEUE)
         __atomic_store_n(&queues.keys[index], 0, __ATOMIC_RELEASE);
     passes_revoke();

@@ -11,6 +11,7 @@
 
 #include "cuda/driver/account.h"
 #include "cuda/driver/contexts.h"
+#include "cuda/driver/pass.h"
 
 /* Shared by the streams that find the table full. Confirmed only by waits on all their contexts. */
 enum { SHARED_QUEUE = CUDA_QUEUES - 1 };
@@ -102,6 +103,32 @@ static inline struct context *queue_context(unsigned index)
 {
     return __atomic_load_n(&queue_contexts[index], __ATOMIC_RELAXED);
 }
+
+/*
+ * As queue_of, by way of the thread's cache. A default stream's cached queue is checked against the
+ * current context: the thread may have switched to one that no hook has seen.
+ */
+static inline struct queue queue_for(struct shim_thread *thread, CUstream stream)
+{
+    if (pass_stays_good(thread)) {
+        unsigned index = queue_index_of(thread, stream, false);
+        struct context *context = queue_context(index);
+        if (context && (!stream_is_default(stream) || context == context_current(thread)))
+            return (struct queue){index, context};
+    }
+    return queue_of(thread, stream);
+}
+
+/* The legacy stream and the blocking streams of its context wait for each other. */
+enum queue_order { ORDER_NONE, ORDER_BLOCKING, ORDER_LEGACY };
+
+enum queue_order queue_order(unsigned index);
+
+/* The queue's stream; NULL if it has gone, or if this thread has no handle for it. */
+CUstream queue_stream(struct shim_thread *thread, unsigned index);
+
+/* SHARED_QUEUE for a stream that has none of its own. */
+unsigned queue_find(CUstream stream);
 
 /* Frees the queue of a stream that is about to be destroyed. */
 void queue_close(CUstream stream);

@@ -2,6 +2,7 @@
 
 #include "core/missed.h"
 #include "cuda/driver/captures.h"
+#include "cuda/timing/marking.h"
 
 static void failed_to_begin(struct call *call)
 {
@@ -12,6 +13,7 @@ static void failed_to_begin(struct call *call)
 void capture_beginning(struct call *call)
 {
     captures_count_in();
+    marking_keep_off();
     call->failed = failed_to_begin;
 }
 

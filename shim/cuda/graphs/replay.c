@@ -4,6 +4,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/graphs/execs.h"
 #include "cuda/memory/memory.h"
+#include "cuda/timing/submissions.h"
 #include "cuda/timing/tallies.h"
 #include "regions/observe.h"
 
@@ -19,20 +20,15 @@ void replay_prepare(struct call *call, CUgraphExec exec, CUstream stream)
         return;
     struct exec_summary *summary = &call->thread->cuda.replaying;
     exec_summarise(exec, summary);
-    if (!call->counts || !summary->graph)
-        return;
-    /* Mixed graphs are sampled apart by how many kernels they have, as kernels are by grid size. */
-    unsigned size_class = is_mixed(summary) ? size_class_of(summary->kernel_nodes) : 0;
-    struct record_cuda_tally *tally =
-        tally_get(call->thread, summary->graph->number, true, size_class);
-    if (!tally)
-        return;
-    /* A graph's first launch uploads it, so its time is not used to estimate others. */
-    call->launch = (struct launching){.tally = tally,
-                                      .queue = queue_of(call->thread, call->stream),
-                                      .is_first = tally->launches == 0};
-    if (tally_wants_sample(call->thread, tally, call->launch.is_first))
-        tally_start_timer(call, false);
+    if (call->counts && summary->graph) {
+        /* Mixed graphs are sampled apart by their count of kernels, as kernels are by grid size. */
+        unsigned size_class = is_mixed(summary) ? size_class_of(summary->kernel_nodes) : 0;
+        call->launch.tally =
+            tally_get(call->thread, summary->graph->number, TALLY_GRAPH, size_class);
+        call->launch.queue = queue_of(call->thread, call->stream);
+    }
+    submission_plan(call);
+    submission_mark(call);
 }
 
 static void count_nodes(struct call *call, const struct exec_summary *summary)
@@ -58,10 +54,10 @@ void replay_done(struct call *call, CUgraphExec exec)
     const struct exec_summary *summary = &call->thread->cuda.replaying;
     account_progress(call->thread);
     if (call->launch.tally) {
-        tally_stop_timer(call);
+        submission_log(call, false);
         tally_add_to_backlog(call->launch.tally, call->launch.queue.index, queues_stamp_launch());
         tally_add(call->thread, call->launch.tally, call->ns);
-        tally_plan_sample(call);
+        submission_end(call);
         if (is_mixed(summary))
             exec_count_mixed(exec);
     }

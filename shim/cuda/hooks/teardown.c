@@ -6,7 +6,8 @@
 #include "cuda/driver/captures.h"
 #include "cuda/launch/kernels.h"
 #include "cuda/memory/memory.h"
-#include "cuda/timing/timers.h"
+#include "cuda/timeline/timeline.h"
+#include "cuda/timing/marking.h"
 
 enum { PRIMARY_LOCKS = 16 };
 
@@ -30,7 +31,7 @@ static void context_kept(struct call *call)
         context_set_handle(context, call->closing.handle);
     }
     if (context)
-        timers_resume(context, false);
+        timeline_resume(context, false);
     unlock_primary(call);
 }
 
@@ -39,8 +40,9 @@ static void suspend(struct call *call, CUcontext handle)
     call->failed = context_kept;
     call->closing.context = context_find(handle);
     if (call->closing.context) {
-        context_collect_timers(call->closing.context, true);
-        timers_suspend(call->closing.context);
+        timeline_replay(call->thread, call->closing.context, true);
+        timeline_suspend(call->closing.context);
+        marking_keep_off();
     }
 }
 
@@ -54,6 +56,22 @@ static void hide(struct call *call, CUcontext handle)
     queues_hide(call->closing.context);
 }
 
+/* Its steps are replayed first, since another stream may be given its queue. */
+void stream_closing(struct call *call, CUstream stream)
+{
+    unsigned index = queue_find(stream);
+    if (index != SHARED_QUEUE) {
+        marking_close(call, UINT64_C(1) << index, NULL);
+        /* The next stream in that queue does not go on where this one ends. */
+        log_step(&call->thread->cuda.log, STEP_BARRIER, NULL, index, clock_ticks(),
+                 (union log_detail){.source = CUDA_QUEUES});
+        call->thread->cuda.marked_queues &= ~(UINT64_C(1) << index);
+        timeline_replay(call->thread, queue_context(index), true);
+    }
+    queue_close(stream);
+    marking_keep_off();
+}
+
 void context_closing(struct call *call, CUcontext handle)
 {
     suspend(call, handle);
@@ -64,16 +82,16 @@ static void forget(struct context *context)
 {
     kernels_forget_context(context);
     queues_forget_context(context);
-    timers_resume(context, true);
+    timeline_resume(context, true);
     context_set_handle(context, NULL);
 }
 
-/* The context's timers are suspended. */
+/* The context is suspended in the timeline. */
 static void lose(struct call *call, struct context *context)
 {
     for (struct context *green = context_list(); green; green = green->next) {
         if (context_handle(green) && context_primary_of(green) == context) {
-            timers_suspend(green);
+            timeline_suspend(green);
             lose(call, green);
         }
     }
@@ -202,7 +220,7 @@ void green_destroyed(struct call *call)
     if (primary && primary->device)
         DRIVER(primary_state, primary->device->record->ordinal, &flags, &active);
     if (!active) {
-        timers_suspend(primary);
+        timeline_suspend(primary);
         lose(call, primary);
     }
     unlock_primary(call);
@@ -213,7 +231,7 @@ void teardown_driver(void)
     if (!__atomic_load_n(&account.process, __ATOMIC_ACQUIRE))
         return;
     for (struct context *context = context_list(); context; context = context->next) {
-        timers_suspend(context);
+        timeline_suspend(context);
         maybe_destroyed(context);
     }
     kernels_forget_context(NULL);

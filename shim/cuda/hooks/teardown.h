@@ -4,6 +4,8 @@
 
 #include "cuda/driver/call.h"
 
+void stream_closing(struct call *call, CUstream stream);
+
 void context_closing(struct call *call, CUcontext handle);
 void context_destroyed(struct call *call);
 void context_detached(struct call *call);

@@ -12,6 +12,7 @@ struct handle_row {
     const struct context *context; /* NULL for a CUkernel, and if unknown */
     uint32_t name;
     bool is_library_kernel;
+    bool is_collective;
     bool was_launched;
 };
 
@@ -39,6 +40,13 @@ void kernels_next_epoch(void)
     passes_revoke();
 }
 
+static struct handle_row named(const void *handle, const char *name)
+{
+    return (struct handle_row){.handle = (uintptr_t)handle,
+                               .name = name_id(name),
+                               .is_collective = name && (strstr(name, "ncclDevKernel") || strstr(name, "ncclKernel"))};
+}
+
 static void learn(struct handle_row fresh)
 {
     pthread_mutex_lock(&kernels.lock);
@@ -62,10 +70,11 @@ static bool recall(const void *handle, bool launching, struct kernel_facts *fact
     struct handle_row *row = hash_table_find(&kernels.handles, (uintptr_t)handle);
     if (row) {
         *facts = (struct kernel_facts){.name = row->name,
-                                       .is_first = launching && !row->was_launched,
+                                       .is_collective = row->is_collective,
                                        .is_library_kernel = row->is_library_kernel};
+        bool is_first = launching && !row->was_launched;
         row->was_launched |= launching;
-        if (facts->is_first && !hash_table_find(&kernels.launched_names, row->name))
+        if (is_first && !hash_table_find(&kernels.launched_names, row->name))
             facts->is_first_of_name =
                 hash_table_add(&kernels.launched_names, row->name, sizeof(uint64_t)) != NULL;
     }
@@ -81,9 +90,9 @@ struct kernel_facts kernel_look_up(const void *handle, bool launching)
     struct handle_row fresh = {.handle = (uintptr_t)handle};
     const char *name = NULL;
     if (DRIVER(function_name, &name, (CUfunction)handle) == CUDA_SUCCESS) {
-        fresh.name = name_id(name);
+        fresh = named(handle, name);
     } else if (DRIVER(kernel_name, &name, (CUkernel)handle) == CUDA_SUCCESS) {
-        fresh.name = name_id(name);
+        fresh = named(handle, name);
         fresh.is_library_kernel = true;
     }
     learn(fresh);
@@ -114,18 +123,18 @@ bool kernel_load(const void *handle, const struct context *context)
 void kernel_named_in_module(struct call *call, CUfunction function, CUmodule module,
                             const char *name)
 {
-    learn((struct handle_row){.handle = (uintptr_t)function,
-                              .code = module,
-                              .context = context_current(call->thread),
-                              .name = name_id(name)});
+    struct handle_row fresh = named(function, name);
+    fresh.code = module;
+    fresh.context = context_current(call->thread);
+    learn(fresh);
 }
 
 void kernel_named_in_library(CUkernel kernel, CUlibrary library, const char *name)
 {
-    learn((struct handle_row){.handle = (uintptr_t)kernel,
-                              .code = library,
-                              .name = name_id(name),
-                              .is_library_kernel = true});
+    struct handle_row fresh = named(kernel, name);
+    fresh.code = library;
+    fresh.is_library_kernel = true;
+    learn(fresh);
 }
 
 /* Cheap for a known function: a runtime may ask before each launch, to compute occupancy. */
@@ -138,6 +147,7 @@ void kernel_named_after(struct call *call, CUfunction function, CUkernel kernel)
     if (source &&
         !(known && known->context && known->name == source->name && known->code == source->code)) {
         fresh.name = source->name;
+        fresh.is_collective = source->is_collective;
         fresh.code = source->code;
     }
     pthread_mutex_unlock(&kernels.lock);

@@ -3,6 +3,10 @@
 #include <errno.h>
 
 #include "cuda/launch/kernels.h"
+#include "cuda/timing/marking.h"
+#include "cuda/timing/plan.h"
+#include "cuda/timing/submissions.h"
+#include "record/options.h"
 
 void launches_forget_stale(struct shim_thread *thread)
 {
@@ -64,7 +68,9 @@ static void identify(struct call *call, const struct launch *launch)
     if (!tally && (call->counts || !slot->stamp)) {
         facts = kernel_look_up(launch->handle, !call->captured);
         if (call->counts)
-            tally = tally_get(call->thread, facts.name, false, size_class_of(launch->blocks));
+            tally = tally_get(call->thread, facts.name, TALLY_KERNEL, size_class_of(launch->blocks));
+        if (tally)
+            tally->plan.is_collective = facts.is_collective;
         if (!call->captured) {
             slot->tally = tally;
             slot->stamp = 1;
@@ -72,10 +78,9 @@ static void identify(struct call *call, const struct launch *launch)
     }
     if (!call->counts || !tally)
         return;
-    call->launch = (struct launching){.slot = slot,
-                                      .tally = tally,
-                                      .is_first = facts.is_first,
-                                      .is_first_of_name = facts.is_first_of_name};
+    tally->plan.slot = (uint32_t)(slot - call->thread->cuda.slots.all);
+    call->launch =
+        (struct launching){.slot = slot, .tally = tally, .is_first_of_name = facts.is_first_of_name};
     if (!call->captured)
         call->launch.queue = queue_of(call->thread, call->stream);
 }
@@ -83,16 +88,25 @@ static void identify(struct call *call, const struct launch *launch)
 void launch_prepare(struct call *call, struct launch launch)
 {
     identify(call, &launch);
-    if (!call->launch.tally || call->captured ||
-        !tally_wants_sample(call->thread, call->launch.tally, call->launch.is_first))
+    if (call->captured)
         return;
-    bool loaded = load_ahead(call, launch.handle);
-    tally_start_timer(call, call->launch.is_first && !loaded);
+    struct record_cuda_tally *tally = call->launch.tally;
+    /* No other thread writes this before the tally has a sample. */
+    if (submission_plan(call) && !load_ahead(call, launch.handle) && tally->launches == 0)
+        tally->samples.includes_loading = true;
+    submission_mark(call);
+}
+
+static int32_t quick_launches(const struct record_cuda_tally *tally)
+{
+    uint32_t method = account_device_time();
+    return method == DEVICE_TIME_OFF ? INT32_MAX : method == DEVICE_TIME_ALL ? 0 : plan_countdown(tally);
 }
 
 void launch_done(struct call *call)
 {
     struct record_cuda_tally *tally = call->launch.tally;
+    submission_log(call, false);
     if (!call->captured)
         account_progress(call->thread);
     if (!tally)
@@ -105,11 +119,10 @@ void launch_done(struct call *call)
     call->ns += call->launch.loading_ns;
     if (call->launch.is_first_of_name)
         tally->first_host_ns = call->ns;
-    tally_stop_timer(call);
     launch_count(call->thread, call->launch.slot, call->launch.queue.index, call->start_ticks,
                  call->ns);
-    tally_plan_sample(call);
-    call->launch.slot->countdown = tally_countdown(tally);
+    submission_end(call);
+    call->launch.slot->countdown = quick_launches(tally);
 }
 
 /* A multi-device launch is never timed on the device. Its kernels split the call's host time. */
@@ -121,6 +134,7 @@ void launch_done_on_devices(struct call *call, const CUDA_LAUNCH_PARAMS *list, u
             launch_of(one->function, one->gridDimX, one->gridDimY, one->gridDimZ, one->hStream);
         part.ns = call->ns / count;
         identify(&part, &launch);
+        part.launch.is_logged = part.launch.tally && marking_is_on(part.thread);
         launch_done(&part);
     }
 }
@@ -142,6 +156,7 @@ CUresult launch_failed(enum hook_id id, uint64_t start_ticks, CUresult result)
 CUresult launch_took_seconds(struct launch_slot *slot, CUstream stream, bool per_thread,
                              uint64_t start_ticks)
 {
+    uint64_t end_ticks = clock_ticks();
     return launch_succeeded((struct quick_launch){thread_self, slot, stream, start_ticks},
-                            per_thread, clock_elapsed_ns(start_ticks, clock_ticks()));
+                            per_thread, clock_elapsed_ns(start_ticks, end_ticks), end_ticks);
 }

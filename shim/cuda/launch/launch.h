@@ -4,8 +4,8 @@
  * histogram bucket overflows.
  *
  * The general path of driver/call.h, with launch_prepare and launch_done, takes the rest: a
- * kernel's first launch, those timed on the device, and all while the window is closed or the
- * thread's pass (driver/pass.h) is not good. Both paths end in launch_count.
+ * kernel's first launch, those that may get a mark, the first after a pause, and all while the
+ * window is closed or the thread's pass (driver/pass.h) is not good. Both paths end in launch_count.
  */
 #ifndef SHIM_CUDA_LAUNCH_LAUNCH_H
 #define SHIM_CUDA_LAUNCH_LAUNCH_H
@@ -95,16 +95,23 @@ ALWAYS_INLINE bool launch_enter(struct quick_launch *quick, enum hook_id id, str
     slot_prefetch(&thread->cuda.slots, slot);
     /* Passes are given only where the cycle counter is in use. */
     *quick = (struct quick_launch){thread, slot, launch.stream, clock_counter()};
+    const struct log *log = &thread->cuda.log;
+    if (RARELY(quick->start_ticks - log->submitted_ticks >= log->patience_ticks)) {
+        pass_leave(thread);
+        return false;
+    }
     thread_set_doing(thread, __atomic_load_n(&account.launching[id], __ATOMIC_RELAXED),
                      quick->start_ticks);
     return true;
 }
 
-ALWAYS_INLINE CUresult launch_succeeded(struct quick_launch quick, bool per_thread, uint64_t ns)
+ALWAYS_INLINE CUresult launch_succeeded(struct quick_launch quick, bool per_thread, uint64_t ns,
+                                        uint64_t end_ticks)
 {
+    unsigned queue = queue_index_of(quick.thread, quick.stream, per_thread);
     account_progress(quick.thread);
-    launch_count(quick.thread, quick.slot, queue_index_of(quick.thread, quick.stream, per_thread),
-                 quick.start_ticks, ns);
+    log_launch(&quick.thread->cuda.log, quick.slot->tally, queue, end_ticks);
+    launch_count(quick.thread, quick.slot, queue, quick.start_ticks, ns);
     pass_leave(quick.thread);
     return CUDA_SUCCESS;
 }
@@ -124,7 +131,7 @@ ALWAYS_INLINE CUresult launch_leave(struct quick_launch quick, enum hook_id id, 
     uint32_t ns;
     if (RARELY(!clock_brief_ns(end_ticks - quick.start_ticks, &ns)))
         return launch_took_seconds(quick.slot, quick.stream, per_thread, quick.start_ticks);
-    return launch_succeeded(quick, per_thread, ns);
+    return launch_succeeded(quick, per_thread, ns, end_ticks);
 }
 
 #endif

@@ -6,7 +6,8 @@
 #include "cuda/memory/arrays.h"
 #include "cuda/memory/blocks.h"
 #include "cuda/memory/memory.h"
-#include "cuda/timing/timers.h"
+#include "cuda/timing/submissions.h"
+#include "cuda/timing/waits.h"
 #include "regions/observe.h"
 
 struct memory_facts {
@@ -82,26 +83,49 @@ static inline void count_copy(struct call *call, unsigned kind, uint64_t bytes, 
     observe_copy(call->thread, 1, bytes, ns, kind & COPY_PAGEABLE, !call->stream);
 }
 
+void copy_blocking(struct call *call, uint64_t bytes)
+{
+    transfer_prepare(call, TALLY_COPY, bytes, true);
+    call->launch.stamp = queues_stamp_wait(call->thread);
+}
+
+void copy_on(struct call *call, CUstream stream, uint64_t bytes)
+{
+    call_on(call, stream);
+    transfer_prepare(call, TALLY_COPY, bytes, false);
+}
+
+void copy_back_on(struct call *call, CUstream stream, uint64_t bytes)
+{
+    call_on(call, stream);
+    transfer_prepare(call, TALLY_COPY, bytes, true);
+}
+
 /* A blocking copy with a host side returns only when its stream's earlier work has finished. */
 static void blocking_copy_done(struct call *call, unsigned kind)
 {
     struct queue queue = queue_of(call->thread, stream_meant(NULL, call->per_thread));
     enum copy_direction direction = work_copy_direction(kind);
-    if (direction == COPY_H2D || direction == COPY_D2H)
-        queue_confirm(queue.index, call->wait.stamp);
-    context_collect_timers(queue.context, true);
-    call_count_as(call, WORK_IMPLICIT_SYNC);
+    bool has_waited = direction == COPY_H2D || direction == COPY_D2H;
+    transfer_done(call, has_waited);
+    if (has_waited)
+        queue_confirm(queue.index, call->launch.stamp);
+    wait_catch_up(call, queue.context);
 }
 
 void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint64_t bytes)
 {
     if (call->captured || (call->stream && !call->counts))
         return;
+    if (call->stream)
+        transfer_done(call, false);
     unsigned kind = kind_of(to, from);
+    if (!call->stream)
+        blocking_copy_done(call, kind);
     if (call->counts)
         count_copy(call, kind, bytes, call->ns);
     if (!call->stream)
-        blocking_copy_done(call, kind);
+        call_count_as(call, WORK_IMPLICIT_SYNC);
 }
 
 static struct copy_end end_of(CUmemorytype type, const void *host, CUdeviceptr device,
@@ -147,6 +171,7 @@ void copy_done_3d_peer(struct call *call, const CUDA_MEMCPY3D_PEER *copy)
 void copy_done_batch(struct call *call, const CUdeviceptr *to, const CUdeviceptr *from,
                      const size_t *sizes, size_t count)
 {
+    transfer_done(call, false);
     for (size_t i = 0; i < count && call->counts && !call->captured; i++)
         count_copy(call, kind_of(at_any(to[i]), at_any(from[i])), sizes[i], call->ns / count);
 }
@@ -172,20 +197,29 @@ static uint64_t bytes_of_batched(const CUDA_MEMCPY3D_BATCH_OP *copy)
 
 void copy_done_3d_batch(struct call *call, const CUDA_MEMCPY3D_BATCH_OP *copies, size_t count)
 {
+    transfer_done(call, false);
     for (size_t i = 0; i < count && call->counts && !call->captured; i++)
         count_copy(call, kind_of(end_of_operand(&copies[i].dst), end_of_operand(&copies[i].src)),
                    bytes_of_batched(&copies[i]), call->ns / count);
 }
 
-void copy_done_over_fabric(const struct call *call, size_t count)
+void copy_done_over_fabric(struct call *call, size_t count)
 {
+    transfer_done(call, false);
     if (call->counts)
         missed_add(RECORD_MISSED_COUNTS, "copies over a fabric, which are not counted", count);
 }
 
-void memset_done(struct call *call, uint64_t bytes)
+void memset_on(struct call *call, CUstream stream, uint64_t bytes)
 {
     call->bytes = bytes;
+    call_on(call, stream);
+    transfer_prepare(call, TALLY_MEMSET, bytes, false);
+}
+
+void memset_done(struct call *call)
+{
+    transfer_done(call, false);
     if (!call->captured)
         call_count_as(call, WORK_MEMSET);
 }

@@ -44,6 +44,14 @@ static inline struct copy_end at_any(CUdeviceptr address)
 /* The copy's work_kind, without COPY_SMALL. */
 unsigned copy_kind_3d(const CUDA_MEMCPY3D *copy);
 
+/* Before the call. `bytes` is 0 where the size is not at hand. */
+void copy_blocking(struct call *call, uint64_t bytes);
+void copy_on(struct call *call, CUstream stream, uint64_t bytes);
+/* One that may go to pageable memory, for which the driver makes the host wait. */
+void copy_back_on(struct call *call, CUstream stream, uint64_t bytes);
+/* A memset that takes no stream has stream 0. */
+void memset_on(struct call *call, CUstream stream, uint64_t bytes);
+
 void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint64_t bytes);
 void copy_done_2d(struct call *call, const CUDA_MEMCPY2D *copy);
 void copy_done_3d(struct call *call, const CUDA_MEMCPY3D *copy);
@@ -51,7 +59,7 @@ void copy_done_3d_peer(struct call *call, const CUDA_MEMCPY3D_PEER *copy);
 void copy_done_batch(struct call *call, const CUdeviceptr *to, const CUdeviceptr *from,
                      const size_t *sizes, size_t count);
 void copy_done_3d_batch(struct call *call, const CUDA_MEMCPY3D_BATCH_OP *copies, size_t count);
-void copy_done_over_fabric(const struct call *call, size_t count);
-void memset_done(struct call *call, uint64_t bytes);
+void copy_done_over_fabric(struct call *call, size_t count);
+void memset_done(struct call *call);
 
 #endif

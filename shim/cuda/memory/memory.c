@@ -4,7 +4,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/memory/blocks.h"
 #include "cuda/memory/vram.h"
-#include "cuda/timing/timers.h"
+#include "cuda/timing/waits.h"
 #include "regions/observe.h"
 
 /* Both are set for good. Relaxed: the program orders an allocation and its use. */
@@ -159,7 +159,7 @@ void memory_freed(struct call *call, bool blocking)
     call_count_as(call, block->device ? WORK_FREE : WORK_UNPIN);
     if (blocking) {
         call_count_as(call, WORK_IMPLICIT_SYNC);
-        context_collect_timers(block->context, false);
+        wait_catch_up(call, NULL);
     }
     if (!block->device)
         return;

@@ -1,6 +1,6 @@
 /*
- * A tally counts one thread's launches of one graph, or of one kernel in one size class. This
- * module updates tallies, and picks the samples: the launches that are timed on the device.
+ * A tally counts one thread's launches of one graph, or of one kernel in one size class. Copies and
+ * memsets have tallies only for their device time.
  */
 #ifndef SHIM_CUDA_TIMING_TALLIES_H
 #define SHIM_CUDA_TIMING_TALLIES_H
@@ -9,7 +9,7 @@
 #include "cuda/driver/call.h"
 
 /* Made on first use. NULL if there is no room. */
-struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject, bool is_graph,
+struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject, enum tally_kind kind,
                                     unsigned size_class);
 
 /* Records that one of the tally's 8-bit histogram buckets has overflowed. */
@@ -64,17 +64,6 @@ static inline uint64_t tally_add_to_backlog(struct record_cuda_tally *tally, uns
     backlog->latest_stamp = stamp;
     return backlog->queues = queues;
 }
-
-/* How many launches may pass before the next that is to be timed. */
-int32_t tally_countdown(const struct record_cuda_tally *tally);
-
-/* Whether to time the coming launch. If so, the caller must call tally_start_timer. */
-bool tally_wants_sample(struct shim_thread *thread, struct record_cuda_tally *tally, bool is_first);
-void tally_start_timer(struct call *call, bool includes_loading);
-
-/* After any successful launch, timed or not: call the first before tally_add, the second after. */
-void tally_stop_timer(struct call *call);
-void tally_plan_sample(struct call *call);
 
 void tallies_after_fork(void);
 

@@ -3,6 +3,8 @@
 #define SHIM_CUDA_TIMING_WAITS_H
 
 #include "cuda/driver/call.h"
+#include "cuda/timeline/timeline.h"
+#include "cuda/timing/marking.h"
 
 /* Advances the stamp. If the call succeeds, it will have waited for work queued before now. */
 static inline void wait_begin(struct call *call)
@@ -11,16 +13,28 @@ static inline void wait_begin(struct call *call)
 }
 
 /* With NULL, the current context. */
-static inline void wait_on_context(struct call *call, CUcontext handle)
-{
-    wait_begin(call);
-    call->wait.context = handle;
-}
+void wait_on_context(struct call *call, CUcontext handle);
 
-static inline void wait_on_stream(struct call *call, CUstream stream)
+static inline void query_on_stream(struct call *call, CUstream stream)
 {
     wait_begin(call);
     call->stream = stream_meant(stream, call->per_thread);
+}
+
+/* Closes the stretch of the call's stream. */
+void wait_closes(struct call *call);
+
+static inline void wait_on_stream(struct call *call, CUstream stream)
+{
+    query_on_stream(call, stream);
+    if (__builtin_expect(marking_may_close(call->thread), 0))
+        wait_closes(call);
+}
+
+/* The mark goes before the program's event, so that a wait for that one covers it. */
+static inline void event_recording(struct call *call, CUstream stream)
+{
+    wait_on_stream(call, stream);
 }
 
 void wait_on_event(struct call *call, CUevent event);
@@ -29,6 +43,17 @@ void sync_done(struct call *call);
 /* Also for the answer "not ready". */
 void query_done(struct call *call);
 void event_recorded(struct call *call, CUevent event);
+
+/* The call's stream waits for `event`, or with NULL for something that the shim cannot see. */
+void stream_held(struct call *call, CUevent event);
+
+/* After any wait: reads the marks that it has brought to completion. See timeline_replay. */
+static inline void wait_catch_up(struct call *call, const struct context *in_hand)
+{
+    enum { LONG_WAIT_NS = 1000 * 1000 };
+    if (__builtin_expect(timeline_awaits_marks() || call->ns >= LONG_WAIT_NS, 0))
+        timeline_replay(call->thread, in_hand, true);
+}
 
 /* Ends the thread's spin. With two or more queries, it counts as WORK_SPIN. */
 void spin_end(struct shim_thread *thread);

@@ -1,20 +1,32 @@
-/* Estimates the device time of all launches of one kernel at one size from the few timed ones. */
+/* Turns a record's samples and stretches into device times with their errors. */
 #ifndef REPORT_MERGE_CUDA_ESTIMATE_H
 #define REPORT_MERGE_CUDA_ESTIMATE_H
 
 #include "record/activity.h"
 #include "report/profile/cuda.h"
 
-/* Pools the samples of two threads. */
-void samples_add(struct record_samples *into, const struct record_samples *from);
+/* A stratum: all threads' launches of one kernel, graph, copy or memset at one size class. */
+struct stratum {
+    enum tally_kind kind;
+    unsigned size_class;
+    int64_t launches;
+    struct record_samples samples;
+    struct record_placed placed;
+    double forecast_variance;
+
+    struct profile_device_time time; /* the result; `method` is left NULL */
+};
+
+void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally);
 
 /*
- * Timed launches count as measured. Each untimed one counts as the samples' mean, in which a sample
- * is weighted by the launches that it stands for. The error is Student's 95% interval for the
- * untimed part or, with a single sample, that whole part. `method` is left NULL.
+ * Sets each stratum's time, and the device times of `totals`. A timed launch counts as measured, a
+ * placed one as its forecast, and any other as the samples' mean. Then they are held to what the
+ * stretches measured, which is all zeroes in a record that has none.
  */
-struct profile_device_time estimate_device_time(const struct record_samples *samples,
-                                                int64_t launches);
+void estimate_device_times(struct pool *scratch, const struct list *strata,
+                           const struct record_cuda_stretches *stretches,
+                           struct profile_totals *totals);
 
 /* One device's figures, which add up: the span is busy time plus idle time. */
 struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity);

@@ -18,14 +18,9 @@ struct launched {
     int64_t queued;
 };
 
-/*
- * A stratum, as in stratified sampling: all threads' launches of one kernel or graph at one size
- * class. Device time is estimated for each stratum separately, and then added up.
- */
-struct stratum {
-    struct launched *launched;
-    int64_t launches;
-    struct record_samples samples;
+struct launched_stratum {
+    struct stratum stratum;
+    struct launched *launched; /* NULL for copies and memsets */
 };
 
 struct launches {
@@ -90,16 +85,15 @@ static struct launched *launched_of(struct launches *launches, uint32_t id, bool
 static void add_to_stratum(struct launches *launches, struct launched *launched,
                            const struct record_cuda_tally *tally)
 {
-    uint64_t key = (uint64_t)tally->subject << 32 | tally->size_class << 1 | !tally->is_graph;
-    struct stratum *stratum = index_find(&launches->strata_by_key, key, NULL, NULL);
-    if (!stratum) {
-        stratum = pool_alloc(launches->scratch, sizeof *stratum);
-        stratum->launched = launched;
-        index_add(launches->scratch, &launches->strata_by_key, key, stratum);
-        list_append(launches->scratch, &launches->strata, stratum);
+    uint64_t key = (uint64_t)tally->subject << 32 | (uint64_t)tally->size_class << 16 | tally->kind;
+    struct launched_stratum *one = index_find(&launches->strata_by_key, key, NULL, NULL);
+    if (!one) {
+        one = pool_alloc(launches->scratch, sizeof *one);
+        one->launched = launched;
+        index_add(launches->scratch, &launches->strata_by_key, key, one);
+        list_append(launches->scratch, &launches->strata, one);
     }
-    add_to(&stratum->launches, tally->launches);
-    samples_add(&stratum->samples, &tally->samples);
+    stratum_add(&one->stratum, tally);
 }
 
 static void add_host_time(struct pool *pool, struct profile_duration *host,
@@ -126,7 +120,11 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
     struct cuda_merge *merge = launches->merge;
     if (!tally->launches && !tally->captured_launches)
         return;
-    struct launched *launched = launched_of(launches, tally->subject, tally->is_graph);
+    if (tally->kind >= TALLY_COPY) {
+        add_to_stratum(launches, NULL, tally);
+        return;
+    }
+    struct launched *launched = launched_of(launches, tally->subject, tally->kind == TALLY_GRAPH);
     index_add(launches->scratch, &launches->launched_by_tally, tally->id, launched);
     add_to(&launched->launches, tally->launches);
     add_to(&merge->totals.launch_ns, tally->total_ns);
@@ -160,23 +158,19 @@ static void add_carry(struct launches *launches, const struct record_cuda_carry 
 }
 
 /* Returns how many of the stratum's launches have no device time. */
-static int64_t add_device_time(struct launches *launches, const struct stratum *stratum)
+static int64_t add_device_time(struct launches *launches, const struct launched_stratum *one)
 {
     struct pool *pool = launches->merge->profile->pool;
-    struct profile_device_time time = estimate_device_time(&stratum->samples, stratum->launches);
-    if (time.samples == 0)
-        return stratum->launches;
+    struct profile_device_time time = one->stratum.time;
+    if (!one->launched || time.total_ns == PROFILE_NULL)
+        return one->launched ? one->stratum.launches : 0;
     time.method = launches->method;
-    struct profile_graph *graph = stratum->launched->graph;
+    struct profile_graph *graph = one->launched->graph;
     if (graph && !graph->device)
         graph->device = shape_new(pool, &device_time_shape);
-    shape_merge(pool, &device_time_shape,
-                graph ? graph->device : &stratum->launched->kernel->device, &time);
-    shape_merge(pool, &totals_shape, &launches->merge->totals,
-                &(struct profile_totals){.device_ns = time.total_ns,
-                                         .device_error_ns = time.error_ns,
-                                         .graph_device_ns = graph ? time.total_ns : 0});
-    return stratum->launches - time.covered_launches;
+    shape_merge(pool, &device_time_shape, graph ? graph->device : &one->launched->kernel->device,
+                &time);
+    return one->stratum.launches - time.covered_launches;
 }
 
 static void add_runs(struct launches *launches, uint32_t name, uint64_t runs)
@@ -277,6 +271,11 @@ void merge_launches(struct cuda_merge *merge)
     for (size_t i = 0; i < carries.count; i++)
         add_carry(&launches, carries.items[i]);
 
+    const struct record_cuda_stretches none = {0};
+    const struct record_cuda_stretches *stretches =
+        record_first(record, RECORD_CUDA_STRETCHES, sizeof *stretches);
+    estimate_device_times(record->pool, &launches.strata, stretches ? stretches : &none,
+                          &merge->totals);
     int64_t untimed = 0;
     for (size_t i = 0; i < launches.strata.count; i++)
         untimed = profile_sum(untimed, add_device_time(&launches, launches.strata.items[i]));

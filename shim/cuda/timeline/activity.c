@@ -1,0 +1,139 @@
+#include "cuda/timeline/activity.h"
+
+#include "core/private.h"
+#include "core/recorder.h"
+
+/* Long gaps may add more rows than short ones, so that stray delays cannot crowd them out. */
+enum { ROWS_FOR_ANY = 64, ROWS_FOR_MILLISECONDS = 128, MAX_ROWS = 256, MILLISECOND = 1000000 };
+
+struct gap_row {
+    uint64_t key;
+    struct record_cuda_gap *gap;
+};
+
+struct activity *activity_new(int32_t ordinal)
+{
+    struct activity *activity = private_alloc(sizeof *activity);
+    if (!activity || !(activity->record = recorder_alloc(sizeof *activity->record)))
+        return NULL;
+    activity->record->ordinal = ordinal;
+    recorder_publish(activity->record, RECORD_CUDA_ACTIVITY,
+                     offsetof(struct record_cuda_activity, span_ns));
+    return activity;
+}
+
+static struct record_cuda_gap *make_gap(struct record_cuda_gap like)
+{
+    struct record_cuda_gap *gap = recorder_alloc(sizeof *gap);
+    if (gap) {
+        like.entry = gap->entry;
+        *gap = like;
+        recorder_publish(gap, RECORD_CUDA_GAP, offsetof(struct record_cuda_gap, count));
+    }
+    return gap;
+}
+
+static struct record_cuda_gap *named_gap(struct activity *activity, struct record_cuda_gap like,
+                                         double idle_ns)
+{
+    uint64_t key = (uint64_t)like.from_stack << 36 | (uint64_t)like.to_stack << 8 |
+                   (unsigned)like.cause << 4 | like.next;
+    struct gap_row *row = hash_table_find(&activity->gaps, key);
+    size_t limit = idle_ns < MILLISECOND        ? ROWS_FOR_ANY
+                   : idle_ns < 10 * MILLISECOND ? ROWS_FOR_MILLISECONDS
+                                                : MAX_ROWS;
+    if (!row && activity->gaps.count < limit &&
+        (row = hash_table_add(&activity->gaps, key, sizeof *row)))
+        row->gap = make_gap(like);
+    return row ? row->gap : NULL;
+}
+
+static void count_gap(struct activity *activity, const struct step *step, enum gap_cause cause,
+                      double idle_ns)
+{
+    struct record_cuda_gap like = {.ordinal = activity->record->ordinal,
+                                   .cause = (uint16_t)cause,
+                                   .next = step->tally->kind};
+    struct record_cuda_gap *gap = NULL, **nameless = &activity->nameless_gaps[cause][like.next];
+    /* Only a chance few of the gaps between launches have sites, which would mislead. */
+    if (cause != GAP_LAUNCH && (activity->time.stack || step->stack)) {
+        struct record_cuda_gap named = like;
+        named.from_stack = activity->time.stack;
+        named.to_stack = step->stack;
+        gap = named_gap(activity, named, idle_ns);
+    }
+    if (!gap)
+        gap = *nameless ? *nameless : (*nameless = make_gap(like));
+    if (gap) {
+        gap->count++;
+        gap->idle_ns += (uint64_t)idle_ns;
+    }
+}
+
+void activity_sync(struct activity *activity, const struct step *step)
+{
+    activity->time.called_ns = later_of(activity->time.called_ns, step->end_ns);
+    activity->time.stack = step->stack ? step->stack : activity->time.stack;
+    activity->time.has_synced = true;
+}
+
+/* Leaves out of the span what lay between two openings. Returns the most idle time that is left. */
+static double skip_closed(struct activity_time *time, double arrival_ns, double open_ns)
+{
+    double hole_ns = later_of(arrival_ns - time->own_end_ns, 0);
+    double kept_ns = earlier_of(hole_ns, open_ns);
+    time->excluded_ns += hole_ns - kept_ns;
+    time->closed_ns = 0;
+    return kept_ns;
+}
+
+double activity_submit(struct activity *activity, const struct step *step, double busy_ns,
+                       enum gap_cause *cause)
+{
+    struct activity_time *time = &activity->time;
+    double arrival_ns = step_arrival_ns(step);
+    if (!time->has_begun)
+        *time = (struct activity_time){.has_begun = true, .first_ns = arrival_ns, .reached_ns = arrival_ns};
+    double idle_ns = arrival_ns - later_of(busy_ns, time->reached_ns);
+    double away_ns = later_of(arrival_ns - time->called_ns - time->closed_ns, 0);
+    if (time->closed_ns > 0)
+        idle_ns = earlier_of(idle_ns, skip_closed(time, arrival_ns, away_ns));
+    if (idle_ns >= 1) {
+        *cause = away_ns >= GAP_LONG_NS ? GAP_HOST : time->has_synced ? GAP_SYNC : GAP_LAUNCH;
+        count_gap(activity, step, *cause, idle_ns);
+        time->idle_ns += (double)(uint64_t)idle_ns;
+        time->disturbed_ns += DISTURBANCE_NS;
+    }
+    time->reached_ns = later_of(time->reached_ns, arrival_ns);
+    time->called_ns = later_of(time->called_ns, step->end_ns);
+    time->stack = step->stack;
+    time->has_synced = (step->flags & STEP_IS_SYNC) != 0;
+    return idle_ns >= 1 ? idle_ns : 0;
+}
+
+void activity_add(struct activity *activity, const struct findings *findings, double share)
+{
+    struct activity_time *time = &activity->time;
+    estimate_add(&time->hidden, share * findings->hidden_ns, share * findings->variance);
+    time->hidden.doubt_ns += findings->doubt_ns;
+    time->collective_ns += findings->collective_ns;
+    time->slack_ns += share * findings->slack_ns;
+    time->slack_stretches += findings->slack_ns > 0;
+}
+
+void activity_store(struct activity *activity, double end_ns)
+{
+    const struct activity_time *time = &activity->time;
+    struct record_cuda_activity *record = activity->record;
+    if (!time->has_begun)
+        return;
+    end_ns = later_of(time->closed_ns > 0 ? time->own_end_ns : end_ns, time->reached_ns);
+    record->span_ns = (uint64_t)later_of(end_ns - time->first_ns - time->excluded_ns, 0);
+    record->idle_ns = (uint64_t)time->idle_ns;
+    record->hidden = time->hidden;
+    record->hidden.ns += time->refunded_ns;
+    record->hidden.doubt_ns +=
+        time->disturbed_ns + record_unseen_ns(time->slack_ns, time->slack_stretches);
+    record->disturbed_ns = time->disturbed_ns;
+    record->collective_ns = (uint64_t)later_of(time->collective_ns, 0);
+}

@@ -1,0 +1,148 @@
+/*
+ * A thread's log of steps: a ring that it alone writes, and that any thread may replay under the
+ * timeline's lock. A quick launch takes one entry, and every other step two.
+ */
+#ifndef SHIM_CUDA_TIMELINE_LOG_H
+#define SHIM_CUDA_TIMELINE_LOG_H
+
+#include <stddef.h>
+
+#include "cuda/timeline/step.h"
+
+enum { LOG_ENTRIES = 1024, LOG_KIND_SHIFT = 56 };
+
+/* The second entry of a step. */
+union log_detail {
+    struct {
+        uint32_t call_ns;
+        uint32_t stack;
+        float weight;
+        uint16_t flags;
+        uint16_t source; /* the queue that a barrier waits for; CUDA_QUEUES if it is not known */
+    };
+    struct {
+        uint64_t queues; /* a bit for each */
+        uint64_t count;
+    } loss;
+    uint64_t closed_ticks;
+};
+
+union log_entry {
+    struct {
+        /* A pointer that is aligned to 64 bytes, the queue, and the step's kind plus one or 0. */
+        uint64_t word;
+        uint64_t end_ticks;
+    };
+    union log_detail detail;
+};
+
+struct log_ring {
+    union log_entry entries[LOG_ENTRIES];
+    /* The replayer's own. */
+    uint32_t tail; /* stored with release order */
+    uint32_t limit;
+    struct log_ring *next_busy;
+
+    const struct log *log;
+    struct log_ring *next; /* in the list of all rings, which only grows */
+};
+
+/* The writer's side. All zeroes sends the next launch down the general path. */
+struct log {
+    struct log_ring *ring;
+    uint32_t head; /* stored with release order */
+    uint32_t stop; /* quick launches may write up to here */
+    uint64_t submitted_ticks;
+    uint64_t patience_ticks; /* a launch this long after that takes the general path */
+    /* Submissions that found the ring full. The replayer reads the queues relaxed. */
+    uint64_t lost;
+    uint64_t lost_queues;
+    uint64_t replayed_ticks; /* when this thread last saw to a replay */
+    /* The entries from `step_end` on are quick launches. Before them, this tally's came last. */
+    uint32_t step_end;
+    struct record_cuda_tally *tally;
+};
+
+static inline uint32_t log_room(const struct log *log)
+{
+    return LOG_ENTRIES - (log->head - __atomic_load_n(&log->ring->tail, __ATOMIC_ACQUIRE));
+}
+
+static inline union log_entry *log_entry_at(struct log_ring *ring, uint32_t number)
+{
+    return &ring->entries[number % LOG_ENTRIES];
+}
+
+/* log_launch, at `stop`. */
+void log_launch_at_stop(struct log *log, const struct record_cuda_tally *tally, unsigned queue);
+
+static inline void log_lose(struct log *log, unsigned queue)
+{
+    log->lost++;
+    __atomic_store_n(&log->lost_queues, log->lost_queues | UINT64_C(1) << queue, __ATOMIC_RELAXED);
+}
+
+static inline void log_put(struct log *log, uint64_t word, uint64_t end_ticks)
+{
+    union log_entry *entry = log_entry_at(log->ring, log->head);
+    entry->word = word;
+    entry->end_ticks = end_ticks;
+}
+
+static inline void log_launch(struct log *log, const struct record_cuda_tally *tally,
+                              unsigned queue, uint64_t end_ticks)
+{
+    log->submitted_ticks = end_ticks;
+    if (__builtin_expect(log->head != log->stop, 1)) {
+        log_put(log, (uintptr_t)tally | queue, end_ticks);
+        __atomic_store_n(&log->head, log->head + 1, __ATOMIC_RELEASE);
+    } else if (log->lost) {
+        log_lose(log, queue);
+    } else {
+        log_launch_at_stop(log, tally, queue);
+    }
+}
+
+/* Moves `stop` on, or has the next launch ask for a replay. False if the ring is full. */
+bool log_extend(struct log *log);
+
+/* False if there is no room. */
+static inline bool log_step(struct log *log, enum step_kind kind, const void *subject,
+                            unsigned queue, uint64_t end_ticks, union log_detail detail)
+{
+    if (log->stop - log->head < 2 && !log_extend(log))
+        return false;
+    log_put(log, (uint64_t)(kind + 1) << LOG_KIND_SHIFT | (uintptr_t)subject | queue, end_ticks);
+    log_entry_at(log->ring, log->head + 1)->detail = detail;
+    __atomic_store_n(&log->head, log->head + 2, __ATOMIC_RELEASE);
+    log->step_end = log->head;
+    log->tally = NULL;
+    return true;
+}
+
+/* The tally of the latest submission; NULL if the thread has done something else since. */
+static inline struct record_cuda_tally *log_latest_tally(const struct log *log)
+{
+    if (log->lost || log->head == log->step_end)
+        return log->lost ? NULL : log->tally;
+    uint64_t word = log_entry_at(log->ring, log->head - 1)->word;
+    return (void *)(uintptr_t)(word - word % CUDA_QUEUES);
+}
+
+static inline uint32_t log_call_ns(uint64_t ns)
+{
+    return ns < UINT32_MAX ? (uint32_t)ns : UINT32_MAX;
+}
+
+/* Gives the log its ring. False if there is no memory. */
+bool log_open(struct log *log);
+
+/* After a replay: writes down what was lost, and lets the thread write again. */
+void log_resume(struct log *log, uint64_t now_ticks);
+
+/* The head of the list of all rings. */
+struct log_ring *log_rings(void);
+
+void logs_after_fork(void);
+
+#endif

@@ -1,0 +1,118 @@
+#include "cuda/timeline/shares.h"
+
+#include <string.h>
+
+#include "cuda/timeline/step.h"
+
+enum { RECENT = 4 };
+
+double forecast_ns(const struct record_cuda_tally *tally)
+{
+    const float *ns = tally->forecast.recent_ns;
+    double low = later_of(earlier_of(ns[0], ns[1]), earlier_of(ns[2], ns[3]));
+    double high = earlier_of(later_of(ns[0], ns[1]), later_of(ns[2], ns[3]));
+    return (low + high) / 2;
+}
+
+/* Relaxed: the sampler only scales a chance by it. */
+static void set_interest(struct record_cuda_tally *tally, double ns)
+{
+    float interest_ns = (float)ns;
+    __atomic_store(&tally->forecast.interest_ns, &interest_ns, __ATOMIC_RELAXED);
+}
+
+static void learn(struct record_cuda_tally *tally, double ns)
+{
+    enum { MEMORY = 256 };
+    struct record_forecast *forecast = &tally->forecast;
+    double error_ns = forecast->samples ? ns - forecast_ns(tally) : 0;
+    /* A first launch is often slow, so the second replaces it. */
+    if (forecast->samples < 2)
+        for (int i = 0; i < RECENT; i++)
+            forecast->recent_ns[i] = (float)ns;
+    memmove(forecast->recent_ns + 1, forecast->recent_ns, (RECENT - 1) * sizeof(float));
+    forecast->recent_ns[0] = (float)ns;
+    forecast->samples += forecast->samples < MEMORY;
+    forecast->variance += (float)((error_ns * error_ns - forecast->variance) / forecast->samples);
+    /* It rises at once and fades slowly, which keeps an eye on a kernel with rare long launches. */
+    set_interest(tally, later_of(ns, forecast->interest_ns * (15.0 / 16)));
+}
+
+void share_sample(struct record_cuda_tally *tally, double ns, double weight)
+{
+    struct record_samples *samples = &tally->samples;
+    if (samples->firsts == 0) {
+        samples->firsts_ns += (uint64_t)(ns + 0.5);
+        samples->firsts++;
+    } else {
+        samples->total_ns += (uint64_t)(ns + 0.5);
+        samples->squares += ns * ns;
+        samples->weighted_ns += weight * ns;
+        samples->weights += weight;
+        samples->squared_weights += weight * weight;
+        samples->count++;
+    }
+    learn(tally, ns);
+}
+
+void share_place(struct record_cuda_stretches *stretches, struct members *members,
+                 struct record_cuda_tally *tally, double ns)
+{
+    if (forecast_is_known(tally)) {
+        tally->placed.forecast++;
+        tally->placed.own.ns += ns;
+    } else {
+        tally->placed.blind += tally->placed.blind < UINT32_MAX;
+        stretches->mixed.ns += ns;
+        members->has_blind = true;
+    }
+    members->launches++;
+    members->latest = tally;
+    members->forecast_ns += ns;
+    members->variance += tally->forecast.variance;
+    if (members->count >= MAX_MEMBERS)
+        members->count = MAX_MEMBERS + 1;
+    else if (members->count == 0 || members->tallies[members->count - 1] != tally)
+        members->tallies[members->count++] = tally;
+}
+
+bool members_are_surprised(const struct members *members, double ns)
+{
+    enum { JITTER_NS = 10000, SIGMAS = 3 };
+    double beyond_ns = (ns < 0 ? -ns : ns) - JITTER_NS - members->forecast_ns / 50;
+    return beyond_ns > 0 && beyond_ns * beyond_ns > SIGMAS * SIGMAS * members->variance;
+}
+
+/* Any of the members may own it, so each gets a wider interval, and more samples. */
+static void suspect(const struct members *members, double ns, uint32_t number)
+{
+    for (uint32_t i = 0; i < members->count; i++) {
+        struct record_cuda_tally *tally = members->tallies[i];
+        if (tally->forecast.surprise == number)
+            continue;
+        tally->forecast.surprise = number;
+        tally->placed.suspect_ns += (float)ns;
+        set_interest(tally, later_of(tally->forecast.interest_ns, ns / members->count));
+    }
+}
+
+void share_close(struct members *members)
+{
+    if (members->count == 1 && !members->has_blind)
+        members->tallies[0]->placed.alone += (float)members->launches;
+    members_clear(members);
+}
+
+void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
+                    double ns, double variance, uint32_t *surprises)
+{
+    if (members->count == 1 && !members->has_blind) {
+        estimate_add(&members->tallies[0]->placed.own, ns, variance);
+        return;
+    }
+    estimate_add(&stretches->mixed, ns, variance);
+    if (members->count <= MAX_MEMBERS && members_are_surprised(members, ns)) {
+        stretches->surprise_ns += ns < 0 ? -ns : ns;
+        suspect(members, ns < 0 ? -ns : ns, ++*surprises);
+    }
+}

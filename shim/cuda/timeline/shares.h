@@ -1,0 +1,67 @@
+/* Each tally's share of the timeline: its samples, its forecast, and what stretches add. Pure. */
+#ifndef SHIM_CUDA_TIMELINE_SHARES_H
+#define SHIM_CUDA_TIMELINE_SHARES_H
+
+#include <stdbool.h>
+
+#include "record/activity.h"
+
+enum { MAX_MEMBERS = 256 };
+
+/* The tallies that have untimed launches in a stretch. */
+struct members {
+    uint32_t count; /* may pass MAX_MEMBERS; a run of launches of one tally counts once */
+    uint32_t launches;
+    bool has_blind;
+    struct record_cuda_tally *latest;
+    double forecast_ns;
+    double variance; /* of that sum */
+    struct record_cuda_tally *tallies[MAX_MEMBERS];
+};
+
+static inline void members_clear(struct members *members)
+{
+    members->count = members->launches = 0;
+    members->has_blind = false;
+    members->forecast_ns = members->variance = 0;
+}
+
+static inline bool members_are_only(const struct members *members,
+                                    const struct record_cuda_tally *tally)
+{
+    return members->count == 0 || (members->count == 1 && members->tallies[0] == tally);
+}
+
+/* Adds a term to an estimate. */
+static inline void estimate_add(struct record_estimate *estimate, double ns, double variance)
+{
+    estimate->ns += ns;
+    estimate->variance += variance;
+    estimate->squared_variances += variance * variance;
+}
+
+static inline bool forecast_is_known(const struct record_cuda_tally *tally)
+{
+    return tally->forecast.samples > 0;
+}
+
+/* The median of the latest few samples: it follows a phase or a trend, but no single outlier. */
+double forecast_ns(const struct record_cuda_tally *tally);
+
+void share_sample(struct record_cuda_tally *tally, double ns, double weight);
+
+/* An untimed launch, which is expected to take `ns`. */
+void share_place(struct record_cuda_stretches *stretches, struct members *members,
+                 struct record_cuda_tally *tally, double ns);
+
+/* Whether the members' own variation cannot explain that they took `ns` longer than forecast. */
+bool members_are_surprised(const struct members *members, double ns);
+
+/* Their stretch has ended. */
+void share_close(struct members *members);
+
+/* The members took `ns` longer than forecast. `surprises` numbers the surprises. */
+void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
+                    double ns, double variance, uint32_t *surprises);
+
+#endif

@@ -1,0 +1,71 @@
+/* A step: one thing that a thread did to a queue, as the timeline replays it. */
+#ifndef SHIM_CUDA_TIMELINE_STEP_H
+#define SHIM_CUDA_TIMELINE_STEP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "record/cuda.h"
+
+enum step_kind {
+    STEP_WORK,    /* a submission of `tally` */
+    STEP_MARK,    /* an event of the shim's own */
+    STEP_WAIT,    /* the host waited for the queue, or for all of `context` */
+    STEP_BARRIER, /* the queue waits for something that is not its own work */
+    STEP_LOSS,    /* submissions that found no room in the log */
+    STEP_FOREIGN, /* submissions outside the window, to any queues */
+    STEP_WINDOW,  /* the window has been closed for longer than it had */
+};
+
+enum step_flag {
+    STEP_TIMED = 1 << 0,     /* work that has a mark on either side */
+    STEP_CONFIRMS = 1 << 1,  /* the queue was empty when the call returned */
+    STEP_IS_SYNC = 1 << 2,   /* the host stood still for the device, within the window */
+    STEP_IS_ALONE = 1 << 3,  /* no other queue can have made the wait last */
+    STEP_IS_OPAQUE = 1 << 4, /* a barrier behind which the device may be idle */
+    STEP_IS_LOSING = 1 << 5, /* some thread is losing submissions to this queue */
+    STEP_IS_FRESH = 1 << 6,  /* a barrier that waits for all that its source holds */
+};
+
+/* Instants are on the host's clock, in ns from any fixed origin. */
+struct step {
+    uint8_t kind;  /* enum step_kind */
+    uint8_t queue; /* see driver/queues.h */
+    uint16_t flags;
+    uint32_t stack;  /* the id of the call's backtrace, or 0 */
+    double start_ns; /* of the call; the same as end_ns for a quick launch */
+    double end_ns;
+    union {
+        struct record_cuda_tally *tally;
+        struct mark *mark;
+        struct context *context;
+    };
+    union {
+        double weight;   /* of timed work: the untimed launches that it stands for */
+        double until_ns; /* a barrier lasts at least so long */
+    };
+};
+
+static inline double later_of(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double earlier_of(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/*
+ * When work reaches its queue. A kernel is taken to be submitted as its call returns. A graph or a
+ * copy can be under way for most of a long call.
+ */
+static inline double step_arrival_ns(const struct step *step)
+{
+    enum { SUBMITTING_NS = 5000 };
+    if (step->tally->kind == TALLY_KERNEL)
+        return step->end_ns;
+    return earlier_of(step->end_ns, step->start_ns + SUBMITTING_NS);
+}
+
+#endif

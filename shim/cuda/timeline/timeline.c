@@ -1,0 +1,198 @@
+#include "cuda/timeline/timeline.h"
+
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/window.h"
+#include "cuda/driver/captures.h"
+#include "cuda/timeline/lanes.h"
+#include "cuda/timeline/log.h"
+#include "cuda/timeline/marks.h"
+
+/* Instants count from this long before the first replay, so that all are positive. */
+static const double first_replay_ns = 0x1p44;
+
+bool timeline_has_marks;
+
+static struct {
+    pthread_mutex_t lock;
+    uint64_t now_ticks; /* of the latest replay; 0 before the first */
+    double now_ns;
+    uint64_t closed_ticks;
+    uint64_t reset_ticks; /* relaxed; 0 unless a reset has yet to be dealt with */
+} timeline;
+
+/* The rate is refined as the process ages, so each replay measures from its own instant. */
+static double ns_at(const struct round *round, double ns_per_tick, uint64_t ticks)
+{
+    return round->now_ns - (double)(int64_t)(round->now_ticks - ticks) * ns_per_tick;
+}
+
+static void take_closed(const struct round *round, uint64_t closed_ticks, double ns_per_tick)
+{
+    uint64_t ticks = window_ticks_between(timeline.closed_ticks, closed_ticks);
+    if (ticks || !timeline.closed_ticks)
+        timeline.closed_ticks = closed_ticks;
+    if (ticks)
+        lanes_take_closed(round, (double)ticks * ns_per_tick);
+}
+
+/* Replays the ring's steps up to `until_ticks`, and at least one. False if it must stop for good. */
+static bool replay_ring(const struct round *round, struct log_ring *ring, uint64_t until_ticks)
+{
+    double ns_per_tick = clock_ns_per_tick();
+    uint32_t tail = ring->tail;
+    bool goes_on = true;
+    do {
+        const union log_entry *entry = log_entry_at(ring, tail);
+        unsigned kind = entry->word >> LOG_KIND_SHIFT;
+        uintptr_t subject = entry->word & ((UINT64_C(1) << LOG_KIND_SHIFT) - CUDA_QUEUES);
+        struct step step = {.queue = entry->word % CUDA_QUEUES, .tally = (void *)subject};
+        step.start_ns = step.end_ns = ns_at(round, ns_per_tick, entry->end_ticks);
+        if (kind == 0) {
+            lanes_take(round, &step, CUDA_QUEUES);
+            tail++;
+            continue;
+        }
+        const union log_detail *detail = &log_entry_at(ring, tail + 1)->detail;
+        step.kind = (uint8_t)(kind - 1);
+        if (step.kind == STEP_MARK && !round->may_read) {
+            goes_on = false;
+            break;
+        }
+        if (step.kind == STEP_LOSS) {
+            lanes_take_loss(round, &step, detail->loss.queues, detail->loss.count);
+        } else if (step.kind == STEP_WINDOW) {
+            take_closed(round, detail->closed_ticks, ns_per_tick);
+        } else {
+            step.start_ns -= detail->call_ns;
+            step.stack = detail->stack;
+            step.flags = detail->flags;
+            step.weight = detail->weight;
+            lanes_take(round, &step, detail->source);
+        }
+        tail += 2;
+    } while (tail != ring->limit && log_entry_at(ring, tail)->end_ticks <= until_ticks);
+    __atomic_store_n(&ring->tail, tail, __ATOMIC_RELEASE);
+    return goes_on;
+}
+
+static uint64_t next_ticks(struct log_ring *ring)
+{
+    return log_entry_at(ring, ring->tail)->end_ticks;
+}
+
+static void replay_in_order(const struct round *round, struct log_ring *busy)
+{
+    while (busy) {
+        struct log_ring **first = &busy;
+        uint64_t until_ticks = UINT64_MAX;
+        for (struct log_ring **other = &busy->next_busy; *other; other = &(*other)->next_busy) {
+            bool is_earlier = next_ticks(*other) < next_ticks(*first);
+            uint64_t loser_ticks = next_ticks(is_earlier ? *first : *other);
+            until_ticks = loser_ticks < until_ticks ? loser_ticks : until_ticks;
+            first = is_earlier ? other : first;
+        }
+        if (!replay_ring(round, *first, until_ticks))
+            return;
+        if ((*first)->tail == (*first)->limit)
+            *first = (*first)->next_busy;
+    }
+}
+
+static void replay(struct round *round)
+{
+    /* A mark that is logged at this very moment may go unnoticed until a later replay. */
+    if (round->may_read && timeline_awaits_marks())
+        __atomic_store_n(&timeline_has_marks, false, __ATOMIC_RELAXED);
+    struct log_ring *busy = NULL;
+    for (struct log_ring *ring = log_rings(); ring; ring = ring->next) {
+        round->losing |= __atomic_load_n(&ring->log->lost_queues, __ATOMIC_RELAXED);
+        ring->limit = __atomic_load_n(&ring->log->head, __ATOMIC_ACQUIRE);
+        if (ring->limit != ring->tail) {
+            ring->next_busy = busy;
+            busy = ring;
+        }
+    }
+    round->now_ticks = clock_ticks();
+    round->now_ns = timeline.now_ticks
+                        ? timeline.now_ns + (double)(int64_t)(round->now_ticks - timeline.now_ticks) *
+                                                clock_ns_per_tick()
+                        : first_replay_ns;
+    timeline.now_ticks = round->now_ticks;
+    timeline.now_ns = round->now_ns;
+    if (__atomic_load_n(&timeline.reset_ticks, __ATOMIC_RELAXED))
+        lanes_reset(ns_at(round, clock_ns_per_tick(),
+                          __atomic_exchange_n(&timeline.reset_ticks, 0, __ATOMIC_RELAXED)));
+    if (!lanes_begin(round))
+        return;
+    replay_in_order(round, busy);
+    lanes_end(round);
+    if (lanes_are_waiting())
+        __atomic_store_n(&timeline_has_marks, true, __ATOMIC_RELAXED);
+}
+
+uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_hand, bool insists)
+{
+    if (!log_rings())
+        return 0;
+    if (insists)
+        pthread_mutex_lock(&timeline.lock);
+    else if (pthread_mutex_trylock(&timeline.lock) != 0)
+        return 0;
+    clock_refine();
+    struct round round = {.thread = thread, .in_hand = in_hand, .may_read = true};
+    CUstreamCaptureMode mode = captures_relax();
+    replay(&round);
+    captures_restore(mode);
+    uint64_t unmarked = lanes_unmarked();
+    pthread_mutex_unlock(&timeline.lock);
+    if (thread->cuda.log.ring)
+        log_resume(&thread->cuda.log, round.now_ticks);
+    return unmarked;
+}
+
+void timeline_note_mark(void)
+{
+    if (!timeline_awaits_marks())
+        __atomic_store_n(&timeline_has_marks, true, __ATOMIC_RELAXED);
+}
+
+void timeline_suspend(struct context *context)
+{
+    pthread_mutex_lock(&timeline.lock);
+    __atomic_store_n(&context->closing, context->closing + 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_resume(struct context *context, bool destroyed)
+{
+    pthread_mutex_lock(&timeline.lock);
+    __atomic_store_n(&context->generation, context->generation + destroyed, __ATOMIC_RELAXED);
+    __atomic_store_n(&context->closing, context->closing - 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_finish(void)
+{
+    if (!log_rings() || pthread_mutex_trylock(&timeline.lock) != 0)
+        return;
+    /* Lanes that wait for a mark were busy when it was last asked for, and nothing more is known. */
+    if (!lanes_are_waiting())
+        replay(&(struct round){0});
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_restart(void)
+{
+    __atomic_store_n(&timeline.reset_ticks, clock_ticks(), __ATOMIC_RELAXED);
+}
+
+void timeline_after_fork(void)
+{
+    memset(&timeline, 0, sizeof timeline);
+    timeline_has_marks = false;
+    lanes_after_fork();
+    logs_after_fork();
+    marks_after_fork();
+}

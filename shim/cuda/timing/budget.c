@@ -1,0 +1,46 @@
+#include "cuda/timing/budget.h"
+
+#include "core/clock.h"
+#include "core/window.h"
+
+#define IN_USE (UINT64_C(1) << 63)
+
+struct budget event_budget = {.ns_per_token = 625 * 1000, .capacity = 780};
+struct budget closing_budget = {.ns_per_token = 1600 * 1000, .capacity = 64};
+
+static uint64_t saved_ticks(const struct budget *budget, uint64_t empty_at, uint64_t reading,
+                            uint64_t token_ticks)
+{
+    uint64_t most = budget->capacity * token_ticks;
+    uint64_t ticks = empty_at ? window_ticks_between(empty_at, reading) : most;
+    return ticks < most ? ticks : most;
+}
+
+/* Relaxed, here and below: a budget guards no data. */
+double budget_level(struct budget *budget, uint64_t now_ticks)
+{
+    uint64_t token_ticks = clock_ticks_in(budget->ns_per_token);
+    uint64_t ticks = saved_ticks(budget, __atomic_load_n(&budget->empty_at, __ATOMIC_RELAXED),
+                                 window_reading(window_load(), now_ticks), token_ticks);
+    return (double)ticks / (double)token_ticks;
+}
+
+bool budget_take(struct budget *budget, uint64_t now_ticks, unsigned tokens, unsigned reserve)
+{
+    uint64_t token_ticks = clock_ticks_in(budget->ns_per_token);
+    uint64_t reading = window_reading(window_load(), now_ticks);
+    uint64_t empty_at = __atomic_load_n(&budget->empty_at, __ATOMIC_RELAXED), ticks;
+    do {
+        ticks = saved_ticks(budget, empty_at, reading, token_ticks);
+        if (ticks < (tokens + reserve) * token_ticks)
+            return false;
+    } while (!__atomic_compare_exchange_n(&budget->empty_at, &empty_at,
+                                          (reading - ticks + tokens * token_ticks) | IN_USE, true,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return true;
+}
+
+void budgets_after_fork(void)
+{
+    event_budget.empty_at = closing_budget.empty_at = 0;
+}

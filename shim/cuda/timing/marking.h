@@ -1,0 +1,48 @@
+/* Where the shim records its marks (timeline/marks.h), and what makes that safe. */
+#ifndef SHIM_CUDA_TIMING_MARKING_H
+#define SHIM_CUDA_TIMING_MARKING_H
+
+#include "cuda/driver/call.h"
+
+/* Whether the thread logs its steps. Gives it a log if it should have one. */
+bool marking_is_on(struct shim_thread *thread);
+
+/*
+ * Whether the program's call is about to queue work on `stream`, so that marks may go beside it.
+ * If so there is room in the log for a few steps.
+ */
+bool marking_may_begin(struct call *call, CUstream stream, struct queue queue);
+
+/* Records and logs a mark. False if the driver refuses. */
+bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue);
+
+/* The same in two steps, so that the mark can follow a submission closely and be logged after it. */
+struct recorded_mark {
+    struct mark *mark; /* NULL if the driver refused */
+    uint64_t start_ticks;
+    uint64_t end_ticks;
+};
+struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
+                                    struct context *context);
+bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue);
+
+/* Whether marking_close is worth calling. It is one test, for waits that come by the million. */
+static inline bool marking_may_close(const struct shim_thread *thread)
+{
+    const struct cuda_thread *own = &thread->cuda;
+    return own->log.submitted_ticks >= own->closing_due_ticks ||
+           own->waited_ticks >= own->closing_due_ticks;
+}
+
+/*
+ * Ends the stretches of `queues` (a bit each) with a mark, as far as the budget allows, before the
+ * host waits for them. With a `context`, only those of its queues.
+ */
+void marking_close(struct call *call, uint64_t queues, const struct context *context);
+
+/* Returns once no thread is marking a stream that the program's call did not name. */
+void marking_keep_off(void);
+
+void marking_after_fork(void);
+
+#endif

@@ -1,0 +1,95 @@
+#include "cuda/timing/plan.h"
+
+#include "base/numbers.h"
+
+enum {
+    /* A plan is drawn again at least this often, so that it follows the budget and the kernel. */
+    LONGEST_PLAN = 1024,
+    /* What is at stake in any launch, and in one of a tally that has no sample yet. */
+    LEAST_INTEREST_NS = 20000,
+    UNKNOWN_INTEREST_NS = 200000,
+    /* With this many events in hand, every launch is timed. */
+    PLENTY = 600,
+};
+
+/*
+ * One sample for each so many nanoseconds at stake. That grows steeply as the budget runs down, so
+ * the level settles where events are spent as fast as they come, whatever the program's pace.
+ */
+double plan_chance(const struct record_cuda_tally *tally, double level)
+{
+    float interest_ns;
+    __atomic_load(&tally->forecast.interest_ns, &interest_ns, __ATOMIC_RELAXED);
+    double fullness = (level > 1 ? level : 1) / PLENTY, cubed = fullness * fullness * fullness;
+    double at_stake_ns = interest_ns > 0 ? interest_ns + LEAST_INTEREST_NS : UNKNOWN_INTEREST_NS;
+    double chance = at_stake_ns / LEAST_INTEREST_NS * cubed * cubed;
+    return chance < 1 && tally->launches ? chance : 1;
+}
+
+/* Above 0 and below 1. */
+static double uniform(uint64_t *random)
+{
+    *random = *random * UINT64_C(6364136223846793005) + 1;
+    return ((double)(*random >> 12) + 0.5) * 0x1p-52;
+}
+
+/* It was drawn by an earlier chance. If that has fallen since, a second draw makes up for it. */
+double plan_decide(const struct record_cuda_tally *tally, double chance, uint64_t *random)
+{
+    double drawn = tally->launches ? tally->plan.chance : 1;
+    if (drawn <= chance)
+        return drawn;
+    return uniform(random) * drawn < chance ? chance : 0;
+}
+
+/* The wait for the next sample is geometric: it cannot lock step with a loop, and may be cut. */
+void plan_draw(struct record_cuda_tally *tally, double chance, uint64_t *random)
+{
+    double passed = 0;
+    if (chance < 1)
+        passed = chance > 0x1p-40 ? logarithm(uniform(random)) / logarithm(1 - chance) : 0x1p40;
+    bool is_near = passed < LONGEST_PLAN;
+    tally->plan.chance = is_near ? (float)chance : 0;
+    tally->plan.next = (uint32_t)tally->launches + 1 + (is_near ? (uint32_t)passed : LONGEST_PLAN);
+}
+
+/* A loop pauses after the same launch each time. A pause far shorter than its own is a stray. */
+bool plan_note_pause(struct record_cuda_tally *tally, double ns)
+{
+    struct record_plan *plan = &tally->plan;
+    if (ns < plan->pause_ns / 2) {
+        plan->pause_ns *= 0.9F;
+        return false;
+    }
+    uint32_t period = (uint32_t)tally->launches - plan->paused_at;
+    if (period != plan->periods[0]) {
+        plan->periods[1] = plan->periods[0];
+        plan->periods[0] = period <= UINT16_MAX ? (uint16_t)period : 0;
+    }
+    plan->paused_at = (uint32_t)tally->launches;
+    plan->pause_ns = (float)ns;
+    return true;
+}
+
+/* Negative if that launch has passed. */
+static int64_t launches_before_pause(const struct record_cuda_tally *tally, int which)
+{
+    uint32_t since = (uint32_t)tally->launches - tally->plan.paused_at;
+    return (int64_t)tally->plan.periods[which] - since - 1;
+}
+
+bool plan_expects_pause(const struct record_cuda_tally *tally)
+{
+    return launches_before_pause(tally, 0) == 0 || launches_before_pause(tally, 1) == 0;
+}
+
+int32_t plan_countdown(const struct record_cuda_tally *tally)
+{
+    int32_t count =
+        plan_is_due(tally) ? 0 : (int32_t)(tally->plan.next - (uint32_t)tally->launches - 1);
+    for (int i = 0; i < 2; i++) {
+        int64_t before = launches_before_pause(tally, i);
+        count = before >= 0 && before < count ? (int32_t)before : count;
+    }
+    return count;
+}

@@ -1,0 +1,226 @@
+#include "cuda/timing/submissions.h"
+
+#include "core/window.h"
+#include "cuda/driver/connections.h"
+#include "cuda/driver/pass.h"
+#include "cuda/timeline/lanes.h"
+#include "cuda/timeline/timeline.h"
+#include "cuda/timing/budget.h"
+#include "cuda/timing/marking.h"
+#include "cuda/timing/plan.h"
+#include "cuda/timing/tallies.h"
+#include "record/activity.h"
+#include "record/options.h"
+#include "stacks/stacks.h"
+
+enum {
+    /* Events that samples leave for a tally's first launch, and that those leave for stretches. */
+    SAMPLE_RESERVE = 32,
+    FIRST_RESERVE = 16,
+    /* A mark on an empty queue aligns the clocks. One after a pause, this often, keeps them so. */
+    ANCHOR_NS = 10 * 1000 * 1000,
+    /* Two marks in a row, once in so many, ask again whether events see idle time. */
+    PROBE_MARKS = 256,
+    /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
+    FIRST_SITES = 64,
+    REPLAY_NS = 1000 * 1000,
+};
+
+static CUstream stream_of(const struct call *call)
+{
+    return stream_meant(call->stream, call->per_thread);
+}
+
+/* Outside the window. The stretches are closed first, or they would measure this work too. */
+static void pass_by(struct call *call)
+{
+    struct cuda_thread *own = &call->thread->cuda;
+    uint64_t opening = window_openings() + 1;
+    lanes_note_unseen_work(true);
+    if (own->passed_by == opening || !log_rings() || !marking_is_on(call->thread))
+        return;
+    marking_close(call, UINT64_MAX, NULL);
+    if (!log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
+        return;
+    own->passed_by = opening;
+    own->marked_queues = own->log.patience_ticks = 0;
+}
+
+static void note_window(struct cuda_thread *own, uint64_t now_ticks)
+{
+    uint64_t closed_ticks = window_load() & WINDOW_TICKS_MASK;
+    if (closed_ticks != own->closed_ticks && window_is_open() &&
+        log_step(&own->log, STEP_WINDOW, NULL, 0, now_ticks,
+                 (union log_detail){.closed_ticks = closed_ticks}))
+        own->closed_ticks = closed_ticks;
+}
+
+/* The next time, the work before this pause gets a mark behind it, and its site is taken. */
+static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
+{
+    enum { MOST_WAIT_SITES = 64 };
+    struct record_cuda_tally *tally = log_latest_tally(&own->log);
+    if (own->waited_ticks > own->log.submitted_ticks) {
+        uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS * 8;
+        if (sites > own->wait_sites)
+            own->wait_sites = sites < MOST_WAIT_SITES ? (uint32_t)sites : MOST_WAIT_SITES;
+        return;
+    }
+    if (!tally || !plan_note_pause(tally, (double)ns))
+        return;
+    uint32_t index = tally->plan.slot;
+    if (index && index <= own->slots.count && own->slots.all[index].tally == tally)
+        own->slots.all[index].countdown = 0;
+}
+
+static bool draw_sample(struct call *call, uint64_t now_ticks)
+{
+    struct launching *launch = &call->launch;
+    uint64_t *random = &call->thread->cuda.random;
+    if (account_device_time() == DEVICE_TIME_ALL)
+        return true;
+    if (!plan_is_due(launch->tally))
+        return false;
+    *random = *random ? *random : now_ticks;
+    launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
+    double chance = plan_decide(launch->tally, launch->chance, random);
+    unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
+    if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))
+        return false;
+    launch->weight = (float)(1 / chance - 1);
+    return true;
+}
+
+bool submission_plan(struct call *call)
+{
+    struct launching *launch = &call->launch;
+    struct cuda_thread *own = &call->thread->cuda;
+    if (!launch->tally && !call->counts)
+        pass_by(call);
+    if (!launch->tally || !marking_is_on(call->thread))
+        return false;
+    launch->is_logged = true;
+    uint64_t now_ticks = clock_ticks();
+    uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
+    if (away_ns >= GAP_LONG_NS)
+        learn_pause(own, now_ticks, away_ns);
+    note_window(own, now_ticks);
+
+    launch->pauses = plan_expects_pause(launch->tally);
+    launch->takes_site = away_ns >= GAP_LONG_NS || launch->pauses || own->submissions < FIRST_SITES;
+    own->submissions += own->submissions < FIRST_SITES;
+    if (launch->tally->kind >= TALLY_COPY && copy_connections_are_few()) {
+        launch->pauses = false;
+        return false;
+    }
+    launch->is_timed = draw_sample(call, now_ticks);
+    launch->opens = !(own->marked_queues >> launch->queue.index & 1) ||
+                    (away_ns >= GAP_LONG_NS &&
+                     clock_elapsed_ns(own->anchor_ticks, now_ticks) >= ANCHOR_NS);
+    if (launch->opens) {
+        own->marked_queues |= UINT64_C(1) << launch->queue.index;
+        own->anchor_ticks = now_ticks;
+        launch->opens = launch->is_timed || budget_take(&event_budget, now_ticks, 1, 0);
+    }
+    launch->pauses = launch->pauses && !launch->is_timed &&
+                     budget_take(&closing_budget, now_ticks, 1, 0) &&
+                     budget_take(&event_budget, now_ticks, 1, 0);
+    return launch->is_timed;
+}
+
+static bool probes(struct cuda_thread *own)
+{
+    if (own->marks_logged < own->probe_at)
+        return false;
+    own->probe_at = own->marks_logged + PROBE_MARKS;
+    return (own->marks_logged == 0 || lanes_miss_idle_time()) &&
+           budget_take(&event_budget, clock_ticks(), 1, 0);
+}
+
+void submission_mark(struct call *call)
+{
+    struct launching *launch = &call->launch;
+    struct shim_thread *thread = call->thread;
+    if (!launch->is_timed && !launch->opens && !launch->pauses)
+        return;
+    bool is_good = marking_may_begin(call, stream_of(call), launch->queue);
+    if (is_good && (launch->is_timed || launch->opens))
+        is_good = (!probes(&thread->cuda) || marking_put(thread, stream_of(call), launch->queue)) &&
+                  marking_put(thread, stream_of(call), launch->queue);
+    launch->is_timed &= is_good;
+    launch->pauses &= is_good;
+}
+
+void submission_log(struct call *call, bool is_done)
+{
+    const struct launching *launch = &call->launch;
+    struct shim_thread *thread = call->thread;
+    struct log *log = &thread->cuda.log;
+    if (!launch->is_logged)
+        return;
+    /* A mark behind a blocking copy would leave the queue busy where the program knows it empty. */
+    struct recorded_mark mark = {0};
+    if ((launch->is_timed || launch->pauses) && !is_done)
+        mark = marking_record(thread, stream_of(call), launch->queue.context);
+
+    bool is_dear_copy = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
+    const struct record_stack *site =
+        launch->takes_site || is_dear_copy ? stack_take(thread, STACK_GAP) : NULL;
+    union log_detail detail = {
+        .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),
+        .stack = site ? site->id : 0,
+        .weight = launch->weight,
+        .flags = is_done                         ? STEP_CONFIRMS | STEP_IS_SYNC
+                 : launch->is_timed && mark.mark ? STEP_TIMED
+                                                 : 0,
+    };
+    log->submitted_ticks = call->end_ticks;
+    if (!log_step(log, STEP_WORK, launch->tally, launch->queue.index, call->end_ticks, detail))
+        log_lose(log, launch->queue.index);
+    if (mark.mark)
+        marking_log(thread, mark, launch->queue.index);
+    log->tally = is_done ? NULL : launch->tally;
+}
+
+void submission_end(struct call *call)
+{
+    struct launching *launch = &call->launch;
+    struct cuda_thread *own = &call->thread->cuda;
+    if (!launch->is_logged)
+        return;
+    if (launch->chance > 0)
+        plan_draw(launch->tally, launch->chance, &own->random);
+    bool is_asked = own->log.patience_ticks == 0;
+    uint64_t since_ns = clock_elapsed_ns(own->log.replayed_ticks, call->end_ticks);
+    if (since_ns >= REPLAY_NS || (is_asked && log_room(&own->log) <= LOG_ENTRIES / 2)) {
+        timeline_replay(call->thread, NULL, log_room(&own->log) < LOG_ENTRIES / 4);
+        own->log.submitted_ticks = clock_ticks();
+    }
+    if (is_asked)
+        own->log.patience_ticks = clock_ticks_in(GAP_LONG_NS);
+}
+
+void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, bool may_wait)
+{
+    struct shim_thread *thread = call->thread;
+    if (call->captured || account_device_time() == DEVICE_TIME_OFF)
+        return;
+    if (call->counts) {
+        unsigned size_class = bytes ? 64 - (unsigned)__builtin_clzll(bytes) : 0;
+        call->launch.tally = tally_get(thread, account_call_name(call->id), kind, size_class % 64);
+        call->launch.queue = queue_for(thread, stream_of(call));
+    }
+    if (may_wait && call->counts && marking_may_close(thread))
+        marking_close(call, UINT64_C(1) << call->launch.queue.index, NULL);
+    submission_plan(call);
+    submission_mark(call);
+}
+
+void transfer_done(struct call *call, bool is_done)
+{
+    if (!call->launch.is_logged)
+        return;
+    submission_log(call, is_done);
+    call->launch.tally->launches++;
+    submission_end(call);
+}
