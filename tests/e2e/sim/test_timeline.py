@@ -133,6 +133,27 @@ def test_a_script_gives_each_launch_its_time(run):
     assert [launch.ns for launch in launches] == [10_000, 11_000, 12_000, 1000, 5, 5]
 
 
+def test_a_seed_decides_what_a_script_draws(run):
+    def times(seed):
+        script = f"seed {seed}; repeat 400 {{ one-in 4 {{ launch-for a 1us..1002 2 }} }}"
+        return [launch.ns for launch in run.bare(workload(script)).truth.select("launch")]
+
+    first = times(1)
+    assert first == times(1) != times(2)
+    assert (set(first), 150 < len(first) < 250) == ({1000, 1001, 1002}, True)
+    assert first[::2] != first[1::2]
+
+
+def test_threads_share_numbered_streams_and_one_stream_can_follow_another(run):
+    script = """
+        threads 2 { stream 7; launch-for a 20ms }; stream 0; after 7; launch-for a 5ms; sync
+    """
+    truth = run.bare(workload(script)).truth
+    first, second, third = (launch.stream for launch in truth.select("launch"))
+    assert first == second != third
+    assert (truth.activity().busy_ns, len(truth.select("untimed_event"))) == (45 * MS, 1)
+
+
 def test_busy_and_idle_time_survive_sigkill(run):
     script = "launch-for a 2ms; sync; sleep 20ms; launch-for a 3ms; memset 500000; sync; kill 9"
     activity = run.bare(workload(script), status=-signal.SIGKILL).truth.activity()

@@ -60,6 +60,8 @@ static CUresult record(CUevent event, CUstream stream, unsigned flags)
     TRY(stream_open(stream, &stream));
     if (event->context != stream->context && event->context != stream->context->primary)
         return call_violates("event_of_another_context", CUDA_ERROR_INVALID_HANDLE);
+    if (event->flags & CU_EVENT_DISABLE_TIMING)
+        log_line("untimed_event");
     if (!stream->capture || flags & CU_EVENT_RECORD_EXTERNAL)
         return work_submit(stream, &(struct work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
     log_line("captured_event");

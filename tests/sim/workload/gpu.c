@@ -1,11 +1,11 @@
-/* The statements that call the driver. */
+/* The statements for kernels, graphs, streams and contexts. */
 #include <pthread.h>
 #include <search.h>
 
+#include "gpu.h"
 #include "ptx.h"
-#include "workload.h"
 
-enum { DEFAULT_KERNEL_NS = 1000 };
+enum { DEFAULT_KERNEL_NS = 1000, DEVICES = 8, NUMBERED_STREAMS = 256 };
 
 struct kernel {
     char *name;
@@ -14,42 +14,24 @@ struct kernel {
     CUfunction function;
 };
 
-struct buffer {
-    CUdeviceptr address;
-    size_t bytes;
-};
-
-struct block {
-    CUdeviceptr address;
-    struct block *older;
-};
-
 struct driver driver;
+_Thread_local struct state own;
 
 /* The durations that `kernel` statements gave, for the threads that load a kernel later. */
 static pthread_mutex_t durations_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *durations;
 
-/* What a thread has in its current context. */
-static _Thread_local struct state {
-    CUdevice device;
-    CUcontext context;
-    CUstream stream;
-    CUevent event;
-    CUgraphExec graph;
-    void *kernels, *kernels_with_argument;
-    struct block *blocks;
-    struct buffer on_device, pinned, pageable;
-} own;
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
+static CUstream numbered_streams[DEVICES][NUMBERED_STREAMS];
 
-static CUresult check(CUresult result, const char *call)
+CUresult check(CUresult result, const char *call)
 {
     if (result && !may_fail)
         script_fail("%s gave %d", call, result);
     return result;
 }
 
-static void enter(void)
+void enter(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (own.context)
@@ -59,8 +41,6 @@ static void enter(void)
     check(driver.cuDevicePrimaryCtxRetain(&own.context, own.device), "cuDevicePrimaryCtxRetain");
     check(driver.cuCtxSetCurrent(own.context), "cuCtxSetCurrent");
 }
-
-#define CALL(name, ...) (enter(), check(driver.name(__VA_ARGS__), #name))
 
 static int compare_names(const void *a, const void *b)
 {
@@ -117,9 +97,10 @@ static void launch_for(char **arguments, const struct statement *body)
 {
     struct kernel *kernel = find_or_add(&own.kernels_with_argument, arguments[0]);
     CUfunction function = kernel->function ?: load_ptx(kernel, ptx_with_argument(kernel->name));
-    uint64_t ns = script_number(arguments[1], 0);
-    for (uint64_t left = script_number(arguments[2], 1); left; left--)
+    for (uint64_t left = script_number(arguments[2], 1); left; left--) {
+        uint64_t ns = script_number(arguments[1], 0);
         CALL(cuLaunchKernel, function, 1, 1, 1, 32, 1, 1, 0, own.stream, (void *[]){&ns}, NULL);
+    }
 }
 
 static void unload_one(void *loaded)
@@ -148,11 +129,16 @@ static void stream_sync(char **arguments, const struct statement *body)
     CALL(cuStreamSynchronize, own.stream);
 }
 
-static void event_sync(char **arguments, const struct statement *body)
+static void record_on(CUstream stream)
 {
     if (!own.event)
         CALL(cuEventCreate, &own.event, CU_EVENT_DISABLE_TIMING);
-    CALL(cuEventRecord, own.event, own.stream);
+    CALL(cuEventRecord, own.event, stream);
+}
+
+static void event_sync(char **arguments, const struct statement *body)
+{
+    record_on(own.stream);
     CALL(cuEventSynchronize, own.event);
 }
 
@@ -165,106 +151,45 @@ static void spin(char **arguments, const struct statement *body)
     check(result, "cuStreamQuery");
 }
 
-static void new_stream(char **arguments, const struct statement *body)
+static void new_stream(CUstream *stream)
 {
-    CALL(cuStreamCreate, &own.stream, CU_STREAM_NON_BLOCKING);
+    CALL(cuStreamCreate, stream, CU_STREAM_NON_BLOCKING);
 }
 
-static bool has(char **arguments, const char *word)
+static CUstream numbered_stream(const char *word)
 {
-    while (*arguments && strcmp(*arguments, word) != 0)
-        arguments++;
-    return *arguments;
+    uint64_t number = script_number(word, 0);
+    if (number >= NUMBERED_STREAMS)
+        script_fail("there is no stream %s", word);
+    enter();
+    pthread_mutex_lock(&streams_lock);
+    CUstream *place = &numbered_streams[own.device][number];
+    if (!*place)
+        new_stream(place);
+    CUstream stream = *place;
+    pthread_mutex_unlock(&streams_lock);
+    return stream;
 }
 
-static CUdeviceptr device_buffer(size_t bytes)
+static void choose_stream(char **arguments, const struct statement *body)
 {
-    if (own.on_device.bytes < bytes && !CALL(cuMemAlloc, &own.on_device.address, bytes))
-        own.on_device.bytes = bytes;
-    return own.on_device.address;
-}
-
-static void *host_buffer(size_t bytes, bool pinned)
-{
-    struct buffer *buffer = pinned ? &own.pinned : &own.pageable;
-    if (buffer->bytes < bytes) {
-        void *start = NULL;
-        if (pinned)
-            CALL(cuMemAllocHost, &start, bytes);
-        else
-            start = calloc(bytes, 1);
-        *buffer = (struct buffer){(CUdeviceptr)start, bytes};
-    }
-    return (void *)buffer->address;
-}
-
-static void upload(char **arguments, const struct statement *body)
-{
-    size_t bytes = script_number(arguments[0], 0);
-    CUdeviceptr to = device_buffer(bytes);
-    void *from = host_buffer(bytes, has(arguments, "pinned"));
-    if (has(arguments, "async"))
-        CALL(cuMemcpyHtoDAsync, to, from, bytes, own.stream);
+    if (arguments[0])
+        own.stream = numbered_stream(arguments[0]);
     else
-        CALL(cuMemcpyHtoD, to, from, bytes);
+        new_stream(&own.stream);
 }
 
-static void download(char **arguments, const struct statement *body)
+static void after(char **arguments, const struct statement *body)
 {
-    size_t bytes = script_number(arguments[0], 0);
-    CUdeviceptr from = device_buffer(bytes);
-    void *to = host_buffer(bytes, has(arguments, "pinned"));
-    if (has(arguments, "async"))
-        CALL(cuMemcpyDtoHAsync, to, from, bytes, own.stream);
-    else
-        CALL(cuMemcpyDtoH, to, from, bytes);
-}
-
-static void copy_on_device(char **arguments, const struct statement *body)
-{
-    size_t bytes = script_number(arguments[0], 0);
-    CUdeviceptr buffer = device_buffer(bytes);
-    if (has(arguments, "async"))
-        CALL(cuMemcpyDtoDAsync, buffer, buffer, bytes, own.stream);
-    else
-        CALL(cuMemcpyDtoD, buffer, buffer, bytes);
-}
-
-static void fill(char **arguments, const struct statement *body)
-{
-    size_t bytes = script_number(arguments[0], 0);
-    CUdeviceptr buffer = device_buffer(bytes);
-    CALL(cuMemsetD8Async, buffer, 0, bytes, own.stream);
-}
-
-static void allocate(char **arguments, const struct statement *body)
-{
-    struct block block = {.older = own.blocks};
-    if (!CALL(cuMemAlloc, &block.address, script_number(arguments[0], 0)))
-        own.blocks = memcpy(malloc(sizeof block), &block, sizeof block);
-}
-
-static void free_latest(char **arguments, const struct statement *body)
-{
-    struct block *block = own.blocks;
-    if (!block)
-        script_fail("there is nothing to free");
-    CALL(cuMemFree, block->address);
-    own.blocks = block->older;
-    free(block);
-}
-
-static void memory_info(char **arguments, const struct statement *body)
-{
-    size_t free_bytes, total_bytes;
-    CALL(cuMemGetInfo, &free_bytes, &total_bytes);
+    record_on(numbered_stream(arguments[0]));
+    CALL(cuStreamWaitEvent, own.stream, own.event, 0);
 }
 
 static void capture(char **arguments, const struct statement *body)
 {
     CUgraph graph;
     if (!own.stream)
-        new_stream(arguments, body);
+        new_stream(&own.stream);
     CALL(cuStreamBeginCapture, own.stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
     script_run(body);
     if (CALL(cuStreamEndCapture, own.stream, &graph))
@@ -289,6 +214,9 @@ static void reset(char **arguments, const struct statement *body)
 {
     CALL(cuDevicePrimaryCtxReset, own.device);
     own = (struct state){.device = own.device};
+    pthread_mutex_lock(&streams_lock);
+    memset(numbered_streams[own.device], 0, sizeof *numbered_streams);
+    pthread_mutex_unlock(&streams_lock);
 }
 
 static void profiler_start(char **arguments, const struct statement *body)
@@ -312,14 +240,8 @@ const struct verb gpu_verbs[] = {
     {"stream-sync", 0, stream_sync},
     {"event-sync", 0, event_sync},
     {"spin", 0, spin},
-    {"stream", 0, new_stream},
-    {"h2d", 1, upload},
-    {"d2h", 1, download},
-    {"d2d", 1, copy_on_device},
-    {"memset", 1, fill},
-    {"alloc", 1, allocate},
-    {"free", 0, free_latest},
-    {"meminfo", 0, memory_info},
+    {"stream", 0, choose_stream},
+    {"after", 1, after},
     {"capture", 0, capture},
     {"replay", 0, replay},
     {"device", 1, choose_device},

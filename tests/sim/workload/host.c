@@ -113,10 +113,23 @@ static void repeat(char **arguments, const struct statement *body)
     repeat_number = outer;
 }
 
+static void seed(char **arguments, const struct statement *body)
+{
+    random_state = script_number(arguments[0], 0);
+}
+
+static void one_in(char **arguments, const struct statement *body)
+{
+    uint64_t odds = script_number(arguments[0], 0);
+    if (odds && script_random() % odds == 0)
+        script_run(body);
+}
+
 struct worker {
     pthread_t thread;
     long number;
     long repeat_number;
+    uint64_t seed;
     const struct statement *body;
 };
 
@@ -125,6 +138,7 @@ static void *work(void *argument)
     const struct worker *worker = argument;
     thread_number = worker->number;
     repeat_number = worker->repeat_number;
+    random_state = worker->seed;
     script_run(worker->body);
     return NULL;
 }
@@ -134,7 +148,8 @@ static void threads(char **arguments, const struct statement *body)
     long count = (long)script_number(arguments[0], 0);
     struct worker *workers = calloc((size_t)count, sizeof *workers);
     for (long i = 0; i < count; i++) {
-        workers[i] = (struct worker){.number = i, .repeat_number = repeat_number, .body = body};
+        workers[i] = (struct worker){
+            .number = i, .repeat_number = repeat_number, .seed = script_random(), .body = body};
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
             script_fail("no more threads can be started");
     }
@@ -199,6 +214,8 @@ const struct verb host_verbs[] = {
     {"pause", 0, await_line},
     {"hang", 0, hang},
     {"repeat", 1, repeat},
+    {"seed", 1, seed},
+    {"one-in", 1, one_in},
     {"threads", 1, threads},
     {"fork", 1, fork_children},
     {"wait", 0, await_children},

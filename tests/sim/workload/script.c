@@ -8,6 +8,7 @@
 
 _Thread_local long repeat_number, thread_number;
 _Thread_local bool may_fail;
+_Thread_local uint64_t random_state;
 
 void script_fail(const char *format, ...)
 {
@@ -20,21 +21,41 @@ void script_fail(const char *format, ...)
     exit(99);
 }
 
-uint64_t script_number(const char *word, uint64_t fallback)
+uint64_t script_random(void)
+{
+    /* A Weyl sequence, scrambled so that neighbouring seeds have nothing in common. */
+    uint64_t bits = random_state += 0x9e3779b97f4a7c15;
+    for (int round = 0; round < 3; round++)
+        bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+    return bits ^ bits >> 32;
+}
+
+static uint64_t quantity(const char *word)
 {
     static const struct {
         const char *suffix;
         double factor;
     } units[] = {{"", 1},    {"ns", 1},      {"us", 1e3},    {"ms", 1e6},
                  {"s", 1e9}, {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30}};
-    if (!word)
-        return fallback;
     char *suffix;
     double number = strtod(word, &suffix);
     for (size_t i = 0; suffix != word && i < sizeof units / sizeof *units; i++)
         if (!strcmp(suffix, units[i].suffix))
             return (uint64_t)(number * units[i].factor + 0.001);
     script_fail("'%s' is not a number", word);
+}
+
+uint64_t script_number(const char *word, uint64_t fallback)
+{
+    if (!word)
+        return fallback;
+    const char *dots = strstr(word, "..");
+    if (!dots)
+        return quantity(word);
+    uint64_t low = quantity(strndupa(word, (size_t)(dots - word))), high = quantity(dots + 2);
+    if (high < low)
+        script_fail("'%s' is an empty range", word);
+    return low + script_random() % (high - low + 1);
 }
 
 /* Reads statements up to a closing brace or the end of the text. */
@@ -96,7 +117,7 @@ static void run_statement(const struct statement *statement)
     may_fail = statement->count > 1 && !strcmp(statement->words[0], "try");
     char *const *words = statement->words + may_fail;
     int count = statement->count - may_fail - 1;
-    const struct verb *verb = find_verb(gpu_verbs, *words) ?: find_verb(host_verbs, *words);
+    const struct verb *verb = find_verb(gpu_verbs, *words) ?: find_verb(memory_verbs, *words) ?: find_verb(host_verbs, *words);
     if (!verb || count < verb->least_arguments)
         script_fail("'%s' is no statement, or lacks an argument", *words);
     char *arguments[MAX_WORDS] = {0};

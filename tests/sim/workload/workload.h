@@ -22,14 +22,16 @@ struct verb {
     void (*run)(char **arguments, const struct statement *body);
 };
 
-extern const struct verb gpu_verbs[], host_verbs[];
+extern const struct verb gpu_verbs[], memory_verbs[], host_verbs[];
 extern _Thread_local long repeat_number, thread_number;
 extern _Thread_local bool may_fail;
+extern _Thread_local uint64_t random_state;
 
 int script_main(const char *script);
 void script_run(const struct statement *first);
-/* A number with a unit of time or size, or `fallback` if there is no word. */
+/* A number with a unit of time or size, one drawn from LOW..HIGH, or `fallback` for no word. */
 uint64_t script_number(const char *word, uint64_t fallback);
+uint64_t script_random(void);
 __attribute__((noreturn, format(printf, 1, 2))) void script_fail(const char *format, ...);
 
 /* Their header is not among those of NVIDIA's runtime wheel. */
@@ -50,6 +52,7 @@ CUresult cuProfilerStop(void);
     X(cuStreamCreate)                                                                              \
     X(cuStreamSynchronize)                                                                         \
     X(cuStreamQuery)                                                                               \
+    X(cuStreamWaitEvent)                                                                           \
     X(cuEventCreate)                                                                               \
     X(cuEventRecord)                                                                               \
     X(cuEventSynchronize)                                                                          \
