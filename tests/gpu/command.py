@@ -20,7 +20,10 @@ def verdicts_in(folder):
 
 
 def rehearse(run, checks, clock="instant", status=77, **env):
+    """A `status` of None allows for wrong figures, which the real clock can give by chance."""
     command = [GPU_CHECK, "--rehearse", "--out", "out", "--only", checks]
     result = run.bare(command, env={"SIMCUDA_CLOCK": clock, **env}, status=None, timeout=280)
-    assert result.returncode == status, result.stdout + result.stderr
+    assert result.returncode in ((1, 77) if status is None else (status,)), (
+        result.stdout + result.stderr
+    )
     return results_in(run.path / "out")

@@ -76,6 +76,7 @@ def test_the_witness_writes_what_cupti_tells_it(run, wheels):
     assert (told.replays, told.graph_ns) == ({"node": 2}, 300)
     assert (told.copied_bytes, told.memset_bytes) == ({"d2h": [4096]}, [64])
     assert (told.calls["sync"], told.calls["graph"], told.peak_bytes) == (3, 2, 3521)
+    assert told.timelines() == {0: (5000, 550, 50), 1: (10, 10, 0)}
     with pytest.raises(BadAccount, match="1 records were dropped"):
         account(DROP=1)
 
@@ -125,7 +126,7 @@ def test_compile_only_builds_everything_without_jansson_or_criterion(run):
 
     from_another_machine(built)
     env |= dict.fromkeys(("CC", "CXX", "CUDACXX", "MESON"), "no-tool")
-    assert run.bare([GPU_CHECK, "--compile-only"], env=env).stderr.count("built beforehand") == 8
+    assert run.bare([GPU_CHECK, "--compile-only"], env=env).stderr.count("built beforehand") == 9
     (built / "cublas").unlink()
     assert (
         "cublas was not built" in run.bare([GPU_CHECK, "--compile-only"], env=env, status=2).stderr

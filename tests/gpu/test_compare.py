@@ -46,6 +46,7 @@ def test_equal_accounts_agree_on_every_figure(accounts):
         "memsets: bytes": 64,
         "device ns of long": 300_000_000,
         "graph ns": 10_000_000,
+        "total device ns": 310_040_000,
     }.items()
     assert compare.compare_runs(Account(accounts[0]), accounts[1]) == []
 
@@ -81,6 +82,56 @@ def test_a_wrong_time_of_graphs(accounts):
     text, profile = accounts
     profile["totals"]["graph_device_ns"] *= 1.1
     assert wrong(text, profile) == ["graph ns"]
+
+
+def test_a_wrong_total(accounts):
+    text, profile = accounts
+    profile["totals"]["device_ns"] *= 1.1
+    assert wrong(text, profile) == ["total device ns"]
+
+
+# On device 2, two streams overlap and a graph has a gap: 400 ns of 1,000 count as busy.
+BUSY = "busy 1000 1200 0 2\nbusy 1100 1300 0 2\nbusy 1900 1920 7 2\nbusy 1950 2000 7 2\nend"
+
+
+def activity_rows(*devices):
+    keys = ("device", "span_ns", "busy_ns", "error_ns")
+    found = [dict(zip(keys, each, strict=True), idle_ns=each[1] - each[2]) for each in devices]
+    profile = {"processes": [{"activity": {"devices": found} if found else None}]}
+    return list(compare.compare_activity(Account(BUSY), profile))
+
+
+def test_busy_time_is_the_union_of_a_devices_work():
+    assert [(row.what, row.truth, row.verdict) for row in activity_rows((2, 1000, 400, 0))] == [
+        ("busy ns of device 2", 400, "ok"),
+        ("idle % of device 2", 60, "ok"),
+        ("idle ns in graphs of device 2", 30, "measured"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("span_ns", "busy_ns", "error_ns", "verdicts"),
+    [
+        (1000, 425, 20, ["ok", "ok"]),
+        (1000, 425, 5, ["WRONG", "ok"]),
+        (1000, 375, None, ["WRONG", "ok"]),
+        (1000, 300, 50, ["WRONG", "WRONG"]),
+        (1000, 500, 200, ["ok", "not judged"]),
+        (500, 400, 0, ["ok", "WRONG"]),
+    ],
+)
+def test_busy_time_answers_to_its_stated_error_which_makes_no_idle_share_ok(
+    span_ns, busy_ns, error_ns, verdicts
+):
+    assert [row.verdict for row in activity_rows((2, span_ns, busy_ns, error_ns))[:2]] == verdicts
+
+
+def test_a_device_that_only_one_side_saw_is_wrong():
+    assert marked("WRONG", activity_rows()) == ["busy ns of device 2"]
+    assert marked("WRONG", activity_rows((0, 1000, 400, 0))) == [
+        "busy ns of device 2",
+        "busy ns of device 0",
+    ]
 
 
 @pytest.mark.parametrize(

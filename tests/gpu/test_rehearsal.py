@@ -10,6 +10,8 @@ from gpu.command import rehearse
 
 from harness import ROOT
 
+MS = 1_000_000
+
 
 def test_the_drivers_programs_agree_and_the_report_cannot_pass_for_a_gpus(run):
     results = rehearse(run, "driver,nvtx,short-kernels,waiting*,overhead-launches,cupy")
@@ -36,15 +38,27 @@ def test_the_runtimes_programs_agree(run):
     assert [entry["verdict"] for entry in results.values()] == ["ok"] * 4
 
 
+def test_busy_time_is_compared_on_the_real_clock(run):
+    """How close gpuprof comes depends on the machine's load; the accuracy benchmark judges that."""
+    results = rehearse(run, "gpu-bound,starved,launch-bound", status=None)
+    rows = {name: {row["what"]: row for row in each["rows"]} for name, each in results.items()}
+    busy = {name: each["busy ns of device 0"] for name, each in rows.items()}
+    assert (busy["gpu-bound"]["truth"], busy["launch-bound"]["truth"]) == (200 * MS, 10 * MS)
+    assert 75 * MS < busy["starved"]["truth"] < 81 * MS
+    assert all(row["figure"] is not None for row in busy.values())
+    assert rows["starved"]["idle % of device 0"]["truth"] > 50
+
+
 def test_another_tenants_time_in_gpuprofs_figures_is_caught(run):
     results = rehearse(run, "nvtx", status=1, SIMCUDA_TENANT_NS=50_000)
-    assert results["nvtx"]["why"] == "device ns of ranged_500us"
+    assert results["nvtx"]["why"] == "device ns of ranged_500us, and 1 more"
 
 
 def test_calibration_finds_what_the_driver_was_set_to(run):
     """A slow machine only adds to the host's times, so these are judged from below."""
     settings = {"LAUNCH_NS": 60_000, "RECORD_NS": 30_000, "LATENCY_NS": 900_000, "QUEUE": 137}
     env = {f"SIMCUDA_{name}": value for name, value in settings.items()}
+    env["SIMCUDA_DRIFT_PPM"] = 3000
     entry = rehearse(run, "calibration", clock="real", **env)["calibration"]
     assert entry["verdict"] == "measured"
     measured = {key: row["figure"] for (key, *_), row in zip(figures(), entry["rows"], strict=True)}
@@ -53,6 +67,10 @@ def test_calibration_finds_what_the_driver_was_set_to(run):
     assert measured["record_host_ns"] >= 30_000
     assert measured["latency_ns"] >= 450_000
     assert min(measured[key] for key in measured if key.startswith("idle_pair")) >= 59_000
+    assert (measured["empty_pair_ns/idle"] >= 30_000, measured["empty_pair_ns/busy"]) == (True, 0)
+    # Its work is submitted at the very end of the call.
+    assert abs(measured["after_submission_ns"]) < 30_000
+    assert 1500 < measured["drift_ppm"] < 4500
 
 
 def test_the_assumed_values_are_the_simulators_defaults():

@@ -155,6 +155,7 @@ def test_a_spent_budget_is_no_pass_and_no_fault_of_the_program(run, visit):
     [
         (ACCOUNT + "sync\n", ":", 1, "syncs"),
         (ACCOUNT.replace("1000001", "1100001"), ":", 1, "device ns of add_one"),
+        ("busy 1 1000001 0 0\nbusy 9000000001 9001000001 0 0\n" + ACCOUNT, ":", 1, "of device 0"),
         (ACCOUNT, "result=${LD_PRELOAD:+2}1", 1, "result, without and with gpuprof"),
         (ACCOUNT, "echo says totals/syncs 3; rm -f account", 1, "said: totals/syncs"),
         (ACCOUNT, "rm -f account", 2, "the account of CUPTI was never written"),

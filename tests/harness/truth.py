@@ -141,13 +141,16 @@ class Truth:
         A log cannot say when its process was killed, so what was then queued runs on until the
         log is read. Give the instant of the kill as `until_ns`.
         """
+        return Activity.of(self.busy_stretches(device), since_ns, until_ns)
+
+    def busy_stretches(self, device=0):
+        """(from, to) for each piece of work."""
         assert len(self.pids) == 1, f"{len(self.pids)} processes: choose one with of(pid)"
-        stretches = (
+        return [
             stretch
             for lines, read_ns in self._timelines
             for stretch in _busy_stretches(lines, device, read_ns)
-        )
-        return Activity.of(stretches, since_ns, until_ns)
+        ]
 
     def _add_log(self, path):
         self._held_bytes = self._peak_bytes = 0

@@ -3,7 +3,7 @@
 The program runs three times:
 bare      shows that it works here at all, and what it computes
 alone     under gpuprof, as a user would run it: for device times, which CUPTI would disturb
-together  under gpuprof and the witness: for counts, which may differ from run to run
+together  under gpuprof and the witness: for counts and idle time, which differ from run to run
 """
 
 import re
@@ -42,6 +42,8 @@ def _against_witness(check, machine, results, alone):
         results.add(compare.compare_times(account, alone.profile))
     if together.problem:
         raise Stop(FAILED, f"under gpuprof and {machine.witness_name} it {together.problem}")
+    if check.timed:
+        results.add(compare.compare_activity(account, together.profile))
     results.add(compare.compare_runs(account, alone.profile) + compare.losses(together.profile))
 
 

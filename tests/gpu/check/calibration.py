@@ -24,6 +24,14 @@ def figures():
     yield "record_device_ns", "device ns of an event record", 0
     yield settable("latency_ns", "ns of launch latency, out and back", "SIMCUDA_LATENCY_NS")
     yield settable("queue_depth", "launches that a stream holds", "SIMCUDA_QUEUE")
+    yield (
+        "empty_pair_ns/idle",
+        "ns of an empty pair on an idle stream",
+        ASSUMED["SIMCUDA_RECORD_NS"],
+    )
+    yield "empty_pair_ns/busy", "ns of an empty pair on a busy stream", 0
+    yield "after_submission_ns", "host ns of a launch after its work is submitted", 0
+    yield "drift_ppm", "ppm that the events' clock gains on the host's (gpuprof allows 100)", 0
     for key, what, assumed in (
         # On an idle stream the first event passes while the host is still in the launch call.
         ("idle_pair_ns", "ns that a pair adds on an idle stream", ASSUMED["SIMCUDA_LAUNCH_NS"]),

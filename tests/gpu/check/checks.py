@@ -24,6 +24,11 @@ def on_one_connection(program):
     return program._replace(variables={"CUDA_DEVICE_MAX_CONNECTIONS": 1})
 
 
+def paced(shape):
+    """A rehearsal has idle time only on the real clock. A GPU ignores the variable."""
+    return native("paced.c", shape)._replace(variables={"SIMCUDA_CLOCK": "real"})
+
+
 def agrees(name, about, program, shows, timed=True, witnessed=True):
     return Check(name, about, check_agreement, program, shows, timed, witnessed)
 
@@ -43,6 +48,7 @@ PYTORCH = python("torch_eager.py", "torch")
 KERNELS = ("launches", "device ns")
 GRAPHS = ("replays", "graph launches", "graph ns")
 THE_REST = ("syncs", "peak bytes", "h2d copies")
+ACTIVITY = ("busy ns", "idle %")
 STEPS = ("said: regions/step/calls", "result")
 
 CHECKS = [
@@ -53,7 +59,10 @@ CHECKS = [
         (*KERNELS, *THE_REST, "memsets"),
     ),
     measures(
-        "calibration", "what the simulated driver assumes", check_calibration, native("calibrate.c")
+        "calibration",
+        "what gpuprof and its simulator assume",
+        check_calibration,
+        native("calibrate.c"),
     ),
     agrees(
         "driver",
@@ -72,6 +81,10 @@ CHECKS = [
         ("launches", "result"),
         timed=False,
     ),
+    agrees("gpu-bound", "a GPU that is never idle", paced("gpu-bound"), ACTIVITY),
+    agrees("starved", "a GPU that waits for its data, on two streams", paced("starved"), ACTIVITY),
+    # Events disturb such kernels, so the most that can be asked is an honest error.
+    agrees("launch-bound", "kernels shorter than a launch", paced("launch-bound"), ("busy ns",)),
     agrees("pytorch", "eager training", PYTORCH, (*KERNELS, *THE_REST, *STEPS)),
     agrees("graph", "a graph captured with the runtime", GRAPH, GRAPHS),
     agrees("cublas", "matrix products", CUBLAS, KERNELS),

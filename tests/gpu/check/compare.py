@@ -1,6 +1,6 @@
 """Holds a profile against a witness's account, and against what the program says of itself."""
 
-from .results import NOT_JUDGED, OK, WRONG, Row
+from .results import MEASURED, NOT_JUDGED, OK, WRONG, Row
 from .statements import look_up
 
 TOLERANCE = 0.05
@@ -9,6 +9,9 @@ TOLERANCE = 0.05
 SHORT_NS = 200_000
 # How far off latency, and the events' resolution, can put one launch.
 EXPLAINED_NS = (-5_000, 50_000)
+# Shares of the span: the target for the idle share, and how far the truth may lie outside a stated
+# interval, which is meant to miss it in one run of twenty.
+IDLE_TOLERANCE, BEYOND_INTERVAL = 0.03, 0.01
 
 
 def exact(what, truth, figure):
@@ -83,9 +86,47 @@ def compare_times(account, profile):
         if times_ns:
             what = f"device ns of {kernel['name']}"
             yield timed(what, sum(times_ns), len(times_ns), device["total_ns"], device["error_ns"])
-    if account.calls["graph"]:
-        total_ns = profile["totals"]["graph_device_ns"]
-        yield timed("graph ns", account.graph_ns, account.calls["graph"], total_ns)
+    totals, graphs = profile["totals"], account.calls["graph"]
+    if graphs:
+        yield timed("graph ns", account.graph_ns, graphs, totals["graph_device_ns"])
+    direct_ns = [ns for times_ns in account.launched_ns.values() for ns in times_ns]
+    if direct_ns or graphs:
+        truth = sum(direct_ns) + account.graph_ns, len(direct_ns) + graphs
+        yield timed("total device ns", *truth, totals["device_ns"], totals["device_error_ns"])
+    # Events around a copy from pageable memory also time its staging, which CUPTI leaves out.
+    if account.transfer_ns:
+        yield Row("ns of copies and memsets", account.transfer_ns, totals["transfer_ns"], MEASURED)
+
+
+def _device_rows(device, truth, found):
+    busy, idle = f"busy ns of device {device}", f"idle % of device {device}"
+    if not found or not found["span_ns"]:
+        yield Row(busy, truth.busy_ns, None, WRONG, "no activity")
+        return
+    stated = (found["error_ns"] or 0) / truth.span_ns
+    off = (found["busy_ns"] - truth.busy_ns) / truth.span_ns
+    verdict = OK if abs(off) <= stated + BEYOND_INTERVAL else WRONG
+    note = f"{off:+.1%} of the span, stated error {stated:.1%}"
+    yield Row(busy, truth.busy_ns, found["busy_ns"], verdict, note)
+
+    shares = 1 - truth.busy_ns / truth.span_ns, found["idle_ns"] / found["span_ns"]
+    off = abs(shares[1] - shares[0])
+    admitted = NOT_JUDGED if off <= stated + BEYOND_INTERVAL else WRONG
+    percents = (round(100 * share, 1) for share in shares)
+    yield Row(idle, *percents, OK if off <= IDLE_TOLERANCE else admitted)
+    if truth.idle_in_graphs_ns:
+        yield Row(f"idle ns in graphs of device {device}", truth.idle_in_graphs_ns, None, MEASURED)
+
+
+def compare_activity(account, profile):
+    """Idle time follows the host's pace, so the two must be of the same run."""
+    (process,) = profile["processes"]
+    found = {each["device"]: each for each in (process["activity"] or {}).get("devices", [])}
+    timelines = account.timelines()
+    for device, truth in timelines.items():
+        yield from _device_rows(device, truth, found.get(device))
+    for device in sorted(found.keys() - timelines.keys()) if timelines else ():
+        yield exact(f"busy ns of device {device}", 0, found[device]["busy_ns"])
 
 
 def compare_statements(statements, profile):

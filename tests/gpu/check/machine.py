@@ -70,7 +70,7 @@ class Machine:
         witness = self.builder.witness(self.driver["version"] // 1000)
         return {"CUDA_INJECTION64_PATH": witness, "WITNESS_FOLDER": folder}
 
-    def read_account(self, folder, pid):
+    def read_account(self, folder, pid, env):
         return _text_of(folder / f"witness.{pid}.txt")
 
     def find_driver(self):
@@ -116,7 +116,7 @@ class Machine:
         if ended.problem:
             return Run(explain(ended), statements, None, None)
         profile = _text_of(folder / f"profile.{ended.pid}.json")
-        account = self.read_account(folder, ended.pid) if witness else None
+        account = self.read_account(folder, ended.pid, env) if witness else None
         return Run(None, statements, profile and json.loads(profile), account)
 
     def _environment(self, program, folder, gpuprof, witness):

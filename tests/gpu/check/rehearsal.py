@@ -14,9 +14,17 @@ from harness import LIBRARY, Truth, frameworks
 NEED_A_GPU = {"jax", "cupy"}
 
 
-def account_of(truth):
-    """The log of one process, in the lines of account.py, where only lengths of time matter."""
-    lines, replayed = [], []
+def _busy_lines(truth):
+    for device in {launch.device for launch in truth.select("launch")}:
+        for start, end in truth.busy_stretches(device):
+            # Work that was still queued at exit never ran.
+            if start < end:
+                yield f"busy {start} {end} 0 {device}"
+
+
+def account_of(truth, with_timeline=False):
+    """The log of one process, in the lines of account.py. Only `busy` lines have true instants."""
+    lines, replayed = list(_busy_lines(truth)) if with_timeline else [], []
     for event in truth.events:
         if event.what == "launch" and event.how == "direct":
             lines.append(f"kernel 1 {1 + event.ns} 0 0 {event.kernel}")
@@ -57,8 +65,9 @@ class Rehearsal(Machine):
     def witness_variables(self, folder):
         return {"SIMCUDA_LOG": folder}
 
-    def read_account(self, folder, pid):
-        return account_of(Truth.read(folder).of(pid))
+    def read_account(self, folder, pid, env):
+        # On the other clocks, events cannot see idle time.
+        return account_of(Truth.read(folder).of(pid), env.get("SIMCUDA_CLOCK", "real") == "real")
 
     def library(self):
         return self.options.library or LIBRARY

@@ -1,5 +1,5 @@
-/* Measures what the simulated driver has to assume of a real one. It runs with no profiler, and
- * says each figure as soon as it has it. Times are medians, in nanoseconds. */
+/* Measures what gpuprof and the simulated driver assume of a real one. It runs with no profiler,
+ * and says each figure as soon as it has it. Times are medians, in nanoseconds. */
 #include "device.h"
 
 enum {
@@ -107,6 +107,45 @@ static int64_t queued_pair_ns(CUfunction kernel)
     return pair_ns(0);
 }
 
+/* Two events with nothing between them, behind `kernel` if there is one. */
+static int64_t empty_pair_ns(CUfunction kernel)
+{
+    if (kernel)
+        launch(kernel, stream, NULL);
+    CALL(cuEventRecord, starts[0], stream);
+    CALL(cuEventRecord, ends[0], stream);
+    return pair_ns(0);
+}
+
+/* On an idle stream, a pair holds its kernel and the part of the launch call before the work is
+ * submitted. So this, plus the same pair on a busy stream, is the part after it. */
+static int64_t call_less_pair_ns(CUfunction kernel)
+{
+    CALL(cuEventRecord, starts[0], stream);
+    int64_t start_ns = now_ns();
+    launch(kernel, stream, NULL);
+    int64_t call_ns = now_ns() - start_ns;
+    CALL(cuEventRecord, ends[0], stream);
+    return call_ns - pair_ns(0);
+}
+
+/* The events' clock, counted from `origin`, less the host's. Delays only add to it. */
+static int64_t clock_offset_ns(CUevent origin)
+{
+    int64_t least_ns = INT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        float ms;
+        CALL(cuStreamSynchronize, stream);
+        int64_t host_ns = now_ns();
+        CALL(cuEventRecord, ends[0], stream);
+        CALL(cuEventSynchronize, ends[0]);
+        CALL(cuEventElapsedTime, &ms, origin, ends[0]);
+        int64_t offset_ns = (int64_t)((double)ms * 1e6) - host_ns;
+        least_ns = offset_ns < least_ns ? offset_ns : least_ns;
+    }
+    return least_ns;
+}
+
 /* What a kernel takes of a busy stream's time, with no event near it. */
 static int64_t untimed_ns(CUfunction kernel)
 {
@@ -170,7 +209,7 @@ static void say_bias(const char *what, int length_us, int64_t measured_ns)
 
 int main(void)
 {
-    enum { PROBE_US = 20 };
+    enum { PROBE_US = 20, LONG_US = 200 };
     open_device();
     stream = new_stream();
     for (int i = 0; i < BATCH; i++) {
@@ -189,6 +228,16 @@ int main(void)
     say("collect_host_ns", median(collect_host_ns, empty));
     say("record_device_ns", median(with_records_ns, probe) - median(untimed_ns, probe));
     say("latency_ns", median(until_done_ns, probe) - PROBE_US * INT64_C(1000));
+    say("empty_pair_ns/idle", median(empty_pair_ns, NULL));
+    say("empty_pair_ns/busy", median(empty_pair_ns, ahead));
+    /* It outlasts the record that follows it. */
+    CUfunction lasting = load_spin("lasting", LONG_US);
+    say("after_submission_ns",
+        median(call_less_pair_ns, lasting) + median(queued_pair_ns, lasting));
+
+    CUevent origin = new_event();
+    CALL(cuEventRecord, origin, stream);
+    int64_t offset_ns = clock_offset_ns(origin), offset_at_ns = now_ns();
     for (int i = 0; i < SHORT_LENGTHS; i++) {
         int length_us = short_lengths_us[i];
         CUfunction kernel = load_spin("spin", length_us);
@@ -197,7 +246,8 @@ int main(void)
         say_bias("untimed_ns", length_us, median(untimed_ns, kernel));
     }
     say_queue_depth();
-    CALL(cuStreamSynchronize, stream);
+    int64_t gained_ns = clock_offset_ns(origin) - offset_ns;
+    say("drift_ppm", gained_ns * 1000000 / (now_ns() - offset_at_ns));
     say_loop_took(start_ns);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "says.h"
 
@@ -39,6 +40,24 @@ static inline void must_succeed(CUresult result, const char *name)
         fprintf(stderr, "%s failed with CUDA error %d\n", name, result);
         exit(1);
     }
+}
+
+struct program {
+    const char *name;
+    void (*run)(void);
+};
+
+/* The one that the only argument names. The list ends in an empty entry. */
+static inline const struct program *chosen_program(const struct program *programs, int argc,
+                                                   char **argv)
+{
+    for (const struct program *each = programs; argc == 2 && each->name; each++)
+        if (strcmp(argv[1], each->name) == 0)
+            return each;
+    fprintf(stderr, "usage: %s ", argv[0]);
+    for (const struct program *each = programs; each->name; each++)
+        fprintf(stderr, "%s%c", each->name, each[1].name ? '|' : '\n');
+    exit(2);
 }
 
 static inline void open_device(void)

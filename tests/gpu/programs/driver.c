@@ -2,8 +2,6 @@
  *
  * Programs of the driver API. What they say of themselves follows from this source alone.
  */
-#include <string.h>
-
 #include "device.h"
 
 enum { MIB = 1 << 20 };
@@ -94,18 +92,11 @@ static void launches(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } programs[] = {{"work", work}, {"short", short_kernels}, {"launches", launches}};
-    for (size_t i = 0; argc == 2 && i < sizeof programs / sizeof *programs; i++) {
-        if (strcmp(argv[1], programs[i].name) == 0) {
-            open_device();
-            stream = new_stream();
-            programs[i].run();
-            return 0;
-        }
-    }
-    fprintf(stderr, "usage: driver work|short|launches\n");
-    return 2;
+    static const struct program programs[] = {
+        {"work", work}, {"short", short_kernels}, {"launches", launches}, {0}};
+    const struct program *program = chosen_program(programs, argc, argv);
+    open_device();
+    stream = new_stream();
+    program->run();
+    return 0;
 }

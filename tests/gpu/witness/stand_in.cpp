@@ -104,6 +104,7 @@ int main()
     auto copy = add<CUpti_ActivityMemcpy6>(CUPTI_ACTIVITY_KIND_MEMCPY, 10, 20, 0);
     copy->copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
     copy->bytes = 4096;
+    copy->deviceId = 1;
 
     CUdeviceptr address = 0x7000, other = 0x9000;
     CUmemGenericAllocationHandle handle = 5;

@@ -46,8 +46,10 @@ static const char *direction(unsigned kind)
 template <typename Record>
 static void write_work(const char *what, const Record *work, number bytes, const char *name)
 {
-    fprintf(output, "%s %llu %llu %u %llu %s\n", what, (number)work->start, (number)work->end,
-            work->graphId ? work->correlationId : 0, bytes, name);
+    number start = work->start, end = work->end;
+    unsigned replay = work->graphId ? work->correlationId : 0;
+    fprintf(output, "%s %llu %llu %u %llu %s\nbusy %llu %llu %u %u\n", what, start, end, replay,
+            bytes, name, start, end, replay, work->deviceId);
 }
 
 /* These are the records of CUDA 12.0. Later versions only add fields at the end. */

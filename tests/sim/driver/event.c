@@ -103,7 +103,8 @@ static CUresult elapsed(float *ms, CUevent start, CUevent end)
     bool gapless = machine()->clock != DEVICE_CLOCK_REAL && start->stream == end->stream;
     int64_t ns =
         (int64_t)(gapless ? end->busy_ns - start->busy_ns : end->ready_ns - start->ready_ns);
-    return GIVE(ms, (float)((double)ns / 1e6));
+    double rate = 1 + (double)machine()->drift_ppm / 1e6;
+    return GIVE(ms, (float)((double)ns * rate / 1e6));
 }
 
 /* Waiting for a captured event is how a stream enters a capture, and how it is joined again. */

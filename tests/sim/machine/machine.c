@@ -85,6 +85,7 @@ static void read_settings(void)
     settings.queue_depth = number("SIMCUDA_QUEUE", on_real_clock(1024));
     settings.yields = number("SIMCUDA_YIELD", 0);
     settings.tenant_ns = number("SIMCUDA_TENANT_NS", 0);
+    settings.drift_ppm = (int64_t)number("SIMCUDA_DRIFT_PPM", 0);
     settings.load_ns = number("SIMCUDA_LOAD_NS", 0);
     settings.hang_glob = text("SIMCUDA_HANG");
     settings.slow_glob = pair("SIMCUDA_SLOW", &settings.slow_factor);

@@ -31,6 +31,7 @@ struct machine {
     uint64_t queue_depth; /* unfinished submissions that a stream holds; 0 for any number */
     bool yields;
     uint64_t tenant_ns;
+    int64_t drift_ppm;
     uint64_t load_ns;
     const char *hang_glob;
     const char *slow_glob;
