@@ -4,9 +4,11 @@ import pytest
 
 from harness import LIBRARY, Runner, frameworks
 from harness.frameworks import assert_exact, launched, printed, python, region
+from harness.truth import Activity
 
 STEPS = 12
 TRAIN = python("train.py", "--steps", STEPS)
+WARM_UP, LOAD_MS = 4, 20
 BATCH_BYTES = 2 * 16 * 128 * 8
 
 pytestmark = pytest.mark.xdist_group("training")
@@ -17,6 +19,24 @@ def bare(tmp_path_factory, cache):
     runner = Runner(tmp_path_factory.mktemp("bare"), frameworks.variables(cache))
     yield runner.bare(TRAIN)
     runner.close()
+
+
+@pytest.fixture(scope="module")
+def windowed(tmp_path_factory, cache):
+    """After the warm-up, with a slow loader in the training thread."""
+    runner = Runner(tmp_path_factory.mktemp("windowed"), frameworks.variables(cache))
+    flags = ["--warm-up", WARM_UP, "--workers", 0, "--load-ms", LOAD_MS]
+    env = {"NVTX_INJECTION64_PATH": LIBRARY, "GPUPROF_WINDOW": "profiler"}
+    # Kernels this long make busy time a good part of the span.
+    env["SIMCUDA_SLOW"] = "*=8"
+    yield runner.preloaded([*TRAIN, *flags], env=env)
+    runner.close()
+
+
+def before_and_in_window(truth):
+    calls = [getattr(event, "api", None) for event in truth.events]
+    start, stop = calls.index("cuProfilerStart"), calls.index("cuProfilerStop")
+    return truth.events[:start], truth.events[start:stop]
 
 
 def test_counts_equal_the_log_and_the_program_is_unchanged(profiled, bare):
@@ -35,22 +55,32 @@ def test_counts_equal_the_log_and_the_program_is_unchanged(profiled, bare):
     assert [process["pid"] for process in profile["processes"]] == truth.pids
 
 
-def test_steps_are_regions_with_autograds_work_and_the_window_drops_the_warm_up(run):
-    env = {"NVTX_INJECTION64_PATH": LIBRARY, "GPUPROF_WINDOW": "profiler"}
-    result = run.preloaded([*TRAIN, "--warm-up", 4], env=env)
-    events = result.truth.events
-    calls = [getattr(event, "api", None) for event in events]
-    window = events[calls.index("cuProfilerStart") : calls.index("cuProfilerStop")]
+def test_steps_are_regions_with_autograds_work_and_the_window_drops_the_warm_up(windowed):
+    _, window = before_and_in_window(windowed.truth)
     launches = sum(event.what == "launch" for event in window)
-    assert result.profile["totals"]["launches"] == launches
+    assert windowed.profile["totals"]["launches"] == launches
 
-    step = region(result.profile, "step #")
-    assert step["calls"] == STEPS - 4
+    step = region(windowed.profile, "step #")
+    assert step["calls"] == STEPS - WARM_UP
     assert step["launches"] + step["other_threads"]["launches"] == launches
     # One for the scaler's check of the gradients, and one for the loss.
     assert step["syncs"] == 2 * step["calls"]
-    backward = region(result.profile, "step #", "backward")
+    backward = region(windowed.profile, "step #", "backward")
     assert backward["other_threads"]["launches"] == step["other_threads"]["launches"] > 0
+
+
+def test_a_slow_loader_shows_as_idle_time_before_each_batchs_copy(windowed):
+    before, _ = before_and_in_window(windowed.truth)
+    earlier_work = sum(event.what in ("launch", "copy", "memset") for event in before)
+    truth = Activity.of(windowed.truth.busy_stretches()[earlier_work:])
+    found = windowed.profile["activity"]
+    off = found["idle_ns"] / found["span_ns"] - truth.idle_ns / truth.span_ns
+    assert abs(off) <= max(0.03, found["error_ns"] / found["span_ns"])
+
+    # A loaded machine adds gaps of its own, and the window opens after its first batch is loaded.
+    assert found["gaps"][0]["cause"] == "host"
+    loading = [gap for gap in found["gaps"] if (gap["cause"], gap["next"]) == ("host", "copy")]
+    assert sum(gap["idle_ns"] for gap in loading) >= (STEPS - WARM_UP - 1) * LOAD_MS * 10**6
 
 
 def test_the_usual_mistakes_show(run, bare):
