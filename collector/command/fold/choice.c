@@ -9,23 +9,15 @@
 
 #define KEY(member, type) #member, offsetof(struct kind, member), type, .merge = MERGE_KEY
 static const struct field kind_fields[] = {
-    {KEY(program, FIELD_TEXT)},
-    {KEY(host, FIELD_TEXT)},
-    {KEY(run_id, FIELD_TEXT)},
-    {KEY(launcher_job, FIELD_TEXT)},
-    {KEY(device_uuid, FIELD_TEXT)},
-    {KEY(end, FIELD_TEXT)},
-    {KEY(uid, FIELD_NUMBER)},
-    {KEY(rank, FIELD_NUMBER)},
-    {KEY(world_size, FIELD_NUMBER)},
-    {KEY(exit_code, FIELD_NUMBER)},
-    {KEY(signal, FIELD_NUMBER)},
-    {KEY(stretch, FIELD_NUMBER)},
-    {KEY(parent_pid, FIELD_NUMBER)},
-    {KEY(pid_namespace, FIELD_NUMBER)},
-    {KEY(dismissed, FIELD_BOOL)},
-    {KEY(used_gpu, FIELD_BOOL)},
-    {0},
+    {KEY(program, FIELD_TEXT)},        {KEY(host, FIELD_TEXT)},
+    {KEY(run_id, FIELD_TEXT)},         {KEY(launcher_job, FIELD_TEXT)},
+    {KEY(device_uuid, FIELD_TEXT)},    {KEY(end, FIELD_TEXT)},
+    {KEY(uid, FIELD_NUMBER)},          {KEY(rank, FIELD_NUMBER)},
+    {KEY(world_size, FIELD_NUMBER)},   {KEY(exit_code, FIELD_NUMBER)},
+    {KEY(signal, FIELD_NUMBER)},       {KEY(stretch, FIELD_NUMBER)},
+    {KEY(parent_pid, FIELD_NUMBER)},   {KEY(pid_namespace, FIELD_NUMBER)},
+    {KEY(dismissed, FIELD_BOOL)},      {KEY(used_gpu, FIELD_BOOL)},
+    {KEY(lacks_activity, FIELD_BOOL)}, {0},
 };
 #undef KEY
 static const struct shape kind_shape = {"kind", sizeof(struct kind), kind_fields, NULL};
@@ -164,6 +156,7 @@ static struct kind kind_of(const struct outlook *outlook, const struct profile_p
         .parent_pid = needs_parent ? row->parent_pid : PROFILE_NULL,
         .pid_namespace = needs_parent ? row->pid_namespace : PROFILE_NULL,
         .dismissed = row->dismissed,
+        .lacks_activity = process_lacks_activity(row),
         .used_gpu = row->launches > 0 || row->copies > 0 || row->peak_bytes > 0,
     };
 }

@@ -26,6 +26,7 @@ struct kind {
     int64_t pid_namespace;
     bool dismissed;
     bool used_gpu;
+    bool lacks_activity;
 
     struct list rows; /* to be summed into one; some may be sums already */
 };

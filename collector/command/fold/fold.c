@@ -57,6 +57,7 @@ bool fold_in(struct fold *fold, const char *folder, struct list *files,
     bool has_any = add_records(brief, files, false) > 0 || fold->brief.profile;
     shed_lock_details(brief);
     sum_workers(brief, outlook);
+    shed_gaps(brief);
     size_t bytes = has_any ? folded_save(folder, brief, files) : 0;
     if (!bytes) {
         pool_free(brief->pool);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "command/fold/choice.h"
+#include "report/merge/activity.h"
 
 #define REASON_SHED "these waits are older than the folded file's timeline"
 
@@ -63,4 +64,12 @@ void shed_lock_details(struct profile *profile)
     sharing->lost_spans = profile_sum(sharing->lost_spans, (int64_t)spans.count);
     profile_miss(profile, "holds and waits of folded workers: only the job's own report has them",
                  (int64_t)spans.count, false);
+}
+
+void shed_gaps(struct profile *profile)
+{
+    /* More than a finished profile keeps, since several backtraces may turn out to be one site. */
+    for (size_t i = 0; i < profile->job.processes.count; i++)
+        activity_shorten(profile->pool, profile_process(profile, (int64_t)i)->activity,
+                         (size_t)2 * PROCESS_GAPS);
 }

@@ -21,7 +21,8 @@ static bool is_same_command(const struct list *a, const struct list *b)
     return a->count == b->count;
 }
 
-static void add_row(struct profile_process *sum, const struct profile_process *row)
+static void add_row(struct pool *pool, struct profile_process *sum,
+                    const struct profile_process *row)
 {
     sum->summed += processes_in_row(row);
     if (row->start_ns < sum->start_ns) {
@@ -35,6 +36,7 @@ static void add_row(struct profile_process *sum, const struct profile_process *r
     sum->copies = profile_sum(sum->copies, row->copies);
     sum->peak_bytes = larger(sum->peak_bytes, row->peak_bytes);
     sum->live_bytes = profile_sum(sum->live_bytes, row->live_bytes);
+    activity_add(pool, &sum->activity, row->activity);
     if (sum->device != row->device)
         sum->device = PROFILE_NULL;
 }
@@ -52,7 +54,7 @@ static struct profile_process *sum_of(struct pool *pool, const struct kind *kind
     bool has_one_command = true;
     for (size_t i = 1; i < kind->rows.count; i++) {
         const struct profile_process *row = kind->rows.items[i];
-        add_row(sum, row);
+        add_row(pool, sum, row);
         has_one_command &= is_same_command(&first->command, &row->command);
     }
     if (!has_one_command && kind->program)

@@ -24,6 +24,7 @@ int64_t merge_record(struct profile *profile, const struct record *record)
     }
     int64_t process = merge_process(profile, record);
     merge_cuda(profile, record, process);
+    merge_activity(profile, record, process);
     merge_sharing(profile, record, process);
     merge_regions(profile, record, process);
     merge_trace(profile, record, process);
@@ -37,6 +38,7 @@ void merge_finish(struct profile *profile, bool may_allocate)
     finish_cuda(profile, may_allocate);
     finish_sharing(profile);
     finish_regions(profile, may_allocate);
+    finish_activity(profile);
     finish_processes(profile);
     profile_derive(profile);
 }

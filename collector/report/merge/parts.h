@@ -8,6 +8,7 @@
 /* Called for each record, in this order. Each reads the record's entries for its own part. */
 int64_t merge_process(struct profile *profile, const struct record *record);
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process);
+void merge_activity(struct profile *profile, const struct record *record, int64_t process);
 void merge_sharing(struct profile *profile, const struct record *record, int64_t process);
 void merge_regions(struct profile *profile, const struct record *record, int64_t process);
 void merge_trace(struct profile *profile, const struct record *record, int64_t process);
@@ -16,6 +17,7 @@ void merge_trace(struct profile *profile, const struct record *record, int64_t p
 void finish_cuda(struct profile *profile, bool may_allocate);
 void finish_sharing(struct profile *profile);
 void finish_regions(struct profile *profile, bool may_allocate);
+void finish_activity(struct profile *profile);
 void finish_processes(struct profile *profile);
 
 static inline void add_to(int64_t *sum, uint64_t counter)

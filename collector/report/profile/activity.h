@@ -29,6 +29,7 @@ struct profile_site {
     const char *function; /* both as in struct profile_call_site */
     const char *library;
     struct profile_python_line *python; /* NULL where it is not known */
+    int64_t backtrace; /* working state: the hash of one that is not symbolised yet, or 0 */
 };
 
 /* The values of a gap's `cause`: see enum gap_cause. */
@@ -46,6 +47,9 @@ struct profile_gap {
     struct profile_site *during; /* where the host was meanwhile; NULL where it is not known */
 };
 
+/* So many gaps keep their sites. The others are summed by cause and `next`, in rows with none. */
+enum { JOB_GAPS = 32, PROCESS_GAPS = 4 };
+
 struct profile_activity {
     struct profile_busy_time time; /* summed over devices */
     struct list devices;           /* of struct profile_device_activity; empty in the job's sum */
@@ -54,7 +58,12 @@ struct profile_activity {
 
 extern const struct shape busy_time_shape;
 extern const struct shape device_activity_shape;
+extern const struct shape site_shape;
 extern const struct shape gap_shape;
 extern const struct shape activity_shape;
+
+/* Adds `part` to `*sum`. Either may be NULL. */
+void activity_add(struct pool *pool, struct profile_activity **sum,
+                  const struct profile_activity *part);
 
 #endif

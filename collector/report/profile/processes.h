@@ -167,6 +167,12 @@ bool process_ended_by(const struct profile_process *process, const char *end);
 /* Whether it has a record that no exit or exec has closed. */
 bool process_is_unfinished(const struct profile_process *process);
 
+/* Whether it launched work of which the busy and idle time is not known. */
+static inline bool process_lacks_activity(const struct profile_process *process)
+{
+    return process->launches > 0 && !process->activity;
+}
+
 /* How many processes the row stands for. */
 static inline int64_t processes_in_row(const struct profile_process *process)
 {

@@ -38,7 +38,8 @@ enum __attribute__((packed)) field_kind {
 enum __attribute__((packed)) field_merge {
     MERGE_DEFAULT, /* counts, bytes, times and histograms add up; objects merge field by field;
                       lists merge by key, or are joined if their shape has none; else the first */
-    MERGE_KEY, /* an integer, bool, text or texts that, with the other keys, names a list's item */
+    MERGE_KEY,     /* with the other keys, it names a list's item: an integer, bool, text or texts,
+                      or an object, which stands for its own keys */
     MERGE_FIRST,
     MERGE_MIN,
     MERGE_MAX,

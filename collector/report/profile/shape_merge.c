@@ -116,6 +116,12 @@ static uint64_t hash_optional_text(uint64_t hash, const char *text)
     return text ? hash_text(hash, text) : hash;
 }
 
+/* The struct in a FIELD_OBJECT or a FIELD_OPTIONAL; NULL if there is none. */
+static const void *object_in(const struct field *field, const void *member)
+{
+    return field->kind == FIELD_OPTIONAL ? *(void *const *)member : member;
+}
+
 static uint64_t hash_keys(const struct shape *shape, const void *item)
 {
     uint64_t hash = 0;
@@ -131,6 +137,8 @@ static uint64_t hash_keys(const struct shape *shape, const void *item)
             const struct list *texts = member;
             for (size_t i = 0; i < texts->count; i++)
                 hash = hash_optional_text(hash, texts->items[i]);
+        } else if (field->shape && object_in(field, member)) {
+            hash = hash_number(hash + 1, hash_keys(field->shape, object_in(field, member)));
         }
     }
     return hash;
@@ -151,6 +159,8 @@ static bool same_texts(const struct list *a, const struct list *b)
     return true;
 }
 
+static bool has_probes_keys(const void *item, const void *key);
+
 static bool same_key(const struct field *field, const void *a, const void *b)
 {
     switch (field->kind) {
@@ -158,6 +168,11 @@ static bool same_key(const struct field *field, const void *a, const void *b)
         return same_text(*(const char *const *)a, *(const char *const *)b);
     case FIELD_TEXTS:
         return same_texts(a, b);
+    case FIELD_OBJECT:
+    case FIELD_OPTIONAL:
+        a = object_in(field, a);
+        b = object_in(field, b);
+        return a && b ? has_probes_keys(a, &(struct probe){field->shape, b}) : a == b;
     case FIELD_BOOL:
         return *(const bool *)a == *(const bool *)b;
     default:

@@ -56,6 +56,14 @@ def test_a_baseline_still_gates(run, sample):
     run.gpuprof("check", "--limit", "launches <= 3", series, status=1)
 
 
+@pytest.mark.parametrize("name", ["version-1/records", "version-1/profile.json", "folded-1"])
+def test_what_was_stored_without_activity_has_none(run, name):
+    shutil.copytree(ROOT / "tests/formats", run.path / "formats")
+    profile = run.report(run.path / "formats" / name)
+    assert all(holder["activity"] is None for holder in [profile, *profile["processes"]])
+    assert not any("idle" in missed["what"] for missed in profile["missed"])
+
+
 def test_the_versions_that_are_written_have_a_sample(run):
     def record_version(folder):
         return next(folder.glob("*.gpuprof")).read_bytes()[8:12]

@@ -245,3 +245,17 @@ def test_a_limit_on_a_lock_that_was_not_seen_says_so(run, lock, notes):
     verdict = check(run, "--limit", "lock_acq.total <= 1 h", path, status=PASS)
     assert ["GPUPROF_LOCKS" in note for note in verdict["notes"]] == [True] * notes
     assert (verdict("lock_acq.total")["value"] > 0) == (notes == 0)
+
+
+def test_busy_and_idle_time_can_be_limited_but_only_where_it_was_measured(run):
+    gaps = [{"cause": "host", "idle_ns": 2 * MS}, {"cause": "sync", "idle_ns": MS}]
+    activity = {"span_ns": 10 * MS, "busy_ns": 7 * MS, "idle_ns": 3 * MS, "gaps": gaps}
+    new = save(run, "new.json", one_run(totals={"unattributed_ns": MS}, activity=activity))
+    values = {"activity.idle": 3, "activity.busy": 7, "activity.gap[host].idle": 2}
+    values |= {"unattributed": 1}
+    limits = [f"--limit={metric} <= 0 ms" for metric in values]
+    verdict = check(run, *limits, new, status=REGRESSION)
+    assert {metric: verdict(metric)["value"] / MS for metric in values} == values
+    check(run, "--limit=activity.device.idle <= 1 s", new, status=BAD_INPUT)
+    for limit in limits:
+        check(run, limit, save(run, "old.json", one_run()), status=BAD_INPUT)

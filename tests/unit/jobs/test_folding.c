@@ -48,6 +48,11 @@ static void add_worker(struct profile *profile, const struct worker *worker, con
     row->end = worker->signal ? END_SIGNAL : END_EXIT;
     *(worker->signal ? &row->signal : &row->exit_code) = worker->signal + worker->exit_code;
     row->launches = worker->launches;
+    struct profile_gap gap = {CAUSE_HOST, "copy", 1, .idle_ns = worker->launches};
+    if (worker->pid % 7)
+        activity_add(pool, &row->activity,
+                     &(struct profile_activity){.time.idle_ns = gap.idle_ns,
+                                                .gaps = {.items = (void *[]){&gap}, .count = 1}});
     row->peak_bytes = worker->peak_bytes[0] + worker->peak_bytes[1];
     for (int i = 0; i < DEVICES; i++) {
         struct profile_device probe = {.uuid = i ? "second" : "first"};
@@ -128,6 +133,7 @@ static struct profile *fold_by_batches(struct pool *pool, const struct list *wor
 
 struct census {
     int64_t processes, dismissed, failed, failed_rows, launches, wall_ns;
+    int64_t idle_ns, gap_ns, without_activity;
 };
 
 static struct census census_of(const struct profile *profile)
@@ -141,6 +147,12 @@ static struct census census_of(const struct profile *profile)
         census.failed_rows += row->exit_code > 0;
         census.launches += row->launches;
         census.wall_ns += row->wall_ns;
+        census.without_activity += process_lacks_activity(row) * processes_in_row(row);
+        if (!row->activity)
+            continue;
+        cr_assert_eq(row->activity->gaps.count, 1);
+        census.idle_ns += row->activity->time.idle_ns;
+        census.gap_ns += ((struct profile_gap *)row->activity->gaps.items[0])->idle_ns;
     }
     return census;
 }

@@ -57,8 +57,10 @@ static bool is_device_time(const struct metric *metric)
     const struct shape *holder =
         metric->length > 1 ? metric->steps[metric->length - 2].field->shape : NULL;
     const char *key = metric->steps[metric->length - 1].field->key;
+    if (holder == &totals_shape)
+        return metric->unit == UNIT_NS && strcmp(key, "launch_ns") != 0;
     return metric->unit == UNIT_NS &&
-           (holder == &device_time_shape || (holder == &totals_shape && strstr(key, "device")));
+           (holder == &device_time_shape || holder == &busy_time_shape || holder == &gap_shape);
 }
 
 const char *rule_read(struct pool *pool, const struct rule *rule, const struct side *side,

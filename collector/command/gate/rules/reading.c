@@ -103,7 +103,10 @@ static void descend(struct walk *walk, size_t index, const void *item)
         if (field->kind == FIELD_DICT)
             walk->reading.is_level |= holds_a_peak(walk, index, item);
         bool is_last = index + 1 == walk->metric->length;
-        if (is_last && (items.count > 0 || !step->pattern))
+        /* Only a process has figures for each device: the job's sum must not read as 0. */
+        if (field->shape == &device_activity_shape && ((const struct list *)member)->count == 0)
+            take(walk, field, PROFILE_NULL);
+        else if (is_last && (items.count > 0 || !step->pattern))
             take(walk, field, length_of(field->shape, &items));
         for (size_t i = 0; i < items.count && !is_last; i++)
             descend(walk, index + 1, items.items[i]);

@@ -6,13 +6,14 @@
 #include "report/merge/processes/dismissal.h"
 #include "report/merge/processes/ranks.h"
 
-enum loss { LOSS_KILLED, LOSS_RUNNING, LOSS_UNKNOWN, LOSS_RANKS, LOSS_COUNT };
+enum loss { LOSS_KILLED, LOSS_RUNNING, LOSS_UNKNOWN, LOSS_RANKS, LOSS_ACTIVITY, LOSS_COUNT };
 
 static const char *const losses[LOSS_COUNT] = {
     [LOSS_KILLED] = "processes that were killed (counted up to their death)",
     [LOSS_RUNNING] = "processes that were still running (counted so far)",
     [LOSS_UNKNOWN] = "processes whose end is unknown (counted so far)",
     [LOSS_RANKS] = "ranks that left no record",
+    [LOSS_ACTIVITY] = "processes that launched work, but are not in the busy and idle time",
 };
 
 static int by_clock_and_pid(const void *left, const void *right)
@@ -103,7 +104,7 @@ static void replace_losses(struct profile *profile, const int64_t counts[LOSS_CO
     profile->missed = (struct list){0};
     for (size_t i = 0; i < LOSS_COUNT; i++)
         if (counts[i])
-            profile_miss(profile, losses[i], counts[i], true);
+            profile_miss(profile, losses[i], counts[i], i != LOSS_ACTIVITY);
     for (size_t i = 0; i < before.count; i++) {
         const struct profile_missed *missed = before.items[i];
         bool is_loss = false;
@@ -126,6 +127,8 @@ void finish_processes(struct profile *profile)
     int64_t counts[LOSS_COUNT] = {0};
     for (size_t i = 0; i < sorted.count; i++) {
         const struct profile_process *process = sorted.items[i];
+        if (profile->cuda.activity && process_lacks_activity(process))
+            counts[LOSS_ACTIVITY] = profile_sum(counts[LOSS_ACTIVITY], processes_in_row(process));
         if (!process_is_unfinished(process) || process->dismissed)
             continue;
         enum loss loss = process_ended_by(process, END_SIGNAL)    ? LOSS_KILLED

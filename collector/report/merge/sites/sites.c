@@ -60,7 +60,8 @@ static struct index read_stacks(struct profile *profile, const struct record *re
     struct index by_id = {0};
     for (size_t i = 0; i < entries.count; i++) {
         struct record_stack stack = *(const struct record_stack *)entries.items[i];
-        if (stack.use >= STACK_USE_COUNT || (stack.is_estimate && !stack.samples))
+        if (stack.use >= STACK_USE_COUNT || stack.use == STACK_GAP ||
+            (stack.is_estimate && !stack.samples))
             continue;
         struct profile_backtrace *backtrace = backtrace_of(profile, record, &stack);
         struct profile_call_site site = {.count = profile_number(stack.count),
@@ -125,6 +126,27 @@ void merge_call_sites(struct profile *profile, const struct record *record,
     }
 }
 
+struct site_reader site_reader_of(struct profile *profile, const struct record *record)
+{
+    struct site_reader reader = {.profile = profile, .record = record};
+    struct list entries = record_entries(record, RECORD_STACK, sizeof(struct record_stack));
+    for (size_t i = 0; i < entries.count; i++) {
+        struct record_stack *stack = entries.items[i];
+        index_add(record->pool, &reader.stacks, hash_number(0, stack->id), stack);
+    }
+    return reader;
+}
+
+struct profile_site site_of_stack(struct site_reader *reader, uint32_t id)
+{
+    const struct record_stack *entry = index_find(&reader->stacks, hash_number(0, id), NULL, NULL);
+    struct record_stack stack = id && entry ? *entry : (struct record_stack){0};
+    if (stack.depth == 0 || stack.use >= STACK_USE_COUNT)
+        return (struct profile_site){0};
+    return (struct profile_site){.backtrace =
+                                     backtrace_of(reader->profile, reader->record, &stack)->hash};
+}
+
 static const char *describe_frame(struct pool *pool, const struct profile_frame *frame,
                                   bool may_allocate)
 {
@@ -145,6 +167,12 @@ static bool is_in_cuda_runtime(const char *function)
     static const char names[][24] = {
         "cudaMalloc",
         "cudaMemcpy",
+        "cudaMemset",
+        "cudaLaunchKernel",
+        "cudaLaunchCooperative",
+        "__cudaLaunchKernel",
+        "__device_stub_",
+        "__wrapper__device_stub_",
         "cudaDeviceSynchronize",
         "cudaEventSynchronize",
         "cudaStreamSynchronize",
@@ -179,6 +207,18 @@ static void name_site(struct pool *pool, struct profile_backtrace *backtrace, bo
     for (size_t i = first + 1;
          i < depth && site->callers.count < MAX_CALLERS && strcmp(names[i - 1], "main") != 0; i++)
         list_append(pool, &site->callers, (void *)names[i]);
+}
+
+static void name_gap_site(const struct shape *shape, void *item, void *by_hash)
+{
+    struct profile_site *site = item;
+    if (shape != &site_shape || !site->backtrace)
+        return;
+    const struct profile_call_site *named =
+        index_find(by_hash, (uint64_t)site->backtrace, NULL, NULL);
+    site->function = named ? named->function : NULL;
+    site->library = named ? named->library : NULL;
+    site->backtrace = 0;
 }
 
 static void add_live(struct pool *pool, struct list *into, const struct list *from,
@@ -245,15 +285,19 @@ void finish_call_sites(struct profile *profile, bool may_allocate)
      * costliest goes first.
      */
     list_sort(pool, &all->backtraces, longest_backtrace_first);
+    struct index by_hash = {0};
     for (size_t i = 0; i < all->backtraces.count; i++) {
         struct profile_backtrace *backtrace = all->backtraces.items[i];
         name_site(pool, backtrace, may_allocate);
+        index_add(pool, &by_hash, (uint64_t)backtrace->hash, &backtrace->site);
         if (backtrace->site.count)
             shape_add(pool, &all->call_sites, &call_site_shape, &backtrace->site);
         add_live(pool, &all->live_memory, &backtrace->live, &backtrace->site);
         add_failures(pool, &all->memory_at_failure, backtrace);
     }
     all->backtraces = (struct list){0};
+    shape_walk(&cuda_shape, &profile->cuda, name_gap_site, &by_hash);
+    shape_walk(&job_shape, &profile->job, name_gap_site, &by_hash);
 
     list_sort(pool, &all->call_sites, longest_first);
     list_sort(pool, &all->live_memory, largest_first);
