@@ -111,7 +111,7 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
     return idle_ns >= 1 ? idle_ns : 0;
 }
 
-void activity_add(struct activity *activity, const struct findings *findings, double share)
+void activity_learn(struct activity *activity, const struct findings *findings, double share)
 {
     struct activity_time *time = &activity->time;
     estimate_add(&time->hidden, share * findings->hidden_ns, share * findings->variance);

@@ -45,7 +45,7 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
                        enum gap_cause *cause);
 
 /* `share` is the part of the lane's idle time in which the other lanes were idle too. */
-void activity_add(struct activity *activity, const struct findings *findings, double share);
+void activity_learn(struct activity *activity, const struct findings *findings, double share);
 
 /* Updates the record, for work that lasts until `end_ns`. */
 void activity_store(struct activity *activity, double end_ns);

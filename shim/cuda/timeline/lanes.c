@@ -145,7 +145,7 @@ static void take_findings(const struct round *round, struct track *track,
         share = 1;
     else if (findings->slack_ns <= 0)
         share = idle_ns > 0;
-    activity_add(activity, findings, share);
+    activity_learn(activity, findings, share);
     track->idle_at_mark_ns = net_idle_ns(activity);
 
     const struct record_cuda_tally *tally = findings->measured.tally;
