@@ -9,8 +9,9 @@ shim_sources += files(
   'launch/kernels.c', 'launch/launch.c', 'launch/slots.c',
   'memory/arrays.c', 'memory/blocks.c', 'memory/copies.c', 'memory/memory.c', 'memory/physical.c',
   'memory/vram.c',
-  'timeline/activity.c', 'timeline/alignment.c', 'timeline/lane.c', 'timeline/lanes.c',
-  'timeline/log.c', 'timeline/marks.c', 'timeline/shares.c', 'timeline/timeline.c',
+  'timeline/activity.c', 'timeline/alignment.c', 'timeline/lane.c', 'timeline/lane_marks.c',
+  'timeline/lane_waits.c', 'timeline/lanes.c', 'timeline/log.c',
+  'timeline/marks.c', 'timeline/shares.c', 'timeline/timeline.c',
   'timing/budget.c', 'timing/marking.c', 'timing/plan.c', 'timing/submissions.c',
   'timing/tallies.c', 'timing/waits.c',
 )

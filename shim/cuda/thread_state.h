@@ -33,7 +33,8 @@ struct cuda_thread {
 
     /* For timing/: where marks and backtraces go. */
     uint64_t waited_ticks;      /* the end of its latest wait */
-    uint64_t closing_due_ticks; /* no stretch is closed before then */
+    int32_t closing_skip; /* waits that may pass before the next is drawn for a mark */
+    double closing_miss;  /* one less the chance by which it is */
     uint64_t anchor_ticks;
     uint64_t marked_queues; /* a bit for each in which it has opened a stretch */
     uint64_t marks_logged;
@@ -42,6 +43,8 @@ struct cuda_thread {
     uint64_t passed_by;    /* the window's latest opening that it made a submission after, plus 1 */
     uint32_t submissions;  /* the first few */
     uint32_t wait_sites;   /* so many more waits get a backtrace, however short they are */
+    uint32_t marked_end;   /* the log's head after its latest submission on the general path, */
+    uint64_t marked_work;  /* and that one's tally, unless it was a wait too */
     struct mark_pool *mark_pools;
 
     uint64_t renewed_epoch; /* the pass_epoch for which recent_queues is valid */

@@ -54,7 +54,7 @@ void replay_done(struct call *call, CUgraphExec exec)
     const struct exec_summary *summary = &call->thread->cuda.replaying;
     account_progress(call->thread);
     if (call->launch.tally) {
-        submission_log(call, false);
+        submission_log(call, 0);
         tally_add_to_backlog(call->launch.tally, call->launch.queue.index, queues_stamp_launch());
         tally_add(call->thread, call->launch.tally, call->ns);
         submission_end(call);

@@ -106,7 +106,7 @@ static int32_t quick_launches(const struct record_cuda_tally *tally)
 void launch_done(struct call *call)
 {
     struct record_cuda_tally *tally = call->launch.tally;
-    submission_log(call, false);
+    submission_log(call, 0);
     if (!call->captured)
         account_progress(call->thread);
     if (!tally)

@@ -107,7 +107,8 @@ static void blocking_copy_done(struct call *call, unsigned kind)
     struct queue queue = queue_of(call->thread, stream_meant(NULL, call->per_thread));
     enum copy_direction direction = work_copy_direction(kind);
     bool has_waited = direction == COPY_H2D || direction == COPY_D2H;
-    transfer_done(call, has_waited);
+    unsigned flags = STEP_CONFIRMS | STEP_IS_SYNC | STEP_IS_DRAWN;
+    transfer_done(call, has_waited ? flags | (kind & COPY_PAGEABLE ? STEP_IS_STAGED : 0) : 0);
     if (has_waited)
         queue_confirm(queue.index, call->launch.stamp);
     wait_catch_up(call, queue.context);
@@ -118,7 +119,7 @@ void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint
     if (call->captured || (call->stream && !call->counts))
         return;
     if (call->stream)
-        transfer_done(call, false);
+        transfer_done(call, 0);
     unsigned kind = kind_of(to, from);
     if (!call->stream)
         blocking_copy_done(call, kind);
@@ -171,7 +172,7 @@ void copy_done_3d_peer(struct call *call, const CUDA_MEMCPY3D_PEER *copy)
 void copy_done_batch(struct call *call, const CUdeviceptr *to, const CUdeviceptr *from,
                      const size_t *sizes, size_t count)
 {
-    transfer_done(call, false);
+    transfer_done(call, 0);
     for (size_t i = 0; i < count && call->counts && !call->captured; i++)
         count_copy(call, kind_of(at_any(to[i]), at_any(from[i])), sizes[i], call->ns / count);
 }
@@ -197,7 +198,7 @@ static uint64_t bytes_of_batched(const CUDA_MEMCPY3D_BATCH_OP *copy)
 
 void copy_done_3d_batch(struct call *call, const CUDA_MEMCPY3D_BATCH_OP *copies, size_t count)
 {
-    transfer_done(call, false);
+    transfer_done(call, 0);
     for (size_t i = 0; i < count && call->counts && !call->captured; i++)
         count_copy(call, kind_of(end_of_operand(&copies[i].dst), end_of_operand(&copies[i].src)),
                    bytes_of_batched(&copies[i]), call->ns / count);
@@ -205,7 +206,7 @@ void copy_done_3d_batch(struct call *call, const CUDA_MEMCPY3D_BATCH_OP *copies,
 
 void copy_done_over_fabric(struct call *call, size_t count)
 {
-    transfer_done(call, false);
+    transfer_done(call, 0);
     if (call->counts)
         missed_add(RECORD_MISSED_COUNTS, "copies over a fabric, which are not counted", count);
 }
@@ -219,7 +220,7 @@ void memset_on(struct call *call, CUstream stream, uint64_t bytes)
 
 void memset_done(struct call *call)
 {
-    transfer_done(call, false);
+    transfer_done(call, 0);
     if (!call->captured)
         call_count_as(call, WORK_MEMSET);
 }

@@ -132,7 +132,7 @@ void activity_store(struct activity *activity, double end_ns)
     record->idle_ns = (uint64_t)time->idle_ns;
     record->hidden = time->hidden;
     record->hidden.ns += time->refunded_ns;
-    record->hidden.doubt_ns +=
+    record->hidden.doubt_ns += ALIGNMENT_NS + (double)record->span_ns * 2 * CLOCK_DRIFT +
         time->disturbed_ns + record_unseen_ns(time->slack_ns, time->slack_stretches);
     record->disturbed_ns = time->disturbed_ns;
     record->collective_ns = (uint64_t)later_of(time->collective_ns, 0);

@@ -8,6 +8,10 @@
 
 #include "cuda/timeline/step.h"
 
+/* The two clocks may drift apart by this much, and an instant may be off by this. Assumed, both. */
+#define CLOCK_DRIFT 100e-6
+enum { ALIGNMENT_NS = 20000 };
+
 /* What the driver has said of a mark. */
 struct mark_reading {
     bool is_chained;     /* elapsed_ns holds, from the queue's previous mark */
@@ -15,11 +19,15 @@ struct mark_reading {
     double elapsed_ns;
     double unready_ns; /* the latest instant at which it had not completed, or 0 */
     double ready_ns;   /* an instant at which it had */
+    /* Another queue's, if that is better anchored; and the time from its mark to this one. */
+    const struct alignment *other;
+    double from_other_ns;
 };
 
 struct alignment {
     double mark_ns;      /* when the latest mark completed */
     double recorded_ns;  /* when the call that recorded it began */
+    double anchored_ns;  /* when a mark last met the bounds; 0 if none has */
     double recording_ns; /* the least time that such a call has taken; 0 at first */
 };
 

@@ -23,15 +23,17 @@ struct model {
     /* Whether the time between events includes the queue's idle time, as it does on a GPU. */
     enum { IDLE_PRESUMED, IDLE_IS_LEFT_OUT, IDLE_IS_SEEN } idle;
     /* How long after the work's end a wait returns. */
+    uint64_t wakes;
     double wake_ns;
     double longest_wake_ns;
+    double longest_residual_ns; /* of late: see note_residual */
 };
 
 /* One run of the model. */
 struct course {
     double finish_ns;  /* when the queue runs dry */
-    double found_ns;   /* by marks and waits, since the latest mark */
-    double copying_ns; /* in blocking copies, since the latest mark */
+    double moved_ns;  /* by marks and waits, since the latest mark */
+    double found_ns;  /* the part of that which went to the members */
     bool is_unsure;    /* finish_ns rests on forecasts */
 };
 
@@ -60,12 +62,21 @@ struct lane {
         struct course course;
         double weight;
         double error_ns; /* the sample less its forecast */
+        double delay_ns; /* that its second mark caused the host, until more work comes */
         bool is_sole;    /* untimed, it would have been in a stretch of its own tally alone */
     } trial;
     struct members members;
-    /* Of the stretch that the latest mark ended: see trial.is_sole. */
-    uint32_t members_before;
-    const struct record_cuda_tally *first_before;
+    /* Of the stretch before: see trial.is_sole. */
+    bool had_members;
+    const struct record_cuda_tally *sole_before;
+
+    /* A mark that stands before a wait, for `weight` waits that have none: see lane_waits.c. */
+    struct check {
+        double weight;
+        double start_ns;    /* when the wait would have begun without it */
+        double forecast_ns; /* the finish, as the model had it */
+        struct record_cuda_tally *sole;
+    } check;
 };
 
 /* What a step means for the device's busy time. */
@@ -76,7 +87,7 @@ struct findings {
     double slack_ns; /* of a stretch that has ended */
     double collective_ns;
     bool was_busy; /* ever since its latest work arrived, whatever the model said */
-    struct {
+    struct measured {
         const struct record_cuda_tally *tally; /* NULL for several submissions */
         uint32_t submissions;                  /* 0 if nothing was measured */
         double start_ns;

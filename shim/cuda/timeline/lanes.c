@@ -160,6 +160,25 @@ static void bar(struct track *track, struct findings *findings)
     lane_barrier(&lanes.model, &track->lane, &(struct step){.kind = STEP_BARRIER}, findings);
 }
 
+/* A queue that is never empty at a mark, as behind a barrier, goes by the clock of one that is. */
+static void borrow_anchor(const struct track *track, const struct mark *mark,
+                          struct mark_reading *reading)
+{
+    enum { FRESHER_NS = 10 * 1000 * 1000 };
+    double anchored_ns = track->lane.alignment.anchored_ns + FRESHER_NS;
+    const struct track *other, *best = NULL;
+    EACH_TRACK(other, lanes.model.idle == IDLE_IS_LEFT_OUT || track->lane.is_empty ? 0 : lanes.used)
+    {
+        if (other->previous && other->activity == track->activity &&
+            other->lane.alignment.anchored_ns > anchored_ns) {
+            anchored_ns = other->lane.alignment.anchored_ns;
+            best = other;
+        }
+    }
+    if (best && marks_apart(best->previous, mark, &reading->from_other_ns))
+        reading->other = &best->lane.alignment;
+}
+
 static bool take_mark(const struct round *round, struct track *track, const struct step *step,
                       struct findings *findings)
 {
@@ -181,10 +200,8 @@ static bool take_mark(const struct round *round, struct track *track, const stru
         return true;
     }
     /* The mark may have completed during this round. */
-    reading.ready_ns = track->lane.alignment.mark_ns + reading.elapsed_ns;
-    reading.ready_ns = reading.ready_ns <= round->now_ns
-                           ? round->now_ns
-                           : round->now_ns + (double)clock_elapsed_ns(round->now_ticks, clock_ticks());
+    reading.ready_ns = round->now_ns + (double)clock_elapsed_ns(round->now_ticks, clock_ticks());
+    borrow_anchor(track, step->mark, &reading);
     lane_mark(&lanes.model, &track->lane, step, &reading, findings);
     return true;
 }
@@ -211,6 +228,7 @@ static bool apply(const struct round *round, struct track *track, const struct s
         track->idle_at_work_ns = net_idle_ns(track->activity);
         if (!(step->flags & STEP_CONFIRMS)) {
             track->activity->time.collective_ns += findings.collective_ns;
+            track->activity->time.hidden.doubt_ns += findings.doubt_ns;
             return true;
         }
     }
@@ -374,7 +392,9 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
                 hand(round, track, &(struct step){.kind = STEP_BARRIER});
             submit(round, track, step);
         } else if (step->kind == STEP_MARK) {
-            lanes.unmarked &= ~bit_of(track);
+            /* A sample must meet the marks that the launches which it stands for would meet. */
+            if (!(step->flags & STEP_TIMED))
+                lanes.unmarked &= ~bit_of(track);
             step->flags |= round->losing & bit_of(track) ? STEP_IS_LOSING : 0;
         }
         hand(round, track, step);

@@ -58,9 +58,9 @@ struct log {
     uint64_t lost;
     uint64_t lost_queues;
     uint64_t replayed_ticks; /* when this thread last saw to a replay */
-    /* The entries from `step_end` on are quick launches. Before them, this tally's came last. */
+    /* The entries from `step_end` on are quick launches. Before them came this work, or 0. */
     uint32_t step_end;
-    struct record_cuda_tally *tally;
+    uint64_t work;
 };
 
 static inline uint32_t log_room(const struct log *log)
@@ -116,17 +116,16 @@ static inline bool log_step(struct log *log, enum step_kind kind, const void *su
     log_entry_at(log->ring, log->head + 1)->detail = detail;
     __atomic_store_n(&log->head, log->head + 2, __ATOMIC_RELEASE);
     log->step_end = log->head;
-    log->tally = NULL;
+    log->work = kind == STEP_WORK ? (uintptr_t)subject | queue : 0;
     return true;
 }
 
-/* The tally of the latest submission; NULL if the thread has done something else since. */
-static inline struct record_cuda_tally *log_latest_tally(const struct log *log)
+/* The tally and queue of the latest step, as in an entry's word; 0 unless that step was work. */
+static inline uint64_t log_latest_work(const struct log *log)
 {
-    if (log->lost || log->head == log->step_end)
-        return log->lost ? NULL : log->tally;
-    uint64_t word = log_entry_at(log->ring, log->head - 1)->word;
-    return (void *)(uintptr_t)(word - word % CUDA_QUEUES);
+    if (log->lost)
+        return 0;
+    return log->head == log->step_end ? log->work : log_entry_at(log->ring, log->head - 1)->word;
 }
 
 static inline uint32_t log_call_ns(uint64_t ns)

@@ -68,6 +68,20 @@ bool mark_record(struct mark *mark, CUstream stream)
     return false;
 }
 
+static bool are_comparable(const struct mark *from, const struct mark *to)
+{
+    return from && from->pool->context == to->pool->context && from->generation == to->generation;
+}
+
+bool marks_apart(const struct mark *from, const struct mark *to, double *ns)
+{
+    float ms = 0;
+    if (!are_comparable(from, to) || DRIVER(elapsed_ms, &ms, from->event, to->event) != CUDA_SUCCESS)
+        return false;
+    *ns = (double)ms * 1e6;
+    return true;
+}
+
 enum mark_state mark_read(const struct mark *mark, const struct mark *previous,
                           const struct context *in_hand, struct mark_reading *reading)
 {
@@ -79,8 +93,7 @@ enum mark_state mark_read(const struct mark *mark, const struct mark *previous,
         return MARK_OUT_OF_REACH;
 
     float ms = 0;
-    reading->is_chained = previous && previous->pool->context == context &&
-                          previous->generation == mark->generation;
+    reading->is_chained = are_comparable(previous, mark);
     reading->is_same_stream = previous && previous->stream == mark->stream;
     CUresult result = reading->is_chained ? DRIVER(elapsed_ms, &ms, previous->event, mark->event)
                                           : DRIVER(query_event, mark->event);

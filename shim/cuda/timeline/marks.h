@@ -45,6 +45,9 @@ enum mark_state {
 enum mark_state mark_read(const struct mark *mark, const struct mark *previous,
                           const struct context *in_hand, struct mark_reading *reading);
 
+/* The time from one mark to another that has just been read. False if the driver cannot tell. */
+bool marks_apart(const struct mark *from, const struct mark *to, double *ns);
+
 /* From any thread. NULL is ignored. */
 void mark_give_back(struct mark *mark);
 

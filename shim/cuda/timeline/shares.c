@@ -21,7 +21,7 @@ static void set_interest(struct record_cuda_tally *tally, double ns)
     __atomic_store(&tally->forecast.interest_ns, &interest_ns, __ATOMIC_RELAXED);
 }
 
-static void learn(struct record_cuda_tally *tally, double ns)
+void share_learn(struct record_cuda_tally *tally, double ns)
 {
     enum { MEMORY = 256 };
     struct record_forecast *forecast = &tally->forecast;
@@ -52,7 +52,7 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight)
         samples->squared_weights += weight * weight;
         samples->count++;
     }
-    learn(tally, ns);
+    share_learn(tally, ns);
 }
 
 void share_place(struct record_cuda_stretches *stretches, struct members *members,
@@ -98,7 +98,7 @@ static void suspect(const struct members *members, double ns, uint32_t number)
 
 void share_close(struct members *members)
 {
-    if (members->count == 1 && !members->has_blind)
+    if (members_sole(members))
         members->tallies[0]->placed.alone += (float)members->launches;
     members_clear(members);
 }
@@ -106,7 +106,7 @@ void share_close(struct members *members)
 void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
                     double ns, double variance, uint32_t *surprises)
 {
-    if (members->count == 1 && !members->has_blind) {
+    if (members_sole(members)) {
         estimate_add(&members->tallies[0]->placed.own, ns, variance);
         return;
     }

@@ -3,6 +3,7 @@
 #define SHIM_CUDA_TIMELINE_SHARES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "record/activity.h"
 
@@ -32,6 +33,12 @@ static inline bool members_are_only(const struct members *members,
     return members->count == 0 || (members->count == 1 && members->tallies[0] == tally);
 }
 
+/* NULL unless all are launches of one tally, which had a forecast. */
+static inline struct record_cuda_tally *members_sole(const struct members *members)
+{
+    return members->count == 1 && !members->has_blind ? members->tallies[0] : NULL;
+}
+
 /* Adds a term to an estimate. */
 static inline void estimate_add(struct record_estimate *estimate, double ns, double variance)
 {
@@ -48,6 +55,7 @@ static inline bool forecast_is_known(const struct record_cuda_tally *tally)
 /* The median of the latest few samples: it follows a phase or a trend, but no single outlier. */
 double forecast_ns(const struct record_cuda_tally *tally);
 
+void share_learn(struct record_cuda_tally *tally, double ns);
 void share_sample(struct record_cuda_tally *tally, double ns, double weight);
 
 /* An untimed launch, which is expected to take `ns`. */

@@ -18,13 +18,15 @@ enum step_kind {
 };
 
 enum step_flag {
-    STEP_TIMED = 1 << 0,     /* work that has a mark on either side */
+    STEP_TIMED = 1 << 0,     /* work between two marks; the second, if the work has a weight */
     STEP_CONFIRMS = 1 << 1,  /* the queue was empty when the call returned */
     STEP_IS_SYNC = 1 << 2,   /* the host stood still for the device, within the window */
     STEP_IS_ALONE = 1 << 3,  /* no other queue can have made the wait last */
     STEP_IS_OPAQUE = 1 << 4, /* a barrier behind which the device may be idle */
     STEP_IS_LOSING = 1 << 5, /* some thread is losing submissions to this queue */
     STEP_IS_FRESH = 1 << 6,  /* a barrier that waits for all that its source holds */
+    STEP_IS_DRAWN = 1 << 7,  /* a wait that had a known chance of a mark before it */
+    STEP_IS_STAGED = 1 << 8, /* a copy from or to pageable memory */
 };
 
 /* Instants are on the host's clock, in ns from any fixed origin. */
@@ -41,7 +43,7 @@ struct step {
         struct context *context;
     };
     union {
-        double weight;   /* of timed work: the untimed launches that it stands for */
+        double weight;   /* of timed work, or a mark before a wait: how many more it stands for */
         double until_ns; /* a barrier lasts at least so long */
     };
 };
@@ -57,15 +59,15 @@ static inline double earlier_of(double a, double b)
 }
 
 /*
- * When work reaches its queue. A kernel is taken to be submitted as its call returns. A graph or a
+ * When work reaches its queue. A kernel is taken to be submitted just before its call returns. A graph or a
  * copy can be under way for most of a long call.
  */
 static inline double step_arrival_ns(const struct step *step)
 {
-    enum { SUBMITTING_NS = 5000 };
+    enum { SUBMITTING_NS = 5000, RETURNING_NS = 500 };
     if (step->tally->kind == TALLY_KERNEL)
-        return step->end_ns;
-    return earlier_of(step->end_ns, step->start_ns + SUBMITTING_NS);
+        return step->end_ns - RETURNING_NS;
+    return earlier_of(step->end_ns - RETURNING_NS, step->start_ns + SUBMITTING_NS);
 }
 
 #endif

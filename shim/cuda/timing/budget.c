@@ -5,8 +5,8 @@
 
 #define IN_USE (UINT64_C(1) << 63)
 
-struct budget event_budget = {.ns_per_token = 625 * 1000, .capacity = 780};
-struct budget closing_budget = {.ns_per_token = 1600 * 1000, .capacity = 64};
+struct budget event_budget = {.ns_per_token = 540 * 1000, .capacity = 780};
+struct budget closing_budget = {.ns_per_token = 900 * 1000, .capacity = 64};
 
 static uint64_t saved_ticks(const struct budget *budget, uint64_t empty_at, uint64_t reading,
                             uint64_t token_ticks)

@@ -12,7 +12,7 @@ struct budget {
 };
 
 /*
- * The process's events. At the published 2.5 us each, they cost 0.4% of the time and under 2 ms
+ * The process's events. At the published 2.5 us each, they cost 0.46% of the time and under 2 ms
  * more.
  */
 extern struct budget event_budget __attribute__((visibility("hidden")));

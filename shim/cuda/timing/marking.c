@@ -4,6 +4,7 @@
 #include "cuda/timeline/marks.h"
 #include "cuda/timeline/timeline.h"
 #include "cuda/timing/budget.h"
+#include "cuda/timing/plan.h"
 #include "record/options.h"
 
 /* Log entries for a submission with all that may go with it. */
@@ -21,7 +22,7 @@ bool marking_is_on(struct shim_thread *thread)
     if (account_device_time() != DEVICE_TIME_OFF && (log->ring || log_open(log)))
         return true;
     log->stop = log->head;
-    log->patience_ticks = thread->cuda.closing_due_ticks = UINT64_MAX;
+    log->patience_ticks = UINT64_MAX;
     return false;
 }
 
@@ -54,10 +55,9 @@ struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
     return recorded;
 }
 
-bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue)
+bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue, union log_detail detail)
 {
-    union log_detail detail = {
-        .call_ns = log_call_ns(clock_elapsed_ns(recorded.start_ticks, recorded.end_ticks))};
+    detail.call_ns = log_call_ns(clock_elapsed_ns(recorded.start_ticks, recorded.end_ticks));
     if (!recorded.mark ||
         !log_step(&thread->cuda.log, STEP_MARK, recorded.mark, queue, recorded.end_ticks, detail)) {
         mark_give_back(recorded.mark);
@@ -68,43 +68,93 @@ bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsi
     return true;
 }
 
-bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue)
+bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue, float weight)
 {
-    return marking_log(thread, marking_record(thread, stream, queue.context), queue.index);
+    return marking_log(thread, marking_record(thread, stream, queue.context), queue.index,
+                       (union log_detail){.weight = weight});
 }
 
-static void close_queue(struct call *call, unsigned index, uint64_t now_ticks)
+static void close_queue(struct call *call, unsigned index, float weight)
 {
     enum { RESERVE = 4 };
     struct queue queue = {index, queue_context(index)};
     CUstream stream = queue_stream(call->thread, index);
-    if (stream && !capture_was_missed(stream) && log_room(&call->thread->cuda.log) >= 2 &&
-        budget_take(&event_budget, now_ticks, 1, RESERVE))
-        marking_put(call->thread, stream, queue);
+    if (stream && queue.context && !capture_was_missed(stream) && log_room(&call->thread->cuda.log) >= 2 &&
+        budget_take(&event_budget, clock_ticks(), 1, RESERVE))
+        marking_put(call->thread, stream, queue, weight);
 }
 
-void marking_close(struct call *call, uint64_t queues, const struct context *context)
+static bool is_covered(unsigned index, const struct context *context)
 {
-    struct shim_thread *thread = call->thread;
-    if (!log_rings() || !marking_is_on(thread))
-        return;
-    uint64_t now_ticks = call_show(call);
-    if (!budget_take(&closing_budget, now_ticks, 1, 0)) {
-        thread->cuda.closing_due_ticks = now_ticks + clock_ticks_in(closing_budget.ns_per_token / 2);
-        return;
-    }
-    /* What this thread lost is written down after a replay, and so takes a second. */
-    make_room(thread, NULL);
-    queues &= timeline_replay(thread, NULL, true);
+    const struct context *owner = queue_context(index);
+    return !context || owner == context || context_primary_of(owner) == context;
+}
+
+/* Returns how many of `queues` it has tried. */
+static unsigned close_each(struct call *call, uint64_t queues, const struct context *context,
+                           float weight)
+{
+    unsigned count = 0;
     if (!queues || pthread_mutex_trylock(&reach_lock) != 0)
-        return;
+        return 0;
     for (; queues && !captures_are_open() && !graphics_captures_are_open(); queues &= queues - 1) {
         unsigned index = (unsigned)__builtin_ctzll(queues);
-        const struct context *owner = queue_context(index);
-        if (owner && (!context || owner == context || context_primary_of(owner) == context))
-            close_queue(call, index, now_ticks);
+        if (index != SHARED_QUEUE && is_covered(index, context)) {
+            close_queue(call, index, weight);
+            count++;
+        }
     }
     pthread_mutex_unlock(&reach_lock);
+    return count;
+}
+
+static void close_queues(struct call *call, uint64_t queues, const struct context *context,
+                         float weight)
+{
+    enum { JUST_NOW_NS = 20000 };
+    struct log *log = &call->thread->cuda.log;
+    uint64_t now_ticks = call_show(call);
+    if (!budget_take(&closing_budget, now_ticks, 1, 0))
+        return;
+    /* What has just been submitted may be over by the end of a replay, so its mark goes first. */
+    unsigned count = 0;
+    if (log_latest_work(log) && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
+        count = close_each(call, queues & UINT64_C(1) << log_latest_work(log) % CUDA_QUEUES, context, weight);
+    /* What this thread lost is written down after a replay, and so takes a second. */
+    make_room(call->thread, NULL);
+    count += close_each(call, queues & timeline_replay(call->thread, NULL, true), context, weight);
+    if (count > 1)
+        budget_take(&closing_budget, now_ticks, count - 1, 0);
+}
+
+void marking_close(struct call *call, uint64_t queues)
+{
+    if (log_rings() && marking_is_on(call->thread))
+        close_queues(call, queues, NULL, 0);
+}
+
+uint64_t *marking_random(struct shim_thread *thread)
+{
+    uint64_t *random = &thread->cuda.random;
+    *random = *random ? *random : clock_ticks();
+    return random;
+}
+
+void marking_draw(struct call *call, uint64_t queues, const struct context *context)
+{
+    enum { PLENTY = 32 };
+    struct cuda_thread *own = &call->thread->cuda;
+    own->closing_skip = account_device_time() == DEVICE_TIME_SAMPLE ? 0 : INT32_MAX;
+    if (own->closing_skip || !log_rings() || !marking_is_on(call->thread))
+        return;
+    double fullness = budget_level(&closing_budget, clock_ticks()) / PLENTY;
+    double chance = fullness < 1 ? fullness * fullness * fullness * fullness : 1;
+    double drawn = draw_decide(1 - own->closing_miss, chance, marking_random(call->thread));
+    float next;
+    own->closing_skip = (int32_t)draw_skip(chance, &next, &own->random);
+    own->closing_miss = 1 - (double)next;
+    if (drawn > 0)
+        close_queues(call, queues, context, (float)(1 / drawn - 1));
 }
 
 void marking_keep_off(void)

@@ -13,8 +13,8 @@ bool marking_is_on(struct shim_thread *thread);
  */
 bool marking_may_begin(struct call *call, CUstream stream, struct queue queue);
 
-/* Records and logs a mark. False if the driver refuses. */
-bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue);
+/* Records and logs a mark, with the weight of its step. False if the driver refuses. */
+bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue, float weight);
 
 /* The same in two steps, so that the mark can follow a submission closely and be logged after it. */
 struct recorded_mark {
@@ -24,21 +24,24 @@ struct recorded_mark {
 };
 struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
                                     struct context *context);
-bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue);
+bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue, union log_detail detail);
 
-/* Whether marking_close is worth calling. It is one test, for waits that come by the million. */
-static inline bool marking_may_close(const struct shim_thread *thread)
+/* Call it once for each wait: whether its turn for marking_draw has come. */
+static inline bool marking_is_due(struct shim_thread *thread)
 {
-    const struct cuda_thread *own = &thread->cuda;
-    return own->log.submitted_ticks >= own->closing_due_ticks ||
-           own->waited_ticks >= own->closing_due_ticks;
+    return __builtin_expect(--thread->cuda.closing_skip < 0, 0);
 }
 
 /*
- * Ends the stretches of `queues` (a bit each) with a mark, as far as the budget allows, before the
- * host waits for them. With a `context`, only those of its queues.
+ * Ends the stretches of `queues` (a bit each) with a mark, before the host waits for them. With a
+ * `context`, only those of its queues. The first does so by a chance that fits the budget, and the
+ * second whenever that allows.
  */
-void marking_close(struct call *call, uint64_t queues, const struct context *context);
+void marking_draw(struct call *call, uint64_t queues, const struct context *context);
+void marking_close(struct call *call, uint64_t queues);
+
+/* The thread's source of chance. */
+uint64_t *marking_random(struct shim_thread *thread);
 
 /* Returns once no thread is marking a stream that the program's call did not name. */
 void marking_keep_off(void);

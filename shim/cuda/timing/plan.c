@@ -34,23 +34,32 @@ static double uniform(uint64_t *random)
 }
 
 /* It was drawn by an earlier chance. If that has fallen since, a second draw makes up for it. */
-double plan_decide(const struct record_cuda_tally *tally, double chance, uint64_t *random)
+double draw_decide(double drawn, double chance, uint64_t *random)
 {
-    double drawn = tally->launches ? tally->plan.chance : 1;
     if (drawn <= chance)
         return drawn;
     return uniform(random) * drawn < chance ? chance : 0;
 }
 
-/* The wait for the next sample is geometric: it cannot lock step with a loop, and may be cut. */
+/* The skip is geometric: it cannot lock step with a loop, and may be cut anywhere. */
+uint32_t draw_skip(double chance, float *drawn, uint64_t *random)
+{
+    double skip = 0;
+    if (chance < 1)
+        skip = chance > 0x1p-40 ? logarithm(uniform(random)) / logarithm(1 - chance) : 0x1p40;
+    *drawn = skip < LONGEST_PLAN ? (float)chance : 0;
+    return skip < LONGEST_PLAN ? (uint32_t)skip : LONGEST_PLAN;
+}
+
+double plan_decide(const struct record_cuda_tally *tally, double chance, uint64_t *random)
+{
+    return draw_decide(tally->launches ? tally->plan.chance : 1, chance, random);
+}
+
 void plan_draw(struct record_cuda_tally *tally, double chance, uint64_t *random)
 {
-    double passed = 0;
-    if (chance < 1)
-        passed = chance > 0x1p-40 ? logarithm(uniform(random)) / logarithm(1 - chance) : 0x1p40;
-    bool is_near = passed < LONGEST_PLAN;
-    tally->plan.chance = is_near ? (float)chance : 0;
-    tally->plan.next = (uint32_t)tally->launches + 1 + (is_near ? (uint32_t)passed : LONGEST_PLAN);
+    tally->plan.next =
+        (uint32_t)tally->launches + 1 + draw_skip(chance, &tally->plan.chance, random);
 }
 
 /* A loop pauses after the same launch each time. A pause far shorter than its own is a stray. */

@@ -9,6 +9,14 @@
 
 #include "record/cuda.h"
 
+/*
+ * Drawing by a chance that may change. After each draw, skip draw_skip turns; the next is then
+ * drawn by the chance that draw_decide returns, which is 0 if it is not. It sets `drawn` to 0 where
+ * it cuts a skip short.
+ */
+uint32_t draw_skip(double chance, float *drawn, uint64_t *random);
+double draw_decide(double drawn, double chance, uint64_t *random);
+
 /* The chance that a launch should have while the budget holds `level` events. Never 0. */
 double plan_chance(const struct record_cuda_tally *tally, double level);
 

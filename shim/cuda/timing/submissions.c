@@ -23,7 +23,7 @@ enum {
     PROBE_MARKS = 256,
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
-    REPLAY_NS = 1000 * 1000,
+    REPLAY_NS = 2 * 1000 * 1000,
 };
 
 static CUstream stream_of(const struct call *call)
@@ -39,7 +39,7 @@ static void pass_by(struct call *call)
     lanes_note_unseen_work(true);
     if (own->passed_by == opening || !log_rings() || !marking_is_on(call->thread))
         return;
-    marking_close(call, UINT64_MAX, NULL);
+    marking_close(call, UINT64_MAX);
     if (!log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
         return;
     own->passed_by = opening;
@@ -59,7 +59,8 @@ static void note_window(struct cuda_thread *own, uint64_t now_ticks)
 static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
 {
     enum { MOST_WAIT_SITES = 64 };
-    struct record_cuda_tally *tally = log_latest_tally(&own->log);
+    uint64_t work = own->log.head == own->marked_end ? own->marked_work : log_latest_work(&own->log);
+    struct record_cuda_tally *tally = (void *)(uintptr_t)(work - work % CUDA_QUEUES);
     if (own->waited_ticks > own->log.submitted_ticks) {
         uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS * 8;
         if (sites > own->wait_sites)
@@ -73,17 +74,27 @@ static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns
         own->slots.all[index].countdown = 0;
 }
 
+/* Before the submission, so that it delays nothing that a sample is compared with. */
+static void replay_if_due(struct shim_thread *thread, uint64_t now_ticks)
+{
+    struct log *log = &thread->cuda.log;
+    bool is_asked = log->patience_ticks == 0;
+    if (is_asked)
+        log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
+    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS ||
+        (is_asked && log_room(log) <= LOG_ENTRIES / 2))
+        timeline_replay(thread, NULL, log_room(log) < LOG_ENTRIES / 4);
+}
+
 static bool draw_sample(struct call *call, uint64_t now_ticks)
 {
     struct launching *launch = &call->launch;
-    uint64_t *random = &call->thread->cuda.random;
     if (account_device_time() == DEVICE_TIME_ALL)
         return true;
     if (!plan_is_due(launch->tally))
         return false;
-    *random = *random ? *random : now_ticks;
     launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
-    double chance = plan_decide(launch->tally, launch->chance, random);
+    double chance = plan_decide(launch->tally, launch->chance, marking_random(call->thread));
     unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
     if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))
         return false;
@@ -104,6 +115,7 @@ bool submission_plan(struct call *call)
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
         learn_pause(own, now_ticks, away_ns);
+    replay_if_due(call->thread, now_ticks);
     note_window(own, now_ticks);
 
     launch->pauses = plan_expects_pause(launch->tally);
@@ -122,7 +134,7 @@ bool submission_plan(struct call *call)
         own->anchor_ticks = now_ticks;
         launch->opens = launch->is_timed || budget_take(&event_budget, now_ticks, 1, 0);
     }
-    launch->pauses = launch->pauses && !launch->is_timed &&
+    launch->pauses = launch->pauses && (!launch->is_timed || launch->weight > 0) &&
                      budget_take(&closing_budget, now_ticks, 1, 0) &&
                      budget_take(&event_budget, now_ticks, 1, 0);
     return launch->is_timed;
@@ -145,14 +157,15 @@ void submission_mark(struct call *call)
         return;
     bool is_good = marking_may_begin(call, stream_of(call), launch->queue);
     if (is_good && (launch->is_timed || launch->opens))
-        is_good = (!probes(&thread->cuda) || marking_put(thread, stream_of(call), launch->queue)) &&
-                  marking_put(thread, stream_of(call), launch->queue);
+        is_good = (!probes(&thread->cuda) || marking_put(thread, stream_of(call), launch->queue, 0)) &&
+                  marking_put(thread, stream_of(call), launch->queue, 0);
     launch->is_timed &= is_good;
     launch->pauses &= is_good;
 }
 
-void submission_log(struct call *call, bool is_done)
+void submission_log(struct call *call, unsigned waiting)
 {
+    bool is_done = waiting != 0;
     const struct launching *launch = &call->launch;
     struct shim_thread *thread = call->thread;
     struct log *log = &thread->cuda.log;
@@ -170,7 +183,7 @@ void submission_log(struct call *call, bool is_done)
         .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),
         .stack = site ? site->id : 0,
         .weight = launch->weight,
-        .flags = is_done                         ? STEP_CONFIRMS | STEP_IS_SYNC
+        .flags = is_done                         ? waiting
                  : launch->is_timed && mark.mark ? STEP_TIMED
                                                  : 0,
     };
@@ -178,26 +191,20 @@ void submission_log(struct call *call, bool is_done)
     if (!log_step(log, STEP_WORK, launch->tally, launch->queue.index, call->end_ticks, detail))
         log_lose(log, launch->queue.index);
     if (mark.mark)
-        marking_log(thread, mark, launch->queue.index);
-    log->tally = is_done ? NULL : launch->tally;
+        marking_log(thread, mark, launch->queue.index,
+                    (union log_detail){.flags = launch->weight > 0 ? detail.flags : 0});
+    /* As in lanes.c, a sample must meet the mark that an untimed launch would have had. */
+    if (mark.mark && launch->is_timed && launch->pauses)
+        marking_put(thread, stream_of(call), launch->queue, 0);
+    thread->cuda.marked_work = is_done ? 0 : (uintptr_t)launch->tally;
+    thread->cuda.marked_end = log->head;
 }
 
 void submission_end(struct call *call)
 {
     struct launching *launch = &call->launch;
-    struct cuda_thread *own = &call->thread->cuda;
-    if (!launch->is_logged)
-        return;
     if (launch->chance > 0)
-        plan_draw(launch->tally, launch->chance, &own->random);
-    bool is_asked = own->log.patience_ticks == 0;
-    uint64_t since_ns = clock_elapsed_ns(own->log.replayed_ticks, call->end_ticks);
-    if (since_ns >= REPLAY_NS || (is_asked && log_room(&own->log) <= LOG_ENTRIES / 2)) {
-        timeline_replay(call->thread, NULL, log_room(&own->log) < LOG_ENTRIES / 4);
-        own->log.submitted_ticks = clock_ticks();
-    }
-    if (is_asked)
-        own->log.patience_ticks = clock_ticks_in(GAP_LONG_NS);
+        plan_draw(launch->tally, launch->chance, marking_random(call->thread));
 }
 
 void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, bool may_wait)
@@ -210,17 +217,17 @@ void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, b
         call->launch.tally = tally_get(thread, account_call_name(call->id), kind, size_class % 64);
         call->launch.queue = queue_for(thread, stream_of(call));
     }
-    if (may_wait && call->counts && marking_may_close(thread))
-        marking_close(call, UINT64_C(1) << call->launch.queue.index, NULL);
+    if (may_wait && call->counts && marking_is_due(thread))
+        marking_draw(call, UINT64_C(1) << call->launch.queue.index, NULL);
     submission_plan(call);
     submission_mark(call);
 }
 
-void transfer_done(struct call *call, bool is_done)
+void transfer_done(struct call *call, unsigned waiting)
 {
     if (!call->launch.is_logged)
         return;
-    submission_log(call, is_done);
+    submission_log(call, waiting);
     call->launch.tally->launches++;
     submission_end(call);
 }

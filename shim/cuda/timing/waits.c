@@ -7,11 +7,15 @@
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timeline/lanes.h"
+#include "cuda/timing/budget.h"
 #include "regions/observe.h"
 #include "stacks/stacks.h"
 #include "trace/trace.h"
 
 enum { EVENT_BITS = 8, CHECK_BITS = 16, QUEUE_BITS = 6 };
+
+/* Of the closing budget, which barriers leave for waits. */
+enum { BARRIER_RESERVE = 24 };
 
 /*
  * A direct-mapped cache of the stamp and queue at which each event was last recorded, with some
@@ -63,11 +67,10 @@ void wait_on_context(struct call *call, CUcontext handle)
     wait_begin(call);
     /* One that no hook has seen is looked up once the driver has accepted it. */
     call->wait.handle = handle;
-    if (!marking_may_close(call->thread))
+    if (!marking_is_due(call->thread))
         return;
     struct context *context = handle ? context_find(handle) : context_current(call->thread);
-    if (context)
-        marking_close(call, UINT64_MAX, context);
+    marking_draw(call, context ? UINT64_MAX : 0, context);
 }
 
 void wait_closes(struct call *call)
@@ -75,7 +78,7 @@ void wait_closes(struct call *call)
     /* A stream that has no queue has no work, and may not even be valid. */
     unsigned index = stream_is_default(call->stream) ? queue_of(call->thread, call->stream).index
                                                      : queue_find(call->stream);
-    marking_close(call, UINT64_C(1) << index, NULL);
+    marking_draw(call, UINT64_C(1) << index, NULL);
 }
 
 void stream_held(struct call *call, CUevent event)
@@ -92,6 +95,11 @@ void stream_held(struct call *call, CUevent event)
     unsigned queue = queue_for(thread, call->stream).index;
     if (!log_step(&thread->cuda.log, STEP_BARRIER, NULL, queue, call->end_ticks, detail))
         log_lose(&thread->cuda.log, queue);
+    /* A mark before the next submission keeps the time behind the barrier out of its stretch. */
+    if (source != queue && budget_take(&closing_budget, call->end_ticks, 1, BARRIER_RESERVE)) {
+        thread->cuda.marked_queues &= ~(UINT64_C(1) << queue);
+        thread->cuda.log.patience_ticks = 0;
+    }
 }
 
 /* A thread that only waits gets its log here. */
@@ -163,7 +171,7 @@ void sync_done(struct call *call)
         if (__builtin_expect(thread->cuda.wait_sites, 0) && !site)
             site = take_site(thread);
     }
-    wait_ended(call, STEP_IS_SYNC, site);
+    wait_ended(call, STEP_IS_SYNC | STEP_IS_DRAWN, site);
 }
 
 void spin_end(struct shim_thread *thread)
@@ -191,7 +199,7 @@ void query_done(struct call *call)
         spin_end(thread);
         wait_ended(call, has_spun ? STEP_IS_SYNC : 0, 0);
     } else if (spin_is_shown(thread)) {
-        if (spin->queries == 2 && call->stream && marking_may_close(thread))
+        if (spin->queries == 2 && call->stream && marking_is_due(thread))
             wait_closes(call);
         /* Keeps the next launch off the quick path, which would not end the spin. */
         pass_give_up(thread);

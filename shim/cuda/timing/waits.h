@@ -27,7 +27,7 @@ void wait_closes(struct call *call);
 static inline void wait_on_stream(struct call *call, CUstream stream)
 {
     query_on_stream(call, stream);
-    if (__builtin_expect(marking_may_close(call->thread), 0))
+    if (marking_is_due(call->thread))
         wait_closes(call);
 }
 

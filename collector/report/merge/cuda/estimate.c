@@ -133,8 +133,10 @@ static double spread_of_forecasts(const struct stratum *stratum, double launches
     standing *= launches / larger((double)stratum->placed.forecast, launches);
     if (timed < 2)
         return launches * mean_ns;
+    /* A few samples may agree by chance, so one more is imagined that is off by a quarter. */
+    double variance = stratum->forecast_variance + mean_ns * mean_ns / 16 / timed;
     return student_t(timed - 1) *
-           square_root(stratum->forecast_variance * launches * (1 + launches / (standing + 2)));
+           square_root(variance * launches * (1 + launches / (standing + 2)));
 }
 
 /* The launches that the timeline has not placed: they were still queued, or were lost. */
