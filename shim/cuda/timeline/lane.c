@@ -33,7 +33,7 @@ void slack_add(const struct model *model, struct lane *lane, double ns)
 
 static void end_trial(struct lane *lane, struct findings *findings)
 {
-    struct trial *trial = &lane->trial;
+    struct rerun *trial = &lane->trial;
     double weight = trial->weight, seen_ns = trial->course.found_ns - lane->course.found_ns;
     double hidden_ns = trial->error_ns - seen_ns;
     struct record_placed *placed = &trial->tally->placed;

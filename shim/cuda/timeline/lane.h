@@ -57,7 +57,7 @@ struct lane {
     } stretch;
 
     struct step timed; /* its tally is NULL unless the stretch holds just this timed work */
-    struct trial {
+    struct rerun {
         struct record_cuda_tally *tally; /* NULL while there is none */
         struct course course;
         double weight;

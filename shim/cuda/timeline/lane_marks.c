@@ -40,7 +40,7 @@ static void take_sample(struct model *model, struct lane *lane, const struct ste
     double error_ns = forecast_is_known(tally) ? sample.ns - forecast_ns(tally) : 0;
     lane->course = (struct course){.finish_ns = end_ns};
     if (work->weight > 0 && error_ns != 0)
-        lane->trial = (struct trial){
+        lane->trial = (struct rerun){
             .tally = tally,
             .course = {.finish_ns = end_ns - error_ns, .is_unsure = true},
             .weight = work->weight,

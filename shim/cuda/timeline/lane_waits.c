@@ -5,20 +5,27 @@
  */
 #include "cuda/timeline/course.h"
 
-/* Until many wake-ups have been seen, the next may well take a few of the scheduler's slices. */
-static double longest_wake_ns(const struct model *model)
+/*
+ * How late a wait must be for the host not to be the cause. Until many wake-ups have been seen, and
+ * on a host where some were slow, the next may well take many of the scheduler's slices.
+ */
+static double latest_wake_ns(const struct model *model)
 {
-    enum { SLICES_NS = 10 * 1000 * 1000, WAKES_TO_HALVE = 32, MOST_HALVINGS = 8 };
+    enum { SLICES_NS = 50 * 1000 * 1000, WAKES_TO_HALVE = 16, MOST_HALVINGS = 8 };
     uint64_t halvings = model->wakes / WAKES_TO_HALVE;
-    return later_of(4 * model->longest_wake_ns,
-                    SLICES_NS >> (halvings < MOST_HALVINGS ? halvings : MOST_HALVINGS));
+    double seen_ns = 4 * model->longest_wake_ns;
+    double feared_ns = later_of(seen_ns * model->longest_wake_ns / LATE_NS,
+                                SLICES_NS >> (halvings < MOST_HALVINGS ? halvings : MOST_HALVINGS));
+    return later_of(seen_ns, earlier_of(feared_ns, SLICES_NS));
 }
 
+/* `wake_ns` tends to the median. */
 static void learn_wake(struct model *model, double ns)
 {
+    double stride_ns = model->wake_ns / 8 + 100;
     model->wakes++;
     model->longest_wake_ns = later_of(ns, model->longest_wake_ns * (4095.0 / 4096));
-    model->wake_ns += (earlier_of(ns, 2 * model->wake_ns + LAG_NS) - model->wake_ns) / 4;
+    model->wake_ns += earlier_of(later_of(ns - model->wake_ns, -stride_ns), stride_ns);
 }
 
 struct guess {
@@ -41,7 +48,7 @@ static struct guess guess_finish(const struct model *model, const struct step *s
     if (finish_ns < step->start_ns)
         finish_ns = forecast_ns;
     double late_ns = returned_ns - later_of(finish_ns, step->start_ns);
-    if (late_ns > longest_wake_ns(model))
+    if (late_ns > latest_wake_ns(model))
         return (struct guess){returned_ns, late_ns, true};
     return (struct guess){.finish_ns = finish_ns, .unexplained_ns = late_ns};
 }
@@ -55,8 +62,11 @@ static void take_check(struct model *model, struct lane *lane, const struct step
     /* Work that was over while the mark was being recorded would have let the wait return then. */
     if (step->start_ns > lane->course.finish_ns)
         sooner.end_ns -= step->start_ns - later_of(lane->course.finish_ns, check->start_ns);
-    double ns = lane->course.finish_ns -
-                guess_finish(model, &sooner, check->forecast_ns, tail_ns).finish_ns;
+    struct guess guess = guess_finish(model, &sooner, check->forecast_ns, tail_ns);
+    /* Such a guess has its own allowance, and this one will not be believed again. */
+    if (guess.is_beyond_belief && guess.finish_ns > lane->course.finish_ns)
+        return;
+    double ns = lane->course.finish_ns - guess.finish_ns;
     double variance = term_variance(check->weight, ns);
     estimate_add(check->sole ? &check->sole->placed.own : &model->stretches->mixed,
                  check->weight * ns, variance);

@@ -5,10 +5,10 @@
 
 #define IN_USE (UINT64_C(1) << 63)
 
-struct budget event_budget = {.ns_per_token = 540 * 1000, .capacity = 780};
-struct budget closing_budget = {.ns_per_token = 900 * 1000, .capacity = 64};
+struct bucket event_budget = {.ns_per_token = 540 * 1000, .capacity = 780};
+struct bucket closing_budget = {.ns_per_token = 900 * 1000, .capacity = 64};
 
-static uint64_t saved_ticks(const struct budget *budget, uint64_t empty_at, uint64_t reading,
+static uint64_t saved_ticks(const struct bucket *budget, uint64_t empty_at, uint64_t reading,
                             uint64_t token_ticks)
 {
     uint64_t most = budget->capacity * token_ticks;
@@ -17,7 +17,7 @@ static uint64_t saved_ticks(const struct budget *budget, uint64_t empty_at, uint
 }
 
 /* Relaxed, here and below: a budget guards no data. */
-double budget_level(struct budget *budget, uint64_t now_ticks)
+double budget_level(struct bucket *budget, uint64_t now_ticks)
 {
     uint64_t token_ticks = clock_ticks_in(budget->ns_per_token);
     uint64_t ticks = saved_ticks(budget, __atomic_load_n(&budget->empty_at, __ATOMIC_RELAXED),
@@ -25,7 +25,7 @@ double budget_level(struct budget *budget, uint64_t now_ticks)
     return (double)ticks / (double)token_ticks;
 }
 
-bool budget_take(struct budget *budget, uint64_t now_ticks, unsigned tokens, unsigned reserve)
+bool budget_take(struct bucket *budget, uint64_t now_ticks, unsigned tokens, unsigned reserve)
 {
     uint64_t token_ticks = clock_ticks_in(budget->ns_per_token);
     uint64_t reading = window_reading(window_load(), now_ticks);
