@@ -114,6 +114,18 @@ IDLE_TIME = [
     *variants("Starved", 50, 50, "launch-for a 20us..60us", "sleep 3ms..5ms"),
     with_copy_stream("Starved", 50, "sleep 3ms..5ms"),
     Shape(
+        "Starved, blocking copies",
+        "h2d 17M; " + loop(50, "sleep 3ms..5ms", "h2d 4M", "launch-for a 20us..60us 50"),
+    ),
+    Shape(
+        "Starved, one stream waits for the other",
+        loop(
+            40,
+            "sleep 1ms..2ms; stream 0; launch-for a 2ms..4ms",
+            "stream 1; after 0; launch-for b 10us..30us 50; sync",
+        ),
+    ),
+    Shape(
         "Rare pauses of 30 ms",
         loop(2, loop("20..40", "launch-for a 30us..70us 50", "sync"), "sleep 30ms")
         + "; launch-for a 30us..70us 500",
