@@ -44,9 +44,9 @@ def test_busy_time_is_compared_on_the_real_clock(run):
     rows = {name: {row["what"]: row for row in each["rows"]} for name, each in results.items()}
     busy = {name: each["busy ns of device 0"] for name, each in rows.items()}
     assert (busy["gpu-bound"]["truth"], busy["launch-bound"]["truth"]) == (200 * MS, 10 * MS)
-    assert 75 * MS < busy["starved"]["truth"] < 81 * MS
+    assert 75 * MS < busy["starved"]["truth"] < 102 * MS
     assert all(row["figure"] is not None for row in busy.values())
-    assert rows["starved"]["idle % of device 0"]["truth"] > 50
+    assert rows["starved"]["idle % of device 0"]["truth"] > 40
 
 
 def test_another_tenants_time_in_gpuprofs_figures_is_caught(run):

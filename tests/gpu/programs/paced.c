@@ -24,7 +24,8 @@ static void gpu_bound(void)
 /* Each batch is late, and comes on a stream of its own. Only every other step ends in a wait. */
 static void starved(void)
 {
-    enum { BATCH_BYTES = 4 << 20, LOAD_NS = 6 * 1000 * 1000 };
+    /* The simulated driver spends no host time on the bytes of so large a block. */
+    enum { BATCH_BYTES = 20 << 20, LOAD_NS = 6 * 1000 * 1000 };
     CUfunction kernel = load_spin("fed", 250);
     CUstream copies = new_stream();
     CUevent copied;
