@@ -72,8 +72,9 @@ static void add_job(struct metrics *metrics, const struct profile *profile)
     }
 }
 
-static void add_totals(struct metrics *metrics, const struct profile_totals *totals)
+static void add_totals(struct metrics *metrics, const struct profile_cuda *cuda)
 {
+    const struct profile_totals *totals = &cuda->totals;
     const struct {
         struct metric_family family;
         int64_t value;
@@ -84,6 +85,13 @@ static void add_totals(struct metrics *metrics, const struct profile_totals *tot
         {{"graph_launches_total", UNIT_COUNT, "Graphs launched."}, totals->graph_launches},
         {{"launch_seconds_total", UNIT_NS, "Host time in launches."}, totals->launch_ns},
         {{"device_seconds_total", UNIT_NS, "Device time; usually an estimate."}, totals->device_ns},
+        {{"graph_device_seconds_total", UNIT_NS, "The part of the device time inside graphs."},
+         totals->graph_device_ns},
+        {{"busy_seconds_total", UNIT_NS, "Time in which a process had work running on a GPU."},
+         cuda->activity ? cuda->activity->time.busy_ns : PROFILE_NULL},
+        {{"idle_seconds_total", UNIT_NS,
+          "Time between its first and last work in which it had none."},
+         cuda->activity ? cuda->activity->time.idle_ns : PROFILE_NULL},
         {{"syncs_total", UNIT_COUNT, "Synchronize calls."}, totals->syncs},
         {{"implicit_syncs_total", UNIT_COUNT, "Blocking copies and frees."},
          totals->implicit_syncs},
@@ -162,6 +170,15 @@ static const char *kernel_labels(struct pool *pool, const struct profile *profil
     return metrics_label(pool, "kernel", symbol_cut(pool, name, METRICS_LABEL_COLUMNS));
 }
 
+static const char *timed_kernel_labels(struct pool *pool, const struct profile *profile,
+                                       const void *item)
+{
+    const char *labels = kernel_labels(pool, profile, item);
+    return ((const struct profile_kernel *)item)->replayed_launches > 0
+               ? format_strings(pool, "%s,part=\"outside_graphs\"", labels)
+               : labels;
+}
+
 static const char *region_labels(struct pool *pool, const struct profile *profile, const void *item)
 {
     (void)profile;
@@ -196,7 +213,12 @@ static const struct listed_family wait_families[] = {
 static const struct listed_family kernel_families[] = {
     {{"kernel_launches_total", UNIT_COUNT, "Direct launches of a kernel."},
      offsetof(struct profile_kernel, launches)},
-    {{"kernel_device_seconds_total", UNIT_NS, "A kernel's device time; usually an estimate."},
+    {.family.name = NULL},
+};
+
+static const struct listed_family timed_kernel_families[] = {
+    {{"kernel_device_seconds_total", UNIT_NS,
+      "A kernel's device time outside graphs; usually an estimate."},
      offsetof(struct profile_kernel, device.total_ns)},
     {.family.name = NULL},
 };
@@ -232,13 +254,14 @@ void prometheus_write(struct text *out, const struct profile *profile,
                  metrics_label(pool, "user", process_user(pool, main_process)))};
     add_job(&metrics, profile);
     add_sharing(&metrics, &profile->sharing);
-    add_totals(&metrics, &profile->cuda.totals);
+    add_totals(&metrics, &profile->cuda);
     add_copies(&metrics, profile->cuda.copies);
     const struct listing listings[] = {
         {&profile->sharing.locks, lock_labels, REST("lock"), lock_families},
         {&profile->sharing.waits, wait_labels,
          REST("lock") "," REST("holder_user") "," REST("holder_program"), wait_families},
         {&profile->cuda.kernels, kernel_labels, REST("kernel"), kernel_families},
+        {&profile->cuda.kernels, timed_kernel_labels, REST("kernel"), timed_kernel_families},
         {&profile->annotations.regions, region_labels, REST("region"), region_families},
         {&profile->advice, advice_labels, REST("rule"), advice_families},
     };

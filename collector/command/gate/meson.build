@@ -1,7 +1,8 @@
 command_sources += files(
   'quantity.c', 'side.c', 'stats.c',
-  'baseline/baseline.c', 'baseline/changes.c', 'baseline/mismatches.c', 'baseline/screening.c',
-  'baseline/suite.c', 'baseline/tenants.c', 'baseline/timing.c', 'baseline/watched.c',
+  'baseline/baseline.c', 'baseline/changes.c', 'baseline/mismatches.c', 'baseline/pairing.c',
+  'baseline/screening.c', 'baseline/suite.c', 'baseline/tenants.c', 'baseline/timing.c',
+  'baseline/watched.c',
   'diff/diff.c',
   'rules/budget.c', 'rules/metric.c', 'rules/names.c', 'rules/pattern.c', 'rules/reading.c',
   'rules/rule.c', 'rules/selection.c', 'rules/starter.c',

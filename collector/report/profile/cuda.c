@@ -55,6 +55,9 @@ static const struct field device_time_fields[] = {
     {MEMBER(profile_device_time, samples), FIELD_COUNT, .doc = "Launches that were timed."},
     {MEMBER(profile_device_time, covered_launches), FIELD_COUNT,
      .doc = "Launches that total_ns stands for."},
+    {MEMBER(profile_device_time, uncovered_launches), FIELD_COUNT, .nullable = true,
+     .doc = "Launches that total_ns leaves out, such as a kernel's runs inside graphs. Above 0, "
+            "total_ns is only a part of the time."},
     {MEMBER(profile_device_time, method), FIELD_TEXT, .nullable = true,
      .doc = "sample, all or off."},
     {MEMBER(profile_device_time, includes_loading), FIELD_BOOL, .merge = MERGE_MAX,
@@ -78,18 +81,46 @@ static const struct field kernel_fields[] = {
     {MEMBER(profile_kernel, host), FIELD_OBJECT, .shape = &duration_shape,
      .doc = "Time in its direct launch calls."},
     {MEMBER(profile_kernel, device), FIELD_OBJECT, .shape = &device_time_shape,
-     .doc = "Device time of its direct launches."},
+     .doc = "Device time of its direct launches only: graphs are timed as a whole."},
     {0},
 };
 
-const struct shape kernel_shape = {"kernel", sizeof(struct profile_kernel), kernel_fields, NULL};
+static void count_uncovered(struct profile_device_time *device, int64_t launches)
+{
+    int64_t covered = device->covered_launches > 0 ? device->covered_launches : 0;
+    device->uncovered_launches = launches > covered ? launches - covered : 0;
+}
+
+static void finish_kernel(void *item)
+{
+    struct profile_kernel *kernel = item;
+    count_uncovered(&kernel->device, profile_sum(kernel->launches, kernel->replayed_launches));
+}
+
+const struct shape kernel_shape = {"kernel", sizeof(struct profile_kernel), kernel_fields,
+                                   finish_kernel};
+
+static const struct field graph_kernel_fields[] = {
+    {MEMBER(profile_graph_kernel, name), FIELD_TEXT, .doc = "A name in kernels."},
+    {MEMBER(profile_graph_kernel, nodes), FIELD_COUNT, .doc = "How often one launch runs it."},
+    {0},
+};
+
+static const struct shape graph_kernel_shape = {"graph_kernel", sizeof(struct profile_graph_kernel),
+                                                graph_kernel_fields, NULL};
 
 static const struct field graph_fields[] = {
     {MEMBER(profile_graph, id), FIELD_NUMBER, .merge = MERGE_KEY,
-     .doc = "From 0, in the order in which a process made graphs with different nodes; -1 for the "
+     .doc = "From 0, in the order in which a process made graphs with different nodes, or a later "
+            "number if another graph has that one; -1 for the "
             "row that all share once there are too many."},
+    {MEMBER(profile_graph, signature), FIELD_TEXT, .nullable = true, .merge = MERGE_KEY,
+     .doc = "The same for the same nodes in any process or run. The part before the dash depends "
+            "on the kernels alone; null where id is -1."},
     {MEMBER(profile_graph, kernel_nodes), FIELD_NUMBER, .nullable = true, .merge = MERGE_KEY,
      .doc = "Kernels that one launch runs, those of child graphs included; null where id is -1."},
+    {MEMBER(profile_graph, kernels), FIELD_LIST, .shape = &graph_kernel_shape, .merge = MERGE_FIRST,
+     .doc = "The kernels that have the most of those nodes, at most 8."},
     {MEMBER(profile_graph, instantiations), FIELD_COUNT,
      .doc = "How often an executable graph was made with these nodes, or changed to them."},
     {MEMBER(profile_graph, launches), FIELD_COUNT, .doc = "Its launches."},
@@ -100,7 +131,15 @@ static const struct field graph_fields[] = {
     {0},
 };
 
-const struct shape graph_shape = {"graph", sizeof(struct profile_graph), graph_fields, NULL};
+static void finish_graph(void *item)
+{
+    struct profile_graph *graph = item;
+    if (graph->device)
+        count_uncovered(graph->device, graph->launches);
+}
+
+const struct shape graph_shape = {"graph", sizeof(struct profile_graph), graph_fields,
+                                  finish_graph};
 
 #define PART(name, kind, of) MEMBER(profile_cuda, name), kind, .shape = &of
 

@@ -47,9 +47,10 @@ struct profile_device_time {
     int64_t total_ns; /* null with no samples */
     int64_t error_ns; /* half of a 95% interval; null with no samples */
     int64_t samples;
-    int64_t covered_launches; /* those that total_ns stands for; may be fewer than all */
-    const char *method;       /* "sample", "all" or "off" */
-    bool includes_loading;    /* a first launch was timed together with its kernel's loading */
+    int64_t covered_launches;   /* those that total_ns stands for; may be fewer than all */
+    const char *method;         /* "sample", "all" or "off" */
+    bool includes_loading;      /* a first launch was timed together with its kernel's loading */
+    int64_t uncovered_launches; /* the others, with a kernel's runs inside graphs; derived */
 };
 
 struct profile_kernel {
@@ -66,14 +67,24 @@ struct profile_kernel {
 /* The row for all the graphs that came too late to get their own. */
 enum { MIXED_GRAPH_ID = -1 };
 
-/* Executable graphs with the same nodes are one graph. */
+enum { GRAPH_NAMED_KERNELS = 8 };
+
+struct profile_graph_kernel {
+    const char *name;
+    int64_t nodes;
+};
+
+/* Executable graphs with the same nodes are one graph, in whichever process. */
 struct profile_graph {
-    int64_t id;           /* from 0, in the order in which a process made them */
+    int64_t id;           /* from 0; unique once the profile is finished */
     int64_t kernel_nodes; /* null for MIXED_GRAPH_ID */
     int64_t instantiations;
     int64_t launches;
     struct profile_duration host;
     struct profile_device_time *device; /* NULL with no samples */
+    /* Hashes of its kernels and of its sizes, with a "-" between. NULL for MIXED_GRAPH_ID. */
+    const char *signature;
+    struct list kernels; /* of struct profile_graph_kernel: those with the most nodes */
 };
 
 struct profile_copy_share {

@@ -30,6 +30,7 @@ struct profile_queued {
     const char *name;
     const char *demangled;
     int64_t launches;
+    const char *graph; /* a graph's signature, or NULL */
 };
 
 struct profile_process {

@@ -20,10 +20,12 @@ const struct shape thread_shape = {"thread", sizeof(struct profile_thread), thre
 
 #define AT(member) #member, offsetof(struct profile_queued, member)
 static const struct field queued_fields[] = {
-    {AT(name), FIELD_TEXT, .doc = "The kernel's name.", .merge = MERGE_KEY},
+    {AT(name), FIELD_TEXT, .doc = "The kernel's name, or the word graph and an id in graphs.",
+     .merge = MERGE_KEY},
     {AT(demangled), FIELD_TEXT, .doc = "Its name as in the source.", .nullable = true},
     {AT(launches), FIELD_COUNT,
      .doc = "At most this many launches since the last confirmed completion."},
+    {AT(graph), FIELD_TEXT, .doc = "For a graph, its signature.", .nullable = true},
     {0},
 };
 #undef AT

@@ -16,10 +16,20 @@ static uint64_t mix(uint64_t value)
     return hash ^ hash >> 32;
 }
 
-static uint64_t signature_of(const struct node *node)
+static uint64_t kind_and_size(const struct node *node)
 {
     uint64_t size_class = node->size_class + 64 - (unsigned)__builtin_clzll(node->bytes | 1);
-    return mix((uint64_t)node->detail << 32 | size_class << 8 | node->kind);
+    return size_class << 8 | node->kind;
+}
+
+static uint64_t signature_of(const struct node *node)
+{
+    return mix((uint64_t)node->detail << 32 | kind_and_size(node));
+}
+
+static bool does_work(const struct node *node)
+{
+    return !node->disabled && node->kind != NODE_IDLE && node->kind != NODE_CHILD;
 }
 
 /* No key may be 0, which is the id of the unknown name. */
@@ -28,7 +38,7 @@ static uint64_t name_key(uint32_t name)
     return (uint64_t)name + 1;
 }
 
-static struct place_row *row_of_kernel(struct contents *contents, uint32_t name)
+static struct place_row *row_of_kernel(const struct contents *contents, uint32_t name)
 {
     return hash_table_find(&contents->kernel_places, name_key(name));
 }
@@ -73,7 +83,7 @@ static bool changes_memory(const struct node *node)
 
 static void count_node(struct contents *contents, const struct node *node, enum change change)
 {
-    if (node->disabled || node->kind == NODE_IDLE || node->kind == NODE_CHILD)
+    if (!does_work(node))
         return;
     contents->signature += change * signature_of(node);
     if (node->kind == NODE_KERNEL)
@@ -131,6 +141,24 @@ bool contents_make(struct contents *contents, const struct node *nodes, size_t c
 void contents_free(struct contents *contents)
 {
     private_unmap(contents->nodes, contents->mapped_bytes);
+}
+
+void contents_hash_sizes(const struct contents *contents, struct record_cuda_graph_sizes *sizes)
+{
+    /* A graph whose instantiation was not seen has no nodes, but differs from an empty one. */
+    sizes->others = contents->summary.unseen_nodes;
+    for (size_t i = 0; i < contents->node_count; i++) {
+        const struct node *node = &contents->nodes[i];
+        if (!does_work(node))
+            continue;
+        /* Any other detail, a name's id or a device's ordinal, holds in this process only. */
+        uint64_t work_kind = node->kind == NODE_WORK ? node->detail : 0;
+        uint32_t hash = (uint32_t)record_graph_hash(work_kind << 32 | kind_and_size(node));
+        if (node->kind == NODE_KERNEL)
+            sizes->kernels[row_of_kernel(contents, node->detail)->place] += hash;
+        else
+            sizes->others += hash;
+    }
 }
 
 struct node *contents_find(const struct contents *contents, CUgraphNode handle)

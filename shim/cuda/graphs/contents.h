@@ -9,6 +9,7 @@
 #include "core/hash_table.h"
 #include "cuda/graphs/nodes.h"
 #include "cuda/graphs/summary.h"
+#include "record/graph_sizes.h"
 
 struct contents {
     struct node *nodes; /* the start of the one mapping */
@@ -31,6 +32,9 @@ struct contents {
 /* False if there is no memory. */
 bool contents_make(struct contents *contents, const struct node *nodes, size_t count);
 void contents_free(struct contents *contents);
+
+/* Fills in `sizes`, which is zeroed and has room for `kernel_count`. It reads every node. */
+void contents_hash_sizes(const struct contents *contents, struct record_cuda_graph_sizes *sizes);
 
 /* NULL if it has no such node. */
 struct node *contents_find(const struct contents *contents, CUgraphNode handle);

@@ -20,7 +20,7 @@ enum { SPARE_ENTRIES = 128, MAX_ENTRIES = 1024 };
 struct graph_row {
     uint64_t signature;
     struct record_cuda_graph *graph;
-    unsigned sizes; /* in `by_kernels`: the rows of `by_work` that have these kernels */
+    unsigned sizes; /* in `by_kernels`: the rows of `by_work` that have these kernels; else 0 */
 };
 
 struct replays_row {
@@ -50,6 +50,17 @@ static struct record_cuda_graph *make(uint32_t number, const struct record_graph
         memcpy(graph->kernels, kernels, kernels_bytes);
     recorder_publish(graph, RECORD_CUDA_GRAPH, 0);
     return graph;
+}
+
+static void add_sizes(uint32_t number, const struct contents *contents)
+{
+    struct record_cuda_graph_sizes *sizes =
+        recorder_alloc(sizeof *sizes + contents->kernel_count * sizeof *sizes->kernels);
+    if (!sizes)
+        return;
+    sizes->number = number;
+    contents_hash_sizes(contents, sizes);
+    recorder_publish(sizes, RECORD_CUDA_GRAPH_SIZES, 0);
 }
 
 static struct record_cuda_graph *find(const struct contents *contents)
@@ -85,6 +96,8 @@ struct record_cuda_graph *graph_entry_for(const struct contents *contents, size_
         account_no_memory();
         return NULL;
     }
+    if (row->sizes == 0)
+        add_sizes(entries.count, contents);
     return row->graph = make(entries.count++, contents->kernels, contents->kernel_count);
 }
 

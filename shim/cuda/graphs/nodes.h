@@ -7,6 +7,7 @@
 
 #include "cuda/driver/abi.h"
 
+/* The values are part of graphs' signatures, which stored baselines hold. */
 enum node_kind {
     NODE_IDLE, /* does nothing that is counted */
     NODE_KERNEL,

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "command/gate/baseline/pairing.h"
 #include "command/gate/rules/names.h"
-#include "command/gate/rules/pattern.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
 #include "report/labels/name_sums.h"
@@ -114,6 +114,20 @@ static void gather_region(struct gathering *gathering, struct profile_region *re
     subject->is_root = region->path.count <= 1;
 }
 
+static void gather_graph(struct gathering *gathering, struct profile_graph *graph, int side,
+                         size_t run)
+{
+    const char *id = pool_printf(gathering->pool, "%" PRId64, graph->id);
+    const char *key = graph->signature
+                          ? graph->signature
+                          : pool_printf(gathering->pool, "%s of %" PRId64, id, graph->kernel_nodes);
+    struct subject *subject = gather(gathering, key, graph, side, run);
+    if (subject->graph)
+        return;
+    subject->graph = graph;
+    subject->label = id;
+}
+
 static void gather_run(struct gathering *all, struct profile_run *run, int side, size_t index)
 {
     struct pool *pool = all->pool;
@@ -124,12 +138,8 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
         if (!subject->label)
             subject->label = kernel_label(pool, kernel);
     }
-    for (size_t i = 0; i < run->cuda.graphs.count; i++) {
-        struct profile_graph *graph = run->cuda.graphs.items[i];
-        const char *id = pool_printf(pool, "%" PRId64, graph->id);
-        const char *key = pool_printf(pool, "%s of %" PRId64, id, graph->kernel_nodes);
-        gather(&all[SCOPE_GRAPH], key, graph, side, index)->label = id;
-    }
+    for (size_t i = 0; i < run->cuda.graphs.count; i++)
+        gather_graph(&all[SCOPE_GRAPH], run->cuda.graphs.items[i], side, index);
     for (size_t i = 0; i < run->annotations.regions.count; i++)
         gather_region(&all[SCOPE_REGION], run->annotations.regions.items[i], side, index);
     for (size_t i = 0; i < run->annotations.counters.count; i++) {
@@ -139,32 +149,20 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
 }
 
 /*
- * Names that differ in letter case are different subjects. But where one has gone and the other is
- * new, they are taken for the same, so that a baseline reads alike in any case.
+ * A kernel's device time is that of its direct launches. If some moved into graphs or out of them,
+ * the time of a side with replays says nothing about the kernel's speed.
  */
-static void join_respelled(struct gathering *gathering)
+static void drop_partial_times(struct pool *pool, const struct subject *kernel)
 {
-    struct index only_new = {0};
-    struct list all = gathering->subjects;
-    gathering->subjects = (struct list){0};
-    /* The new side's subjects come first. */
-    for (size_t i = 0; i < all.count; i++) {
-        struct subject *subject = all.items[i];
-        uint64_t hash = hash_in_lower_case(subject->key);
-        struct subject *twin =
-            subject->present[NEW] ? NULL : index_find(&only_new, hash, NULL, NULL);
-        if (twin && !twin->present[OLD]) {
-            twin->present[OLD] = true;
-            for (size_t k = 0; k < twin->change_count; k++) {
-                twin->changes[k].runs[OLD] = subject->changes[k].runs[OLD];
-                twin->changes[k].own[OLD] = subject->changes[k].own[OLD];
-            }
-            continue;
-        }
-        if (!subject->present[OLD])
-            index_add(gathering->pool, &only_new, hash, subject);
-        list_append(gathering->pool, &gathering->subjects, subject);
-    }
+    if (!(subject_rise(pool, kernel, "launches") * subject_rise(pool, kernel, "replayed_launches") <
+          0))
+        return;
+    const struct sample *replays = subject_change(kernel, "replayed_launches")->runs;
+    struct sample *times = subject_change(kernel, "device.total")->runs;
+    for (int side = OLD; side < SIDES; side++)
+        for (size_t run = 0; run < times[side].count; run++)
+            if (replays[side].values[run] > 0)
+                times[side].values[run] = NAN;
 }
 
 /*
@@ -242,8 +240,11 @@ struct list changes_between(struct pool *pool, const struct side sides[SIDES])
         for (size_t run = 0; run < sides[side].runs.count; run++)
             gather_run(all, sides[side].runs.items[run], side, run);
     for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        join_respelled(&all[scope]);
+        pair_respelled(pool, &all[scope].subjects);
+    pair_graphs(pool, &all[SCOPE_GRAPH].subjects);
     join_groups(&all[SCOPE_KERNEL]);
+    for (size_t i = 0; i < all[SCOPE_KERNEL].subjects.count; i++)
+        drop_partial_times(pool, all[SCOPE_KERNEL].subjects.items[i]);
 
     struct list subjects = {0};
     for (int scope = 0; scope < SCOPE_COUNT; scope++)

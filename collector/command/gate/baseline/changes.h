@@ -13,7 +13,8 @@ struct subject {
     const char *label; /* as a rule would name it, but not quoted */
     const char *root;  /* of a region: the outermost name in its path */
     bool is_root;
-    bool present[SIDES];    /* in any run */
+    const struct profile_graph *graph; /* of a graph: its row in the first run that has it */
+    bool present[SIDES];               /* in any run */
     struct change *changes; /* one for each figure that scope_specs lists for its scope */
     size_t change_count;
 };

@@ -8,6 +8,8 @@
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
+#define GRAPHS_ARE_WHOLE "graphs are timed as a whole, so limit graph_device or device instead"
+
 /* `*error` is set where the regions are there, but the rule would say nothing about them. */
 static struct reading read_per_region(struct pool *pool, const struct rule *rule,
                                       const struct profile_run *run, const char **error)
@@ -72,9 +74,11 @@ const char *rule_read(struct pool *pool, const struct rule *rule, const struct s
     const char *error = NULL;
     size_t unmatched = 0;
     size_t unmeasured = 0;
+    bool leaves_out_replays = false;
     for (size_t i = 0; i < items->count; i++) {
         *reading = rule->region ? read_per_region(pool, rule, items->items[i], &error)
                                 : metric_read(pool, metric, items->items[i]);
+        leaves_out_replays |= reading->leaves_out_replays;
         unmatched += reading->unmatched != NULL;
         unmeasured = reading->unmeasured > unmeasured ? reading->unmeasured : unmeasured;
         if (!isnan(reading->value))
@@ -91,9 +95,11 @@ const char *rule_read(struct pool *pool, const struct rule *rule, const struct s
         return pool_printf(pool, "%s was not measured%s: " UNTIMEABLE_BECAUSE, rule->subject,
                            values.count ? " in every process" : "");
     if (values.count == 0)
-        return pool_printf(pool, "%s was not measured in this profile", rule->subject);
+        return pool_printf(pool, "%s was not measured in this profile%s", rule->subject,
+                           leaves_out_replays ? ": " GRAPHS_ARE_WHOLE : "");
     reading->value = deciding_value(pool, rule, values);
     reading->unmeasured = unmeasured;
+    reading->leaves_out_replays = leaves_out_replays;
     return error;
 }
 
@@ -106,9 +112,11 @@ static const char *excess(struct pool *pool, const struct rule *rule, double val
                : quantity_format(pool, gap, rule->metric.unit);
 }
 
-static void add_finding(struct verdict *verdict, const struct rule *rule, double value)
+static void add_finding(struct verdict *verdict, const struct rule *rule,
+                        const struct reading *reading)
 {
     struct pool *pool = verdict->pool;
+    double value = reading->value;
     bool holds = rule->at_least ? value >= rule->limit : value <= rule->limit;
     struct finding *finding =
         verdict_add(verdict, holds ? STATUS_PASS : STATUS_REGRESSION, METHOD_BUDGET, rule->subject);
@@ -126,6 +134,16 @@ static void add_finding(struct verdict *verdict, const struct rule *rule, double
     finding->text = pool_printf(pool, "%s is %s: %s its limit of %s (%s)", rule->subject,
                                 quantity_format(pool, value, finding->unit), relation,
                                 quantity_format(pool, rule->limit, finding->unit), rule->origin);
+    /* The rest of the time can only add to it. */
+    if (reading->leaves_out_replays && holds != rule->at_least) {
+        finding->status = STATUS_INCONCLUSIVE;
+        finding->text =
+            pool_printf(pool,
+                        "%s is %s without the runs inside graphs, so its limit of %s (%s) cannot "
+                        "be judged; " GRAPHS_ARE_WHOLE,
+                        rule->subject, quantity_format(pool, value, finding->unit),
+                        quantity_format(pool, rule->limit, finding->unit), rule->origin);
+    }
 }
 
 static bool ends_in(const struct metric *metric, const char *key)
@@ -199,7 +217,7 @@ void budget_judge(struct verdict *verdict, const struct budget *budget, const st
         if (error)
             verdict_add_error(verdict, pool_printf(pool, "%s: %s", rule->origin, error));
         else
-            add_finding(verdict, rule, reading.value);
+            add_finding(verdict, rule, &reading);
         if (!error && reading.unmeasured > 0)
             verdict_add(verdict, STATUS_NOT_JUDGED, METHOD_BUDGET, rule->subject)->text =
                 pool_printf(pool, "%s leaves out %s with no measurement", rule->subject,

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "report/labels/demangle.h"
+#include "report/merge/cuda/graphs.h"
 
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process)
 {
@@ -34,12 +35,6 @@ static int compare_kernels(const void *left, const void *right)
     order = order ? order : larger_first(a->host.total_ns, b->host.total_ns);
     order = order ? order : larger_first(a->replayed_launches, b->replayed_launches);
     return order ? order : strcmp(a->name, b->name);
-}
-
-static int compare_graphs(const void *left, const void *right)
-{
-    const struct profile_graph *a = left, *b = right;
-    return larger_first(b->id, a->id);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -85,11 +80,11 @@ void finish_cuda(struct profile *profile, bool may_allocate)
         if (!kernel->demangled || strcmp(kernel->demangled, kernel->name) == 0)
             kernel->demangled = may_allocate ? demangle(profile->pool, kernel->name) : kernel->name;
     }
+    finish_graphs(profile);
     for (size_t i = 0; i < profile->job.processes.count; i++)
         finish_queued(profile, &profile_process(profile, (int64_t)i)->queued);
     finish_peaks(profile);
     list_sort(profile->pool, &cuda->kernels, compare_kernels);
-    list_sort(profile->pool, &cuda->graphs, compare_graphs);
     list_sort(profile->pool, &cuda->calls, compare_calls);
     list_sort(profile->pool, &cuda->errors, compare_errors);
     list_sort(profile->pool, &cuda->vram_readings, compare_readings);

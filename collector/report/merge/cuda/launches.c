@@ -2,17 +2,16 @@
  * Merges a record's launches into the profile's kernels and graphs. The record has them as tallies:
  * one thread's counters for one graph, or for one kernel at about one grid size.
  */
-#include "base/text.h"
 #include "record/options.h"
 #include "report/merge/cuda/cuda.h"
 #include "report/merge/cuda/estimate.h"
-
-#define UNNAMED_KERNEL "(unnamed kernel)"
+#include "report/merge/cuda/graphs.h"
 
 /* A kernel or a graph of the profile, with the launches that this record adds to it. */
 struct launched {
     struct profile_kernel *kernel;
     struct profile_graph *graph;
+    uint32_t number; /* of a graph, in the record */
     struct profile_duration *host;
     int64_t launches;
     int64_t queued;
@@ -27,7 +26,8 @@ struct launches {
     struct cuda_merge *merge;
     struct pool *scratch;
     const char *method;
-    struct index launched_by_key, strata_by_key, launched_by_tally, graphs_by_number;
+    struct index launched_by_key, strata_by_key, launched_by_tally;
+    struct graph_reader graphs;
     struct list launched, strata;
 };
 
@@ -45,28 +45,6 @@ static struct profile_kernel *kernel_named(struct launches *launches, uint32_t n
     return shape_add(profile->pool, &profile->cuda.kernels, &kernel_shape, &probe);
 }
 
-static size_t kernels_in(const struct record_cuda_graph *graph)
-{
-    size_t bytes = graph->entry.size_bytes;
-    size_t room = bytes > sizeof *graph ? (bytes - sizeof *graph) / sizeof *graph->kernels : 0;
-    return graph->kernel_count < room ? graph->kernel_count : room;
-}
-
-static struct profile_graph *graph_numbered(struct launches *launches, uint32_t number)
-{
-    struct profile *profile = launches->merge->profile;
-    const struct record_cuda_graph *entry =
-        index_find(&launches->graphs_by_number, number, NULL, NULL);
-    struct profile_graph graph;
-    shape_init(&graph_shape, &graph);
-    graph.id = number == CUDA_MIXED_GRAPH ? MIXED_GRAPH_ID : (int64_t)number;
-    graph.kernel_nodes = number == CUDA_MIXED_GRAPH ? PROFILE_NULL : 0;
-    for (size_t i = 0; entry && i < kernels_in(entry); i++)
-        add_to(&graph.kernel_nodes, entry->kernels[i].nodes);
-    graph.instantiations = entry ? profile_number(entry->instantiations) : 0;
-    return shape_add(profile->pool, &profile->cuda.graphs, &graph_shape, &graph);
-}
-
 static struct launched *launched_of(struct launches *launches, uint32_t id, bool is_graph)
 {
     uint64_t key = (uint64_t)id << 1 | is_graph;
@@ -74,7 +52,8 @@ static struct launched *launched_of(struct launches *launches, uint32_t id, bool
     if (launched)
         return launched;
     launched = pool_alloc(launches->scratch, sizeof *launched);
-    launched->graph = is_graph ? graph_numbered(launches, id) : NULL;
+    launched->graph = is_graph ? graph_row(&launches->graphs, id) : NULL;
+    launched->number = id;
     launched->kernel = is_graph ? NULL : kernel_named(launches, id);
     launched->host = is_graph ? &launched->graph->host : &launched->kernel->host;
     index_add(launches->scratch, &launches->launched_by_key, key, launched);
@@ -186,13 +165,14 @@ static void add_runs(struct launches *launches, uint32_t name, uint64_t runs)
 
 static void add_replays(struct launches *launches, const struct launched *launched)
 {
-    const struct record_cuda_graph *entry =
-        index_find(&launches->graphs_by_number, (uint64_t)launched->graph->id, NULL, NULL);
-    for (size_t i = 0; entry && i < kernels_in(entry); i++) {
+    size_t count;
+    const struct record_graph_kernel *kernels =
+        graph_kernels(&launches->graphs, launched->number, &count);
+    for (size_t i = 0; i < count; i++) {
         uint64_t runs;
-        if (__builtin_mul_overflow((uint64_t)launched->launches, entry->kernels[i].nodes, &runs))
+        if (__builtin_mul_overflow((uint64_t)launched->launches, kernels[i].nodes, &runs))
             runs = UINT64_MAX;
-        add_runs(launches, entry->kernels[i].name, runs);
+        add_runs(launches, kernels[i].name, runs);
     }
     if (launched->graph->id == MIXED_GRAPH_ID)
         profile_miss(launches->merge->profile,
@@ -204,12 +184,8 @@ static void add_queued(struct cuda_merge *merge, const struct launched *launched
 {
     struct pool *pool = merge->profile->pool;
     struct profile_queued *queued = pool_alloc(pool, sizeof *queued);
-    struct text graph_name = {.pool = pool};
-    if (launched->graph) {
-        text_add(&graph_name, "graph ");
-        text_add_int(&graph_name, launched->graph->id);
-    }
-    queued->name = launched->graph ? text_string(&graph_name) : launched->kernel->name;
+    queued->name = launched->graph ? graph_name(pool, launched->graph) : launched->kernel->name;
+    queued->graph = launched->graph ? launched->graph->signature : NULL;
     queued->launches = launched->queued;
     list_append(pool, &merge->process->queued, queued);
 }
@@ -254,14 +230,9 @@ void merge_launches(struct cuda_merge *merge)
     struct launches launches = {
         .merge = merge,
         .scratch = record->pool,
+        .graphs = graph_reader_of(merge),
         .method = option_specs[OPTION_DEVICE_TIME].words[method <= DEVICE_TIME_ALL ? method : 0],
     };
-    struct list graphs =
-        record_entries(record, RECORD_CUDA_GRAPH, sizeof(struct record_cuda_graph));
-    for (size_t i = 0; i < graphs.count; i++) {
-        struct record_cuda_graph *graph = graphs.items[i];
-        index_add(record->pool, &launches.graphs_by_number, graph->number, graph);
-    }
     struct list tallies =
         record_entries(record, RECORD_CUDA_TALLY, sizeof(struct record_cuda_tally));
     for (size_t i = 0; i < tallies.count; i++)
