@@ -33,6 +33,21 @@ static inline uint64_t trace_place(uint32_t device, unsigned queue, uint32_t sub
     return (uint64_t)submissions << 32 | (uint64_t)(device & 0xffff) << 16 | queue;
 }
 
+static inline uint32_t trace_place_device(uint64_t place)
+{
+    return place >> 16 & 0xffff;
+}
+
+static inline unsigned trace_place_queue(uint64_t place)
+{
+    return place & 0xffff;
+}
+
+static inline uint32_t trace_place_submissions(uint64_t place)
+{
+    return (uint32_t)(place >> 32);
+}
+
 enum { TRACE_RING_EVENTS = 8192, TRACE_OPEN_REGIONS = 32 };
 
 struct record_trace_event {

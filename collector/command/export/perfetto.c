@@ -1,6 +1,7 @@
 /* The latest events, the locks and memory as a timeline that Perfetto opens. */
 #include <string.h>
 
+#include "base/hash.h"
 #include "command/export/formats.h"
 #include "command/export/span.h"
 #include "command/export/tracks.h"
@@ -11,6 +12,9 @@
 #include "report/labels/units.h"
 
 enum { NAME_COLUMNS = 200 };
+
+/* Lengths on a device are measured, but places are estimated, so neighbours may seem to overlap. */
+enum { DEVICE_SLACK_NS = 50 * 1000 };
 
 struct writer {
     struct pool *pool;
@@ -80,13 +84,41 @@ static struct track *thread_track(struct writer *writer, struct index *tracks, i
     return track;
 }
 
+static struct lanes *device_lanes(struct writer *writer, struct index *all, int64_t process,
+                                  const struct profile_event *event)
+{
+    struct pool *pool = writer->pool;
+    uint64_t key = hash_number(hash_number(1, (uint64_t)event->device), (uint64_t)event->stream);
+    struct lanes *lanes = index_find(all, key, NULL, NULL);
+    if (lanes)
+        return lanes;
+    const char *gpu = gpu_of_ordinal(&writer->gpus, process, event->device);
+    lanes = pool_alloc(pool, sizeof *lanes);
+    lanes->pid = pid_of(writer, process);
+    lanes->name =
+        event->stream == PROFILE_NULL
+            ? format_strings(pool, "gpu %s idle", gpu)
+            : format_strings(pool, "gpu %s stream %s", gpu, format_number(pool, event->stream));
+    lanes->slack_ns = DEVICE_SLACK_NS;
+    index_add(pool, all, key, lanes);
+    return lanes;
+}
+
+static void count_submissions(struct pool *pool, struct slice *slice, int64_t submissions)
+{
+    slice->arguments = format_strings(pool, "%s,\"submissions\":%s", slice->arguments,
+                                      format_number(pool, submissions));
+    if (strcmp(slice->kind, "stretch") == 0)
+        slice->name = format_counted(pool, submissions, "submission", "submissions");
+}
+
 static void add_trace(struct writer *writer, const struct profile_trace *trace,
                       const struct name_sums *kernels)
 {
     struct pool *pool = writer->pool;
     int64_t pid = pid_of(writer, trace->process);
     const char **names = slice_names(writer, trace, kernels);
-    struct index threads = {0};
+    struct index threads = {0}, devices = {0};
     struct lanes ranges = {pid, .name = "ranges", .may_nest = true},
                  overlapping = {pid, .name = "overlapping", .may_nest = true};
     for (size_t i = 0; i < trace->events.count; i++) {
@@ -105,7 +137,11 @@ static void add_trace(struct writer *writer, const struct profile_trace *trace,
         if (event->bytes != PROFILE_NULL)
             slice.arguments = format_strings(pool, "%s,\"bytes\":%s", slice.arguments,
                                              format_number(pool, event->bytes));
-        if (strcmp(event->kind, "range") == 0)
+        if (event->submissions != PROFILE_NULL)
+            count_submissions(pool, &slice, event->submissions);
+        if (event->device != PROFILE_NULL)
+            lanes_add(&writer->file, device_lanes(writer, &devices, trace->process, event), &slice);
+        else if (strcmp(event->kind, "range") == 0)
             lanes_add(&writer->file, &ranges, &slice);
         else if (!track_add(&writer->file,
                             thread_track(writer, &threads, trace->process, event->tid), &slice))

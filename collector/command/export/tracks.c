@@ -5,6 +5,7 @@
 #include "command/export/escape.h"
 #include "report/labels/display.h"
 #include "report/labels/units.h"
+#include "report/profile/shape.h"
 
 enum { MOST_DEPTH = 128 };
 
@@ -114,7 +115,14 @@ bool track_add(struct trace_file *file, struct track *track, const struct slice 
 
 void lanes_add(struct trace_file *file, struct lanes *lanes, const struct slice *slice)
 {
-    add_slice(file->out, lanes_take(file, lanes, slice), slice);
+    const struct track *first = lanes->tracks.count ? lanes->tracks.items[0] : NULL;
+    int64_t overlap_ns = first && first->depth ? first->ends[0] - slice->start_ns : 0;
+    struct slice moved = *slice;
+    if (overlap_ns > 0 && overlap_ns <= lanes->slack_ns) {
+        moved.start_ns += overlap_ns;
+        moved.end_ns = profile_sum(moved.end_ns, overlap_ns);
+    }
+    add_slice(file->out, lanes_take(file, lanes, &moved), &moved);
 }
 
 void counter_add(struct trace_file *file, int64_t pid, const char *name, int64_t at_ns,

@@ -28,6 +28,7 @@ struct lanes {
     int64_t pid;
     const char *name;
     bool may_nest;
+    int64_t slack_ns; /* a slice may start this much later, to stay in the first lane */
     struct list tracks;
 };
 

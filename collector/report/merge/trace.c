@@ -39,11 +39,10 @@ static int64_t name_place(struct reading *reading, uint32_t id)
 static struct profile_event *add_event(struct reading *reading, const char *kind, int32_t tid,
                                        uint64_t start_ticks)
 {
-    struct profile_event *event = pool_alloc(reading->profile->pool, sizeof *event);
+    struct profile_event *event = shape_new(reading->profile->pool, &event_shape);
     event->kind = kind;
     event->tid = tid;
     event->start_epoch_ns = epoch_ns(reading->record, start_ticks);
-    event->bytes = PROFILE_NULL;
     list_append(reading->profile->pool, &reading->trace->events, event);
     return event;
 }
@@ -73,6 +72,16 @@ static bool is_too_new(const struct record *record, const struct record_trace_ev
            !record->is_partial;
 }
 
+static void place_on_device(struct profile_event *event, const struct record_trace_event *recorded)
+{
+    event->tid = 0;
+    event->device = trace_place_device(recorded->value);
+    if (recorded->kind == TRACE_IDLE)
+        return;
+    event->stream = trace_place_queue(recorded->value);
+    event->submissions = trace_place_submissions(recorded->value);
+}
+
 static void read_ring(struct reading *reading, const struct record_trace_ring *ring)
 {
     /* Acquire: the events that `written` counts have been stored in full. */
@@ -90,7 +99,9 @@ static void read_ring(struct reading *reading, const struct record_trace_ring *r
         event->name = copy.kind == TRACE_MEMORY ? copy.name : name_place(reading, copy.name);
         event->duration_ns =
             time_between(event->start_epoch_ns, epoch_ns(reading->record, copy.end_ticks));
-        if (copy.value || copy.kind == TRACE_MEMORY)
+        if (copy.kind == TRACE_KERNEL || copy.kind == TRACE_STRETCH || copy.kind == TRACE_IDLE)
+            place_on_device(event, &copy);
+        else if (copy.value || copy.kind == TRACE_MEMORY)
             event->bytes = profile_number(copy.value);
     }
     reading->trace->lost_events = profile_sum(reading->trace->lost_events, profile_number(lost));

@@ -13,20 +13,29 @@ const char *const trace_kind_names[TRACE_KIND_COUNT] = {
 
 static const struct field event_fields[] = {
     {MEMBER(profile_event, kind), FIELD_TEXT,
-     .doc = "launch, copy, sync, alloc, call, lock_wait, region, range, mark or memory."},
+     .doc =
+         "launch, copy, sync, alloc, call, lock_wait, region, range, mark or memory. On a device: "
+         "kernel (any one submission that was timed), stretch (several timed together) or idle."},
     {MEMBER(profile_event, name), FIELD_NUMBER, .nullable = true,
      .doc = "An index into the trace's names; for memory, the device's number in its process."},
-    {MEMBER(profile_event, tid), FIELD_NUMBER, .doc = "The thread."},
+    {MEMBER(profile_event, tid), FIELD_NUMBER, .doc = "The thread; 0 on a device."},
     {MEMBER(profile_event, start_epoch_ns), FIELD_NUMBER, .doc = "Its start, by its host's clock."},
-    {MEMBER(profile_event, duration_ns), FIELD_NS, .doc = "Its time on the host."},
+    {MEMBER(profile_event, duration_ns), FIELD_NS,
+     .doc = "Its time on the host, or on its device."},
     {MEMBER(profile_event, bytes), FIELD_BYTES, .nullable = true,
      .doc = "What it copied, allocated or freed; for memory, the live bytes."},
     {MEMBER(profile_event, unfinished), FIELD_BOOL,
      .doc = "Whether it was still going on when the process was last seen."},
+    {MEMBER(profile_event, device), FIELD_NUMBER, .nullable = true,
+     .doc = "The number, in its process, of the device that it was on; null on the host."},
+    {MEMBER(profile_event, stream), FIELD_NUMBER, .nullable = true,
+     .doc = "For kernel and stretch: a number from 0 to 63 that gpuprof gave the stream."},
+    {MEMBER(profile_event, submissions), FIELD_COUNT, .nullable = true,
+     .doc = "For kernel and stretch: the kernels, graphs, copies and memsets in it."},
     {0},
 };
 
-static const struct shape event_shape = {"event", sizeof(struct profile_event), event_fields, NULL};
+const struct shape event_shape = {"event", sizeof(struct profile_event), event_fields, NULL};
 
 static const struct field trace_fields[] = {
     {MEMBER(profile_trace, process), FIELD_PROCESS, .doc = "An id in processes."},

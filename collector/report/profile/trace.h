@@ -12,6 +12,10 @@ struct profile_event {
     int64_t duration_ns;
     int64_t bytes;
     bool unfinished;
+    /* Null but for an event on a device's timeline, whose `tid` is 0. */
+    int64_t device; /* the ordinal in its process */
+    int64_t stream;
+    int64_t submissions;
 };
 
 struct profile_trace {
@@ -42,6 +46,7 @@ struct profile_timeline {
 /* By enum trace_kind. */
 extern const char *const trace_kind_names[];
 
+extern const struct shape event_shape;
 extern const struct shape memory_history_shape;
 extern const struct shape timeline_shape;
 

@@ -2,6 +2,7 @@
 
 import base64
 import importlib.metadata
+import json
 from pathlib import Path
 
 import pytest
@@ -138,6 +139,23 @@ def test_ranges_that_overlap_get_tracks_of_their_own(run, trace):
         ("download", "ranges", 0),
         ("halfway", "main", 1),
     ]
+
+
+def test_device_slices_that_overlap_a_little_keep_their_track_and_their_length(run, trace):
+    profile = run.job(workload("launch k"), "--trace", "--device-time", "off").profile
+    start = profile["processes"][0]["start_epoch_ns"]
+    profile["traces"][0]["events"] = [
+        {"kind": "stretch", "device": 0, "stream": 1, "submissions": 2}
+        | {"start_epoch_ns": start + at_us * 1000, "duration_ns": us * 1000}
+        for at_us, us in [(0, 100), (97, 2), (99, 900), (500, 900)]
+    ]
+    (run.path / "made.json").write_text(json.dumps(profile))
+    load(run, trace, "made.json")
+    slices = trace.rows(f"select t.tid, t.name as track, depth, dur from {SLICES} order by ts")
+    assert [row[1:] for row in slices] == [
+        ("gpu 0 stream 1", 0, us * 1000) for us in (100, 2, 900, 900)
+    ]
+    assert [tid == slices[0][0] for tid, *_ in slices] == [True, True, True, False]
 
 
 def test_processes_with_one_pid_stay_apart(run, trace):
