@@ -147,6 +147,8 @@ def by_ending(profile):
         sums[ending, "processes"] += row["summed"] or 1
         for key in "launches", "syncs", "copies", "live_bytes", "wall_ns":
             sums[ending, key] += row[key]
+        for key in "busy_ns", "idle_ns":
+            sums[ending, key] += (row["activity"] or {}).get(key, 0)
     return sums
 
 
