@@ -96,7 +96,8 @@ struct record_estimate {
 
 enum tally_kind { TALLY_KERNEL, TALLY_GRAPH, TALLY_COPY, TALLY_MEMSET, TALLY_KINDS };
 
-/* The longest that a copy or memset is taken to last: 3 us, and then 2 GB/s. Class 0 is any size. */
+/* The longest that a copy or memset is taken to last: 3 us, and then 2 GB/s. Class 0 is any size.
+ */
 static inline double record_transfer_most_ns(unsigned size_class)
 {
     return 3000 + (double)(UINT64_C(1) << (size_class - 1) % 64);
@@ -144,9 +145,9 @@ struct record_plan {
  */
 struct record_cuda_tally {
     struct record_entry entry;
-    uint32_t id;      /* from 1 */
-    uint32_t subject; /* a graph's number, or the name id of a kernel (0 for none) or a call */
-    uint16_t kind;    /* enum tally_kind */
+    uint32_t id;         /* from 1 */
+    uint32_t subject;    /* a graph's number, or the name id of a kernel (0 for none) or a call */
+    uint16_t kind;       /* enum tally_kind */
     uint16_t size_class; /* the bits in its count of blocks or bytes, or a mixed graph's kernels */
 
     /*

@@ -134,6 +134,9 @@ static void add_trace(struct writer *writer, const struct profile_trace *trace,
             slice.end_ns = profile_sum(slice.end_ns, 1000);
         slice.kind = event->kind;
         slice.name = (uint64_t)event->name < trace->names.count ? names[event->name] : event->kind;
+        if (event->name == PROFILE_NULL && strcmp(event->kind, "kernel") == 0)
+            slice.name =
+                name_sums_find(kernels, UNNAMED_KERNEL) ? "graph or unnamed kernel" : "graph";
         if (event->bytes != PROFILE_NULL)
             slice.arguments = format_strings(pool, "%s,\"bytes\":%s", slice.arguments,
                                              format_number(pool, event->bytes));

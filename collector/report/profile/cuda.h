@@ -53,6 +53,8 @@ struct profile_device_time {
     int64_t uncovered_launches; /* the others, with a kernel's runs inside graphs; derived */
 };
 
+#define UNNAMED_KERNEL "(unnamed kernel)"
+
 struct profile_kernel {
     const char *name;
     const char *demangled; /* never NULL: the name itself where it cannot be demangled */

@@ -17,7 +17,8 @@ static const struct field event_fields[] = {
          "launch, copy, sync, alloc, call, lock_wait, region, range, mark or memory. On a device: "
          "kernel (any one submission that was timed), stretch (several timed together) or idle."},
     {MEMBER(profile_event, name), FIELD_NUMBER, .nullable = true,
-     .doc = "An index into the trace's names; for memory, the device's number in its process."},
+     .doc = "An index into the trace's names; for memory, the device's number in its process. A "
+            "graph on a device has none."},
     {MEMBER(profile_event, tid), FIELD_NUMBER, .doc = "The thread; 0 on a device."},
     {MEMBER(profile_event, start_epoch_ns), FIELD_NUMBER, .doc = "Its start, by its host's clock."},
     {MEMBER(profile_event, duration_ns), FIELD_NS,

@@ -3,6 +3,7 @@
 import base64
 import importlib.metadata
 import json
+import statistics
 from pathlib import Path
 
 import pytest
@@ -139,6 +140,42 @@ def test_ranges_that_overlap_get_tracks_of_their_own(run, trace):
         ("download", "ranges", 0),
         ("halfway", "main", 1),
     ]
+
+
+def median_miss_ns(drawn, true):
+    """How far the ends of a slice are from those of the nearest true one, in the median slice."""
+    return statistics.median(
+        min(max(abs(start - true_start), abs(end - true_end)) for true_start, true_end in true)
+        for start, end in drawn
+    )
+
+
+def test_a_device_has_tracks_for_its_streams_and_its_gaps(run, trace):
+    script = """kernel long 8ms; kernel short 4ms; stream 1; capture { launch short }; replay; sync;
+                repeat 15 { stream 1; launch long; stream 2; launch short; sync; sleep 8ms }"""
+    env = {"SIMCUDA_DEVICES": 2, "CUDA_VISIBLE_DEVICES": 1}
+    result = run.job(workload(script), "--trace", env=env)
+    load(run, trace, result.profile_path)
+    (process,) = result.profile["processes"]
+    slices = trace.rows(
+        f"""select t.name as track, s.name, ts + {process["start_ns"]} as start, dur from {SLICES}
+            where category in ('kernel', 'stretch', 'idle')"""
+    )
+    assert {(track, name) for track, name, *_ in slices if "submission" not in name} == {
+        ("gpu 1 idle", "idle"),
+        ("gpu 1 stream 0", "graph"),
+        ("gpu 1 stream 0", "long"),
+        ("gpu 1 stream 1", "short"),
+    }
+    work = result.truth.busy_stretches()
+    for wanted, true in {
+        "idle": result.truth.activity().gaps,
+        "long": [(start, end) for start, end in work if end - start > 6e6],
+        "short": [(start, end) for start, end in work if end - start < 6e6],
+    }.items():
+        drawn = [(start, start + ns) for _, name, start, ns in slices if name == wanted]
+        assert len(drawn) >= 10
+        assert median_miss_ns(drawn, true) < 2e6
 
 
 def test_device_slices_that_overlap_a_little_keep_their_track_and_their_length(run, trace):

@@ -10,6 +10,7 @@ from harness import missed, wait_until, workload
 
 RING_EVENTS = 8192
 TRACE = {"GPUPROF_TRACE": "1", "SIMCUDA_CLOCK": "instant"}
+HOST_ONLY = TRACE | {"GPUPROF_DEVICE_TIME": "off"}
 
 
 def named(trace, kind):
@@ -40,7 +41,7 @@ def test_events_equal_the_log_of_the_driver_in_order(run):
 def test_a_full_ring_keeps_the_latest_and_counts_the_rest(run):
     few, many = (
         run.preloaded(
-            workload(f"launch early; launch late; launch early {n}; launch late 5"), env=TRACE
+            workload(f"launch early; launch late; launch early {n}; launch late 5"), env=HOST_ONLY
         )
         for n in (100, 20_100)
     )
@@ -74,7 +75,7 @@ def test_it_is_a_flight_recorder_after_sigkill(run):
 
 
 def test_a_ring_that_is_read_while_it_turns_gives_whole_events(run):
-    settings = TRACE | {"GPUPROF_DIR": run.path / "records", "SIMCUDA_LOG": None}
+    settings = HOST_ONLY | {"GPUPROF_DIR": run.path / "records", "SIMCUDA_LOG": None}
     turn = "{ h2d 2K pinned async; launch k }"
     script = f"repeat {RING_EVENTS} {turn}; print ready; repeat 1000000000 {turn}"
     process = run.preloaded(workload(script), env=settings, background=True).wait_for("ready")

@@ -4,8 +4,6 @@
 
 #include "report/merge/parts.h"
 
-#define UNNAMED_KERNEL "(unnamed kernel)"
-
 /* The state of merging one record. */
 struct cuda_merge {
     struct profile *profile;
