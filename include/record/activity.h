@@ -19,6 +19,24 @@ struct record_cuda_activity {
     uint64_t collective_ns;        /* the time of NCCL's kernels, added up */
 };
 
+/* Idle time behind untimed launches, in which one of them may have run long. */
+struct record_slack {
+    double ns;
+    uint64_t stretches; /* that have any */
+    uint64_t samples;   /* of any work */
+};
+
+/*
+ * The busy time that may have escaped all samples and all ends of stretches. Each end is a probe,
+ * so with 95% confidence that is under three stretches' slack. It is less where such stretches are
+ * few beside the samples, none of which ran long.
+ */
+static inline double record_unseen_ns(const struct record_slack *slack)
+{
+    uint64_t probes = slack->stretches > slack->samples ? slack->stretches : slack->samples;
+    return probes ? 3 * slack->ns / (double)probes : 0;
+}
+
 /*
  * A stretch is a stream's timeline between two events. This holds what the process's stretches
  * measured and no single tally could be given.
@@ -27,23 +45,13 @@ struct record_cuda_stretches {
     struct record_entry entry;
     struct record_estimate mixed; /* measured less forecast, where several tallies had launches */
     double surprise_ns;           /* the part of it that has suspects, without regard to sign */
-    double slack_ns;              /* idle time behind untimed launches, which could hide work */
-    uint64_t slack_stretches;
+    struct record_slack slack;
     /* Submissions that were lost from a log, and the bounds on their time. */
     uint64_t lost;
     uint64_t unbounded_losses;
     double lost_least_ns;
     double lost_most_ns;
 };
-
-/*
- * Busy time that neither a sample nor the end of a stretch has met. Each end is a probe, so with
- * 95% confidence no more than three stretches' slack can have escaped them all.
- */
-static inline double record_unseen_ns(double slack_ns, uint64_t stretches)
-{
-    return stretches ? 3 * slack_ns / (double)stretches : 0;
-}
 
 /* What the host did in a gap. */
 enum gap_cause {

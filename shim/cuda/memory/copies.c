@@ -101,14 +101,18 @@ void copy_back_on(struct call *call, CUstream stream, uint64_t bytes)
     transfer_prepare(call, TALLY_COPY, bytes, true);
 }
 
+static unsigned staging_of(unsigned kind)
+{
+    return kind & COPY_PAGEABLE ? STEP_IS_STAGED : 0;
+}
+
 /* A blocking copy with a host side returns only when its stream's earlier work has finished. */
 static void blocking_copy_done(struct call *call, unsigned kind)
 {
     struct queue queue = queue_of(call->thread, stream_meant(NULL, call->per_thread));
     enum copy_direction direction = work_copy_direction(kind);
     bool has_waited = direction == COPY_H2D || direction == COPY_D2H;
-    unsigned flags = STEP_CONFIRMS | STEP_IS_SYNC | STEP_IS_DRAWN;
-    transfer_done(call, has_waited ? flags | (kind & COPY_PAGEABLE ? STEP_IS_STAGED : 0) : 0);
+    transfer_done(call, staging_of(kind) | (has_waited ? STEP_CONFIRMS | STEP_IS_SYNC | STEP_IS_DRAWN : 0));
     if (has_waited)
         queue_confirm(queue.index, call->launch.stamp);
     wait_catch_up(call, queue.context);
@@ -118,10 +122,10 @@ void copy_done(struct call *call, struct copy_end to, struct copy_end from, uint
 {
     if (call->captured || (call->stream && !call->counts))
         return;
-    if (call->stream)
-        transfer_done(call, 0);
     unsigned kind = kind_of(to, from);
-    if (!call->stream)
+    if (call->stream)
+        transfer_done(call, staging_of(kind));
+    else
         blocking_copy_done(call, kind);
     if (call->counts)
         count_copy(call, kind, bytes, call->ns);

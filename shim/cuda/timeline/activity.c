@@ -117,8 +117,9 @@ void activity_learn(struct activity *activity, const struct findings *findings, 
     estimate_add(&time->hidden, share * findings->hidden_ns, share * findings->variance);
     time->hidden.doubt_ns += findings->doubt_ns;
     time->collective_ns += findings->collective_ns;
-    time->slack_ns += share * findings->slack_ns;
-    time->slack_stretches += findings->slack_ns > 0;
+    time->slack.ns += share * findings->slack_ns;
+    time->slack.stretches += findings->slack_ns > 0;
+    time->slack.samples += findings->measured.tally != NULL;
 }
 
 void activity_store(struct activity *activity, double end_ns)
@@ -133,7 +134,7 @@ void activity_store(struct activity *activity, double end_ns)
     record->hidden = time->hidden;
     record->hidden.ns += time->refunded_ns;
     record->hidden.doubt_ns += ALIGNMENT_NS + (double)record->span_ns * 2 * CLOCK_DRIFT +
-        time->disturbed_ns + record_unseen_ns(time->slack_ns, time->slack_stretches);
+        time->disturbed_ns + record_unseen_ns(&time->slack);
     record->disturbed_ns = time->disturbed_ns;
     record->collective_ns = (uint64_t)later_of(time->collective_ns, 0);
 }

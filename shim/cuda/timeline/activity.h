@@ -21,8 +21,7 @@ struct activity {
         struct record_estimate hidden;
         double disturbed_ns;
         double collective_ns;
-        double slack_ns;
-        uint64_t slack_stretches;
+        struct record_slack slack;
 
         /* The host's latest submission or wait. */
         double called_ns;

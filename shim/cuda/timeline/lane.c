@@ -5,8 +5,8 @@ double allowance_ns(const struct step *step, double ns)
 {
     enum { LONGEST_CALL_NS = 50000 };
     double call_ns = step->end_ns - step->start_ns;
-    /* A graph or a copy may have run during its call, or only after it. */
-    if (step->tally->kind != TALLY_KERNEL)
+    /* It may also have run only after the call. */
+    if (step_runs_in_call(step))
         return later_of(DISTURBANCE_NS, earlier_of(call_ns, ns));
     return later_of(DISTURBANCE_NS, earlier_of(call_ns, LONGEST_CALL_NS) / 4);
 }
@@ -54,8 +54,8 @@ void members_end(struct model *model, struct lane *lane, struct findings *findin
     double slack_ns = lane->stretch.slack_ns;
     if (slack_ns > 0) {
         findings->slack_ns += slack_ns;
-        model->stretches->slack_ns += slack_ns;
-        model->stretches->slack_stretches++;
+        model->stretches->slack.ns += slack_ns;
+        model->stretches->slack.stretches++;
     }
     if (lane->members.has_blind) {
         model->stretches->mixed.doubt_ns += slack_ns;

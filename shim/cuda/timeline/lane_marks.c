@@ -17,14 +17,15 @@ static bool time_work(const struct lane *lane, const struct step *mark, double e
     const struct step *work = &lane->timed;
     double end_ns = lane->alignment.mark_ns, first_ns = end_ns - elapsed_ns;
     double most_ns = end_ns - later_of(first_ns, work->start_ns);
+    bool is_staged = work->flags & STEP_IS_STAGED;
     bool ran_dry = end_ns < mark->end_ns + RESOLUTION_NS;
     sample->start_ns = later_of(first_ns, step_arrival_ns(work));
     sample->ns = later_of(end_ns - sample->start_ns, 0);
-    if (work->tally->kind >= TALLY_COPY && first_ns < work->end_ns)
+    if (is_staged && first_ns < work->end_ns)
         sample->ns = earlier_of(sample->ns, later_of(record_transfer_most_ns(work->tally->size_class),
                                                      ran_dry ? 0 : end_ns - work->end_ns));
     sample->doubt_ns = first_ns < work->end_ns ? allowance_ns(work, sample->ns) : RESOLUTION_NS;
-    if (work->tally->kind >= TALLY_COPY || !ran_dry || most_ns <= LATE_NS)
+    if (is_staged || !ran_dry || most_ns <= LATE_NS)
         return true;
     sample->ns = earlier_of(sample->ns, DISTURBANCE_NS);
     sample->doubt_ns = most_ns;
@@ -49,6 +50,7 @@ static void take_sample(struct model *model, struct lane *lane, const struct ste
             .is_sole = !lane->had_members || lane->sole_before == tally,
         };
     lane->had_members = false;
+    model->stretches->slack.samples++;
     note_residual(model, error_ns);
     share_sample(tally, sample.ns, work->weight);
     tally->placed.own.doubt_ns += sample.doubt_ns;

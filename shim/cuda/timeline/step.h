@@ -58,14 +58,17 @@ static inline double earlier_of(double a, double b)
     return a < b ? a : b;
 }
 
-/*
- * When work reaches its queue. A kernel is taken to be submitted just before its call returns. A graph or a
- * copy can be under way for most of a long call.
- */
+/* Whether the work may be under way for most of a long call. Other work starts as it returns. */
+static inline bool step_runs_in_call(const struct step *step)
+{
+    return step->flags & (STEP_IS_STAGED | STEP_CONFIRMS) || step->tally->kind == TALLY_GRAPH;
+}
+
+/* When work reaches its queue. Both figures are assumed. */
 static inline double step_arrival_ns(const struct step *step)
 {
     enum { SUBMITTING_NS = 5000, RETURNING_NS = 500 };
-    if (step->tally->kind == TALLY_KERNEL)
+    if (!step_runs_in_call(step))
         return step->end_ns - RETURNING_NS;
     return earlier_of(step->end_ns - RETURNING_NS, step->start_ns + SUBMITTING_NS);
 }

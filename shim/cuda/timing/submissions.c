@@ -23,6 +23,8 @@ enum {
     PROBE_MARKS = 256,
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
+    /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast. */
+    FIRST_READINGS = 4,
     REPLAY_NS = 2 * 1000 * 1000,
 };
 
@@ -75,13 +77,15 @@ static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns
 }
 
 /* Before the submission, so that it delays nothing that a sample is compared with. */
-static void replay_if_due(struct shim_thread *thread, uint64_t now_ticks)
+static void replay_if_due(struct shim_thread *thread, const struct record_cuda_tally *tally,
+                          uint64_t now_ticks)
 {
     struct log *log = &thread->cuda.log;
     bool is_asked = log->patience_ticks == 0;
     if (is_asked)
         log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
     if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS ||
+        (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
         timeline_replay(thread, NULL, log_room(log) < LOG_ENTRIES / 4);
 }
@@ -115,7 +119,7 @@ bool submission_plan(struct call *call)
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
         learn_pause(own, now_ticks, away_ns);
-    replay_if_due(call->thread, now_ticks);
+    replay_if_due(call->thread, launch->tally, now_ticks);
     note_window(own, now_ticks);
 
     launch->pauses = plan_expects_pause(launch->tally);
@@ -163,9 +167,9 @@ void submission_mark(struct call *call)
     launch->pauses &= is_good;
 }
 
-void submission_log(struct call *call, unsigned waiting)
+void submission_log(struct call *call, unsigned flags)
 {
-    bool is_done = waiting != 0;
+    bool is_done = flags & STEP_CONFIRMS;
     const struct launching *launch = &call->launch;
     struct shim_thread *thread = call->thread;
     struct log *log = &thread->cuda.log;
@@ -183,16 +187,14 @@ void submission_log(struct call *call, unsigned waiting)
         .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),
         .stack = site ? site->id : 0,
         .weight = launch->weight,
-        .flags = is_done                         ? waiting
-                 : launch->is_timed && mark.mark ? STEP_TIMED
-                                                 : 0,
+        .flags = flags | (launch->is_timed && mark.mark ? STEP_TIMED : 0),
     };
     log->submitted_ticks = call->end_ticks;
     if (!log_step(log, STEP_WORK, launch->tally, launch->queue.index, call->end_ticks, detail))
         log_lose(log, launch->queue.index);
     if (mark.mark)
         marking_log(thread, mark, launch->queue.index,
-                    (union log_detail){.flags = launch->weight > 0 ? detail.flags : 0});
+                    (union log_detail){.flags = launch->weight > 0 ? STEP_TIMED : 0});
     /* As in lanes.c, a sample must meet the mark that an untimed launch would have had. */
     if (mark.mark && launch->is_timed && launch->pauses)
         marking_put(thread, stream_of(call), launch->queue, 0);
@@ -223,11 +225,11 @@ void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, b
     submission_mark(call);
 }
 
-void transfer_done(struct call *call, unsigned waiting)
+void transfer_done(struct call *call, unsigned flags)
 {
     if (!call->launch.is_logged)
         return;
-    submission_log(call, waiting);
+    submission_log(call, flags);
     call->launch.tally->launches++;
     submission_end(call);
 }

@@ -15,10 +15,10 @@ bool submission_plan(struct call *call);
 void submission_mark(struct call *call);
 
 /*
- * After the call has succeeded, and before anything slow. `waiting` is 0, or for a blocking copy
- * its flags as a wait (enum step_flag). Then count it in its tally, and call submission_end.
+ * After the call has succeeded, and before anything slow. `flags` are those of a copy
+ * (enum step_flag). Then count it in its tally, and call submission_end.
  */
-void submission_log(struct call *call, unsigned waiting);
+void submission_log(struct call *call, unsigned flags);
 void submission_end(struct call *call);
 
 /*
@@ -26,6 +26,6 @@ void submission_end(struct call *call);
  * says that the driver may hold the host until the stream is empty.
  */
 void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, bool may_wait);
-void transfer_done(struct call *call, unsigned waiting);
+void transfer_done(struct call *call, unsigned flags);
 
 #endif

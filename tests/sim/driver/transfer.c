@@ -89,6 +89,10 @@ CUresult copy_run(CUstream stream, const CUDA_MEMCPY3D *copy)
 {
     struct side from, to;
     TRY(locate_both(copy, &from, &to));
+    bool pageable = !from.block || !to.block;
+    /* Pageable memory is staged piece by piece, so the device is at work while the host is. */
+    if (pageable)
+        call_arrival_ns();
     const char *source = data_of(&from);
     char *target = data_of(&to);
     for (size_t z = 0; source && target && z < copy->Depth; z++)
@@ -97,7 +101,6 @@ CUresult copy_run(CUstream stream, const CUDA_MEMCPY3D *copy)
                     source + (z * from.rows + y) * from.pitch, copy->WidthInBytes);
 
     size_t bytes = copy->WidthInBytes * copy->Height * copy->Depth;
-    bool pageable = !from.block || !to.block;
     log_line("copy direction=%s bytes=%zu pageable=%d", direction(&from, &to), bytes, pageable);
     size_t speed = pageable                     ? PAGEABLE_BYTES_PER_NS
                    : from.on_host || to.on_host ? PINNED_BYTES_PER_NS

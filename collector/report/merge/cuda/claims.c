@@ -55,7 +55,8 @@ double claims_settle(struct claim *claims, size_t count, const struct claimed *m
     explained_ns = mismatch_ns < 0 ? -explained_ns : explained_ns;
     double left_ns = mismatch_ns - explained_ns, open_ns = left_ns < 0 ? -left_ns : left_ns;
     struct claim *owner = open_ns > 0 ? only_owner(claims, count, open_ns) : NULL;
-    double diffuse_ns = positive(open_ns - measured->surprise_ns - measured->allowed_ns);
+    double diffuse_ns = positive(open_ns - measured->surprise_ns -
+                                 (left_ns < 0 ? measured->allowed_ns : 0));
 
     for (struct claim *claim = claims; claim < claims + count; claim++) {
         double own = claim->spread_ns * claim->spread_ns, part = own > 0 ? own / squares : 0;

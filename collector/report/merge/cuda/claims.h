@@ -20,7 +20,7 @@ struct claimed {
     double ns;
     double error_ns;
     double surprise_ns; /* how much of it came in stretches whose members are known as suspects */
-    double allowed_ns;  /* a mismatch that the owners' errors already allow for */
+    double allowed_ns;  /* an excess of the claims that the owners' errors already allow for */
 };
 
 /*

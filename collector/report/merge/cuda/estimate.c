@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "report/merge/cuda/claims.h"
 
+enum { NOTABLE_NS = 1000 * 1000 };
+
 static uint64_t sum(uint64_t a, uint64_t b)
 {
     return (uint64_t)profile_sum(profile_number(a), profile_number(b));
@@ -256,7 +258,7 @@ static void set_time(struct stratum *stratum, const struct claim *mixed, const s
     time->covered_launches = stratum->launches - (samples->count ? 0 : whole_ns(rest_of(stratum)));
 }
 
-void estimate_device_times(struct pool *scratch, const struct list *strata,
+int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
                            const struct record_cuda_stretches *stretches,
                            struct profile_totals *totals)
 {
@@ -264,9 +266,10 @@ void estimate_device_times(struct pool *scratch, const struct list *strata,
     struct claim *rest = pool_array(scratch, strata->count, sizeof *rest);
     struct settled of_mixed = settle_mixed(mixed, strata, stretches);
     struct settled of_rest = settle_rest(rest, strata, stretches);
-    double unseen_ns = size_of(record_unseen_ns(stretches->slack_ns, stretches->slack_stretches));
+    double unseen_ns = size_of(record_unseen_ns(&stretches->slack));
 
     double squares = 0, error_ns = of_mixed.error_ns + of_rest.error_ns + unseen_ns;
+    double queued = -(double)stretches->lost, queued_ns = 0;
     int64_t device_ns = PROFILE_NULL, graph_ns = 0;
     for (size_t i = 0; i < strata->count; i++) {
         struct stratum *stratum = strata->items[i];
@@ -279,16 +282,19 @@ void estimate_device_times(struct pool *scratch, const struct list *strata,
         }
         device_ns = profile_sum(device_ns, ns);
         graph_ns = profile_sum(graph_ns, stratum->kind == TALLY_GRAPH ? ns : 0);
+        queued += rest[i].ns > 0 ? rest_of(stratum) : 0;
+        queued_ns += rest[i].ns;
         squares += own_spread_of(stratum) * own_spread_of(stratum);
         error_ns += stratum->placed.own.doubt_ns;
     }
     if (device_ns == PROFILE_NULL)
-        return;
+        return 0;
     int64_t left_ns = whole_ns(of_mixed.left_ns + of_rest.left_ns);
     totals->device_ns = profile_sum(device_ns, left_ns);
     totals->device_error_ns = whole_ns(square_root(squares) + error_ns);
     totals->graph_device_ns = graph_ns;
     totals->unattributed_ns = stretches->entry.type ? left_ns : PROFILE_NULL;
+    return stretches->entry.type && queued_ns >= NOTABLE_NS ? whole_ns(queued) : 0;
 }
 
 struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity)

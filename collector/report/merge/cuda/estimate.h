@@ -23,8 +23,10 @@ void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally)
  * Sets each stratum's time, and the device times of `totals`. A timed launch counts as measured, a
  * placed one as its forecast, and any other as the samples' mean. Then they are held to what the
  * stretches measured, which is all zeroes in a record that has none.
+ *
+ * Returns how many launches have an estimate but were not seen to finish, if their time is notable.
  */
-void estimate_device_times(struct pool *scratch, const struct list *strata,
+int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
                            const struct record_cuda_stretches *stretches,
                            struct profile_totals *totals);
 

@@ -245,8 +245,11 @@ void merge_launches(struct cuda_merge *merge)
     const struct record_cuda_stretches none = {0};
     const struct record_cuda_stretches *stretches =
         record_first(record, RECORD_CUDA_STRETCHES, sizeof *stretches);
-    estimate_device_times(record->pool, &launches.strata, stretches ? stretches : &none,
+    int64_t unfinished = estimate_device_times(record->pool, &launches.strata, stretches ? stretches : &none,
                           &merge->totals);
+    profile_miss(merge->profile,
+                 "launches that were not seen to finish: in device time, but not in busy time",
+                 unfinished, false);
     int64_t untimed = 0;
     for (size_t i = 0; i < launches.strata.count; i++)
         untimed = profile_sum(untimed, add_device_time(&launches, launches.strata.items[i]));
