@@ -101,3 +101,36 @@ def test_output_never_overwrites_an_input(run, command):
     result = run.gpuprof(*command.split(), "-o", "./kept", status=BAD_INPUT)
     assert "would overwrite kept" in result.stderr
     assert kept.read_text() == before
+
+
+def with_activity(busy, idle, error):
+    times = {"span_ns": busy + idle, "busy_ns": busy, "idle_ns": idle, "error_ns": error}
+    return one_run(activity=times)
+
+
+def test_diff_gives_the_change_in_busy_and_idle_time_with_its_error(run):
+    old = save(run, "old.json", with_activity(50 * MS, 10 * MS, 3 * MS))
+    new = save(run, "new.json", with_activity(52 * MS, 40 * MS, 4 * MS))
+    diff = json.loads(run.gpuprof("diff", "--format", "json", old, new).stdout)
+    assert [(each["metric"], each["new"], each["error"]) for each in diff["activity"]] == [
+        ("activity.busy", 52 * MS, 5 * MS),
+        ("activity.idle", 40 * MS, 5 * MS),
+    ]
+    text = " ".join(run.gpuprof("diff", old, new).stdout.split())
+    assert "│ activity.idle │ 10.0 ms │ 40.0 ms │ +30.0 ms │ 5.00 ms │" in text
+    text = run.gpuprof("diff", save(run, "released.json", one_run()), new).stdout
+    assert "not measured in the old runs" in text
+    assert "activity." not in text
+
+
+def test_diff_does_not_take_a_move_into_graphs_for_a_gain(run):
+    old, new = one_run({"a": (100, 90 * MS)}), one_run({"a": (1, MS), "came": (1, 2 * MS)})
+    for kernel in new["kernels"]:
+        kernel["replayed_launches"] = 99
+    files = [save(run, "old.json", old), save(run, "new.json", new)]
+    text = " ".join(run.gpuprof("diff", *files).stdout.split())
+    assert "│ kernel[a].device.total │ 90.0 ms │ ≥1.00 ms │ -89.0 ms │ ? │" in text
+    assert "│ came │ 100 │ ≥2.00 ms │" in text
+    assert "leaves out its runs in graphs" in text
+    first = json.loads(run.gpuprof("diff", "--format", "json", *files).stdout)["times"][0]
+    assert (first["old_is_partial"], first["new_is_partial"]) == (False, True)

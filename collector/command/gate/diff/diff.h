@@ -2,14 +2,39 @@
 #ifndef COMMAND_GATE_DIFF_DIFF_H
 #define COMMAND_GATE_DIFF_DIFF_H
 
+#include "command/gate/quantity.h"
 #include "command/gate/side.h"
 #include "command/gate/verdict/render.h"
+
+struct difference {
+    double rank; /* must be first, as in struct arrival: by_rank reads both */
+    const char *metric;
+    const char *kernel;
+    enum unit unit;
+    const char *unit_name;
+    double old;
+    double new;
+    double change;
+    double error;
+    bool in_graphs[SIDES]; /* a kernel's device time that leaves out its runs in graphs */
+};
+
+struct arrival {
+    double rank;
+    const char *kind;
+    const char *name;
+    const char *status;
+    double launches;
+    double time_ns;
+    bool in_graphs;
+};
 
 struct diff {
     const char *format;
     int64_t version;
     int64_t old_runs;
     int64_t new_runs;
+    struct list activity; /* of struct difference: busy and idle time */
     struct list times;    /* of struct difference, by the time gained or lost */
     struct list counts;   /* of struct difference: counts and sizes, by relative change */
     struct list arrivals; /* of struct arrival: kernels, graphs and regions that came or went */
