@@ -33,6 +33,17 @@ static void add_notes(struct text *out, const struct list *notes)
     }
 }
 
+static void add_headline(struct text *out, const struct document *document)
+{
+    if (document->headline) {
+        text_add(out, "**");
+        markdown_add_text(out, document->headline);
+        text_add(out, "**\n\n");
+    }
+    for (size_t i = 0; i < document->remarks.count; i++)
+        add_heading(out, "", document->remarks.items[i]);
+}
+
 static void add_figures(struct text *out, const struct list *figures)
 {
     if (figures->count == 0)
@@ -78,6 +89,7 @@ void markdown_write(struct text *out, const struct profile *profile, const struc
     text_add(out, "\n\n");
     add_heading(out, "", document->summary);
     add_notes(out, &document->alerts);
+    add_headline(out, document);
     add_figures(out, &document->figures);
     if (profile->advice.count > 0)
         add_heading(out, "### ", "Advice");

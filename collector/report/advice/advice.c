@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "report/advice/rules.h"
+#include "report/labels/activity.h"
 #include "report/labels/name_sums.h"
 
 bool time_matters(int64_t at_stake_ns, int64_t whole_ns)
@@ -86,10 +87,14 @@ void advise(struct profile *profile)
 {
     profile->advice = (struct list){0};
     struct review review = review_start(profile);
+    if (activity_is_known(profile->cuda.activity)) {
+        advise_stalls(&review);
+    } else {
+        advise_sync_after_launch(&review);
+        advise_launch_bound(&review);
+    }
     advise_pageable_copies(&review);
     advise_small_copies(&review);
-    advise_sync_after_launch(&review);
-    advise_launch_bound(&review);
     advise_warm_up(&review);
     advise_allocation_in_loop(&review);
     advise_memory_growth(&review);

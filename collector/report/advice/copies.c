@@ -44,7 +44,8 @@ void advise_small_copies(struct review *review)
     struct pool *pool = review->pool;
     struct profile_copy_share sum = {0};
     for (size_t i = 0; i < COPY_DIRECTIONS; i++)
-        add_share(&sum, &review->profile->cuda.copies[i].small);
+        if (i != COPY_D2H || !review->blames_syncs)
+            add_share(&sum, &review->profile->cuda.copies[i].small);
     int64_t at_stake_ns = time_capped(sum.host_ns, sum.count, 25 * MICROSECOND);
     if (sum.count < 1000 || !time_matters(at_stake_ns, review->gpu_ns))
         return;

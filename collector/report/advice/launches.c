@@ -3,28 +3,54 @@
 
 enum { TINY_KERNEL_NS = 10 * MICROSECOND, LEAST_WARM_UP_NS = 100 * MILLISECOND };
 
+void add_sync_advice(struct review *review, bool is_after_each, const char *evidence,
+                     int64_t at_stake_ns)
+{
+    review->blames_syncs = true;
+    review_add(review,
+               (struct advice_finding){
+                   .rule = "sync_after_launch",
+                   .title = is_after_each ? "A sync after every launch" : "Syncs stall the GPU",
+                   .evidence = evidence,
+                   .fix = "A stream keeps its kernels in order. Queue them all, and synchronize "
+                          "only where the host needs a result (in PyTorch, .item() and .cpu() "
+                          "synchronize).",
+                   .at_stake_ns = at_stake_ns,
+               });
+}
+
+void add_launch_advice(struct review *review, const char *evidence, int64_t at_stake_ns)
+{
+    review_add(review,
+               (struct advice_finding){
+                   .rule = "launch_bound",
+                   .title = "Kernels too small for their launches",
+                   .evidence = evidence,
+                   .fix = "Replay them as a CUDA graph, fuse them (torch.compile does both), or "
+                          "give each launch more work.",
+                   .at_stake_ns = at_stake_ns,
+               });
+}
+
+bool syncs_follow_each_launch(const struct profile_cuda *cuda)
+{
+    int64_t count = cuda->syncs.after_one_launch;
+    return count >= 100 && count >= cuda->totals.launches / 2 && cuda->totals.launches >= 100;
+}
+
 void advise_sync_after_launch(struct review *review)
 {
     struct pool *pool = review->pool;
     const struct profile_cuda *cuda = &review->profile->cuda;
     int64_t count = cuda->syncs.after_one_launch;
     int64_t at_stake_ns = time_capped(cuda->syncs.after_one_launch_ns, count, 100 * MICROSECOND);
-    if (count < 100 || count < cuda->totals.launches / 2 || cuda->totals.launches < 100 ||
-        !time_matters(at_stake_ns, review->gpu_ns))
+    if (!syncs_follow_each_launch(cuda) || !time_matters(at_stake_ns, review->gpu_ns))
         return;
     const char *evidence = format_strings(
         pool, "%s syncs came after a single launch, and took %s. After each the GPU runs dry.%s",
         format_count(pool, count), format_ns(pool, cuda->syncs.after_one_launch_ns),
         slowest_site(review, "sync"));
-    review_add(review,
-               (struct advice_finding){
-                   .rule = "sync_after_launch",
-                   .title = "A sync after every launch",
-                   .evidence = evidence,
-                   .fix = "A stream keeps its kernels in order. Queue them all, and synchronize "
-                          "only where the host needs a result.",
-                   .at_stake_ns = at_stake_ns,
-               });
+    add_sync_advice(review, true, evidence, at_stake_ns);
 }
 
 static bool is_tiny(const struct profile_kernel *kernel)
@@ -61,15 +87,7 @@ void advise_launch_bound(struct review *review)
         "frequent is %s.",
         format_count(pool, launches), format_ns(pool, host_ns / launches),
         format_ns(pool, device_ns / launches), function_label(pool, most->demangled));
-    review_add(review,
-               (struct advice_finding){
-                   .rule = "launch_bound",
-                   .title = "Kernels too small for their launches",
-                   .evidence = evidence,
-                   .fix = "Replay them as a CUDA graph, fuse them (torch.compile does both), or "
-                          "give each launch more work.",
-                   .at_stake_ns = at_stake_ns,
-               });
+    add_launch_advice(review, evidence, at_stake_ns);
 }
 
 static bool warm_up_matters(const struct review *review, int64_t ns)
@@ -127,6 +145,13 @@ static struct advice_finding slow_first_launches(const struct review *review)
                            format_ns(pool, cuda->upkeep.loads.total_ns), format_ns(pool, first_ns)),
         .at_stake_ns = profile_sum(first_ns, cuda->upkeep.loads.total_ns),
     };
+}
+
+int64_t warm_up_ns(const struct review *review)
+{
+    int64_t visit_ns = slow_first_visit(review).at_stake_ns;
+    int64_t launches_ns = slow_first_launches(review).at_stake_ns;
+    return visit_ns > launches_ns ? visit_ns : launches_ns;
 }
 
 void advise_warm_up(struct review *review)

@@ -21,14 +21,19 @@ static const char *churning_region(const struct review *review)
                           path_label(review->pool, &chosen->path));
 }
 
+int64_t allocation_ns(const struct profile_cuda *cuda)
+{
+    return profile_sum(cuda->upkeep.allocs.total_ns,
+                       time_capped(cuda->upkeep.frees.total_ns, cuda->totals.frees, MILLISECOND));
+}
+
 void advise_allocation_in_loop(struct review *review)
 {
     struct pool *pool = review->pool;
     const struct profile_totals *totals = &review->profile->cuda.totals;
     const struct profile_upkeep *upkeep = &review->profile->cuda.upkeep;
     int64_t host_ns = profile_sum(upkeep->allocs.total_ns, upkeep->frees.total_ns);
-    int64_t at_stake_ns = profile_sum(
-        upkeep->allocs.total_ns, time_capped(upkeep->frees.total_ns, totals->frees, MILLISECOND));
+    int64_t at_stake_ns = allocation_ns(&review->profile->cuda);
     bool reuses_memory = totals->alloc_bytes / 4 >= totals->peak_bytes;
     if (totals->allocs < 50 || totals->frees < 50 || !reuses_memory ||
         !time_matters(at_stake_ns, review->gpu_ns))

@@ -1,1 +1,2 @@
-report_sources += files('advice.c', 'copies.c', 'launches.c', 'locks.c', 'memory.c')
+report_sources += files('advice.c', 'copies.c', 'idle.c', 'launches.c', 'locks.c', 'memory.c',
+                        'stalls.c')

@@ -2,6 +2,7 @@
 #ifndef REPORT_ADVICE_RULES_H
 #define REPORT_ADVICE_RULES_H
 
+#include "report/advice/advice.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
 #include "report/profile/profile.h"
@@ -15,6 +16,7 @@ struct review {
     struct profile *profile;
     int64_t gpu_ns; /* the wall time inside the window of the processes that used the GPU, summed */
     int64_t all_ns; /* the wall time of all profiled processes, summed */
+    bool blames_syncs; /* advice on syncs was given, which covers reading values back */
 };
 
 struct advice_finding {
@@ -28,6 +30,7 @@ struct advice_finding {
 
 void advise_pageable_copies(struct review *review);
 void advise_small_copies(struct review *review);
+void advise_stalls(struct review *review); /* needs activity; the next two stand in without */
 void advise_sync_after_launch(struct review *review);
 void advise_launch_bound(struct review *review);
 void advise_warm_up(struct review *review);
@@ -36,8 +39,16 @@ void advise_memory_growth(struct review *review);
 void advise_lock_held(struct review *review);
 void advise_poll_interval(struct review *review);
 
-/* Whether so much time is worth a reader's attention: at least 10 ms, and 5% of the whole. */
-bool time_matters(int64_t at_stake_ns, int64_t whole_ns);
+/* The two findings that rest on the idle gaps if there are any, and else on the calls alone. */
+void add_sync_advice(struct review *review, bool is_after_each, const char *evidence,
+                     int64_t at_stake_ns);
+void add_launch_advice(struct review *review, const char *evidence, int64_t at_stake_ns);
+
+bool syncs_follow_each_launch(const struct profile_cuda *cuda);
+
+/* What the rules on warm-up and on allocation would put at stake, however little. */
+int64_t warm_up_ns(const struct review *review);
+int64_t allocation_ns(const struct profile_cuda *cuda);
 
 /*
  * A blocking call also waits for the GPU's earlier work, which no fix to that call would save. So

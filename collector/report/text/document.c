@@ -8,8 +8,10 @@ struct document *document_build(struct pool *pool, const struct profile *profile
     struct document *document = pool_alloc(pool, sizeof *document);
     *document = (struct document){.pool = pool, .profile = profile, .detail = detail};
     describe_job(document);
+    describe_activity(document);
     describe_sharing(document);
     describe_kernels(document);
+    describe_graphs(document);
     describe_calls(document);
     describe_memory(document);
     describe_regions(document);

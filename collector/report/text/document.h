@@ -27,7 +27,8 @@ struct section {
     const char *subtitle; /* may be NULL */
     struct table *table;
     bool is_phases;    /* the text report draws it with phases_draw, even with no rows */
-    bool is_main;      /* the HTML page puts it first, and shows more of its rows */
+    bool is_opening;   /* it explains the headline: the HTML page puts it before the charts */
+    bool is_main;      /* the HTML page puts it next, and shows more of its rows */
     bool keeps_order;  /* its rows make no sense sorted another way */
     struct list notes; /* of struct note; they go under the table */
 };
@@ -46,6 +47,8 @@ struct document {
     struct gpu_names gpus;
     const char *subject;  /* the command, or NULL */
     const char *summary;  /* one line */
+    const char *headline; /* how busy the GPU was; NULL where that is not known */
+    struct list remarks;  /* of const char *: what qualifies the headline, or why there is none */
     struct list figures;  /* of struct figure: the few numbers that sum the job up */
     struct list alerts;   /* of struct note: what must be known before anything else */
     struct list sections; /* of struct section; views leave out those with no rows */

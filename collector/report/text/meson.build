@@ -1,6 +1,7 @@
 report_sources += files(
   'box.c', 'document.c', 'phases.c', 'report.c', 'style.c', 'table.c',
-  'sections/calls.c', 'sections/job.c', 'sections/kernels.c', 'sections/memory.c',
-  'sections/missed.c', 'sections/processes.c', 'sections/regions.c', 'sections/runs.c',
-  'sections/sharing.c',
+  'sections/activity.c', 'sections/calls.c', 'sections/device_time.c', 'sections/graphs.c',
+  'sections/headline.c', 'sections/job.c', 'sections/kernels.c', 'sections/lanes.c',
+  'sections/memory.c', 'sections/missed.c', 'sections/processes.c', 'sections/regions.c',
+  'sections/runs.c', 'sections/sharing.c',
 )

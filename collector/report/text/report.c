@@ -30,6 +30,17 @@ static void draw_heading(struct text *out, const struct document *document,
     draw_notes(out, &document->alerts, style);
 }
 
+static void draw_headline(struct text *out, const struct document *document,
+                          const struct text_style *style)
+{
+    if (document->headline || document->remarks.count > 0)
+        text_add_char(out, '\n');
+    if (document->headline)
+        text_add_wrapped(out, style, TONE_STRONG, 0, document->headline);
+    for (size_t i = 0; i < document->remarks.count; i++)
+        text_add_wrapped(out, style, TONE_PLAIN, 0, document->remarks.items[i]);
+}
+
 static void draw_section(struct text *out, const struct profile *profile,
                          const struct section *section, const struct text_style *style)
 {
@@ -61,6 +72,7 @@ void text_report(struct text *out, const struct profile *profile, const struct t
 {
     const struct document *document = document_build(out->pool, profile, DETAIL_BRIEF);
     draw_heading(out, document, style);
+    draw_headline(out, document, style);
     for (size_t i = 0; i < document->sections.count; i++)
         draw_section(out, profile, document->sections.items[i], style);
     for (size_t i = 0; i < profile->advice.count; i++)

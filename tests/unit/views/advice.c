@@ -1,41 +1,12 @@
 /* Where each rule draws its line: a fault that matters, beside the look-alike that is none. */
-#include "report/advice/advice.h"
-#include "fixture.h"
-#include "report/advice/rules.h"
+#include "job.h"
 
-#define SECOND (1000 * MILLISECOND)
 #define MIB (INT64_C(1) << 20)
-
-static struct profile *profile;
-static struct profile_process *process;
 
 static void start_a_job_of_ten_seconds(void)
 {
-    profile = profile_new(&pool);
-    process = profile_new_process(profile);
-    process->profiled = true;
-    process->launches = 1000;
-    process->start_epoch_ns = SECOND;
-    profile->wall_ns = process->wall_ns = 10 * SECOND;
-}
-
-static void *add(struct list *list, const struct shape *shape)
-{
-    void *item = shape_new(&pool, shape);
-    list_append(&pool, list, item);
-    return item;
-}
-
-/* The rules that fire, in their order. */
-static const char *advised(void)
-{
-    advise(profile);
-    struct text rules = {.pool = &pool};
-    for (size_t i = 0; i < profile->advice.count; i++) {
-        text_add(&rules, i ? " " : "");
-        text_add(&rules, ((const struct profile_advice *)profile->advice.items[i])->rule);
-    }
-    return text_string(&rules);
+    start_a_job();
+    add_process();
 }
 
 TestSuite(advice, .init = start_a_job_of_ten_seconds);

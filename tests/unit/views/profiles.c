@@ -36,7 +36,8 @@ static int64_t any_number(uint64_t *seed, const struct field *field)
 
 static const char *any_text(uint64_t *seed, const struct field *field)
 {
-    static const char *const words[] = {"hold", "memory", "range", "mark", "sync", "running"};
+    static const char *const words[] = {"hold",    "memory", "range",  "mark", "sync",
+                                        "running", "host",   "launch", "copy"};
     if (field->nullable && draw(seed, 3) == 0)
         return NULL;
     if (is_plausible && (strcmp(field->key, "end") == 0 || strcmp(field->key, "kind") == 0))

@@ -72,6 +72,10 @@ static void add_header(struct text *out, const struct document *document, const 
     text_add(out, "</header>\n");
     for (size_t i = 0; i < document->alerts.count; i++)
         add_note(out, "alert", document->alerts.items[i]);
+    if (document->headline)
+        html_add_element(out, "p class=\"headline\"", document->headline);
+    for (size_t i = 0; i < document->remarks.count; i++)
+        html_add_element(out, "p class=\"remark\"", document->remarks.items[i]);
     text_add(out, "<dl class=\"figures\">\n");
     for (size_t i = 0; i < document->figures.count; i++) {
         const struct figure *figure = document->figures.items[i];
@@ -147,11 +151,18 @@ static void add_section(struct page *page, const struct section *section)
     text_add(&page->body, "</section>\n");
 }
 
-static void add_sections(struct page *page, const struct list *sections, bool main_ones)
+enum place { PLACE_OPENING, PLACE_MAIN, PLACE_REST };
+
+static enum place place_of(const struct section *section)
+{
+    return section->is_opening ? PLACE_OPENING : section->is_main ? PLACE_MAIN : PLACE_REST;
+}
+
+static void add_sections(struct page *page, const struct list *sections, enum place place)
 {
     for (size_t i = 0; i < sections->count; i++) {
         const struct section *section = sections->items[i];
-        if (section->is_main == main_ones && table_rows(section->table) > 0)
+        if (place_of(section) == place && table_rows(section->table) > 0)
             add_section(page, section);
     }
 }
@@ -168,9 +179,10 @@ void html_write(struct text *out, const struct profile *profile, const struct te
     add_header(&page.body, document, title);
     if (profile->advice.count > 0)
         add_advice(&page, &profile->advice);
+    add_sections(&page, &document->sections, PLACE_OPENING);
     add_charts(&page, document);
-    add_sections(&page, &document->sections, true);
-    add_sections(&page, &document->sections, false);
+    add_sections(&page, &document->sections, PLACE_MAIN);
+    add_sections(&page, &document->sections, PLACE_REST);
 
     text_add(out, head);
     html_add_element(out, "title", format_strings(pool, "gpuprof: %s", title));

@@ -1,8 +1,12 @@
-/* Kernels and graphs, with their time on the host and on the device apart. */
-#include "base/numbers.h"
+/* Kernels, with their time on the host and on the device apart. */
+#include <string.h>
+
+#include "report/text/sections/device_time.h"
 #include "report/text/sections/sections.h"
 
-/* The sums for the kernels or graphs that get no row of their own. */
+enum { DEVICE_COLUMN = 8 };
+
+/* The sums for the kernels that get no row of their own. */
 struct kernel_row {
     int64_t launches;
     int64_t replayed_launches;
@@ -11,50 +15,9 @@ struct kernel_row {
     bool is_estimate;
 };
 
-static bool is_estimate(const struct profile_device_time *device, int64_t launches)
-{
-    return device->total_ns != PROFILE_NULL && device->samples < launches;
-}
-
 static bool is_partial(const struct profile_device_time *device, int64_t launches)
 {
     return device->total_ns != PROFILE_NULL && device->covered_launches < launches;
-}
-
-static const char *estimated(struct pool *pool, int64_t ns, bool is_so)
-{
-    return format_strings(pool, "%s%s", is_so ? "~" : "", format_ns(pool, ns));
-}
-
-static void add_device_ns(struct table *table, int64_t ns, bool is_so)
-{
-    if (ns == PROFILE_NULL)
-        table_text(table, "-");
-    else
-        table_value(table, estimated(table->pool, ns, is_so), (double)ns);
-}
-
-static const char *error_label(struct pool *pool, double error)
-{
-    if (error < 0.001)
-        return "<0.1%";
-    return format_strings(pool, "%s%%", format_real(pool, 100 * error, error < 0.095));
-}
-
-/* Three cells: the total, its error, and the time of one launch. */
-static void add_device_time(struct table *table, const struct profile_device_time *device,
-                            int64_t launches)
-{
-    struct pool *pool = table->pool;
-    bool is_so = is_estimate(device, launches);
-    add_device_ns(table, device->total_ns, is_so);
-    double error = share_of(device->error_ns, device->total_ns);
-    if (is_so && error >= 0)
-        table_value(table, error_label(pool, error), 1e6 * error);
-    else
-        table_text(table, is_so ? "?" : "");
-    bool has_mean = device->total_ns != PROFILE_NULL && device->covered_launches > 0;
-    table_ns(table, has_mean ? device->total_ns / device->covered_launches : PROFILE_NULL);
 }
 
 static void add_kernel(struct table *table, const struct profile_kernel *kernel, int64_t device_ns)
@@ -67,7 +30,7 @@ static void add_kernel(struct table *table, const struct profile_kernel *kernel,
     table_ns(table, kernel->host.p50_ns);
     table_ns(table, kernel->host.p99_ns);
     table_ns(table, kernel->host.max_ns);
-    add_device_time(table, &kernel->device, kernel->launches);
+    table_device_time(table, &kernel->device, kernel->launches, kernel->replayed_launches);
     table_percent(table, share_of(kernel->device.total_ns, device_ns));
 }
 
@@ -80,7 +43,7 @@ static struct kernel_row sum_kernels(const struct list *kernels, size_t from)
         sum.replayed_launches = profile_sum(sum.replayed_launches, kernel->replayed_launches);
         sum.host_ns = profile_sum(sum.host_ns, kernel->host.total_ns);
         sum.device_ns = profile_sum(sum.device_ns, kernel->device.total_ns);
-        sum.is_estimate |= kernel->device.samples < kernel->launches;
+        sum.is_estimate |= device_time_is_estimate(&kernel->device, kernel->launches);
     }
     return sum;
 }
@@ -94,10 +57,56 @@ static void add_rest(struct table *table, const struct list *kernels, size_t fro
     table_count(table, sum.replayed_launches);
     table_ns(table, sum.host_ns);
     table_skip(table, 4);
-    add_device_ns(table, sum.device_ns, sum.is_estimate);
+    table_device_ns(table, sum.device_ns, device_time_mark(sum.is_estimate, sum.replayed_launches));
     table_skip(table, 2);
     table_percent(table, share_of(sum.device_ns, device_ns));
     table_end_row(table, TONE_FAINT);
+}
+
+static bool has_unattributed(const struct profile_totals *totals)
+{
+    return share_of(totals->unattributed_ns, totals->device_ns) >= 0.005;
+}
+
+static void add_unattributed(struct table *table, const struct profile_totals *totals)
+{
+    table_text(table, "unattributed");
+    table_skip(table, DEVICE_COLUMN - 1);
+    table_device_ns(table, totals->unattributed_ns, "~");
+    table_skip(table, 2);
+    table_percent(table, share_of(totals->unattributed_ns, totals->device_ns));
+    table_end_row(table, TONE_FAINT);
+}
+
+/* Unattributed time takes its place by size, so that it is never among the rows left out. */
+static void add_kernels(struct table *table, const struct profile_cuda *cuda, size_t shown)
+{
+    const struct profile_totals *totals = &cuda->totals;
+    bool is_due = has_unattributed(totals);
+    for (size_t i = 0; i < shown; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        if (is_due && kernel->device.total_ns < totals->unattributed_ns) {
+            add_unattributed(table, totals);
+            is_due = false;
+        }
+        add_kernel(table, kernel, totals->device_ns);
+    }
+    if (is_due)
+        add_unattributed(table, totals);
+    if (shown < cuda->kernels.count)
+        add_rest(table, &cuda->kernels, shown, totals->device_ns);
+}
+
+/* Whether a kernel that matters is known so poorly that its error must show at any width. */
+static bool has_wide_error(const struct profile_cuda *cuda)
+{
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        if (share_of(kernel->device.error_ns, kernel->device.total_ns) >= 0.1 &&
+            share_of(kernel->device.error_ns, cuda->totals.device_ns) >= 0.02)
+            return true;
+    }
+    return false;
 }
 
 static const char *kernels_counted(struct pool *pool, int64_t count)
@@ -114,6 +123,14 @@ static const char *about_estimates(struct pool *pool, const struct profile_total
                           format_ns(pool, totals->device_error_ns));
 }
 
+static bool has_lower_bounds(const struct table *table)
+{
+    for (size_t row = 0; row < table_rows(table); row++)
+        if (strstr(table_cell(table, row, DEVICE_COLUMN)->text, "≥"))
+            return true;
+    return false;
+}
+
 static void note_device_time(struct section *section, const struct profile_cuda *cuda)
 {
     struct pool *pool = section->table->pool;
@@ -123,7 +140,8 @@ static void note_device_time(struct section *section, const struct profile_cuda 
         loading += kernel->device.includes_loading;
         partial += is_partial(&kernel->device, kernel->launches);
         untimed += kernel->device.total_ns == PROFILE_NULL && kernel->launches > 0;
-        estimates += is_estimate(&kernel->device, kernel->launches);
+        estimates += kernel->device.total_ns != PROFILE_NULL &&
+                     device_time_is_estimate(&kernel->device, kernel->launches);
     }
     if (cuda->totals.untimeable_launches > 0)
         section_warn(section, format_strings(pool, "No device time for %s: " UNTIMEABLE_BECAUSE ".",
@@ -146,6 +164,12 @@ static void note_device_time(struct section *section, const struct profile_cuda 
             format_strings(pool, "%s of device time lies inside graphs, and is not in these rows.",
                            format_percent(pool, share_of(cuda->totals.graph_device_ns,
                                                          cuda->totals.device_ns))));
+    if (has_lower_bounds(section->table))
+        section_note(section, "≥ marks a kernel that also ran in graphs: only its direct launches "
+                              "are in its device time and share.");
+    if (has_unattributed(&cuda->totals))
+        section_note(section, "Unattributed time was measured, but no sample explains it. The "
+                              "errors of the kernels that may own it allow for that.");
     if (loading)
         section_note(section, format_strings(pool, "Device time includes loading the code for %s.",
                                              kernels_counted(pool, loading)));
@@ -157,25 +181,10 @@ static void note_device_time(struct section *section, const struct profile_cuda 
                                              kernels_counted(pool, untimed)));
 }
 
-static bool has_estimates(const struct profile_cuda *cuda)
+void describe_kernels(struct document *document)
 {
-    bool found = sum_kernels(&cuda->kernels, 0).is_estimate;
-    for (size_t i = 0; i < cuda->graphs.count; i++) {
-        const struct profile_graph *graph = cuda->graphs.items[i];
-        found |= graph->launches > (graph->device ? graph->device->samples : 0);
-    }
-    return found;
-}
-
-const char *device_time_label(struct pool *pool, const struct profile_cuda *cuda)
-{
-    int64_t ns = cuda->totals.device_ns;
-    return estimated(pool, ns, ns != PROFILE_NULL && has_estimates(cuda));
-}
-
-static void describe_kernel_table(struct document *document)
-{
-    static const struct column columns[] = {
+    const struct profile_cuda *cuda = &document->profile->cuda;
+    const struct column columns[] = {
         {"kernel", .cut = CUT_SYMBOL},
         {.title = "launches"},
         {"replayed", .if_used = true},
@@ -185,13 +194,14 @@ static void describe_kernel_table(struct document *document)
         {"host p99", .optional = 4, .spills = true, .if_used = true},
         {"host max", .optional = 4, .spills = true, .if_used = true},
         {"device", .if_used = true},
-        {"±", .optional = 2, .if_used = true},
+        {"±", .optional = has_wide_error(cuda) ? 0 : 2, .if_used = true},
         {"each", .optional = 3, .if_used = true},
         {"share", .optional = 1, .if_used = true},
         {0},
     };
+    if (cuda->kernels.count == 0)
+        return;
     struct pool *pool = document->pool;
-    const struct profile_cuda *cuda = &document->profile->cuda;
     const struct profile_totals *totals = &cuda->totals;
     const char *subtitle = format_counted(pool, totals->launches, "launch", "launches");
     document_figure(document, "Launches",
@@ -210,86 +220,6 @@ static void describe_kernel_table(struct document *document)
                                                                     : "some not timed");
     struct section *section = section_add(document, "kernels", "Kernels", subtitle, columns);
     section->is_main = true;
-    size_t shown = rows_shown(document, cuda->kernels.count, 15);
-    for (size_t i = 0; i < shown; i++)
-        add_kernel(section->table, cuda->kernels.items[i], totals->device_ns);
-    if (shown < cuda->kernels.count)
-        add_rest(section->table, &cuda->kernels, shown, totals->device_ns);
+    add_kernels(section->table, cuda, rows_shown(document, cuda->kernels.count, 15));
     note_device_time(section, cuda);
-}
-
-static int64_t graph_device_ns(const struct profile_graph *graph)
-{
-    return graph->device ? graph->device->total_ns : PROFILE_NULL;
-}
-
-static int by_device_time(const void *a, const void *b)
-{
-    const struct profile_graph *left = a, *right = b;
-    int order = larger_first(graph_device_ns(left), graph_device_ns(right));
-    return order ? order : larger_first(left->host.total_ns, right->host.total_ns);
-}
-
-static void add_other_graphs(struct table *table, const struct list *graphs, size_t from)
-{
-    struct kernel_row sum = {.device_ns = PROFILE_NULL};
-    for (size_t i = from; i < graphs->count; i++) {
-        const struct profile_graph *graph = graphs->items[i];
-        sum.launches = profile_sum(sum.launches, graph->launches);
-        sum.host_ns = profile_sum(sum.host_ns, graph->host.total_ns);
-        sum.device_ns = profile_sum(sum.device_ns, graph_device_ns(graph));
-        sum.is_estimate |= !graph->device || graph->device->samples < graph->launches;
-    }
-    table_start_rest(table, graphs->count - from, "");
-    table_skip(table, 1);
-    table_count(table, sum.launches);
-    table_ns(table, sum.host_ns);
-    add_device_ns(table, sum.device_ns, sum.is_estimate);
-    table_end_row(table, TONE_FAINT);
-}
-
-static void describe_graphs(struct document *document)
-{
-    static const struct column columns[] = {
-        {.title = "graph"},
-        {.title = "kernels"},
-        {.title = "launches"},
-        {.title = "host"},
-        {"device", .if_used = true},
-        {"±", .optional = 1, .if_used = true},
-        {"each", .optional = 2, .if_used = true},
-        {"share", .optional = 3, .if_used = true},
-        {0},
-    };
-    const struct profile_cuda *cuda = &document->profile->cuda;
-    struct list graphs = sorted_copy(document->pool, &cuda->graphs, by_device_time);
-    struct table *table =
-        section_add(document, "graphs", "Graphs", "each timed as a whole", columns)->table;
-    size_t shown = rows_shown(document, graphs.count, 8);
-    for (size_t i = 0; i < shown; i++) {
-        const struct profile_graph *graph = graphs.items[i];
-        if (graph->id == MIXED_GRAPH_ID) {
-            table_text(table, "mixed");
-            table_text(table, "varies");
-        } else {
-            table_number(table, graph->id);
-            table_count(table, graph->kernel_nodes);
-        }
-        table_count(table, graph->launches);
-        table_ns(table, graph->host.total_ns);
-        if (graph->device) {
-            add_device_time(table, graph->device, graph->launches);
-            table_percent(table, share_of(graph->device->total_ns, cuda->totals.device_ns));
-        }
-        table_end_row(table, TONE_PLAIN);
-    }
-    if (shown < graphs.count)
-        add_other_graphs(table, &graphs, shown);
-}
-
-void describe_kernels(struct document *document)
-{
-    if (document->profile->cuda.kernels.count > 0)
-        describe_kernel_table(document);
-    describe_graphs(document);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "report/text/sections/device_time.h"
 #include "report/text/sections/sections.h"
 
 enum { BRIEF_RUNS = 12 };

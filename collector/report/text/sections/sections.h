@@ -12,8 +12,10 @@
 
 /* Each adds its sections, figures and alerts to the document, in this order. */
 void describe_job(struct document *document);
+void describe_activity(struct document *document);
 void describe_sharing(struct document *document);
 void describe_kernels(struct document *document);
+void describe_graphs(struct document *document);
 void describe_calls(struct document *document);
 void describe_memory(struct document *document);
 void describe_regions(struct document *document);
@@ -42,9 +44,6 @@ struct list sorted_copy(struct pool *pool, const struct list *list,
                         int (*compare)(const void *, const void *));
 
 const char *document_process(const struct document *document, int64_t id);
-
-/* The total device time, with "~" before it if it is an estimate. */
-const char *device_time_label(struct pool *pool, const struct profile_cuda *cuda);
 
 /* part / whole; NAN if `whole` is 0, or if either was not measured. */
 double share_of(int64_t part, int64_t whole);

@@ -1,0 +1,133 @@
+/* Advice on why the GPU stands idle: it waits for data or the host, for launches, or after syncs.
+ */
+#include "report/advice/idle.h"
+#include "report/labels/activity.h"
+
+static const char *process_name(const struct review *review, const struct profile_process *process)
+{
+    return process_label(review->pool, process, job_host_count(review->pool, review->profile) > 1);
+}
+
+static int64_t measured_processes(const struct profile *profile)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        if (activity_is_known(process->activity))
+            count = profile_sum(count, processes_in_row(process));
+    }
+    return count;
+}
+
+/* " Only rank 3 of 8 processes is affected.", or "" in a job of one. */
+static const char *who_suffers(const struct review *review, const struct stall_sum *stall)
+{
+    struct pool *pool = review->pool;
+    int64_t all = measured_processes(review->profile);
+    if (all < 2)
+        return "";
+    if (stall->processes == 1)
+        return format_strings(pool, " Of %s processes, this affects only %s.",
+                              format_count(pool, all), process_name(review, stall->worst));
+    return format_strings(pool, " This affects %s of %s processes.",
+                          format_count(pool, stall->processes), format_count(pool, all));
+}
+
+static const char *gap_place(struct pool *pool, const struct profile_gap *gap)
+{
+    const char *next = gap_next_label(pool, gap);
+    if (gap->to.function)
+        next = format_strings(pool, "%s from %s", next, function_label(pool, gap->to.function));
+    if (!gap->from.function || compare_texts(gap->from.function, gap->to.function) == 0)
+        return format_strings(pool, "before %s", next);
+    return format_strings(pool, "between %s and %s", function_label(pool, gap->from.function),
+                          next);
+}
+
+static void advise_host(struct review *review, const struct stall_sum *stall)
+{
+    struct pool *pool = review->pool;
+    const struct profile_gap *gap = stall->gap;
+    bool is_data =
+        gap_ends_in_copy(gap) && review->profile->cuda.copies[COPY_H2D].count >= gap->count;
+    const char *subject = stall->processes > 1 ? format_strings(pool, "For %s, it",
+                                                                process_name(review, stall->worst))
+                                               : "It";
+    const char *evidence = format_strings(
+        pool, "%s stood idle %s times, for %s on average, while the host was away %s.%s", subject,
+        format_count(pool, gap->count), format_ns(pool, gap->idle_ns / gap->count),
+        gap_place(pool, gap), who_suffers(review, stall));
+    review_add(
+        review,
+        (struct advice_finding){
+            .rule = is_data ? "waits_for_data" : "waits_for_host",
+            .title = is_data ? "The GPU waits for data" : "The GPU waits for the host",
+            .evidence = evidence,
+            .fix = is_data ? "Give the loader more workers, or prepare batches ahead (num_workers "
+                             "and prefetch_factor in PyTorch)."
+                           : "Move what the host does there, such as loading data or logging, to "
+                             "another thread, or queue the GPU's next work before it.",
+            .at_stake_ns = stall->at_stake_ns,
+        });
+}
+
+static void advise_syncs(struct review *review, const struct stall_sum *stall)
+{
+    struct pool *pool = review->pool;
+    const struct profile_cuda *cuda = &review->profile->cuda;
+    int64_t syncs = syncs_of_all_kinds(cuda);
+    int64_t launches = profile_sum(cuda->totals.launches, cuda->totals.graph_launches);
+    /* With nothing but copies between them, the rules on copies say it better. */
+    if (launches <= syncs / 10)
+        return;
+    bool is_after_each = syncs_follow_each_launch(cuda);
+    const char *habit =
+        is_after_each ? format_strings(pool, "%s syncs came after a single launch",
+                                       format_count(pool, cuda->syncs.after_one_launch))
+                      : format_strings(pool, "The host waited for the GPU %s times in %s launches",
+                                       format_count(pool, syncs), format_count(pool, launches));
+    const char *evidence = format_strings(
+        pool, "%s. After each wait the GPU stands idle until the host has caught up.%s%s", habit,
+        slowest_site(review, "sync"), who_suffers(review, stall));
+    add_sync_advice(review, is_after_each, evidence, stall->at_stake_ns);
+}
+
+static const struct profile_kernel *most_launched(const struct profile_cuda *cuda)
+{
+    const struct profile_kernel *most = NULL;
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        if (kernel->launches > (most ? most->launches : 0))
+            most = kernel;
+    }
+    return most;
+}
+
+/* It quotes no kernel's time: beside events, a short one's is overstated. */
+static void advise_launches(struct review *review, const struct stall_sum *stall)
+{
+    struct pool *pool = review->pool;
+    const struct profile_cuda *cuda = &review->profile->cuda;
+    const struct profile_kernel *most = most_launched(cuda);
+    int64_t launches = profile_sum(cuda->totals.launches, cuda->totals.graph_launches);
+    if (!most || cuda->totals.launches < launches / 2 || launches < 100)
+        return;
+    const char *evidence = format_strings(
+        pool,
+        "The GPU is launch-bound: it ran %s launches faster than the host sent them, and stood "
+        "idle in between. The most frequent is %s.%s",
+        format_count(pool, launches), function_label(pool, most->demangled),
+        who_suffers(review, stall));
+    add_launch_advice(review, evidence, stall->at_stake_ns);
+}
+
+void advise_stalls(struct review *review)
+{
+    struct stalls stalls = stalls_find(review);
+    if (stalls.of[STALL_HOST].at_stake_ns > 0)
+        advise_host(review, &stalls.of[STALL_HOST]);
+    if (stalls.of[STALL_SYNC].at_stake_ns > 0)
+        advise_syncs(review, &stalls.of[STALL_SYNC]);
+    if (stalls.of[STALL_LAUNCH].at_stake_ns > 0)
+        advise_launches(review, &stalls.of[STALL_LAUNCH]);
+}
