@@ -20,7 +20,7 @@ struct stalls {
 
 struct stalls stalls_find(const struct review *review);
 
-/* Explicit ones, and blocking copies and frees. */
+/* Explicit ones and blocking copies. Frees are left to the rule on allocation. */
 int64_t syncs_of_all_kinds(const struct profile_cuda *cuda);
 
 #endif

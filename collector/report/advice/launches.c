@@ -53,40 +53,46 @@ void advise_sync_after_launch(struct review *review)
     add_sync_advice(review, true, evidence, at_stake_ns);
 }
 
-static bool is_tiny(const struct profile_kernel *kernel)
+struct tiny_kernels tiny_kernels_of(const struct profile_cuda *cuda, int64_t longest_ns)
 {
-    const struct profile_device_time *device = &kernel->device;
-    return device->total_ns != PROFILE_NULL && device->covered_launches > 0 &&
-           device->total_ns / device->covered_launches <= TINY_KERNEL_NS;
+    struct tiny_kernels tiny = {0};
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        const struct profile_device_time *device = &kernel->device;
+        if (device->total_ns == PROFILE_NULL || device->covered_launches <= 0 ||
+            device->total_ns / device->covered_launches > longest_ns)
+            continue;
+        tiny.launches = profile_sum(tiny.launches, kernel->launches);
+        tiny.host_ns = profile_sum(tiny.host_ns, kernel->host.total_ns);
+        tiny.device_ns = profile_sum(tiny.device_ns, device->total_ns);
+        tiny.most = tiny.most && tiny.most->launches >= kernel->launches ? tiny.most : kernel;
+    }
+    return tiny;
+}
+
+int64_t tiny_launching_ns(const struct tiny_kernels *tiny)
+{
+    return time_capped(tiny->host_ns, tiny->launches, 25 * MICROSECOND);
 }
 
 void advise_launch_bound(struct review *review)
 {
     struct pool *pool = review->pool;
     const struct profile_cuda *cuda = &review->profile->cuda;
-    const struct profile_kernel *most = NULL;
-    int64_t launches = 0, host_ns = 0, device_ns = 0;
-    for (size_t i = 0; i < cuda->kernels.count; i++) {
-        const struct profile_kernel *kernel = cuda->kernels.items[i];
-        if (!is_tiny(kernel))
-            continue;
-        launches = profile_sum(launches, kernel->launches);
-        host_ns = profile_sum(host_ns, kernel->host.total_ns);
-        device_ns = profile_sum(device_ns, kernel->device.total_ns);
-        most = most && most->launches >= kernel->launches ? most : kernel;
-    }
+    struct tiny_kernels tiny = tiny_kernels_of(cuda, TINY_KERNEL_NS);
     /* While larger kernels keep the GPU busy, launches are hidden behind them. */
-    bool is_gpu_busy = cuda->totals.device_ns > device_ns &&
-                       cuda->totals.device_ns - device_ns > review->gpu_ns / 4 * 3;
-    int64_t at_stake_ns = time_capped(host_ns, launches, 25 * MICROSECOND);
-    if (!most || launches < 1000 || is_gpu_busy || !time_matters(at_stake_ns, review->gpu_ns))
+    bool is_gpu_busy = cuda->totals.device_ns > tiny.device_ns &&
+                       cuda->totals.device_ns - tiny.device_ns > review->gpu_ns / 4 * 3;
+    int64_t at_stake_ns = tiny_launching_ns(&tiny);
+    if (tiny.launches < 1000 || is_gpu_busy || !time_matters(at_stake_ns, review->gpu_ns))
         return;
     const char *evidence = format_strings(
         pool,
         "%s launches took %s each on the host, for about %s of work on the device. The most "
         "frequent is %s.",
-        format_count(pool, launches), format_ns(pool, host_ns / launches),
-        format_ns(pool, device_ns / launches), function_label(pool, most->demangled));
+        format_count(pool, tiny.launches), format_ns(pool, tiny.host_ns / tiny.launches),
+        format_ns(pool, tiny.device_ns / tiny.launches),
+        function_label(pool, tiny.most->demangled));
     add_launch_advice(review, evidence, at_stake_ns);
 }
 

@@ -46,6 +46,19 @@ void add_launch_advice(struct review *review, const char *evidence, int64_t at_s
 
 bool syncs_follow_each_launch(const struct profile_cuda *cuda);
 
+/* The direct launches of the kernels that were timed at `longest_ns` or less. */
+struct tiny_kernels {
+    int64_t launches;
+    int64_t host_ns;
+    int64_t device_ns;
+    const struct profile_kernel *most; /* NULL if there is none */
+};
+
+struct tiny_kernels tiny_kernels_of(const struct profile_cuda *cuda, int64_t longest_ns);
+
+/* Their host time, without waits for room in a full queue. */
+int64_t tiny_launching_ns(const struct tiny_kernels *tiny);
+
 /* What the rules on warm-up and on allocation would put at stake, however little. */
 int64_t warm_up_ns(const struct review *review);
 int64_t allocation_ns(const struct profile_cuda *cuda);

@@ -29,19 +29,22 @@ static const char *who_suffers(const struct review *review, const struct stall_s
     if (stall->processes == 1)
         return format_strings(pool, " Of %s processes, this affects only %s.",
                               format_count(pool, all), process_name(review, stall->worst));
+    if (stall->processes == all)
+        return format_strings(pool, " This affects all %s processes.", format_count(pool, all));
     return format_strings(pool, " This affects %s of %s processes.",
                           format_count(pool, stall->processes), format_count(pool, all));
 }
 
 static const char *gap_place(struct pool *pool, const struct profile_gap *gap)
 {
-    const char *next = gap_next_label(pool, gap);
-    if (gap->to.function)
-        next = format_strings(pool, "%s from %s", next, function_label(pool, gap->to.function));
-    if (!gap->from.function || compare_texts(gap->from.function, gap->to.function) == 0)
-        return format_strings(pool, "before %s", next);
-    return format_strings(pool, "between %s and %s", function_label(pool, gap->from.function),
-                          next);
+    const char *from = gap->from.function, *to = gap->to.function;
+    if (from && to && compare_texts(from, to) != 0)
+        return format_strings(pool, " The gaps lie between calls from %s and %s.",
+                              function_label(pool, from), function_label(pool, to));
+    if (!from && !to)
+        return "";
+    return format_strings(pool, " The gaps %s a call from %s.", to ? "end with" : "follow",
+                          function_label(pool, to ? to : from));
 }
 
 static void advise_host(struct review *review, const struct stall_sum *stall)
@@ -50,13 +53,16 @@ static void advise_host(struct review *review, const struct stall_sum *stall)
     const struct profile_gap *gap = stall->gap;
     bool is_data =
         gap_ends_in_copy(gap) && review->profile->cuda.copies[COPY_H2D].count >= gap->count;
+    bool may_wait_for_ranks =
+        stall->worst->world_size > 1 && stall->worst->activity->time.collective_ns == 0;
     const char *subject = stall->processes > 1 ? format_strings(pool, "For %s, it",
                                                                 process_name(review, stall->worst))
                                                : "It";
     const char *evidence = format_strings(
-        pool, "%s stood idle %s times, for %s on average, while the host was away %s.%s", subject,
-        format_count(pool, gap->count), format_ns(pool, gap->idle_ns / gap->count),
-        gap_place(pool, gap), who_suffers(review, stall));
+        pool, "%s stood idle %s times, for %s on average, until the host came back with %s.%s%s%s",
+        subject, format_count(pool, gap->count), format_ns(pool, gap->idle_ns / gap->count),
+        gap_next_label(pool, gap), gap_place(pool, gap), who_suffers(review, stall),
+        may_wait_for_ranks ? " A wait for other ranks through gloo or MPI looks the same." : "");
     review_add(
         review,
         (struct advice_finding){

@@ -181,6 +181,14 @@ static void note_device_time(struct section *section, const struct profile_cuda 
                                              kernels_counted(pool, untimed)));
 }
 
+static bool has_queued(const struct list *processes)
+{
+    for (size_t i = 0; i < processes->count; i++)
+        if (((const struct profile_process *)processes->items[i])->queued.count > 0)
+            return true;
+    return false;
+}
+
 void describe_kernels(struct document *document)
 {
     const struct profile_cuda *cuda = &document->profile->cuda;
@@ -222,4 +230,8 @@ void describe_kernels(struct document *document)
     section->is_main = true;
     add_kernels(section->table, cuda, rows_shown(document, cuda->kernels.count, 15));
     note_device_time(section, cuda);
+    if (totals->device_ns != PROFILE_NULL && has_queued(&document->profile->job.processes))
+        section_note(
+            section,
+            "Device time includes launches that were still queued, and may never have run.");
 }
