@@ -3,6 +3,62 @@
 #include "report/advice/idle.h"
 #include "report/labels/activity.h"
 
+/* One kind of stall, over the processes that suffer from it. */
+struct stall_sum {
+    int64_t at_stake_ns; /* 0 if it is not worth advice */
+    int64_t processes;
+    const struct profile_process *worst;
+    const struct profile_gap *gap; /* its costliest, for a stall in which the host is away */
+};
+
+struct stalls {
+    struct stall_sum of[STALLS];
+};
+
+static int64_t whole_ns(double ns)
+{
+    return ns < 0x1p62 ? (int64_t)ns : INT64_MAX;
+}
+
+static struct stalls stalls_find(const struct review *review)
+{
+    const struct profile *profile = review->profile;
+    struct job_shares shares = job_shares_of(review);
+    struct stalls stalls = {0};
+    double worst_ns[STALLS] = {0};
+    for (size_t p = 0; p < profile->job.processes.count; p++) {
+        const struct profile_process *process = profile->job.processes.items[p];
+        if (!activity_is_known(process->activity))
+            continue;
+        struct account account = account_of(&profile->cuda, process->activity, &shares);
+        for (size_t i = 0; i < STALLS; i++) {
+            struct stall_sum *sum = &stalls.of[i];
+            if (!account_suffers(&account, i, (double)process->activity->time.span_ns))
+                continue;
+            sum->at_stake_ns = profile_sum(sum->at_stake_ns, whole_ns(account.of[i]));
+            sum->processes = profile_sum(sum->processes, processes_in_row(process));
+            if (account.of[i] > worst_ns[i]) {
+                worst_ns[i] = account.of[i];
+                sum->worst = process;
+                sum->gap = account.costliest[i];
+            }
+        }
+    }
+    /* A long start-up is no reason for silence, but a job that hardly uses the GPU is. */
+    int64_t span_ns = profile->cuda.activity->time.span_ns;
+    int64_t job_ns = span_ns > review->gpu_ns / 5 ? span_ns : review->gpu_ns / 5;
+    for (size_t i = 0; i < STALLS; i++) {
+        struct stall_sum *sum = &stalls.of[i];
+        /* One late rank holds up all the others. */
+        bool is_rank = sum->worst && sum->worst->rank != PROFILE_NULL;
+        int64_t ranks = is_rank ? processes_in_rows(&profile->job.processes) : 1;
+        if (!time_matters(sum->at_stake_ns, job_ns) &&
+            !time_matters(whole_ns(worst_ns[i]), job_ns / ranks))
+            sum->at_stake_ns = 0;
+    }
+    return stalls;
+}
+
 static const char *process_name(const struct review *review, const struct profile_process *process)
 {
     return process_label(review->pool, process, job_host_count(review->pool, review->profile) > 1);
@@ -47,12 +103,10 @@ static const char *gap_place(struct pool *pool, const struct profile_gap *gap)
                           function_label(pool, to ? to : from));
 }
 
-static void advise_host(struct review *review, const struct stall_sum *stall)
+static void advise_host(struct review *review, const struct stall_sum *stall, bool is_data)
 {
     struct pool *pool = review->pool;
     const struct profile_gap *gap = stall->gap;
-    bool is_data =
-        gap_ends_in_copy(gap) && review->profile->cuda.copies[COPY_H2D].count >= gap->count;
     bool may_wait_for_ranks =
         stall->worst->world_size > 1 && stall->worst->activity->time.collective_ns == 0;
     const char *subject = stall->processes > 1 ? format_strings(pool, "For %s, it",
@@ -83,8 +137,8 @@ static void advise_syncs(struct review *review, const struct stall_sum *stall)
     const struct profile_cuda *cuda = &review->profile->cuda;
     int64_t syncs = syncs_of_all_kinds(cuda);
     int64_t launches = profile_sum(cuda->totals.launches, cuda->totals.graph_launches);
-    /* With nothing but copies between them, the rules on copies say it better. */
-    if (launches <= syncs / 10)
+    /* Where there are only frees, or only copies between them, other rules say it better. */
+    if (syncs <= 0 || launches <= syncs / 10)
         return;
     bool is_after_each = syncs_follow_each_launch(cuda);
     const char *habit =
@@ -130,8 +184,10 @@ static void advise_launches(struct review *review, const struct stall_sum *stall
 void advise_stalls(struct review *review)
 {
     struct stalls stalls = stalls_find(review);
+    if (stalls.of[STALL_DATA].at_stake_ns > 0)
+        advise_host(review, &stalls.of[STALL_DATA], true);
     if (stalls.of[STALL_HOST].at_stake_ns > 0)
-        advise_host(review, &stalls.of[STALL_HOST]);
+        advise_host(review, &stalls.of[STALL_HOST], false);
     if (stalls.of[STALL_SYNC].at_stake_ns > 0)
         advise_syncs(review, &stalls.of[STALL_SYNC]);
     if (stalls.of[STALL_LAUNCH].at_stake_ns > 0)

@@ -8,6 +8,7 @@ from harness import program, workload
 # log gives each call a cost of its own, which keeps the calls' share of the time high.
 EXACT = {"SIMCUDA_CLOCK": "exact"}
 INSTANT = {"SIMCUDA_CLOCK": "instant"}
+REAL = {"SIMCUDA_CLOCK": "real"}  # the only clock on which a GPU stands idle
 RESERVE = "lock gpu-ledger.json; read gpu-ledger.json; write gpu-ledger.json"
 
 # rule, the faulty script, its twin, the driver's settings, words of the evidence
@@ -24,17 +25,35 @@ CASES = {
         INSTANT,
         "100,000 copies of 64 B",
     ),
+    "waits_for_data": (
+        "kernel k 1ms; repeat 10 { sleep 20ms; h2d 1M pinned async; launch k }; sync",
+        "kernel k 30ms; repeat 10 { sleep 1ms; h2d 1M pinned async; launch k }; sync",
+        REAL,
+        "until the host came back with a copy",
+    ),
+    "waits_for_host": (
+        "kernel k 1ms; repeat 10 { sleep 20ms; launch k; sync }",
+        "kernel k 30ms; launch k; sync; sleep 200ms; launch k 9; sync",
+        REAL,
+        "It stood idle 9 times",
+    ),
     "sync_after_launch": (
+        "kernel k 5us; repeat 10000 { launch k; sync }",
+        "kernel k 20us; repeat 10 { launch k 1000; sync }",
+        REAL,
+        "10,000 syncs came after a single launch",
+    ),
+    "sync_after_launch-without-activity": (
         "kernel k 50us; repeat 100000 { launch k; sync }",
         "kernel k 50us; repeat 100 { launch k 1000; sync }",
-        INSTANT,
+        INSTANT | {"GPUPROF_DEVICE_TIME": "off"},
         "100,000 syncs came after a single launch",
     ),
     "launch_bound": (
-        "kernel tiny 2us; launch tiny 100000; sync",
-        "kernel tiny 2us; capture { launch tiny 100 }; replay 1000; sync",
-        INSTANT,
-        "100,000 launches",
+        "kernel tiny 2us; launch tiny 50000; sync",
+        "kernel tiny 2us; capture { launch tiny 100 }; replay 500; sync",
+        REAL,
+        "50,000 launches",
     ),
     "allocation_in_loop": (
         "repeat 50000 { push step; alloc 1M; launch k; free; pop }",
@@ -84,8 +103,11 @@ CASES = {
 TWINS_WORK = {
     "pageable_copies": {"copies": 200},
     "small_copies": {"copies": 1},
-    "sync_after_launch": {"launches": 100_000},
-    "launch_bound": {"replayed_launches": 100_000},
+    "waits_for_data": {"launches": 10, "copies": 10},
+    "waits_for_host": {"launches": 10},
+    "sync_after_launch": {"launches": 10_000},
+    "sync_after_launch-without-activity": {"launches": 100_000},
+    "launch_bound": {"replayed_launches": 50_000},
     "allocation_in_loop": {"launches": 50_000},
     "memory_growth": {"launches": 20},
     "memory_growth-without-regions": {"launches": 100},
@@ -94,6 +116,12 @@ TWINS_WORK = {
     "warm_up": {"launches": 9},
     "warm_up-by-loading": {"launches": 200},
 }
+
+# An emulator or a sanitizer would make the host the slow part of every program on the real clock.
+EVERY_CASE = [
+    pytest.param(name, marks=[pytest.mark.native] if case[2] is REAL else [])
+    for name, case in CASES.items()
+]
 
 
 def advice(profile, rule):
@@ -107,7 +135,7 @@ def assert_complete(entry, evidence):
     assert all(part in entry["text"] for part in (entry["evidence"], "at stake", entry["fix"]))
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", EVERY_CASE)
 @pytest.mark.bulk
 def test_the_fault_is_named(run, case):
     faulty, _, driver, evidence = CASES[case]
@@ -116,7 +144,7 @@ def test_the_fault_is_named(run, case):
     assert_complete(advice(profile, case.split("-")[0]), evidence)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", EVERY_CASE)
 @pytest.mark.bulk
 def test_the_mended_twin_is_left_alone(run, case):
     _, mended, driver, _ = CASES[case]

@@ -116,6 +116,30 @@ def test_an_estimate_is_marked_and_unmeasured_time_is_left_out(run):
     report = text(run, script, env={"SIMCUDA_CLOCK": "instant", "GPUPROF_DEVICE_TIME": "off"})
     assert "device" not in rows(report, "Kernels")[0]
     assert "No device time was measured" in report
+    assert "busy time was not measured: GPUPROF_DEVICE_TIME is off." in report
+
+
+@pytest.mark.native
+def test_it_opens_with_the_busy_share_of_the_drivers_log(run):
+    script = "kernel k 10ms; repeat 8 { launch k; sync; sleep 30ms; h2d 1M pinned async }; sync"
+    result = run.job(workload(script))
+    truth = result.truth.activity(0)
+    share = re.search(r"^The GPU was busy for (\d+)% \(±\d+\) of ", result.stderr, re.M)
+    assert share.start() < result.stderr.index("┌")
+    assert int(share[1]) == pytest.approx(100 * truth.busy_ns / truth.span_ns, abs=10)
+    gap = rows(result.stderr, "Idle gaps")[0]
+    assert (gap["cause"], gap["to"], gap["count"]) == ("host away", "upload", "8")
+
+
+def test_ranks_stand_side_by_side_with_their_gpus_numbers_on_the_host(run):
+    for rank, gpu in enumerate((2, 0)):
+        variables = {"GPUPROF_DIR": run.path / "records", "RANK": rank, "WORLD_SIZE": 2}
+        variables |= {"SIMCUDA_DEVICES": 3, "CUDA_VISIBLE_DEVICES": gpu}
+        run.preloaded(workload("kernel k 1ms; launch k 3; sync"), env=variables)
+    report = jobs.export(run, run.path / "records", "text")
+    assert "On average, the 2 GPUs were busy for " in report
+    shown = [(row["process"], row["gpu"]) for row in rows(report, "Busy and idle")]
+    assert shown == [("rank 0", "2"), ("rank 1", "0")]
 
 
 def test_every_table_tells_the_job(run):

@@ -147,6 +147,8 @@ Test(activity, what_it_leaves_out_is_said)
     process->end = END_SIGNAL;
     add(&process->queued, &queued_shape);
     add_process()->rank = 1;
+    add_timed("gemm", SECOND, 0);
+    assert_says("text", "includes launches that were still queued");
     assert_says("text", "only a part: rank 0 did not finish");
     assert_says("text", "still queued is left out. Busy time was not measured for rank 1.");
 }

@@ -115,7 +115,7 @@ Test(stalls, tiny_kernels_are_a_fault_only_if_the_gpu_runs_dry)
     use_gpu(process, 0, busy_for(90));
     struct profile_gap *gap = add_gap(process, CAUSE_LAUNCH, "kernel", 100000, SECOND);
     cr_assert_str_eq(advised(), "");
-    gap->idle_ns = 6 * SECOND;
+    process->activity->time.idle_ns = gap->idle_ns = 6 * SECOND;
     cr_assert_str_eq(advised(), "launch_bound");
 }
 
@@ -134,8 +134,52 @@ Test(stalls, slow_operators_among_slow_launches_are_one_cause)
     add_gap(process, CAUSE_LAUNCH, "kernel", 90000, 5 * SECOND);
     struct profile_gap *gap = add_gap(process, CAUSE_HOST, "kernel", 10000, 4 * SECOND);
     cr_assert_str_eq(advised(), "launch_bound");
+    gap->count = 1000;
+    cr_assert_str_eq(advised(), "launch_bound", "as when the host's CPUs are crowded");
     gap->count = 100;
     cr_assert_str_eq(advised(), "launch_bound waits_for_host");
+}
+
+Test(stalls, brief_absences_that_outweigh_the_launches_are_the_hosts)
+{
+    use_gpu(process, 0, busy_for(10));
+    add_gap(process, CAUSE_HOST, "kernel", 10000, 8 * SECOND);
+    add_gap(process, CAUSE_LAUNCH, "kernel", 90000, SECOND);
+    cr_assert_str_eq(advised(), "waits_for_host");
+}
+
+Test(stalls, a_host_that_only_launches_tiny_kernels_is_launch_bound_whatever_events_say)
+{
+    use_gpu(process, 0, busy_for(100));
+    kernel->device.covered_launches = kernel->launches = 2500000;
+    kernel->host.total_ns = 9 * SECOND;
+    profile->cuda.totals.device_ns = kernel->device.total_ns = 10 * SECOND;
+    cr_assert_str_eq(advised(), "launch_bound");
+    kernel->device.total_ns = 2 * SECOND;
+    cr_assert_str_eq(advised(), "", "larger kernels hide the launches");
+}
+
+Test(stalls, pauses_among_the_copies_of_weights_are_start_up)
+{
+    struct profile_gap *gap = starve(process, 0);
+    gap->from.function = gap->to.function = "copy_kernel_cuda";
+    cr_assert_str_eq(advised(), "");
+    profile->cuda.copies[COPY_D2H].count = 100;
+    cr_assert_str_eq(advised(), "waits_for_data", "each step ends by reading its result back");
+    struct profile_gap *step = add_gap(process, CAUSE_SYNC, "copy", 100, MILLISECOND);
+    step->from.function = "item";
+    step->to = gap->to;
+    cr_assert_str_eq(advised(), "");
+}
+
+Test(stalls, frees_are_no_habit_of_syncing)
+{
+    use_gpu(process, 0, busy_for(10));
+    add_gap(process, CAUSE_SYNC, "kernel", 100000, 9 * SECOND);
+    profile->cuda.totals.implicit_syncs = 100000;
+    cr_assert_str_eq(advised(), "sync_after_launch");
+    profile->cuda.totals.frees = 100000;
+    cr_assert_str_eq(advised(), "");
 }
 
 Test(stalls, the_refill_belongs_to_syncs_that_kept_the_host_from_running_ahead)
