@@ -132,7 +132,8 @@ static void add_long_gap(struct account *account, const struct profile_cuda *cud
     double ns = (double)gap->idle_ns;
     int64_t each_ns = gap->idle_ns / gap->count;
     bool is_data = gap_ends_in_copy(gap) && cuda->copies[COPY_H2D].count >= gap->count;
-    if (!is_data && ns < 2 * short_ns) {
+    /* A row with no site is the sum of many places, so it takes more to stand out. */
+    if (!is_data && ns < (gap->to.function ? 2 : 4) * short_ns) {
         bool is_slow_operator = each_ns < MILLISECOND;
         bool is_time_slice =
             each_ns < 10 * MILLISECOND && gap->count <= account->short_gaps / STRAY_RATIO;

@@ -27,7 +27,8 @@ struct cell {
     enum tone tone;
     unsigned indent; /* its depth in a tree */
     bool is_blank;
-    bool is_share; /* `value` is a part of 1 */
+    bool is_remainder; /* in a row's first cell: it is no item, so HTML keeps it under the others */
+    bool is_share;     /* `value` is a part of 1 */
 };
 
 struct table {

@@ -172,6 +172,7 @@ Test(activity, unattributed_time_has_a_row_by_its_size)
     profile->cuda.totals.unattributed_ns = 3 * SECOND;
     profile->cuda.totals.device_ns = 10 * SECOND;
     assert_says("text", "│ 60.0% │ │ unattributed │ │ │ ~3.00 s │ │ │ 30.0% │ │ small │");
+    assert_says("html", "<tfoot><tr><td class=\"name faint\">unattributed<");
 }
 
 Test(activity, a_kernel_that_ran_in_graphs_has_only_a_lower_bound)

@@ -67,20 +67,35 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
     text_add(out, "</td>");
 }
 
-static void add_rows(struct text *out, const struct layout *layout, size_t from, size_t to)
+static void add_rows(struct text *out, const struct layout *layout, const size_t *rows,
+                     size_t count)
 {
     const struct table *table = layout->table;
-    for (size_t row = from; row < to; row++) {
-        unsigned depth = table_cell(table, row, 0)->indent;
+    for (const size_t *row = rows; row < rows + count; row++) {
+        unsigned depth = table_cell(table, *row, 0)->indent;
         text_add(out, "<tr");
         if (depth)
             add_attribute(out, "data-depth", format_number(out->pool, depth));
         text_add_char(out, '>');
         for (size_t i = 0; i < table->column_count; i++)
             if (layout->used[i])
-                add_cell(out, layout, &table->columns[i], table_cell(table, row, i));
+                add_cell(out, layout, &table->columns[i], table_cell(table, *row, i));
         text_add(out, "</tr>\n");
     }
+}
+
+struct row_numbers {
+    size_t *of;
+    size_t count;
+};
+
+static struct row_numbers rows_of_kind(const struct table *table, bool is_remainder)
+{
+    struct row_numbers rows = {pool_array(table->pool, table_rows(table), sizeof *rows.of), 0};
+    for (size_t row = 0; row < table_rows(table); row++)
+        if (table_cell(table, row, 0)->is_remainder == is_remainder)
+            rows.of[rows.count++] = row;
+    return rows;
 }
 
 void html_add_table(struct text *out, const struct table *table, size_t first_rows)
@@ -98,15 +113,18 @@ void html_add_table(struct text *out, const struct table *table, size_t first_ro
             html_add_element(out, column_is_left(column) ? "th class=\"left\"" : "th",
                              column->title);
     }
-    size_t rows = table_rows(table);
+    struct row_numbers items = rows_of_kind(table, false), rest = rows_of_kind(table, true);
+    size_t rows = items.count;
     first_rows = rows > first_rows * 3 / 2 ? first_rows : rows;
     text_add(out, "</tr></thead>\n<tbody>\n");
-    add_rows(out, &layout, 0, first_rows);
-    text_add(out, "</tbody>\n</table></div>\n<div class=\"more\">");
+    add_rows(out, &layout, items.of, first_rows);
+    text_add(out, "</tbody>\n<tfoot>");
+    add_rows(out, &layout, rest.of, rest.count);
+    text_add(out, "</tfoot></table></div>\n<div class=\"more\">");
     if (first_rows < rows)
         text_add(out, format_strings(out->pool, "%s more rows need JavaScript.",
                                      format_count(out->pool, (int64_t)(rows - first_rows))));
     text_add(out, "</div>\n<template>");
-    add_rows(out, &layout, first_rows, rows);
+    add_rows(out, &layout, items.of + first_rows, rows - first_rows);
     text_add(out, "</template>\n");
 }

@@ -70,7 +70,7 @@ static bool has_unattributed(const struct profile_totals *totals)
 
 static void add_unattributed(struct table *table, const struct profile_totals *totals)
 {
-    table_text(table, "unattributed");
+    table_text(table, "unattributed")->is_remainder = true;
     table_skip(table, DEVICE_COLUMN - 1);
     table_device_ns(table, totals->unattributed_ns, "~");
     table_skip(table, 2);
