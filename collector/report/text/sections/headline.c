@@ -145,8 +145,8 @@ void describe_headline(struct document *document, const struct lanes *lanes)
     document_figure(document, is_mean ? "Busy, on average" : "GPU busy", busy_label(pool, time));
     remark_on_what_is_left_out(document);
     if (!lanes->is_one_a_gpu)
-        remark(document, "Each counts only its own work, so this is not how busy the GPU was that "
-                         "they share.");
+        remark(document,
+               "Each counts only its own work, so a shared GPU's total use is not known.");
     if (busy_is_disturbed(time))
         remark(document, "Most of that error is because timing events disturb kernels this short.");
     double collective = share_of(time->collective_ns, time->span_ns);
