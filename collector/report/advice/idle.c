@@ -2,6 +2,7 @@
 
 #include "record/activity.h"
 #include "report/labels/activity.h"
+#include "report/labels/gpus.h"
 
 enum {
     LEAST_REPEATS = 5,      /* a rarer gap is start-up, compiling or a checkpoint */
@@ -48,6 +49,23 @@ static double queueing_ns(const struct profile *profile)
     return ns;
 }
 
+/* The part of a process's span in which others of the job keep its GPU busy, on average. */
+static double neighbours_share(const struct profile *profile)
+{
+    double lives_ns = 0, gpus = 0;
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        if (activity_is_known(process->activity) && process->wall_ns > 0)
+            lives_ns += (double)process->wall_ns;
+    }
+    for (size_t i = 0; i < profile->cuda.devices.count; i++)
+        gpus += gpu_first_user(profile, profile->cuda.devices.items[i]) != NULL;
+    if (gpus == 0 || profile->wall_ns <= 0)
+        return 0;
+    double neighbours = less(lives_ns / (double)profile->wall_ns / gpus, 1);
+    return neighbours * busy_share(&profile->cuda.activity->time);
+}
+
 /*
  * A kernel that is no longer than a launch cannot keep the GPU busy, even if events made it seem
  * to. This is the host's time in launching such kernels, less what other work could hide.
@@ -68,7 +86,8 @@ struct job_shares job_shares_of(const struct review *review)
     struct job_shares shares = {
         .warm_up = (double)warm_up_ns(review) / span_ns,
         .feeding = feeding_ns(cuda) / span_ns,
-        .queueing = queueing_ns(review->profile) / span_ns,
+        .queueing =
+            larger(queueing_ns(review->profile) / span_ns, neighbours_share(review->profile)),
     };
     if (cuda->totals.frees >= LEAST_REPEATS)
         shares.allocating += (double)allocation_ns(cuda) / span_ns;
@@ -85,7 +104,7 @@ struct job_shares job_shares_of(const struct review *review)
     return shares;
 }
 
-static void add_short_gap(struct account *account, const struct profile_gap *gap)
+static void add_short_gap(struct idle_account *account, const struct profile_gap *gap)
 {
     /* Anything longer was spent inside a call: in loading code, or waking up late. */
     double ns = (double)time_capped(gap->idle_ns, gap->count, GAP_LONG_NS);
@@ -126,7 +145,7 @@ static bool is_start_up(const struct profile_cuda *cuda, const struct list *gaps
 }
 
 /* `short_ns` is the idle time of the short gaps. A lesser time among those is no cause itself. */
-static void add_long_gap(struct account *account, const struct profile_cuda *cuda,
+static void add_long_gap(struct idle_account *account, const struct profile_cuda *cuda,
                          const struct profile_gap *gap, double short_ns)
 {
     double ns = (double)gap->idle_ns;
@@ -148,7 +167,7 @@ static void add_long_gap(struct account *account, const struct profile_cuda *cud
 }
 
 /* Other advice covers this time. It is taken from every cause that could hold it. */
-static void excuse(struct account *account, const struct job_shares *shares, double span_ns)
+static void excuse(struct idle_account *account, const struct job_shares *shares, double span_ns)
 {
     double warm_up_ns = less(shares->warm_up * span_ns, account->one_off);
     account->one_off += warm_up_ns;
@@ -160,10 +179,11 @@ static void excuse(struct account *account, const struct job_shares *shares, dou
     }
 }
 
-struct account account_of(const struct profile_cuda *cuda, const struct profile_activity *activity,
-                          const struct job_shares *shares)
+struct idle_account account_of(const struct profile_cuda *cuda,
+                               const struct profile_activity *activity,
+                               const struct job_shares *shares)
 {
-    struct account account = {0};
+    struct idle_account account = {0};
     const struct list *gaps = &activity->gaps;
     double *of = account.of, span_ns = (double)activity->time.span_ns;
     for (size_t i = 0; i < gaps->count; i++)
@@ -198,7 +218,7 @@ struct account account_of(const struct profile_cuda *cuda, const struct profile_
     return account;
 }
 
-bool account_suffers(const struct account *account, enum stall stall, double span_ns)
+bool account_suffers(const struct idle_account *account, enum stall stall, double span_ns)
 {
     double steady_ns = less(span_ns, account->one_off), stalled_ns = 0;
     for (size_t i = 0; i < STALLS; i++)

@@ -10,14 +10,14 @@ enum stall { STALL_DATA, STALL_HOST, STALL_SYNC, STALL_LAUNCH, STALLS };
 struct job_shares {
     double warm_up;
     double allocating; /* over and over */
-    double queueing;   /* for a GPU lock or for VRAM, over and over */
+    double queueing;   /* for a GPU lock or VRAM, or while other processes have the GPU */
     double refilling;  /* the most that habitual syncs can cost in slow launches */
     double feeding;    /* in launching kernels that are no longer than a launch */
     bool never_refills;
 };
 
 /* One process's idle time, in nanoseconds. */
-struct account {
+struct idle_account {
     double of[STALLS];
     const struct profile_gap *costliest[STALLS]; /* of the two stalls in which the host is away */
     double one_off;
@@ -28,11 +28,12 @@ struct account {
 /* The profile's activity must be known. */
 struct job_shares job_shares_of(const struct review *review);
 
-struct account account_of(const struct profile_cuda *cuda, const struct profile_activity *activity,
-                          const struct job_shares *shares);
+struct idle_account account_of(const struct profile_cuda *cuda,
+                               const struct profile_activity *activity,
+                               const struct job_shares *shares);
 
 /* Whether, one-off gaps aside, the GPU is idle for a fifth of the time, and much of it so. */
-bool account_suffers(const struct account *account, enum stall stall, double span_ns);
+bool account_suffers(const struct idle_account *account, enum stall stall, double span_ns);
 
 /* Explicit ones and blocking copies. Frees are left to the rule on allocation. */
 int64_t syncs_of_all_kinds(const struct profile_cuda *cuda);

@@ -30,7 +30,7 @@ static struct stalls stalls_find(const struct review *review)
         const struct profile_process *process = profile->job.processes.items[p];
         if (!activity_is_known(process->activity))
             continue;
-        struct account account = account_of(&profile->cuda, process->activity, &shares);
+        struct idle_account account = account_of(&profile->cuda, process->activity, &shares);
         for (size_t i = 0; i < STALLS; i++) {
             struct stall_sum *sum = &stalls.of[i];
             if (!account_suffers(&account, i, (double)process->activity->time.span_ns))

@@ -87,6 +87,16 @@ Test(stalls, waiting_for_a_turn_is_no_wait_for_data)
     cr_assert_str_eq(advised(), "waits_for_data");
 }
 
+Test(stalls, a_gpu_that_other_workers_keep_busy_waits_for_nothing)
+{
+    starve(process, 0);
+    for (int i = 0; i < 9; i++)
+        starve(add_process(), 0);
+    cr_assert_str_eq(advised(), "");
+    profile->wall_ns = 100 * SECOND;
+    cr_assert_str_eq(advised(), "waits_for_data", "they ran one after another");
+}
+
 Test(stalls, a_job_that_hardly_uses_the_gpu_is_left_alone)
 {
     starve(process, 0);

@@ -11,8 +11,8 @@ static const char *gap_end(struct pool *pool, const struct profile_gap *gap)
 }
 
 /* `activity` gives the costliest gap, unless it is NULL. */
-static void add_lane(const struct document *document, const struct lanes *lanes,
-                     struct table *table, const struct lane *lane,
+static void add_lane(const struct document *document, const struct busy_lanes *lanes,
+                     struct table *table, const struct busy_lane *lane,
                      const struct profile_activity *activity)
 {
     struct pool *pool = table->pool;
@@ -37,21 +37,21 @@ static void add_lane(const struct document *document, const struct lanes *lanes,
 }
 
 /* Gaps are kept by process, so they are a lane's own only where it has no other. */
-static const struct profile_activity *own_gaps(const struct lane *lane)
+static const struct profile_activity *own_gaps(const struct busy_lane *lane)
 {
     return lane->process->activity->devices.count == 1 ? lane->process->activity : NULL;
 }
 
-static void add_every_lane(const struct document *document, const struct lanes *lanes,
+static void add_every_lane(const struct document *document, const struct busy_lanes *lanes,
                            struct table *table)
 {
     const struct profile_process *previous = NULL;
     for (size_t i = 0; i < lanes->all.count; i++) {
-        const struct lane *lane = lanes->all.items[i];
+        const struct busy_lane *lane = lanes->all.items[i];
         const struct profile_activity *activity = lane->process->activity;
         if (lanes->rows > 1 && lane->process != previous && !own_gaps(lane))
-            add_lane(document, lanes, table, &(struct lane){lane->process, "all", &activity->time},
-                     activity);
+            add_lane(document, lanes, table,
+                     &(struct busy_lane){lane->process, "all", &activity->time}, activity);
         add_lane(document, lanes, table, lane, own_gaps(lane));
         previous = lane->process;
     }
@@ -61,7 +61,7 @@ static void add_lanes_between(struct table *table, const struct list *sorted, si
                               size_t to)
 {
     struct pool *pool = table->pool;
-    const struct lane *least = sorted->items[from], *most = sorted->items[to - 1];
+    const struct busy_lane *least = sorted->items[from], *most = sorted->items[to - 1];
     table_start_rest(table, to - from, "");
     table_skip(table, 2);
     table_text(table, format_strings(pool, "%s-%s", busy_percent(pool, least->time),
@@ -69,7 +69,7 @@ static void add_lanes_between(struct table *table, const struct list *sorted, si
     table_end_row(table, TONE_FAINT);
 }
 
-static void add_extreme_lanes(const struct document *document, const struct lanes *lanes,
+static void add_extreme_lanes(const struct document *document, const struct busy_lanes *lanes,
                               struct table *table)
 {
     const struct list *sorted = &lanes->by_share;
@@ -81,7 +81,7 @@ static void add_extreme_lanes(const struct document *document, const struct lane
             add_lanes_between(table, sorted, i, resume);
 }
 
-static void describe_lanes(struct document *document, const struct lanes *lanes)
+static void describe_lanes(struct document *document, const struct busy_lanes *lanes)
 {
     static const struct column columns[] = {
         {"process", .cut = CUT_MIDDLE, .least = 22, .if_used = true},
@@ -147,7 +147,7 @@ static size_t gaps_worth_a_row(const struct profile_activity *activity)
     return count;
 }
 
-static void describe_gaps(struct document *document, const struct lanes *lanes)
+static void describe_gaps(struct document *document, const struct busy_lanes *lanes)
 {
     static const struct column columns[] = {
         {"cause", .left = true},   {"from", .cut = CUT_SYMBOL, .least = 14, .if_used = true},
@@ -176,7 +176,7 @@ static void describe_gaps(struct document *document, const struct lanes *lanes)
 
 void describe_activity(struct document *document)
 {
-    struct lanes lanes = lanes_of(document);
+    struct busy_lanes lanes = lanes_of(document);
     describe_headline(document, &lanes);
     if (!activity_is_known(document->profile->cuda.activity))
         return;

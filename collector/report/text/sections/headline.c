@@ -7,8 +7,8 @@ static void remark(struct document *document, const char *text)
     list_append(document->pool, &document->remarks, (void *)text);
 }
 
-static const char *lane_name(const struct document *document, const struct lanes *lanes,
-                             const struct lane *lane)
+static const char *lane_name(const struct document *document, const struct busy_lanes *lanes,
+                             const struct busy_lane *lane)
 {
     struct pool *pool = document->pool;
     const char *process = document_process(document, lane->process->id);
@@ -20,13 +20,13 @@ static const char *lane_name(const struct document *document, const struct lanes
 }
 
 /* ", from 12% (rank 3) to 96% (rank 0)", unless they are alike. */
-static const char *spread(const struct document *document, const struct lanes *lanes)
+static const char *spread(const struct document *document, const struct busy_lanes *lanes)
 {
     struct pool *pool = document->pool;
     if (lanes->by_share.count < 2)
         return "";
-    const struct lane *least = lanes->by_share.items[0];
-    const struct lane *most = lanes->by_share.items[lanes->by_share.count - 1];
+    const struct busy_lane *least = lanes->by_share.items[0];
+    const struct busy_lane *most = lanes->by_share.items[lanes->by_share.count - 1];
     if (busy_share(most->time) - busy_share(least->time) < 0.05)
         return "";
     return format_strings(pool, ", from %s (%s) to %s (%s)", busy_percent(pool, least->time),
@@ -35,7 +35,7 @@ static const char *spread(const struct document *document, const struct lanes *l
 }
 
 /* The profile's sum of spans is neither wall time nor any one GPU's, so only means are given. */
-static const char *sentence(const struct document *document, const struct lanes *lanes)
+static const char *sentence(const struct document *document, const struct busy_lanes *lanes)
 {
     struct pool *pool = document->pool;
     const struct profile_busy_time *time = &document->profile->cuda.activity->time;
@@ -129,7 +129,7 @@ static void remark_on_what_is_left_out(struct document *document)
                                         named(document, unmeasured), why_unmeasured(profile)));
 }
 
-void describe_headline(struct document *document, const struct lanes *lanes)
+void describe_headline(struct document *document, const struct busy_lanes *lanes)
 {
     struct pool *pool = document->pool;
     const struct profile_cuda *cuda = &document->profile->cuda;
@@ -140,9 +140,7 @@ void describe_headline(struct document *document, const struct lanes *lanes)
         return;
     }
     const struct profile_busy_time *time = &cuda->activity->time;
-    bool is_mean = lanes->all.count > 1 || !lanes->is_one_a_gpu;
     document->headline = sentence(document, lanes);
-    document_figure(document, is_mean ? "Busy, on average" : "GPU busy", busy_label(pool, time));
     remark_on_what_is_left_out(document);
     if (!lanes->is_one_a_gpu)
         remark(document,

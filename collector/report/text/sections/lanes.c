@@ -2,16 +2,16 @@
 
 #include "report/text/sections/sections.h"
 
-static void add_lane(struct pool *pool, struct lanes *lanes, struct lane lane)
+static void add_lane(struct pool *pool, struct busy_lanes *lanes, struct busy_lane lane)
 {
     if (lane.time->span_ns <= 0)
         return;
-    struct lane *copy = pool_alloc(pool, sizeof *copy);
+    struct busy_lane *copy = pool_alloc(pool, sizeof *copy);
     *copy = lane;
     list_append(pool, &lanes->all, copy);
 }
 
-static void add_process(const struct document *document, struct lanes *lanes,
+static void add_process(const struct document *document, struct busy_lanes *lanes,
                         const struct profile_process *process)
 {
     struct pool *pool = document->pool;
@@ -22,7 +22,7 @@ static void add_process(const struct document *document, struct lanes *lanes,
         /* Summed workers may each mean another GPU by the same ordinal. */
         if (process->summed > 1)
             gpu = gpus_of_process(pool, &document->gpus, process->id);
-        add_lane(pool, lanes, (struct lane){process, gpu, &device->time});
+        add_lane(pool, lanes, (struct busy_lane){process, gpu, &device->time});
     }
     lanes->rows++;
     lanes->processes = profile_sum(lanes->processes, processes_in_row(process));
@@ -56,15 +56,15 @@ static bool is_one_a_gpu(const struct profile *profile)
 
 static int by_share(const void *a, const void *b)
 {
-    double left = busy_share(((const struct lane *)a)->time);
-    double right = busy_share(((const struct lane *)b)->time);
+    double left = busy_share(((const struct busy_lane *)a)->time);
+    double right = busy_share(((const struct busy_lane *)b)->time);
     return (left > right) - (left < right);
 }
 
-struct lanes lanes_of(const struct document *document)
+struct busy_lanes lanes_of(const struct document *document)
 {
     const struct profile *profile = document->profile;
-    struct lanes lanes = {0};
+    struct busy_lanes lanes = {0};
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];
         if (activity_is_known(process->activity))

@@ -5,23 +5,23 @@
 #include "report/labels/activity.h"
 #include "report/text/document.h"
 
-struct lane {
+struct busy_lane {
     const struct profile_process *process; /* may be a row of summed workers */
     const char *gpu;
     const struct profile_busy_time *time;
 };
 
-struct lanes {
-    struct list all;      /* of struct lane, in the order of the processes */
+struct busy_lanes {
+    struct list all;      /* of struct busy_lane, in the order of the processes */
     struct list by_share; /* the same, the least busy first */
     size_t rows;          /* of `processes`, those that have a lane */
     int64_t processes;    /* that those rows stand for */
     bool is_one_a_gpu;    /* no GPU is known to have more than one lane */
 };
 
-struct lanes lanes_of(const struct document *document);
+struct busy_lanes lanes_of(const struct document *document);
 
 /* The sentences that open the report. */
-void describe_headline(struct document *document, const struct lanes *lanes);
+void describe_headline(struct document *document, const struct busy_lanes *lanes);
 
 #endif
