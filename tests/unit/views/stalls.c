@@ -100,9 +100,9 @@ Test(stalls, a_gpu_that_other_workers_keep_busy_waits_for_nothing)
 Test(stalls, a_job_that_hardly_uses_the_gpu_is_left_alone)
 {
     starve(process, 0);
-    process->wall_ns = 100 * SECOND;
+    profile->wall_ns = process->wall_ns = 100 * SECOND;
     cr_assert_str_eq(advised(), "waits_for_data");
-    process->wall_ns = 10000 * SECOND;
+    profile->wall_ns = process->wall_ns = 10000 * SECOND;
     cr_assert_str_eq(advised(), "");
 }
 
