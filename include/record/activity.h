@@ -73,6 +73,7 @@ struct record_cuda_gap {
     uint16_t next;       /* enum tally_kind of that submission */
     uint64_t count;
     uint64_t idle_ns;
+    uint64_t longest_ns;
 };
 
 #endif

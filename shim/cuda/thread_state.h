@@ -37,6 +37,7 @@ struct cuda_thread {
     double closing_miss;  /* one less the chance by which it is */
     uint64_t anchor_ticks;
     uint64_t marked_queues; /* a bit for each in which it has opened a stretch */
+    uint64_t queues_freed;  /* for which that holds */
     uint64_t marks_logged;
     uint64_t probe_at;     /* a count of marks */
     uint64_t closed_ticks; /* as it last logged them */

@@ -148,8 +148,13 @@ static bool is_start_up(const struct profile_cuda *cuda, const struct list *gaps
 static void add_long_gap(struct idle_account *account, const struct profile_cuda *cuda,
                          const struct profile_gap *gap, double short_ns)
 {
-    double ns = (double)gap->idle_ns;
-    int64_t each_ns = gap->idle_ns / gap->count;
+    double ns = (double)gap->idle_ns, others_ns = less(ns, (double)gap->longest_ns);
+    /* One pause may share its sites with the gaps that repeat. */
+    if ((double)gap->longest_ns > STRAY_RATIO * others_ns / (double)gap->count) {
+        account->one_off += ns - others_ns;
+        ns = others_ns;
+    }
+    double each_ns = ns / (double)gap->count;
     bool is_data = gap_ends_in_copy(gap) && cuda->copies[COPY_H2D].count >= gap->count;
     /* A row with no site is the sum of many places, so it takes more to stand out. */
     if (!is_data && ns < (gap->to.function ? 2 : 4) * short_ns) {

@@ -63,6 +63,7 @@ static const struct field gap_fields[] = {
      .doc = "What ended the gap: kernel, graph, copy or memset."},
     {MEMBER(profile_gap, count), FIELD_COUNT, .doc = "How often the device ran dry here."},
     {MEMBER(profile_gap, idle_ns), FIELD_NS, .doc = "How long it stood idle, in all."},
+    {MEMBER(profile_gap, longest_ns), FIELD_NS, .merge = MERGE_MAX, .doc = "The longest of them."},
     {MEMBER(profile_gap, from), FIELD_OBJECT, .merge = MERGE_KEY, .shape = &site_shape,
      .doc = "The last submission or wait before the gap."},
     {MEMBER(profile_gap, to), FIELD_OBJECT, .merge = MERGE_KEY, .shape = &site_shape,

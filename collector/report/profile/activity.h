@@ -42,6 +42,7 @@ struct profile_gap {
     const char *next; /* what ended it: "kernel", "graph", "copy" or "memset" */
     int64_t count;
     int64_t idle_ns;
+    int64_t longest_ns;
     struct profile_site from; /* the last submission or wait before it */
     struct profile_site to;
     struct profile_site *during; /* where the host was meanwhile; NULL where it is not known */

@@ -18,6 +18,7 @@
  */
 void connections_check(void);
 
+unsigned connections_count(void);
 bool connections_are_few(void);
 
 /* Copies have connections of their own, which CUDA_DEVICE_MAX_COPY_CONNECTIONS may cut. */

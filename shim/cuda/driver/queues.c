@@ -16,6 +16,7 @@ struct context *queue_contexts[CUDA_QUEUES];
 
 static struct {
     pthread_mutex_t lock; /* for assigning a queue to a stream */
+    uint64_t freed; /* relaxed: advances when a queue loses its stream */
     unsigned used;        /* queues from this index on have never been assigned */
     /* Each queue's stream (see queue_of), or 0. Stored with release order, after its context. */
     uintptr_t keys[SHARED_QUEUE];
@@ -154,11 +155,17 @@ void queues_forget_recent(struct shim_thread *thread)
     memset(thread->cuda.recent_queues, 0xff, sizeof thread->cuda.recent_queues);
 }
 
+uint64_t queues_freed(void)
+{
+    return __atomic_load_n(&queues.freed, __ATOMIC_RELAXED);
+}
+
 void queue_close(CUstream stream)
 {
     unsigned index = queue_find(stream);
     if (index != SHARED_QUEUE)
         __atomic_store_n(&queues.keys[index], 0, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&queues.freed, 1, __ATOMIC_RELAXED);
     passes_revoke();
 }
 
@@ -199,6 +206,7 @@ static void replace_keys(const struct context *context, bool hide)
             __atomic_store_n(&queues.keys[index], hide ? HIDDEN_KEY : 0, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&queues.lock);
+    __atomic_fetch_add(&queues.freed, 1, __ATOMIC_RELAXED);
     passes_revoke();
 }
 

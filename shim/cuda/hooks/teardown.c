@@ -65,7 +65,6 @@ void stream_closing(struct call *call, CUstream stream)
         /* The next stream in that queue does not go on where this one ends. */
         log_step(&call->thread->cuda.log, STEP_BARRIER, NULL, index, clock_ticks(),
                  (union log_detail){.source = CUDA_QUEUES});
-        call->thread->cuda.marked_queues &= ~(UINT64_C(1) << index);
         timeline_replay(call->thread, queue_context(index), true);
     }
     queue_close(stream);

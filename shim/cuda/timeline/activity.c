@@ -67,6 +67,7 @@ static void count_gap(struct activity *activity, const struct step *step, enum g
     if (gap) {
         gap->count++;
         gap->idle_ns += (uint64_t)idle_ns;
+        gap->longest_ns = (uint64_t)later_of((double)gap->longest_ns, idle_ns);
     }
 }
 

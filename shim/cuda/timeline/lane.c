@@ -8,7 +8,7 @@ double allowance_ns(const struct step *step, double ns)
     /* It may also have run only after the call. */
     if (step_runs_in_call(step))
         return later_of(DISTURBANCE_NS, earlier_of(call_ns, ns));
-    return later_of(DISTURBANCE_NS, earlier_of(call_ns, LONGEST_CALL_NS) / 4);
+    return later_of(DISTURBANCE_NS, earlier_of(call_ns, LONGEST_CALL_NS) / 2);
 }
 
 double course_correct(const struct lane *lane, struct course *course, double finish_ns)
@@ -44,6 +44,7 @@ static void end_trial(struct lane *lane, struct findings *findings)
     hidden_ns = trial->error_ns - (trial->course.moved_ns - lane->course.moved_ns);
     findings->hidden_ns += weight * hidden_ns;
     findings->variance += term_variance(weight, hidden_ns);
+    share_learn(trial->tally, trial->sample_ns);
     trial->tally = NULL;
 }
 

@@ -61,6 +61,7 @@ struct lane {
         struct record_cuda_tally *tally; /* NULL while there is none */
         struct course course;
         double weight;
+        double sample_ns; /* learned only at the end: the untimed launch would have taught nothing */
         double error_ns; /* the sample less its forecast */
         double delay_ns; /* that its second mark caused the host, until more work comes */
         bool is_sole;    /* untimed, it would have been in a stretch of its own tally alone */

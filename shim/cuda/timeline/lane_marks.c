@@ -45,10 +45,13 @@ static void take_sample(struct model *model, struct lane *lane, const struct ste
             .tally = tally,
             .course = {.finish_ns = end_ns - error_ns, .is_unsure = true},
             .weight = work->weight,
+            .sample_ns = sample.ns,
             .error_ns = error_ns,
             .delay_ns = sees_idle(model) ? mark->end_ns - step_arrival_ns(work) : 0,
             .is_sole = !lane->had_members || lane->sole_before == tally,
         };
+    else
+        share_learn(tally, sample.ns);
     lane->had_members = false;
     model->stretches->slack.samples++;
     note_residual(model, error_ns);
@@ -116,10 +119,11 @@ static void measure_stretch(struct model *model, struct lane *lane, const struct
         lane->check = (struct check){mark->weight, mark->start_ns, course->finish_ns, members_sole(&lane->members)};
     course_correct(lane, tried, tried_ns);
     take_residual(model, lane, course_correct(lane, course, finish_ns), findings);
-    if (stretch->is_barred || !stretch->submissions ||
-        (sees_idle(model) && finish_ns <= mark->end_ns + LAG_NS))
+    if (!stretch->submissions || (sees_idle(model) && finish_ns <= mark->end_ns + LAG_NS))
         return;
-    findings->was_busy = sees_idle(model);
+    findings->was_busy = sees_idle(model) && !stretch->is_opaque;
+    if (stretch->is_barred)
+        return;
     findings->measured = (struct measured){NULL, stretch->run_submissions,
                                            earlier_of(stretch->run_start_ns, finish_ns), finish_ns};
 }

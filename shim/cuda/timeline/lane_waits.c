@@ -145,6 +145,7 @@ void lane_wait(struct model *model, struct lane *lane, const struct step *step,
 void lane_copy(struct model *model, struct lane *lane, const struct step *step,
                struct findings *findings)
 {
+    enum { LEAST_WAKE_NS = 5000, SHORTEST_COPY_NS = 1000 }; /* assumed, both */
     struct record_cuda_tally *tally = step->tally;
     double most_ns = record_transfer_most_ns(tally->size_class);
     double call_ns = step->end_ns - step->start_ns;
@@ -154,6 +155,7 @@ void lane_copy(struct model *model, struct lane *lane, const struct step *step,
 
     double start_ns = later_of(lane->course.finish_ns, step_arrival_ns(step));
     double tail_ns = later_of(step->end_ns - start_ns, 0), ns = earlier_of(tail_ns, most_ns);
+    ns = later_of(earlier_of(ns, tail_ns - later_of(model->wake_ns, LEAST_WAKE_NS)), earlier_of(ns, SHORTEST_COPY_NS));
     if (is_known)
         share_learn(tally, step->end_ns - later_of(lane->course.finish_ns, step->start_ns));
     /* The driver stages pageable memory, and the device may wait for that meanwhile. */

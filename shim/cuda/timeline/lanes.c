@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "core/private.h"
 #include "core/recorder.h"
+#include "cuda/driver/connections.h"
 #include "cuda/driver/queues.h"
 #include "cuda/timeline/activity.h"
 #include "cuda/timeline/marks.h"
@@ -46,11 +47,13 @@ static struct {
     struct kept *spare;
     uint32_t kept_made;
     double since_ns;
+    double crowded_until_ns;
     uint64_t order;
     const struct track *last_ordered;
 } lanes;
 
-/* Relaxed, both: they are hints. */
+/* Relaxed, all: they are hints. */
+static bool are_crowded;
 static bool misses_idle_time;
 static bool has_unseen_work;
 
@@ -318,6 +321,23 @@ static bool is_alone(const struct track *track)
     return true;
 }
 
+/* Some streams then share a connection, and a mark on one may hold up the work of another. */
+static bool is_crowded(const struct round *round, const struct track *track, double now_ns)
+{
+    enum { CROWDED_FOR_NS = 1000 * 1000 * 1000 };
+    unsigned busy = 1, most = connections_count();
+    const struct track *other;
+    if (lanes.running != bit_of(track) && (unsigned)__builtin_popcountll(lanes.running) >= most) {
+        EACH_TRACK(other, lanes.running & ~bit_of(track))
+        {
+            busy += other->activity == track->activity && finish_of(round, other) > now_ns;
+        }
+    }
+    if (busy > most)
+        lanes.crowded_until_ns = now_ns + CROWDED_FOR_NS;
+    return now_ns < lanes.crowded_until_ns;
+}
+
 static void submit(const struct round *round, struct track *track, struct step *step)
 {
     lanes.unmarked = step->flags & STEP_CONFIRMS ? lanes.unmarked & ~bit_of(track)
@@ -388,7 +408,8 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
     } else {
         take_place(round, track);
         if (step->kind == STEP_WORK) {
-            if (track->queue == SHARED_QUEUE && !(step->flags & STEP_TIMED))
+            if ((is_crowded(round, track, step->end_ns) || track->queue == SHARED_QUEUE) &&
+                !(step->flags & STEP_TIMED))
                 hand(round, track, &(struct step){.kind = STEP_BARRIER});
             submit(round, track, step);
         } else if (step->kind == STEP_MARK) {
@@ -451,6 +472,7 @@ void lanes_end(const struct round *round)
 {
     for (struct activity *activity = lanes.activities; activity; activity = activity->next)
         activity_store(activity, earlier_of(busy_until(round, activity, NULL), round->now_ns));
+    __atomic_store_n(&are_crowded, round->now_ns < lanes.crowded_until_ns, __ATOMIC_RELAXED);
     __atomic_store_n(&misses_idle_time, lanes.model.idle == IDLE_IS_LEFT_OUT, __ATOMIC_RELAXED);
 }
 
@@ -484,6 +506,11 @@ bool lanes_are_waiting(void)
     return lanes.waiting != 0;
 }
 
+bool lanes_are_crowded(void)
+{
+    return __atomic_load_n(&are_crowded, __ATOMIC_RELAXED);
+}
+
 bool lanes_miss_idle_time(void)
 {
     return __atomic_load_n(&misses_idle_time, __ATOMIC_RELAXED);
@@ -498,5 +525,5 @@ void lanes_note_unseen_work(bool is_queued)
 void lanes_after_fork(void)
 {
     memset(&lanes, 0, sizeof lanes);
-    misses_idle_time = has_unseen_work = false;
+    are_crowded = misses_idle_time = has_unseen_work = false;
 }

@@ -34,8 +34,6 @@ void share_learn(struct record_cuda_tally *tally, double ns)
     forecast->recent_ns[0] = (float)ns;
     forecast->samples += forecast->samples < MEMORY;
     forecast->variance += (float)((error_ns * error_ns - forecast->variance) / forecast->samples);
-    /* It rises at once and fades slowly, which keeps an eye on a kernel with rare long launches. */
-    set_interest(tally, later_of(ns, forecast->interest_ns * (15.0 / 16)));
 }
 
 void share_sample(struct record_cuda_tally *tally, double ns, double weight)
@@ -52,7 +50,8 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight)
         samples->squared_weights += weight * weight;
         samples->count++;
     }
-    share_learn(tally, ns);
+    /* It rises at once and fades slowly, which keeps an eye on a kernel with rare long launches. */
+    set_interest(tally, later_of(ns, tally->forecast.interest_ns * (15.0 / 16)));
 }
 
 void share_place(struct record_cuda_stretches *stretches, struct members *members,

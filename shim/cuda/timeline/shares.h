@@ -55,7 +55,9 @@ static inline bool forecast_is_known(const struct record_cuda_tally *tally)
 /* The median of the latest few samples: it follows a phase or a trend, but no single outlier. */
 double forecast_ns(const struct record_cuda_tally *tally);
 
+/* Updates the forecast. */
 void share_learn(struct record_cuda_tally *tally, double ns);
+
 void share_sample(struct record_cuda_tally *tally, double ns, double weight);
 
 /* An untimed launch, which is expected to take `ns`. */

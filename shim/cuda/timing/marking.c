@@ -1,6 +1,7 @@
 #include "cuda/timing/marking.h"
 
 #include "cuda/driver/captures.h"
+#include "cuda/timeline/lanes.h"
 #include "cuda/timeline/marks.h"
 #include "cuda/timeline/timeline.h"
 #include "cuda/timing/budget.h"
@@ -114,7 +115,8 @@ static void close_queues(struct call *call, uint64_t queues, const struct contex
     enum { JUST_NOW_NS = 20000 };
     struct log *log = &call->thread->cuda.log;
     uint64_t now_ticks = call_show(call);
-    if (!budget_take(&closing_budget, now_ticks, 1, 0))
+    /* Only a mark before a wait on all streams is sure to hold up none of them. */
+    if ((lanes_are_crowded() && !context) || !budget_take(&closing_budget, now_ticks, 1, 0))
         return;
     /* What has just been submitted may be over by the end of a replay, so its mark goes first. */
     unsigned count = 0;

@@ -80,11 +80,13 @@ bool plan_note_pause(struct record_cuda_tally *tally, double ns)
     return true;
 }
 
-/* Negative if that launch has passed. */
+/* Negative if that launch has passed. A pause that fails to come is expected a little longer. */
 static int64_t launches_before_pause(const struct record_cuda_tally *tally, int which)
 {
+    enum { GRACE = 3 };
     uint32_t since = (uint32_t)tally->launches - tally->plan.paused_at;
-    return (int64_t)tally->plan.periods[which] - since - 1;
+    int64_t period = tally->plan.periods[which], before = period - since - 1;
+    return before < 0 && before >= -GRACE && period > GRACE ? 0 : before;
 }
 
 bool plan_expects_pause(const struct record_cuda_tally *tally)

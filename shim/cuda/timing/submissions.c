@@ -21,6 +21,8 @@ enum {
     ANCHOR_NS = 10 * 1000 * 1000,
     /* Two marks in a row, once in so many, ask again whether events see idle time. */
     PROBE_MARKS = 256,
+    /* Where a mark may hold up another stream, at most one launch in so many is a sample. */
+    CROWDED_STRIDE = 256,
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
     /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast. */
@@ -98,12 +100,36 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     if (!plan_is_due(launch->tally))
         return false;
     launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
+    if (lanes_are_crowded() && launch->tally->launches >= FIRST_READINGS &&
+        launch->chance > 1.0F / CROWDED_STRIDE)
+        launch->chance = 1.0F / CROWDED_STRIDE;
     double chance = plan_decide(launch->tally, launch->chance, marking_random(call->thread));
     unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
     if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))
         return false;
     launch->weight = (float)(1 / chance - 1);
     return true;
+}
+
+static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away_ns,
+                          uint64_t now_ticks)
+{
+    if (own->queues_freed != queues_freed()) {
+        own->queues_freed = queues_freed();
+        own->marked_queues = 0;
+    }
+    if (own->marked_queues >> queue & 1 &&
+        (away_ns < GAP_LONG_NS || clock_elapsed_ns(own->anchor_ticks, now_ticks) < ANCHOR_NS))
+        return false;
+    own->marked_queues |= UINT64_C(1) << queue;
+    own->anchor_ticks = now_ticks;
+    return true;
+}
+
+static bool spend_on_stretch(uint64_t now_ticks)
+{
+    return !lanes_are_crowded() && budget_take(&closing_budget, now_ticks, 1, 0) &&
+           budget_take(&event_budget, now_ticks, 1, 0);
 }
 
 bool submission_plan(struct call *call)
@@ -130,17 +156,10 @@ bool submission_plan(struct call *call)
         return false;
     }
     launch->is_timed = draw_sample(call, now_ticks);
-    launch->opens = !(own->marked_queues >> launch->queue.index & 1) ||
-                    (away_ns >= GAP_LONG_NS &&
-                     clock_elapsed_ns(own->anchor_ticks, now_ticks) >= ANCHOR_NS);
-    if (launch->opens) {
-        own->marked_queues |= UINT64_C(1) << launch->queue.index;
-        own->anchor_ticks = now_ticks;
-        launch->opens = launch->is_timed || budget_take(&event_budget, now_ticks, 1, 0);
-    }
-    launch->pauses = launch->pauses && (!launch->is_timed || launch->weight > 0) &&
-                     budget_take(&closing_budget, now_ticks, 1, 0) &&
-                     budget_take(&event_budget, now_ticks, 1, 0);
+    launch->opens = opens_stretch(own, launch->queue.index, away_ns, now_ticks) &&
+                    !launch->is_timed && spend_on_stretch(now_ticks);
+    launch->pauses =
+        launch->pauses && (!launch->is_timed || launch->weight > 0) && spend_on_stretch(now_ticks);
     return launch->is_timed;
 }
 

@@ -96,7 +96,7 @@ void stream_held(struct call *call, CUevent event)
     if (!log_step(&thread->cuda.log, STEP_BARRIER, NULL, queue, call->end_ticks, detail))
         log_lose(&thread->cuda.log, queue);
     /* A mark before the next submission keeps the time behind the barrier out of its stretch. */
-    if (source != queue && budget_take(&closing_budget, call->end_ticks, 1, BARRIER_RESERVE)) {
+    if (source != queue && budget_level(&closing_budget, call->end_ticks) > BARRIER_RESERVE) {
         thread->cuda.marked_queues &= ~(UINT64_C(1) << queue);
         thread->cuda.log.patience_ticks = 0;
     }

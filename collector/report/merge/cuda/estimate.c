@@ -215,6 +215,33 @@ static struct settled settle_rest(struct claim *claims, const struct list *strat
     return settled;
 }
 
+struct queued {
+    double launches;
+    double ns;
+};
+
+/* What was neither placed nor lost was not seen to finish, and may never have run. */
+static struct queued doubt_queued(struct claim *claims, const struct list *strata,
+                                  const struct record_cuda_stretches *stretches)
+{
+    double rest = 0;
+    for (size_t i = 0; i < strata->count; i++)
+        rest += rest_of(strata->items[i]);
+    struct queued queued = {0};
+    if (!stretches->entry.type || rest <= (double)stretches->lost)
+        return queued;
+    double share = 1 - (double)stretches->lost / rest;
+    for (size_t i = 0; i < strata->count; i++) {
+        const struct stratum *stratum = strata->items[i];
+        claims[i].error_ns += share * claims[i].ns;
+        if (stratum->kind < TALLY_COPY && claims[i].ns > 0) {
+            queued.launches += share * rest_of(stratum);
+            queued.ns += share * claims[i].ns;
+        }
+    }
+    return queued;
+}
+
 static struct settled settle_mixed(struct claim *claims, const struct list *strata,
                                    const struct record_cuda_stretches *stretches)
 {
@@ -266,10 +293,10 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
     struct claim *rest = pool_array(scratch, strata->count, sizeof *rest);
     struct settled of_mixed = settle_mixed(mixed, strata, stretches);
     struct settled of_rest = settle_rest(rest, strata, stretches);
+    struct queued queued = doubt_queued(rest, strata, stretches);
     double unseen_ns = size_of(record_unseen_ns(&stretches->slack));
 
-    double squares = 0, error_ns = of_mixed.error_ns + of_rest.error_ns + unseen_ns;
-    double queued = -(double)stretches->lost, queued_ns = 0;
+    double squares = 0, error_ns = of_mixed.error_ns + of_rest.error_ns + queued.ns + unseen_ns;
     int64_t device_ns = PROFILE_NULL, graph_ns = 0;
     for (size_t i = 0; i < strata->count; i++) {
         struct stratum *stratum = strata->items[i];
@@ -282,8 +309,6 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
         }
         device_ns = profile_sum(device_ns, ns);
         graph_ns = profile_sum(graph_ns, stratum->kind == TALLY_GRAPH ? ns : 0);
-        queued += rest[i].ns > 0 ? rest_of(stratum) : 0;
-        queued_ns += rest[i].ns;
         squares += own_spread_of(stratum) * own_spread_of(stratum);
         error_ns += stratum->placed.own.doubt_ns;
     }
@@ -294,7 +319,7 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
     totals->device_error_ns = whole_ns(square_root(squares) + error_ns);
     totals->graph_device_ns = graph_ns;
     totals->unattributed_ns = stretches->entry.type ? left_ns : PROFILE_NULL;
-    return stretches->entry.type && queued_ns >= NOTABLE_NS ? whole_ns(queued) : 0;
+    return queued.ns >= NOTABLE_NS ? whole_ns(queued.launches) : 0;
 }
 
 struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity)
