@@ -363,6 +363,7 @@ static void take_wait(const struct round *round, struct step *step)
 {
     uint64_t queues = step->context ? lanes.used : lanes.used & UINT64_C(1) << step->queue;
     uint64_t alone = 0;
+    struct activity *guessed = NULL;
     struct track *track;
     /* Only a wait on a whole context covers the streams that share a queue. */
     if (!step->context && step->queue == SHARED_QUEUE)
@@ -386,7 +387,14 @@ static void take_wait(const struct round *round, struct step *step)
         own.flags |= alone & bit_of(track) ? STEP_IS_ALONE : 0;
         if (track->lane.arrival_ns <= step->start_ns)
             lanes.unmarked &= ~bit_of(track);
+        if (track->lane.course.is_unsure && !alone)
+            guessed = track->activity;
         hand(round, track, &own);
+    }
+    /* With several queues, nothing says which of them made the wait last. */
+    if (guessed) {
+        double idle_ns = later_of(busy_until(round, guessed, NULL), step->start_ns);
+        guessed->time.hidden.doubt_ns += later_of(step->end_ns - lanes.model.wake_ns - idle_ns, 0);
     }
 }
 
@@ -416,7 +424,6 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
             /* A sample must meet the marks that the launches which it stands for would meet. */
             if (!(step->flags & STEP_TIMED))
                 lanes.unmarked &= ~bit_of(track);
-            step->flags |= round->losing & bit_of(track) ? STEP_IS_LOSING : 0;
         }
         hand(round, track, step);
     }

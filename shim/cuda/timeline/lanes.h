@@ -15,6 +15,7 @@ struct round {
     const struct context *in_hand; /* see mark_read */
     bool may_read;                 /* the driver may be called */
     uint64_t losing;               /* the queues to which some thread is losing submissions */
+    uint64_t losing_twice;         /* and more than one */
     /* One instant on both scales, after every step of this round. */
     uint64_t now_ticks;
     double now_ns;

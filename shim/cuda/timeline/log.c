@@ -4,10 +4,10 @@
 #include "core/private.h"
 
 /*
- * A replay may take only a small part of the thread's time. One that fills half of its ring faster
- * than this, as no real driver lets it, loses steps until the next replay that is due anyway.
+ * A replay may take only a small part of a thread's time. So one that submits faster than this, as
+ * no real driver lets it, is hurried: only its marks and samples are logged, and the rest is lost.
  */
-enum { FASTEST_STEP_NS = 150 };
+enum { FASTEST_STEP_NS = 100, PACED_ENTRIES = 256 };
 
 static struct log_ring *rings; /* stored with release order */
 
@@ -22,44 +22,54 @@ bool log_open(struct log *log)
                                         __ATOMIC_RELAXED))
         continue;
     log->ring = ring;
-    log_resume(log, clock_ticks());
+    log->replayed_ticks = log->paced_ticks = clock_ticks();
     return true;
+}
+
+void log_check_pace(struct log *log, uint64_t now_ticks)
+{
+    uint64_t steps = log->head - log->paced_head + log->lost + log->lost_since_paced;
+    uint64_t ns = clock_elapsed_ns(log->paced_ticks, now_ticks);
+    if (steps < PACED_ENTRIES && ns < (uint64_t)FASTEST_STEP_NS * PACED_ENTRIES)
+        return;
+    log->is_hurried = ns < FASTEST_STEP_NS * steps;
+    log->paced_ticks = now_ticks;
+    log->paced_head = log->head;
+    log->lost_since_paced = -log->lost;
 }
 
 bool log_extend(struct log *log)
 {
     if (!log->ring || log->lost)
         return false;
-    uint32_t room = log_room(log);
-    if (room >= LOG_ENTRIES / 2 + 2) {
-        log->stop = log->head + room - LOG_ENTRIES / 2;
-        return true;
-    }
-    if (clock_elapsed_ns(log->replayed_ticks, log->submitted_ticks) >=
-        (uint64_t)FASTEST_STEP_NS * LOG_ENTRIES / 2)
+    if (!log->is_hurried)
+        log_check_pace(log, clock_ticks());
+    uint32_t room = log_room(log), most = log->is_hurried ? 2 : PACED_ENTRIES;
+    if (room <= LOG_ENTRIES / 2)
         log->patience_ticks = 0;
-    log->stop = log->head + (room >= 2 ? room : 0);
+    log->stop = log->head + (room < 2 ? 0 : room < most ? room : most);
     return room >= 2;
 }
 
 void log_launch_at_stop(struct log *log, const struct record_cuda_tally *tally, unsigned queue)
 {
-    if (log_extend(log))
+    if (!log->is_hurried && log_extend(log) && !log->is_hurried) {
         log_launch(log, tally, queue, log->submitted_ticks);
-    else
-        log_lose(log, queue);
+        return;
+    }
+    log_lose(log, queue);
 }
 
-void log_resume(struct log *log, uint64_t now_ticks)
+bool log_resume(struct log *log)
 {
     union log_detail detail = {.loss = {log->lost_queues, log->lost}};
-    log->replayed_ticks = now_ticks;
-    log->stop = log->head;
-    if (!log->lost || log_room(log) < LOG_ENTRIES / 2)
-        return;
+    if (!log->lost || log_room(log) < 2)
+        return !log->lost;
+    log->lost_since_paced += log->lost;
     log->lost = 0;
     log_step(log, STEP_LOSS, NULL, 0, log->submitted_ticks, detail);
     __atomic_store_n(&log->lost_queues, 0, __ATOMIC_RELAXED);
+    return true;
 }
 
 struct log_ring *log_rings(void)

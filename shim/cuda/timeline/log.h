@@ -41,6 +41,7 @@ struct log_ring {
     /* The replayer's own. */
     uint32_t tail; /* stored with release order */
     uint32_t limit;
+    uint64_t losing; /* its log's lost_queues, in this replay */
     struct log_ring *next_busy;
 
     const struct log *log;
@@ -54,9 +55,13 @@ struct log {
     uint32_t stop; /* quick launches may write up to here */
     uint64_t submitted_ticks;
     uint64_t patience_ticks; /* a launch this long after that takes the general path */
-    /* Submissions that found the ring full. The replayer reads the queues relaxed. */
+    /* Submissions that were not logged. The replayer reads the queues relaxed. */
     uint64_t lost;
     uint64_t lost_queues;
+    bool is_hurried; /* see log.c */
+    uint32_t paced_head;
+    uint64_t paced_ticks;
+    uint64_t lost_since_paced; /* less `lost` as it was then */
     uint64_t replayed_ticks; /* when this thread last saw to a replay */
     /* The entries from `step_end` on are quick launches. Before them came this work, or 0. */
     uint32_t step_end;
@@ -79,6 +84,7 @@ void log_launch_at_stop(struct log *log, const struct record_cuda_tally *tally, 
 static inline void log_lose(struct log *log, unsigned queue)
 {
     log->lost++;
+    log->stop = log->head;
     __atomic_store_n(&log->lost_queues, log->lost_queues | UINT64_C(1) << queue, __ATOMIC_RELAXED);
 }
 
@@ -103,14 +109,17 @@ static inline void log_launch(struct log *log, const struct record_cuda_tally *t
     }
 }
 
-/* Moves `stop` on, or has the next launch ask for a replay. False if the ring is full. */
+/* Sets `is_hurried`, if enough has happened to tell. */
+void log_check_pace(struct log *log, uint64_t now_ticks);
+
+/* Moves `stop` on, and may have the next launch ask for a replay. False if nothing can be logged. */
 bool log_extend(struct log *log);
 
 /* False if there is no room. */
 static inline bool log_step(struct log *log, enum step_kind kind, const void *subject,
                             unsigned queue, uint64_t end_ticks, union log_detail detail)
 {
-    if (log->stop - log->head < 2 && !log_extend(log))
+    if (log->stop - log->head < 2 && (log->lost || !log_extend(log)))
         return false;
     log_put(log, (uint64_t)(kind + 1) << LOG_KIND_SHIFT | (uintptr_t)subject | queue, end_ticks);
     log_entry_at(log->ring, log->head + 1)->detail = detail;
@@ -136,8 +145,8 @@ static inline uint32_t log_call_ns(uint64_t ns)
 /* Gives the log its ring. False if there is no memory. */
 bool log_open(struct log *log);
 
-/* After a replay: writes down what was lost, and lets the thread write again. */
-void log_resume(struct log *log, uint64_t now_ticks);
+/* Writes down what was lost, so that the thread can log again. False if there is no room. */
+bool log_resume(struct log *log);
 
 /* The head of the list of all rings. */
 struct log_ring *log_rings(void);

@@ -69,6 +69,9 @@ static bool replay_ring(const struct round *round, struct log_ring *ring, uint64
             step.stack = detail->stack;
             step.flags = detail->flags;
             step.weight = detail->weight;
+            /* A thread's own losses are in its log, in their place. */
+            if ((round->losing_twice | (round->losing & ~ring->losing)) >> step.queue & 1)
+                step.flags |= STEP_IS_LOSING;
             lanes_take(round, &step, detail->source);
         }
         tail += 2;
@@ -107,7 +110,9 @@ static void replay(struct round *round)
         __atomic_store_n(&timeline_has_marks, false, __ATOMIC_RELAXED);
     struct log_ring *busy = NULL;
     for (struct log_ring *ring = log_rings(); ring; ring = ring->next) {
-        round->losing |= __atomic_load_n(&ring->log->lost_queues, __ATOMIC_RELAXED);
+        ring->losing = __atomic_load_n(&ring->log->lost_queues, __ATOMIC_RELAXED);
+        round->losing_twice |= round->losing & ring->losing;
+        round->losing |= ring->losing;
         ring->limit = __atomic_load_n(&ring->log->head, __ATOMIC_ACQUIRE);
         if (ring->limit != ring->tail) {
             ring->next_busy = busy;
@@ -147,8 +152,7 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
     captures_restore(mode);
     uint64_t unmarked = lanes_unmarked();
     pthread_mutex_unlock(&timeline.lock);
-    if (thread->cuda.log.ring)
-        log_resume(&thread->cuda.log, round.now_ticks);
+    thread->cuda.log.replayed_ticks = round.now_ticks;
     return unmarked;
 }
 

@@ -27,18 +27,18 @@ bool marking_is_on(struct shim_thread *thread)
     return false;
 }
 
-static bool make_room(struct shim_thread *thread, const struct context *in_hand)
+bool marking_make_room(struct shim_thread *thread)
 {
     struct log *log = &thread->cuda.log;
-    if (log->lost || log_room(log) < SUBMISSION_ENTRIES)
-        timeline_replay(thread, in_hand, true);
-    return !log->lost && log_room(log) >= SUBMISSION_ENTRIES;
+    if (log_room(log) < SUBMISSION_ENTRIES)
+        timeline_replay(thread, NULL, true);
+    return log_room(log) >= SUBMISSION_ENTRIES && log_resume(log);
 }
 
 bool marking_may_begin(struct call *call, CUstream stream, struct queue queue)
 {
     call_show(call);
-    return queue.context && !graphics_captures_are_open() && make_room(call->thread, NULL) &&
+    return queue.context && !graphics_captures_are_open() && marking_make_room(call->thread) &&
            !capture_was_missed(stream);
 }
 
@@ -122,8 +122,7 @@ static void close_queues(struct call *call, uint64_t queues, const struct contex
     unsigned count = 0;
     if (log_latest_work(log) && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
         count = close_each(call, queues & UINT64_C(1) << log_latest_work(log) % CUDA_QUEUES, context, weight);
-    /* What this thread lost is written down after a replay, and so takes a second. */
-    make_room(call->thread, NULL);
+    marking_make_room(call->thread);
     count += close_each(call, queues & timeline_replay(call->thread, NULL, true), context, weight);
     if (count > 1)
         budget_take(&closing_budget, now_ticks, count - 1, 0);

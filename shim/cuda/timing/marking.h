@@ -7,6 +7,9 @@
 /* Whether the thread logs its steps. Gives it a log if it should have one. */
 bool marking_is_on(struct shim_thread *thread);
 
+/* False if the thread's log has no room for a few steps, even after a replay. */
+bool marking_make_room(struct shim_thread *thread);
+
 /*
  * Whether the program's call is about to queue work on `stream`, so that marks may go beside it.
  * If so there is room in the log for a few steps.

@@ -44,7 +44,7 @@ static void pass_by(struct call *call)
     if (own->passed_by == opening || !log_rings() || !marking_is_on(call->thread))
         return;
     marking_close(call, UINT64_MAX);
-    if (!log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
+    if (!marking_make_room(call->thread) || !log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
         return;
     own->passed_by = opening;
     own->marked_queues = own->log.patience_ticks = 0;
@@ -89,7 +89,11 @@ static void replay_if_due(struct shim_thread *thread, const struct record_cuda_t
     if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
-        timeline_replay(thread, NULL, log_room(log) < LOG_ENTRIES / 4);
+        timeline_replay(thread, NULL, log_room(log) <= LOG_ENTRIES / 4);
+    if (log->is_hurried)
+        log_check_pace(log, now_ticks);
+    if (log->lost && !log->is_hurried)
+        marking_make_room(thread);
 }
 
 static bool draw_sample(struct call *call, uint64_t now_ticks)
@@ -141,6 +145,8 @@ bool submission_plan(struct call *call)
     if (!launch->tally || !marking_is_on(call->thread))
         return false;
     launch->is_logged = true;
+    if (own->log.lost && launch->tally->kind >= TALLY_COPY && !plan_is_due(launch->tally))
+        return false;
     uint64_t now_ticks = clock_ticks();
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
@@ -209,7 +215,8 @@ void submission_log(struct call *call, unsigned flags)
         .flags = flags | (launch->is_timed && mark.mark ? STEP_TIMED : 0),
     };
     log->submitted_ticks = call->end_ticks;
-    if (!log_step(log, STEP_WORK, launch->tally, launch->queue.index, call->end_ticks, detail))
+    if ((log->is_hurried && !launch->is_timed && !launch->pauses) ||
+        !log_step(log, STEP_WORK, launch->tally, launch->queue.index, call->end_ticks, detail))
         log_lose(log, launch->queue.index);
     if (mark.mark)
         marking_log(thread, mark, launch->queue.index,
