@@ -53,7 +53,7 @@ bool log_extend(struct log *log)
 
 void log_launch_at_stop(struct log *log, const struct record_cuda_tally *tally, unsigned queue)
 {
-    if (!log->is_hurried && log_extend(log) && !log->is_hurried) {
+    if (!log->lost && !log->is_hurried && log_extend(log) && !log->is_hurried) {
         log_launch(log, tally, queue, log->submitted_ticks);
         return;
     }

@@ -102,8 +102,8 @@ static inline void log_launch(struct log *log, const struct record_cuda_tally *t
     if (__builtin_expect(log->head != log->stop, 1)) {
         log_put(log, (uintptr_t)tally | queue, end_ticks);
         __atomic_store_n(&log->head, log->head + 1, __ATOMIC_RELEASE);
-    } else if (log->lost) {
-        log_lose(log, queue);
+    } else if (__builtin_expect(log->lost_queues >> queue & 1, 1)) {
+        log->lost++;
     } else {
         log_launch_at_stop(log, tally, queue);
     }

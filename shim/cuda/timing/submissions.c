@@ -21,8 +21,8 @@ enum {
     ANCHOR_NS = 10 * 1000 * 1000,
     /* Two marks in a row, once in so many, ask again whether events see idle time. */
     PROBE_MARKS = 256,
-    /* Where a mark may hold up another stream, at most one launch in so many is a sample. */
-    CROWDED_STRIDE = 256,
+    /* Where a mark may hold up another stream, or the thread is hurried, samples are this rare. */
+    SPARSE_STRIDE = 512,
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
     /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast. */
@@ -104,9 +104,9 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     if (!plan_is_due(launch->tally))
         return false;
     launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
-    if (lanes_are_crowded() && launch->tally->launches >= FIRST_READINGS &&
-        launch->chance > 1.0F / CROWDED_STRIDE)
-        launch->chance = 1.0F / CROWDED_STRIDE;
+    if ((lanes_are_crowded() || call->thread->cuda.log.is_hurried) &&
+        launch->tally->launches >= FIRST_READINGS && launch->chance > 1.0F / SPARSE_STRIDE)
+        launch->chance = 1.0F / SPARSE_STRIDE;
     double chance = plan_decide(launch->tally, launch->chance, marking_random(call->thread));
     unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
     if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))

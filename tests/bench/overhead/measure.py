@@ -35,6 +35,7 @@ def shape(label, operation, size, calls, **others):
 TRAINING = shape("a training step", "train", 128, calls=4 + 2 + 2 * 128 + 16 + 1 + 1, ranges=4)
 SYNC_EVERY_256 = shape("a sync every 256 launches", "sync-every", 256, calls=257)
 TWICE_A_STEP = shape("128 kernels twice a step", "twice-a-step", 128, calls=257)
+PACED = Workload("128 kernels twice a step, paced", "paced", 20, 128, calls=257)
 TWO_STREAMS = shape("two streams in turn", "two-streams", 256, calls=258)
 SYNC_EVERY_4 = shape("a sync every 4 launches", "sync-every", 4, calls=5)
 EVENT_EVERY_4 = shape("an event every 4 launches", "event-every", 4, calls=5)
@@ -66,6 +67,7 @@ UNTRACKED = [Workload(f"untracked {call}", call, 20_000) for call in ("read", "w
 GROUPS = {
     "step": [TRAINING, TWO_TRAINERS],
     "waits": [SYNC_EVERY_256, TWICE_A_STEP, TWO_STREAMS, SYNC_EVERY_4, EVENT_EVERY_4],
+    "paced": [PACED],
     "requests": [REQUEST],
     "ranges": [RANGE_AROUND_8],
     "launch": [LAUNCH, LAUNCH_TWO_THREADS],

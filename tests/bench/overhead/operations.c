@@ -101,6 +101,7 @@ const struct operation *find_operation(const char *name)
         {"launch", prepare_shapes, launch_in_a_loop},
         {"sync-every", prepare_shapes, sync_every},
         {"twice-a-step", prepare_shapes, launch_twice_a_step},
+        {"paced", prepare_shapes, launch_at_a_pace},
         {"two-streams", prepare_shapes, launch_on_two_streams},
         {"event-every", prepare_shapes, record_event_every},
         {"range-around", prepare_shapes, range_around},

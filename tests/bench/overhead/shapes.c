@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FEW_KERNELS = 8, BATCH_BYTES = 512 };
+enum { FEW_KERNELS = 8, BATCH_BYTES = 512, PACE_TURNS = 300 };
 
 static CUfunction kernels[MAX_KERNELS];
 static CUstream streams[2];
@@ -118,6 +118,20 @@ void launch_twice_a_step(size_t count, size_t kernel_count)
 {
     for (size_t step = 0; step < count; step++) {
         launch_in_turn(2 * kernel_count, kernel_count);
+        cuStreamSynchronize(NULL);
+    }
+    calls_made.launches += count * 2 * kernel_count;
+    calls_made.syncs += count;
+}
+
+void launch_at_a_pace(size_t count, size_t kernel_count)
+{
+    for (size_t step = 0; step < count; step++) {
+        for (size_t i = 0; i < 2 * kernel_count; i++) {
+            launch(i % kernel_count, NULL);
+            for (size_t turn = 0, number = i; turn < PACE_TURNS; turn++, number *= number)
+                __asm__ volatile("" : "+r"(number));
+        }
         cuStreamSynchronize(NULL);
     }
     calls_made.launches += count * 2 * kernel_count;

@@ -21,6 +21,9 @@ void serve_requests(size_t count, size_t launches);
 /* A step runs through the kernels twice, and waits. */
 void launch_twice_a_step(size_t count, size_t kernel_count);
 
+/* The same, with about 0.3 us of arithmetic after each launch, so that every one is replayed. */
+void launch_at_a_pace(size_t count, size_t kernel_count);
+
 /*
  * A step is a numbered range with two pinned copies in it, three ranges that run through the
  * kernels twice and then through an eighth of them, an event and a sync.
