@@ -48,27 +48,32 @@ static struct record_cuda_gap *named_gap(struct activity *activity, struct recor
     return row ? row->gap : NULL;
 }
 
-static void count_gap(struct activity *activity, const struct step *step, enum gap_cause cause,
-                      double idle_ns)
+/* `like` has the sites and the cause. */
+static void count_gaps(struct activity *activity, struct record_cuda_gap like, struct short_gaps gaps)
 {
-    struct record_cuda_gap like = {.ordinal = activity->record->ordinal,
-                                   .cause = (uint16_t)cause,
-                                   .next = step->tally->kind};
-    struct record_cuda_gap *gap = NULL, **nameless = &activity->nameless_gaps[cause][like.next];
+    like.ordinal = activity->record->ordinal;
+    struct record_cuda_gap **nameless = &activity->nameless_gaps[like.cause][like.next];
     /* Only a chance few of the gaps between launches have sites, which would mislead. */
-    if (cause != GAP_LAUNCH && (activity->time.stack || step->stack)) {
-        struct record_cuda_gap named = like;
-        named.from_stack = activity->time.stack;
-        named.to_stack = step->stack;
-        gap = named_gap(activity, named, idle_ns);
-    }
+    bool has_site = like.cause != GAP_LAUNCH && (like.from_stack || like.to_stack);
+    struct record_cuda_gap *gap = has_site ? named_gap(activity, like, gaps.idle_ns) : NULL;
+    like.from_stack = like.to_stack = 0;
     if (!gap)
         gap = *nameless ? *nameless : (*nameless = make_gap(like));
     if (gap) {
-        gap->count++;
-        gap->idle_ns += (uint64_t)idle_ns;
-        gap->longest_ns = (uint64_t)later_of((double)gap->longest_ns, idle_ns);
+        gap->count += gaps.count;
+        gap->idle_ns += (uint64_t)gaps.idle_ns;
+        gap->longest_ns = (uint64_t)later_of((double)gap->longest_ns, gaps.longest_ns);
     }
+    activity->time.idle_ns += (double)(uint64_t)gaps.idle_ns;
+    activity->time.disturbed_ns += (double)gaps.count * DISTURBANCE_NS;
+}
+
+void activity_launches(struct activity *activity, struct short_gaps gaps, double end_ns)
+{
+    if (gaps.count)
+        count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = TALLY_KERNEL}, gaps);
+    activity->time.reached_ns = later_of(activity->time.reached_ns, end_ns - RETURNING_NS);
+    activity->time.called_ns = later_of(activity->time.called_ns, end_ns);
 }
 
 void activity_sync(struct activity *activity, const struct step *step)
@@ -101,9 +106,12 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
         idle_ns = earlier_of(idle_ns, skip_closed(time, arrival_ns, away_ns));
     if (idle_ns >= 1) {
         *cause = away_ns >= GAP_LONG_NS ? GAP_HOST : time->has_synced ? GAP_SYNC : GAP_LAUNCH;
-        count_gap(activity, step, *cause, idle_ns);
-        time->idle_ns += (double)(uint64_t)idle_ns;
-        time->disturbed_ns += DISTURBANCE_NS;
+        count_gaps(activity,
+                   (struct record_cuda_gap){.from_stack = time->stack,
+                                            .to_stack = step->stack,
+                                            .cause = (uint16_t)*cause,
+                                            .next = step->tally->kind},
+                   (struct short_gaps){1, idle_ns, idle_ns});
     }
     time->reached_ns = later_of(time->reached_ns, arrival_ns);
     time->called_ns = later_of(time->called_ns, step->end_ns);

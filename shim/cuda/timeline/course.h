@@ -42,7 +42,14 @@ double allowance_ns(const struct step *step, double ns);
 double course_correct(const struct lane *lane, struct course *course, double finish_ns);
 
 /* The model has the queue idle for `ns`. Untimed work before that may have filled it. */
-void slack_add(const struct model *model, struct lane *lane, double ns);
+static inline void slack_add(const struct model *model, struct lane *lane, double ns)
+{
+    if (ns <= 0 || !lane->course.is_unsure || !sees_idle(model))
+        return;
+    lane->stretch.slack_ns += ns;
+    if (lane->members.count)
+        lane->members.latest->placed.loose++;
+}
 
 /* Something has come between timed work and its second mark, so it counts as untimed. */
 void timed_give_up(struct model *model, struct lane *lane, struct findings *findings);

@@ -1,6 +1,8 @@
 /* Work, and what else enters a lane. */
 #include "cuda/timeline/course.h"
 
+#include "core/hot.h"
+
 double allowance_ns(const struct step *step, double ns)
 {
     enum { LONGEST_CALL_NS = 50000 };
@@ -20,15 +22,6 @@ double course_correct(const struct lane *lane, struct course *course, double fin
     if (is_measurable(lane))
         course->found_ns += ns;
     return ns;
-}
-
-void slack_add(const struct model *model, struct lane *lane, double ns)
-{
-    if (ns <= 0 || !lane->course.is_unsure || !sees_idle(model))
-        return;
-    lane->stretch.slack_ns += ns;
-    if (lane->members.count)
-        lane->members.latest->placed.loose++;
 }
 
 static void end_trial(struct lane *lane, struct findings *findings)
@@ -74,7 +67,7 @@ static void run(struct course *course, double arrival_ns, double ns)
     course->is_unsure = true;
 }
 
-static double expected_ns(const struct lane *lane, const struct record_cuda_tally *tally)
+static inline double expected_ns(const struct lane *lane, const struct record_cuda_tally *tally)
 {
     if (forecast_is_known(tally))
         return forecast_ns(tally);
@@ -83,11 +76,10 @@ static double expected_ns(const struct lane *lane, const struct record_cuda_tall
     return lane->guess_ns;
 }
 
-/* Counts work that the course has already run as untimed. */
-static void place(struct model *model, struct lane *lane, const struct step *step, double ns,
-                  bool found_dry, struct findings *findings)
+/* Counts work that the course has already run as untimed. `doubt_ns` is 0 behind other work. */
+ALWAYS_INLINE void place(struct model *model, struct lane *lane, struct record_cuda_tally *tally,
+                         double ns, double doubt_ns, struct findings *findings)
 {
-    struct record_cuda_tally *tally = step->tally;
     share_place(model->stretches, &lane->members, tally, ns);
     lane->stretch.modelled_ns += ns;
     if (tally->plan.is_collective)
@@ -96,57 +88,91 @@ static void place(struct model *model, struct lane *lane, const struct step *ste
         tally->placed.loose++;
     if (!sees_idle(model))
         return;
-    if (found_dry) {
-        tally->placed.own.doubt_ns += allowance_ns(step, ns);
-        findings->doubt_ns += allowance_ns(step, ns) - DISTURBANCE_NS;
-    } else {
+    if (doubt_ns > 0)
+        tally->placed.own.doubt_ns += doubt_ns;
+    else
         tally->placed.claim.doubt_ns += RESOLUTION_NS;
-    }
+}
+
+static void place_step(struct model *model, struct lane *lane, const struct step *step, double ns,
+                       bool found_dry, struct findings *findings)
+{
+    double doubt_ns = found_dry ? allowance_ns(step, ns) : 0;
+    place(model, lane, step->tally, ns, doubt_ns, findings);
+    if (sees_idle(model))
+        findings->doubt_ns += later_of(doubt_ns - DISTURBANCE_NS, 0);
 }
 
 void timed_give_up(struct model *model, struct lane *lane, struct findings *findings)
 {
     if (!lane->timed.tally)
         return;
-    place(model, lane, &lane->timed, lane->course.finish_ns - lane->stretch.run_start_ns, true,
-          findings);
+    place_step(model, lane, &lane->timed, lane->course.finish_ns - lane->stretch.run_start_ns, true,
+               findings);
     lane->timed.tally = NULL;
+}
+
+/* Runs both courses on. True if the work finds the queue dry. */
+ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double arrival_ns, double ns)
+{
+    struct stretch *stretch = &lane->stretch;
+    double finish_ns = lane->course.finish_ns;
+    bool is_dry = finish_ns < arrival_ns;
+    slack_add(model, lane, arrival_ns - finish_ns);
+    if (is_dry || stretch->submissions == 0) {
+        stretch->run_start_ns = later_of(finish_ns, arrival_ns);
+        stretch->run_submissions = 0;
+    }
+    stretch->submissions++;
+    stretch->run_submissions++;
+    lane->arrival_ns = arrival_ns;
+    run(&lane->course, arrival_ns, ns);
+    if (lane->trial.tally) {
+        /* Behind an untimed launch, this work would have come sooner. */
+        double sooner_ns = arrival_ns - lane->trial.delay_ns;
+        lane->trial.course.finish_ns = lane->course.finish_ns - later_of(finish_ns, sooner_ns) +
+                                       later_of(lane->trial.course.finish_ns, sooner_ns);
+        lane->trial.course.is_unsure = true;
+        lane->trial.delay_ns = 0;
+    }
+    return is_dry;
 }
 
 void lane_work(struct model *model, struct lane *lane, const struct step *step,
                struct findings *findings)
 {
-    struct stretch *stretch = &lane->stretch;
     timed_give_up(model, lane, findings);
     if (step->flags & STEP_CONFIRMS) {
         lane_copy(model, lane, step, findings);
         return;
     }
-    double arrival_ns = step_arrival_ns(step);
-    bool is_dry = lane->course.finish_ns < arrival_ns;
-    slack_add(model, lane, arrival_ns - lane->course.finish_ns);
-    if (is_dry || stretch->submissions == 0) {
-        stretch->run_start_ns = later_of(lane->course.finish_ns, arrival_ns);
-        stretch->run_submissions = 0;
-    }
-    stretch->submissions++;
-    stretch->run_submissions++;
     lane->is_empty = false;
     lane->check.weight = 0;
-    lane->arrival_ns = arrival_ns;
     double ns = expected_ns(lane, step->tally);
-    /* Behind an untimed launch, this work would have come sooner. */
-    double sooner_ns = arrival_ns - lane->trial.delay_ns;
-    double lead_ns = later_of(lane->trial.course.finish_ns, sooner_ns) -
-                     later_of(lane->course.finish_ns, sooner_ns);
-    run(&lane->course, arrival_ns, ns);
-    lane->trial.course.finish_ns = lane->course.finish_ns + lead_ns;
-    lane->trial.course.is_unsure = true;
-    lane->trial.delay_ns = 0;
-    if (step->flags & STEP_TIMED && stretch->submissions == 1 && !stretch->is_barred)
+    bool is_dry = advance(model, lane, step_arrival_ns(step), ns);
+    if (step->flags & STEP_TIMED && lane->stretch.submissions == 1 && !lane->stretch.is_barred)
         lane->timed = *step;
     else
-        place(model, lane, step, ns, is_dry, findings);
+        place_step(model, lane, step, ns, is_dry, findings);
+}
+
+struct short_gaps lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
+                                double busy_ns, struct findings *findings)
+{
+    struct short_gaps gaps = {0};
+    for (uint32_t i = run->first; i < run->count; i++) {
+        struct record_cuda_tally *tally = run->tallies[i];
+        double arrival_ns = run->end_ns[i] - RETURNING_NS, ns = expected_ns(lane, tally);
+        double idle_ns = arrival_ns - later_of(lane->course.finish_ns, busy_ns);
+        if (idle_ns >= 1) {
+            gaps.count++;
+            gaps.idle_ns += idle_ns;
+            gaps.longest_ns = later_of(gaps.longest_ns, idle_ns);
+        }
+        bool is_dry = advance(model, lane, arrival_ns, ns);
+        place(model, lane, tally, ns, is_dry ? DISTURBANCE_NS : 0, findings);
+    }
+    return gaps;
 }
 
 void lane_barrier(struct model *model, struct lane *lane, const struct step *step,

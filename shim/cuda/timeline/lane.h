@@ -108,6 +108,19 @@ void lane_barrier(struct model *model, struct lane *lane, const struct step *ste
 void lane_loss(struct model *model, struct lane *lane, const struct step *step,
                struct findings *findings);
 
+struct short_gaps {
+    uint64_t count;
+    double idle_ns;
+    double longest_ns;
+};
+
+/*
+ * lane_work for each of a run that follows other untimed work. Returns the gaps between them on a
+ * device whose other lanes are busy until `busy_ns`.
+ */
+struct short_gaps lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
+                                double busy_ns, struct findings *findings);
+
 /* After a reset: nothing that is under way may add to a tally. */
 void lane_disown(struct lane *lane);
 

@@ -325,9 +325,9 @@ static bool is_alone(const struct track *track)
 static bool is_crowded(const struct round *round, const struct track *track, double now_ns)
 {
     enum { CROWDED_FOR_NS = 1000 * 1000 * 1000 };
-    unsigned busy = 1, most = connections_count();
+    unsigned busy = 1, most = lanes.running == bit_of(track) ? CUDA_QUEUES : connections_count();
     const struct track *other;
-    if (lanes.running != bit_of(track) && (unsigned)__builtin_popcountll(lanes.running) >= most) {
+    if (most < CUDA_QUEUES && (unsigned)__builtin_popcountll(lanes.running) >= most) {
         EACH_TRACK(other, lanes.running & ~bit_of(track))
         {
             busy += other->activity == track->activity && finish_of(round, other) > now_ns;
@@ -426,6 +426,29 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
                 lanes.unmarked &= ~bit_of(track);
         }
         hand(round, track, step);
+    }
+}
+
+/* Once a lane has taken one launch of a run, little can change for the others. */
+void lanes_take_run(const struct round *round, unsigned queue, struct launch_run *run)
+{
+    for (; run->first < run->count; run->first++) {
+        double end_ns = run->end_ns[run->first];
+        struct track *track = lanes.tracks[queue];
+        if (run->first > 0 && track && track->activity && !track->oldest && queue != SHARED_QUEUE &&
+            run->end_ns[0] >= later_of(lanes.since_ns, lanes.crowded_until_ns)) {
+            struct activity *activity = track->activity;
+            struct findings findings = {0};
+            double busy_ns = later_of(busy_until(round, activity, track), activity->time.reached_ns);
+            activity_launches(activity, lane_launches(&lanes.model, &track->lane, run, busy_ns, &findings),
+                              run->end_ns[run->count - 1]);
+            activity->time.collective_ns += findings.collective_ns;
+            track->idle_at_work_ns = net_idle_ns(activity);
+            return;
+        }
+        struct step step = {.queue = (uint8_t)queue, .start_ns = end_ns, .end_ns = end_ns,
+                            .tally = run->tallies[run->first]};
+        lanes_take(round, &step, CUDA_QUEUES);
     }
 }
 

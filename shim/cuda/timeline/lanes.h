@@ -27,6 +27,7 @@ void lanes_end(const struct round *round);
 
 /* For all kinds but the following. A barrier waits for the queue `source`, if that is one. */
 void lanes_take(const struct round *round, struct step *step, unsigned source);
+void lanes_take_run(const struct round *round, unsigned queue, struct launch_run *run);
 void lanes_take_loss(const struct round *round, struct step *step, uint64_t queues, uint64_t count);
 void lanes_take_closed(const struct round *round, double ns);
 

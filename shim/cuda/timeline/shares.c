@@ -2,17 +2,7 @@
 
 #include <string.h>
 
-#include "cuda/timeline/step.h"
-
 enum { RECENT = 4 };
-
-double forecast_ns(const struct record_cuda_tally *tally)
-{
-    const float *ns = tally->forecast.recent_ns;
-    double low = later_of(earlier_of(ns[0], ns[1]), earlier_of(ns[2], ns[3]));
-    double high = earlier_of(later_of(ns[0], ns[1]), later_of(ns[2], ns[3]));
-    return (low + high) / 2;
-}
 
 /* Relaxed: the sampler only scales a chance by it. */
 static void set_interest(struct record_cuda_tally *tally, double ns)
@@ -52,27 +42,6 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight)
     }
     /* It rises at once and fades slowly, which keeps an eye on a kernel with rare long launches. */
     set_interest(tally, later_of(ns, tally->forecast.interest_ns * (15.0 / 16)));
-}
-
-void share_place(struct record_cuda_stretches *stretches, struct members *members,
-                 struct record_cuda_tally *tally, double ns)
-{
-    if (forecast_is_known(tally)) {
-        tally->placed.forecast++;
-        tally->placed.own.ns += ns;
-    } else {
-        tally->placed.blind += tally->placed.blind < UINT32_MAX;
-        stretches->mixed.ns += ns;
-        members->has_blind = true;
-    }
-    members->launches++;
-    members->latest = tally;
-    members->forecast_ns += ns;
-    members->variance += tally->forecast.variance;
-    if (members->count >= MAX_MEMBERS)
-        members->count = MAX_MEMBERS + 1;
-    else if (members->count == 0 || members->tallies[members->count - 1] != tally)
-        members->tallies[members->count++] = tally;
 }
 
 bool members_are_surprised(const struct members *members, double ns)

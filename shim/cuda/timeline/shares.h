@@ -2,9 +2,7 @@
 #ifndef SHIM_CUDA_TIMELINE_SHARES_H
 #define SHIM_CUDA_TIMELINE_SHARES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
+#include "cuda/timeline/step.h"
 #include "record/activity.h"
 
 enum { MAX_MEMBERS = 256 };
@@ -53,7 +51,13 @@ static inline bool forecast_is_known(const struct record_cuda_tally *tally)
 }
 
 /* The median of the latest few samples: it follows a phase or a trend, but no single outlier. */
-double forecast_ns(const struct record_cuda_tally *tally);
+static inline double forecast_ns(const struct record_cuda_tally *tally)
+{
+    const float *ns = tally->forecast.recent_ns;
+    double low = later_of(earlier_of(ns[0], ns[1]), earlier_of(ns[2], ns[3]));
+    double high = earlier_of(later_of(ns[0], ns[1]), later_of(ns[2], ns[3]));
+    return (low + high) / 2;
+}
 
 /* Updates the forecast. */
 void share_learn(struct record_cuda_tally *tally, double ns);
@@ -61,8 +65,26 @@ void share_learn(struct record_cuda_tally *tally, double ns);
 void share_sample(struct record_cuda_tally *tally, double ns, double weight);
 
 /* An untimed launch, which is expected to take `ns`. */
-void share_place(struct record_cuda_stretches *stretches, struct members *members,
-                 struct record_cuda_tally *tally, double ns);
+static inline void share_place(struct record_cuda_stretches *stretches, struct members *members,
+                 struct record_cuda_tally *tally, double ns)
+{
+    if (forecast_is_known(tally)) {
+        tally->placed.forecast++;
+        tally->placed.own.ns += ns;
+    } else {
+        tally->placed.blind += tally->placed.blind < UINT32_MAX;
+        stretches->mixed.ns += ns;
+        members->has_blind = true;
+    }
+    members->launches++;
+    members->latest = tally;
+    members->forecast_ns += ns;
+    members->variance += tally->forecast.variance;
+    if (members->count >= MAX_MEMBERS)
+        members->count = MAX_MEMBERS + 1;
+    else if (members->count == 0 || members->tallies[members->count - 1] != tally)
+        members->tallies[members->count++] = tally;
+}
 
 /* Whether the members' own variation cannot explain that they took `ns` longer than forecast. */
 bool members_are_surprised(const struct members *members, double ns);

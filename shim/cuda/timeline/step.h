@@ -48,6 +48,16 @@ struct step {
     };
 };
 
+enum { MAX_RUN = 64 };
+
+/* Quick launches that one thread made in a row, into one queue. Most steps are these. */
+struct launch_run {
+    uint32_t first; /* of those that are left */
+    uint32_t count;
+    struct record_cuda_tally *tallies[MAX_RUN];
+    double end_ns[MAX_RUN];
+};
+
 static inline double later_of(double a, double b)
 {
     return a > b ? a : b;
@@ -64,10 +74,12 @@ static inline bool step_runs_in_call(const struct step *step)
     return step->flags & (STEP_IS_STAGED | STEP_CONFIRMS) || step->tally->kind == TALLY_GRAPH;
 }
 
-/* When work reaches its queue. Both figures are assumed. */
+/* How long before a call returns, or after it begins, its work is submitted. Assumed, both. */
+enum { RETURNING_NS = 500, SUBMITTING_NS = 5000 };
+
+/* When work reaches its queue. */
 static inline double step_arrival_ns(const struct step *step)
 {
-    enum { SUBMITTING_NS = 5000, RETURNING_NS = 500 };
     if (!step_runs_in_call(step))
         return step->end_ns - RETURNING_NS;
     return earlier_of(step->end_ns - RETURNING_NS, step->start_ns + SUBMITTING_NS);

@@ -8,6 +8,7 @@
 #include "cuda/timeline/lanes.h"
 #include "cuda/timeline/log.h"
 #include "cuda/timeline/marks.h"
+#include "record/activity.h"
 
 /* Instants count from this long before the first replay, so that all are positive. */
 static const double first_replay_ns = 0x1p44;
@@ -37,47 +38,77 @@ static void take_closed(const struct round *round, uint64_t closed_ticks, double
         lanes_take_closed(round, (double)ticks * ns_per_tick);
 }
 
+static void *subject_of(const union log_entry *entry)
+{
+    return (void *)(uintptr_t)(entry->word & ((UINT64_C(1) << LOG_KIND_SHIFT) - CUDA_QUEUES));
+}
+
+/* Replays the quick launches from the ring's tail on. Returns how many. */
+static uint32_t replay_run(const struct round *round, struct log_ring *ring, uint64_t until_ticks)
+{
+    /* Not on the stack, which may be small. */
+    static struct launch_run run;
+    double ns_per_tick = clock_ns_per_tick();
+    uint32_t count = 0, most = ring->limit - ring->tail < MAX_RUN ? ring->limit - ring->tail : MAX_RUN;
+    const union log_entry *entry = log_entry_at(ring, ring->tail);
+    uint64_t queue = entry->word % CUDA_QUEUES, previous_ticks;
+    /* A launch that was long in its call comes after a long gap, which takes the general way. */
+    uint64_t long_ticks = (uint64_t)(GAP_LONG_NS / ns_per_tick);
+    do {
+        struct record_cuda_tally *tally = run.tallies[count] = subject_of(entry);
+        __builtin_prefetch(&tally->plan, 1);
+        __builtin_prefetch(&tally->placed.own, 1);
+        __builtin_prefetch(&tally->forecast, 1);
+        run.end_ns[count] = ns_at(round, ns_per_tick, previous_ticks = entry->end_ticks);
+        entry = log_entry_at(ring, ring->tail + ++count);
+    } while (count < most && entry->word >> LOG_KIND_SHIFT == 0 && entry->word % CUDA_QUEUES == queue &&
+             entry->end_ticks <= until_ticks && entry->end_ticks - previous_ticks < long_ticks);
+    run.first = 0;
+    run.count = count;
+    lanes_take_run(round, (unsigned)queue, &run);
+    return count;
+}
+
+/* Replays the step at the ring's tail. Returns its entries, or 0 if it cannot. */
+static uint32_t replay_step(const struct round *round, struct log_ring *ring)
+{
+    double ns_per_tick = clock_ns_per_tick();
+    const union log_entry *entry = log_entry_at(ring, ring->tail);
+    const union log_detail *detail = &log_entry_at(ring, ring->tail + 1)->detail;
+    struct step step = {.kind = (uint8_t)((entry->word >> LOG_KIND_SHIFT) - 1),
+                        .queue = entry->word % CUDA_QUEUES,
+                        .end_ns = ns_at(round, ns_per_tick, entry->end_ticks),
+                        .tally = subject_of(entry)};
+    if (step.kind == STEP_MARK && !round->may_read)
+        return 0;
+    if (step.kind == STEP_LOSS) {
+        lanes_take_loss(round, &step, detail->loss.queues, detail->loss.count);
+    } else if (step.kind == STEP_WINDOW) {
+        take_closed(round, detail->closed_ticks, ns_per_tick);
+    } else {
+        step.start_ns = step.end_ns - detail->call_ns;
+        step.stack = detail->stack;
+        step.flags = detail->flags;
+        step.weight = detail->weight;
+        /* A thread's own losses are in its log, in their place. */
+        if ((round->losing_twice | (round->losing & ~ring->losing)) >> step.queue & 1)
+            step.flags |= STEP_IS_LOSING;
+        lanes_take(round, &step, detail->source);
+    }
+    return 2;
+}
+
 /* Replays the ring's steps up to `until_ticks`, and at least one. False if it must stop for good. */
 static bool replay_ring(const struct round *round, struct log_ring *ring, uint64_t until_ticks)
 {
-    double ns_per_tick = clock_ns_per_tick();
-    uint32_t tail = ring->tail;
-    bool goes_on = true;
     do {
-        const union log_entry *entry = log_entry_at(ring, tail);
-        unsigned kind = entry->word >> LOG_KIND_SHIFT;
-        uintptr_t subject = entry->word & ((UINT64_C(1) << LOG_KIND_SHIFT) - CUDA_QUEUES);
-        struct step step = {.queue = entry->word % CUDA_QUEUES, .tally = (void *)subject};
-        step.start_ns = step.end_ns = ns_at(round, ns_per_tick, entry->end_ticks);
-        if (kind == 0) {
-            lanes_take(round, &step, CUDA_QUEUES);
-            tail++;
-            continue;
-        }
-        const union log_detail *detail = &log_entry_at(ring, tail + 1)->detail;
-        step.kind = (uint8_t)(kind - 1);
-        if (step.kind == STEP_MARK && !round->may_read) {
-            goes_on = false;
-            break;
-        }
-        if (step.kind == STEP_LOSS) {
-            lanes_take_loss(round, &step, detail->loss.queues, detail->loss.count);
-        } else if (step.kind == STEP_WINDOW) {
-            take_closed(round, detail->closed_ticks, ns_per_tick);
-        } else {
-            step.start_ns -= detail->call_ns;
-            step.stack = detail->stack;
-            step.flags = detail->flags;
-            step.weight = detail->weight;
-            /* A thread's own losses are in its log, in their place. */
-            if ((round->losing_twice | (round->losing & ~ring->losing)) >> step.queue & 1)
-                step.flags |= STEP_IS_LOSING;
-            lanes_take(round, &step, detail->source);
-        }
-        tail += 2;
-    } while (tail != ring->limit && log_entry_at(ring, tail)->end_ticks <= until_ticks);
-    __atomic_store_n(&ring->tail, tail, __ATOMIC_RELEASE);
-    return goes_on;
+        bool is_quick = log_entry_at(ring, ring->tail)->word >> LOG_KIND_SHIFT == 0;
+        uint32_t entries = is_quick ? replay_run(round, ring, until_ticks) : replay_step(round, ring);
+        if (!entries)
+            return false;
+        __atomic_store_n(&ring->tail, ring->tail + entries, __ATOMIC_RELEASE);
+    } while (ring->tail != ring->limit && log_entry_at(ring, ring->tail)->end_ticks <= until_ticks);
+    return true;
 }
 
 static uint64_t next_ticks(struct log_ring *ring)

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* A driver exports both versions, and profilers take the one that every driver has. */
+#undef cuEventElapsedTime
+
 #define BLOCK_BYTES 512
 
 static char the_context;
