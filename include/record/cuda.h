@@ -124,8 +124,8 @@ struct record_forecast {
     float recent_ns[4]; /* the latest samples, newest first */
     float variance;     /* the mean square of the forecast's errors */
     float interest_ns;  /* how much time is at stake in one launch; the sampler reads it */
-    uint32_t samples;   /* saturates */
-    uint32_t surprise;  /* the number of the latest that was added to suspect_ns */
+    uint16_t samples;   /* saturates */
+    uint16_t surprise;  /* the number of the latest that was added to suspect_ns */
 };
 
 /* Which launches get events. Launches are numbered from 1, modulo 2^32. */
@@ -135,6 +135,7 @@ struct record_plan {
     uint32_t paused_at;  /* the latest launch after which the thread stayed away */
     uint16_t periods[2]; /* launches between the latest such pauses */
     float pause_ns;
+    uint16_t sites[2]; /* the latest backtraces of a launch before a pause, and of one after */
     uint32_t slot : 31; /* its launch slot's index, if it still has one */
     uint32_t is_collective : 1;
 };
@@ -166,8 +167,8 @@ struct record_cuda_tally {
     struct record_backlog backlog;
     struct record_samples samples;
     struct record_plan plan;
-    struct record_placed placed;
     struct record_forecast forecast;
+    struct record_placed placed;
 };
 
 enum { CUDA_CARRY_BUCKETS = 8 };

@@ -40,8 +40,11 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight)
         samples->squared_weights += weight * weight;
         samples->count++;
     }
-    /* It rises at once and fades slowly, which keeps an eye on a kernel with rare long launches. */
-    set_interest(tally, later_of(ns, tally->forecast.interest_ns * (15.0 / 16)));
+    /* It rises at once, and fades no lower than the spread, for kernels with rare long launches. */
+    double interest_ns = tally->forecast.interest_ns;
+    if (interest_ns * interest_ns > tally->forecast.variance)
+        interest_ns *= 15.0 / 16;
+    set_interest(tally, later_of(ns, interest_ns));
 }
 
 bool members_are_surprised(const struct members *members, double ns)
@@ -52,7 +55,7 @@ bool members_are_surprised(const struct members *members, double ns)
 }
 
 /* Any of the members may own it, so each gets a wider interval, and more samples. */
-static void suspect(const struct members *members, double ns, uint32_t number)
+static void suspect(const struct members *members, double ns, uint16_t number)
 {
     for (uint32_t i = 0; i < members->count; i++) {
         struct record_cuda_tally *tally = members->tallies[i];
@@ -81,6 +84,6 @@ void share_residual(struct record_cuda_stretches *stretches, const struct member
     estimate_add(&stretches->mixed, ns, variance);
     if (members->count <= MAX_MEMBERS && members_are_surprised(members, ns)) {
         stretches->surprise_ns += ns < 0 ? -ns : ns;
-        suspect(members, ns < 0 ? -ns : ns, ++*surprises);
+        suspect(members, ns < 0 ? -ns : ns, (uint16_t)(++*surprises % UINT16_MAX + 1));
     }
 }

@@ -56,9 +56,8 @@ static uint32_t replay_run(const struct round *round, struct log_ring *ring, uin
     uint64_t long_ticks = (uint64_t)(GAP_LONG_NS / ns_per_tick);
     do {
         struct record_cuda_tally *tally = run.tallies[count] = subject_of(entry);
-        __builtin_prefetch(&tally->plan, 1);
-        __builtin_prefetch(&tally->placed.own, 1);
         __builtin_prefetch(&tally->forecast, 1);
+        __builtin_prefetch(&tally->placed.blind, 1);
         run.end_ns[count] = ns_at(round, ns_per_tick, previous_ticks = entry->end_ticks);
         entry = log_entry_at(ring, ring->tail + ++count);
     } while (count < most && entry->word >> LOG_KIND_SHIFT == 0 && entry->word % CUDA_QUEUES == queue &&

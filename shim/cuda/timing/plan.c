@@ -10,7 +10,18 @@ enum {
     UNKNOWN_INTEREST_NS = 200000,
     /* With this many events in hand, every launch is timed. */
     PLENTY = 600,
+    /* Events cost more than they tell of a short kernel that has been launched this often. */
+    FAMILIAR = 512,
+    FAMILIAR_NS_PER_SAMPLE = 500000,
+    FAMILIAR_STRIDE = 256,
 };
+
+static double interest_of(const struct record_cuda_tally *tally)
+{
+    float interest_ns;
+    __atomic_load(&tally->forecast.interest_ns, &interest_ns, __ATOMIC_RELAXED);
+    return interest_ns;
+}
 
 /*
  * One sample for each so many nanoseconds at stake. That grows steeply as the budget runs down, so
@@ -18,11 +29,14 @@ enum {
  */
 double plan_chance(const struct record_cuda_tally *tally, double level)
 {
-    float interest_ns;
-    __atomic_load(&tally->forecast.interest_ns, &interest_ns, __ATOMIC_RELAXED);
+    double interest_ns = interest_of(tally);
     double fullness = (level > 1 ? level : 1) / PLENTY, cubed = fullness * fullness * fullness;
     double at_stake_ns = interest_ns > 0 ? interest_ns + LEAST_INTEREST_NS : UNKNOWN_INTEREST_NS;
     double chance = at_stake_ns / LEAST_INTEREST_NS * cubed * cubed;
+    double most = interest_ns / FAMILIAR_NS_PER_SAMPLE;
+    most = most > 1.0 / FAMILIAR_STRIDE ? most : 1.0 / FAMILIAR_STRIDE;
+    if (tally->launches >= FAMILIAR && interest_ns > 0 && chance > most)
+        chance = most;
     return chance < 1 && tally->launches ? chance : 1;
 }
 
@@ -33,12 +47,17 @@ static double uniform(uint64_t *random)
     return ((double)(*random >> 12) + 0.5) * 0x1p-52;
 }
 
+bool draw(double chance, uint64_t *random)
+{
+    return chance >= 1 || uniform(random) < chance;
+}
+
 /* It was drawn by an earlier chance. If that has fallen since, a second draw makes up for it. */
 double draw_decide(double drawn, double chance, uint64_t *random)
 {
     if (drawn <= chance)
         return drawn;
-    return uniform(random) * drawn < chance ? chance : 0;
+    return draw(chance / drawn, random) ? chance : 0;
 }
 
 /* The skip is geometric: it cannot lock step with a loop, and may be cut anywhere. */
@@ -65,7 +84,11 @@ void plan_draw(struct record_cuda_tally *tally, double chance, uint64_t *random)
 /* A loop pauses after the same launch each time. A pause far shorter than its own is a stray. */
 bool plan_note_pause(struct record_cuda_tally *tally, double ns)
 {
+    enum { LONG_PAUSE_NS = 1000 * 1000 };
     struct record_plan *plan = &tally->plan;
+    /* A short pause behind a short kernel hides little. */
+    if (ns < LONG_PAUSE_NS && interest_of(tally) < LEAST_INTEREST_NS / 2.0)
+        return false;
     if (ns < plan->pause_ns / 2) {
         plan->pause_ns *= 0.9F;
         return false;
@@ -86,7 +109,7 @@ static int64_t launches_before_pause(const struct record_cuda_tally *tally, int 
     enum { GRACE = 3 };
     uint32_t since = (uint32_t)tally->launches - tally->plan.paused_at;
     int64_t period = tally->plan.periods[which], before = period - since - 1;
-    return before < 0 && before >= -GRACE && period > GRACE ? 0 : before;
+    return which == 0 && before < 0 && before >= -GRACE && period > GRACE ? 0 : before;
 }
 
 bool plan_expects_pause(const struct record_cuda_tally *tally)

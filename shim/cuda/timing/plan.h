@@ -9,6 +9,8 @@
 
 #include "record/cuda.h"
 
+bool draw(double chance, uint64_t *random);
+
 /*
  * Drawing by a chance that may change. After each draw, skip draw_skip turns; the next is then
  * drawn by the chance that draw_decide returns, which is 0 if it is not. It sets `drawn` to 0 where

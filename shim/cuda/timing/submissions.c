@@ -25,9 +25,10 @@ enum {
     SPARSE_STRIDE = 512,
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
+    SITE_NS = 10 * 1000 * 1000,
     /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast. */
     FIRST_READINGS = 4,
-    REPLAY_NS = 2 * 1000 * 1000,
+    REPLAY_NS = 8 * 1000 * 1000,
 };
 
 static CUstream stream_of(const struct call *call)
@@ -66,7 +67,7 @@ static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns
     uint64_t work = own->log.head == own->marked_end ? own->marked_work : log_latest_work(&own->log);
     struct record_cuda_tally *tally = (void *)(uintptr_t)(work - work % CUDA_QUEUES);
     if (own->waited_ticks > own->log.submitted_ticks) {
-        uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS * 8;
+        uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS;
         if (sites > own->wait_sites)
             own->wait_sites = sites < MOST_WAIT_SITES ? (uint32_t)sites : MOST_WAIT_SITES;
         return;
@@ -115,6 +116,41 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     return true;
 }
 
+/*
+ * A backtrace takes microseconds, so one is taken for about each SITE_NS of pauses. In between, a
+ * tally's pauses go to the site of its latest, which is a fair sample of them.
+ */
+static void plan_site(struct call *call, uint64_t away_ns)
+{
+    struct launching *launch = &call->launch;
+    struct cuda_thread *own = &call->thread->cuda;
+    const struct record_plan *plan = &launch->tally->plan;
+    launch->site_side = away_ns >= GAP_LONG_NS ? 2 : launch->pauses;
+    launch->takes_site = own->submissions < FIRST_SITES;
+    own->submissions += launch->takes_site;
+    if (launch->site_side && !launch->takes_site) {
+        double pause_ns = launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
+        launch->takes_site = !plan->sites[launch->site_side - 1] ||
+                             draw(pause_ns / SITE_NS, marking_random(call->thread));
+    }
+}
+
+static uint32_t site_of(struct call *call)
+{
+    struct launching *launch = &call->launch;
+    uint16_t *latest = &launch->tally->plan.sites[launch->site_side == 2];
+    /* A copy that made the host wait may be the last call before a gap. */
+    bool has_waited = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
+    if (has_waited && !launch->site_side)
+        launch->takes_site |= !*latest || draw((double)call->ns / SITE_NS, marking_random(call->thread));
+    if (!launch->takes_site)
+        return launch->site_side || has_waited ? *latest : 0;
+    const struct record_stack *stack = stack_take(call->thread, STACK_GAP);
+    if (stack && (launch->site_side || has_waited))
+        *latest = (uint16_t)stack->id;
+    return stack ? stack->id : 0;
+}
+
 static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away_ns,
                           uint64_t now_ticks)
 {
@@ -155,8 +191,7 @@ bool submission_plan(struct call *call)
     note_window(own, now_ticks);
 
     launch->pauses = plan_expects_pause(launch->tally);
-    launch->takes_site = away_ns >= GAP_LONG_NS || launch->pauses || own->submissions < FIRST_SITES;
-    own->submissions += own->submissions < FIRST_SITES;
+    plan_site(call, away_ns);
     if (launch->tally->kind >= TALLY_COPY && copy_connections_are_few()) {
         launch->pauses = false;
         return false;
@@ -205,12 +240,9 @@ void submission_log(struct call *call, unsigned flags)
     if ((launch->is_timed || launch->pauses) && !is_done)
         mark = marking_record(thread, stream_of(call), launch->queue.context);
 
-    bool is_dear_copy = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
-    const struct record_stack *site =
-        launch->takes_site || is_dear_copy ? stack_take(thread, STACK_GAP) : NULL;
     union log_detail detail = {
         .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),
-        .stack = site ? site->id : 0,
+        .stack = site_of(call),
         .weight = launch->weight,
         .flags = flags | (launch->is_timed && mark.mark ? STEP_TIMED : 0),
     };
