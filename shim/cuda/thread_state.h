@@ -35,6 +35,8 @@ struct cuda_thread {
     uint64_t waited_ticks;      /* the end of its latest wait */
     int32_t closing_skip; /* waits that may pass before the next is drawn for a mark */
     double closing_miss;  /* one less the chance by which it is */
+    uint32_t closing_draws; /* the first few */
+    uint64_t blocked_ns;    /* the longest of its recent waits */
     uint64_t anchor_ticks;
     uint64_t marked_queues; /* a bit for each in which it has opened a stretch */
     uint64_t queues_freed;  /* for which that holds */

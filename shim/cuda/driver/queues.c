@@ -155,6 +155,11 @@ void queues_forget_recent(struct shim_thread *thread)
     memset(thread->cuda.recent_queues, 0xff, sizeof thread->cuda.recent_queues);
 }
 
+uint64_t queues_used(void)
+{
+    return (UINT64_C(1) << places_used()) - 1;
+}
+
 uint64_t queues_freed(void)
 {
     return __atomic_load_n(&queues.freed, __ATOMIC_RELAXED);

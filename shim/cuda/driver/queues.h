@@ -130,6 +130,9 @@ CUstream queue_stream(struct shim_thread *thread, unsigned index);
 /* SHARED_QUEUE for a stream that has none of its own. */
 unsigned queue_find(CUstream stream);
 
+/* A bit for each queue, other than the shared one, that has ever had a stream. */
+uint64_t queues_used(void);
+
 /* Advances when any queue may have been given to another stream. */
 uint64_t queues_freed(void);
 

@@ -10,6 +10,8 @@ enum {
     LAG_NS = 2000,
     /* More than a call or a wake-up varies by, unless the thread is preempted. */
     LATE_NS = 20000,
+    /* A thread that slept is often this late, even on a quiet host. */
+    SLOW_WAKE_NS = 100000,
 };
 
 static inline bool sees_idle(const struct model *model)
@@ -33,6 +35,7 @@ static inline double term_variance(double weight, double ns)
 static inline void note_residual(struct model *model, double ns)
 {
     model->longest_residual_ns = later_of(ns, model->longest_residual_ns * (1023.0 / 1024));
+    model->usual_residual_ns += (earlier_of(later_of(ns, -ns), SLOW_WAKE_NS) - model->usual_residual_ns) / 32;
 }
 
 /* What may be wrong with the time of work that found its queue empty. */

@@ -26,7 +26,9 @@ struct model {
     uint64_t wakes;
     double wake_ns;
     double longest_wake_ns;
-    double longest_residual_ns; /* of late: see note_residual */
+    /* By how much marks have of late found work to differ from its forecast. */
+    double usual_residual_ns;
+    double longest_residual_ns;
 };
 
 /* One run of the model. */

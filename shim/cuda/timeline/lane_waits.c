@@ -39,12 +39,14 @@ static struct guess guess_finish(const struct model *model, const struct step *s
                                  double forecast_ns, double tail_ns)
 {
     double returned_ns = step->end_ns - tail_ns;
+    double usual_ns = 2 * model->usual_residual_ns;
     bool has_blocked = returned_ns > step->start_ns + LAG_NS;
     if (!has_blocked || !(step->flags & STEP_IS_ALONE) || returned_ns <= forecast_ns) {
-        double latest_ns = has_blocked ? returned_ns : step->start_ns;
-        return (struct guess){.finish_ns = earlier_of(forecast_ns, latest_ns)};
+        double latest_ns = later_of(has_blocked ? returned_ns : step->start_ns, forecast_ns - usual_ns);
+        return (struct guess){.finish_ns = earlier_of(earlier_of(forecast_ns, latest_ns), step->end_ns)};
     }
-    double finish_ns = earlier_of(returned_ns, forecast_ns + model->longest_residual_ns);
+    double most_ns = returned_ns - forecast_ns < SLOW_WAKE_NS ? usual_ns : model->longest_residual_ns;
+    double finish_ns = earlier_of(returned_ns, forecast_ns + most_ns);
     if (finish_ns < step->start_ns)
         finish_ns = forecast_ns;
     double late_ns = returned_ns - later_of(finish_ns, step->start_ns);

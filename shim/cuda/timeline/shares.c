@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
+
 enum { RECENT = 4 };
 
 /* Relaxed: the sampler only scales a chance by it. */
@@ -40,11 +42,10 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight)
         samples->squared_weights += weight * weight;
         samples->count++;
     }
-    /* It rises at once, and fades no lower than the spread, for kernels with rare long launches. */
-    double interest_ns = tally->forecast.interest_ns;
-    if (interest_ns * interest_ns > tally->forecast.variance)
-        interest_ns *= 15.0 / 16;
-    set_interest(tally, later_of(ns, interest_ns));
+    /* It rises at once and fades slowly. A kernel that varies by over 1 us is worth more. */
+    double spread_ns = square_root(tally->forecast.variance);
+    double interest_ns = later_of(ns, tally->forecast.interest_ns * (15.0 / 16));
+    set_interest(tally, later_of(interest_ns, spread_ns * earlier_of(spread_ns / 1000, 8)));
 }
 
 bool members_are_surprised(const struct members *members, double ns)

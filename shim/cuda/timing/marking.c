@@ -120,8 +120,11 @@ static void close_queues(struct call *call, uint64_t queues, const struct contex
         return;
     /* What has just been submitted may be over by the end of a replay, so its mark goes first. */
     unsigned count = 0;
-    if (log_latest_work(log) && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
-        count = close_each(call, queues & UINT64_C(1) << log_latest_work(log) % CUDA_QUEUES, context, weight);
+    uint64_t work = log_room(log) >= 2 ? log_latest_work(log) : 0, latest = UINT64_C(1) << work % CUDA_QUEUES;
+    if (work && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
+        count = close_each(call, queues & latest, context, weight);
+    if (count && (queues & queues_used()) == latest)
+        return;
     marking_make_room(call->thread);
     count += close_each(call, queues & timeline_replay(call->thread, NULL, true), context, weight);
     if (count > 1)
@@ -143,13 +146,19 @@ uint64_t *marking_random(struct shim_thread *thread)
 
 void marking_draw(struct call *call, uint64_t queues, const struct context *context)
 {
-    enum { PLENTY = 32 };
+    enum { PLENTY = 32, FIRST_DRAWS = 64, BLOCKING_NS = 50000, LEAST_STRIDE = 16 };
     struct cuda_thread *own = &call->thread->cuda;
     own->closing_skip = account_device_time() == DEVICE_TIME_SAMPLE ? 0 : INT32_MAX;
     if (own->closing_skip || !log_rings() || !marking_is_on(call->thread))
         return;
     double fullness = budget_level(&closing_budget, clock_ticks()) / PLENTY;
     double chance = fullness < 1 ? fullness * fullness * fullness * fullness : 1;
+    /* Waits that return at once come after the work has ended, and a mark there finds nothing. */
+    double most = later_of((double)own->blocked_ns / BLOCKING_NS, 1.0 / LEAST_STRIDE);
+    if (own->closing_draws == FIRST_DRAWS)
+        chance = earlier_of(chance, most);
+    own->closing_draws += own->closing_draws < FIRST_DRAWS;
+    own->blocked_ns -= own->blocked_ns / 16;
     double drawn = draw_decide(1 - own->closing_miss, chance, marking_random(call->thread));
     float next;
     own->closing_skip = (int32_t)draw_skip(chance, &next, &own->random);

@@ -35,6 +35,13 @@ static inline bool marking_is_due(struct shim_thread *thread)
     return __builtin_expect(--thread->cuda.closing_skip < 0, 0);
 }
 
+/* After a call that may have waited for the device. */
+static inline void marking_note_wait(struct shim_thread *thread, uint64_t ns)
+{
+    if (__builtin_expect(ns > thread->cuda.blocked_ns, 0))
+        thread->cuda.blocked_ns = ns;
+}
+
 /*
  * Ends the stretches of `queues` (a bit each) with a mark, before the host waits for them. With a
  * `context`, only those of its queues. The first does so by a chance that fits the budget, and the

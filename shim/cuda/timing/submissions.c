@@ -288,6 +288,8 @@ void transfer_done(struct call *call, unsigned flags)
     if (!call->launch.is_logged)
         return;
     submission_log(call, flags);
+    if (flags)
+        marking_note_wait(call->thread, call->ns);
     call->launch.tally->launches++;
     submission_end(call);
 }

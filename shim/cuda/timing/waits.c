@@ -120,6 +120,7 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
     if (__builtin_expect(!own->log.ring, 0))
         open_log(call->thread);
     own->waited_ticks = call->end_ticks;
+    marking_note_wait(call->thread, call->ns);
     log_step(&own->log, STEP_WAIT, whole, queue, call->end_ticks,
              (union log_detail){.call_ns = log_call_ns(call->ns), .stack = stack, .flags = flags});
 }
@@ -196,6 +197,7 @@ void query_done(struct call *call)
     spin->name = account_call_name(call->id);
     if (call->result == CUDA_SUCCESS) {
         bool has_spun = spin_is_shown(thread);
+        marking_note_wait(thread, clock_elapsed_ns(spin->start_ticks, spin->end_ticks));
         spin_end(thread);
         wait_ended(call, has_spun ? STEP_IS_SYNC : 0, 0);
     } else if (spin_is_shown(thread)) {

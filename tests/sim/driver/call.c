@@ -80,6 +80,7 @@ CUresult call_begin(const struct entry_point *entry)
     pthread_mutex_lock(&lock);
     current_call = entry;
     arrival_ns = 0;
+    log_look_ahead();
     if (entry->needs)
         TRY(check_life());
     if ((entry->needs & CONTEXT) == CONTEXT)

@@ -63,6 +63,13 @@ void log_text(const char *what, uint32_t id, const char *text)
     append("\n", 1);
 }
 
+void log_look_ahead(void)
+{
+    size_t ahead = written % CHUNK_BYTES + LINE_BYTES;
+    if (written % CHUNK_BYTES && ahead < CHUNK_BYTES)
+        ((volatile char *)chunk)[ahead] = '\0';
+}
+
 void log_after_fork(void)
 {
     *path = '\0';

@@ -7,6 +7,10 @@
 
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 void log_text(const char *what, uint32_t id, const char *text);
+
+/* Takes the page fault of the next lines now, so that it does not fall behind a submission. */
+void log_look_ahead(void);
+
 void log_after_fork(void);
 
 #endif
