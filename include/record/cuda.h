@@ -135,7 +135,7 @@ struct record_plan {
     uint32_t paused_at;  /* the latest launch after which the thread stayed away */
     uint16_t periods[2]; /* launches between the latest such pauses */
     float pause_ns;
-    uint16_t sites[2]; /* the latest backtraces of a launch before a pause, and of one after */
+    uint16_t sites[2];  /* the latest backtraces of a launch before a pause, and of one after */
     uint32_t slot : 31; /* its launch slot's index, if it still has one */
     uint32_t is_collective : 1;
 };

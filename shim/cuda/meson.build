@@ -11,7 +11,8 @@ shim_sources += files(
   'memory/vram.c',
   'timeline/activity.c', 'timeline/alignment.c', 'timeline/lane.c', 'timeline/lane_marks.c',
   'timeline/lane_waits.c', 'timeline/lanes.c', 'timeline/log.c',
-  'timeline/marks.c', 'timeline/shares.c', 'timeline/timeline.c',
-  'timing/budget.c', 'timing/marking.c', 'timing/plan.c', 'timing/submissions.c',
-  'timing/tallies.c', 'timing/waits.c',
+  'timeline/marks.c', 'timeline/order.c', 'timeline/shares.c', 'timeline/timeline.c',
+  'timeline/tracks.c',
+  'timing/budget.c', 'timing/marking.c', 'timing/pauses.c', 'timing/plan.c',
+  'timing/submissions.c', 'timing/tallies.c', 'timing/waits.c',
 )

@@ -1,4 +1,5 @@
-/* What the CUDA hooks do at the start, at a reset, at a thread's or the process's end, and after a fork. */
+/* What the CUDA hooks do at the start, at a reset, at a thread's or the process's end, and after a
+ * fork. */
 #include <string.h>
 
 #include "core/sources.h"

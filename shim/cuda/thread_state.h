@@ -32,9 +32,9 @@ struct cuda_thread {
     struct context *context; /* the one that it used last */
 
     /* For timing/: where marks and backtraces go. */
-    uint64_t waited_ticks;      /* the end of its latest wait */
-    int32_t closing_skip; /* waits that may pass before the next is drawn for a mark */
-    double closing_miss;  /* one less the chance by which it is */
+    uint64_t waited_ticks;  /* the end of its latest wait */
+    int32_t closing_skip;   /* waits that may pass before the next is drawn for a mark */
+    double closing_miss;    /* one less the chance by which it is */
     uint32_t closing_draws; /* the first few */
     uint64_t blocked_ns;    /* the longest of its recent waits */
     uint64_t anchor_ticks;

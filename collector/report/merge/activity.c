@@ -89,7 +89,9 @@ static void add_gaps(struct profile_activity *activity, struct site_reader *site
                                   .next = next_names[entry->next],
                                   .count = profile_number(entry->count),
                                   .idle_ns = profile_number(entry->idle_ns),
-                                  .longest_ns = profile_number(entry->longest_ns < entry->idle_ns ? entry->longest_ns : entry->idle_ns),
+                                  .longest_ns = profile_number(entry->longest_ns < entry->idle_ns
+                                                                   ? entry->longest_ns
+                                                                   : entry->idle_ns),
                                   .from = site_of_stack(sites, entry->from_stack),
                                   .to = site_of_stack(sites, entry->to_stack)};
         shape_add(sites->record->pool, &activity->gaps, &gap_shape, &gap);

@@ -54,8 +54,8 @@ struct call {
             float chance; /* for the next plan; 0 if none is due */
             bool is_logged;
             bool is_timed;
-            bool opens;  /* a mark goes before it, */
-            bool pauses; /* or behind it */
+            bool opens;        /* a mark goes before it, */
+            bool pauses;       /* or behind it */
             uint8_t site_side; /* 0, or one more than the index into the plan's sites */
             bool takes_site;
             bool is_first_of_name; /* of any kernel with this name */

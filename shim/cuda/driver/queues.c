@@ -16,7 +16,7 @@ struct context *queue_contexts[CUDA_QUEUES];
 
 static struct {
     pthread_mutex_t lock; /* for assigning a queue to a stream */
-    uint64_t freed; /* relaxed: advances when a queue loses its stream */
+    uint64_t freed;       /* relaxed: advances when a queue loses its stream */
     unsigned used;        /* queues from this index on have never been assigned */
     /* Each queue's stream (see queue_of), or 0. Stored with release order, after its context. */
     uintptr_t keys[SHARED_QUEUE];

@@ -42,9 +42,10 @@ void kernels_next_epoch(void)
 
 static struct handle_row named(const void *handle, const char *name)
 {
-    return (struct handle_row){.handle = (uintptr_t)handle,
-                               .name = name_id(name),
-                               .is_collective = name && (strstr(name, "ncclDevKernel") || strstr(name, "ncclKernel"))};
+    return (struct handle_row){
+        .handle = (uintptr_t)handle,
+        .name = name_id(name),
+        .is_collective = name && (strstr(name, "ncclDevKernel") || strstr(name, "ncclKernel"))};
 }
 
 static void learn(struct handle_row fresh)

@@ -5,9 +5,9 @@
 #include "cuda/driver/call.h"
 
 struct kernel_facts {
-    uint32_t name; /* 0 if it cannot be learned */
-    bool is_first_of_name; /* this launch is the first of any kernel with its name */
-    bool is_collective;    /* one of NCCL's */
+    uint32_t name;          /* 0 if it cannot be learned */
+    bool is_first_of_name;  /* this launch is the first of any kernel with its name */
+    bool is_collective;     /* one of NCCL's */
     bool is_library_kernel; /* a CUkernel, not a CUfunction */
 };
 

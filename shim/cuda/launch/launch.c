@@ -68,7 +68,8 @@ static void identify(struct call *call, const struct launch *launch)
     if (!tally && (call->counts || !slot->stamp)) {
         facts = kernel_look_up(launch->handle, !call->captured);
         if (call->counts)
-            tally = tally_get(call->thread, facts.name, TALLY_KERNEL, size_class_of(launch->blocks));
+            tally =
+                tally_get(call->thread, facts.name, TALLY_KERNEL, size_class_of(launch->blocks));
         if (tally)
             tally->plan.is_collective = facts.is_collective;
         if (!call->captured) {
@@ -79,8 +80,8 @@ static void identify(struct call *call, const struct launch *launch)
     if (!call->counts || !tally)
         return;
     tally->plan.slot = (uint32_t)(slot - call->thread->cuda.slots.all);
-    call->launch =
-        (struct launching){.slot = slot, .tally = tally, .is_first_of_name = facts.is_first_of_name};
+    call->launch = (struct launching){
+        .slot = slot, .tally = tally, .is_first_of_name = facts.is_first_of_name};
     if (!call->captured)
         call->launch.queue = queue_of(call->thread, call->stream);
 }
@@ -100,7 +101,9 @@ void launch_prepare(struct call *call, struct launch launch)
 static int32_t quick_launches(const struct record_cuda_tally *tally)
 {
     uint32_t method = account_device_time();
-    return method == DEVICE_TIME_OFF ? INT32_MAX : method == DEVICE_TIME_ALL ? 0 : plan_countdown(tally);
+    return method == DEVICE_TIME_OFF   ? INT32_MAX
+           : method == DEVICE_TIME_ALL ? 0
+                                       : plan_countdown(tally);
 }
 
 void launch_done(struct call *call)

@@ -112,7 +112,8 @@ static void blocking_copy_done(struct call *call, unsigned kind)
     struct queue queue = queue_of(call->thread, stream_meant(NULL, call->per_thread));
     enum copy_direction direction = work_copy_direction(kind);
     bool has_waited = direction == COPY_H2D || direction == COPY_D2H;
-    transfer_done(call, staging_of(kind) | (has_waited ? STEP_CONFIRMS | STEP_IS_SYNC | STEP_IS_DRAWN : 0));
+    transfer_done(call, staging_of(kind) |
+                            (has_waited ? STEP_CONFIRMS | STEP_IS_SYNC | STEP_IS_DRAWN : 0));
     if (has_waited)
         queue_confirm(queue.index, call->launch.stamp);
     wait_catch_up(call, queue.context);

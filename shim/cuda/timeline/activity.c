@@ -49,7 +49,8 @@ static struct record_cuda_gap *named_gap(struct activity *activity, struct recor
 }
 
 /* `like` has the sites and the cause. */
-static void count_gaps(struct activity *activity, struct record_cuda_gap like, struct short_gaps gaps)
+static void count_gaps(struct activity *activity, struct record_cuda_gap like,
+                       struct short_gaps gaps)
 {
     like.ordinal = activity->record->ordinal;
     struct record_cuda_gap **nameless = &activity->nameless_gaps[like.cause][like.next];
@@ -71,7 +72,8 @@ static void count_gaps(struct activity *activity, struct record_cuda_gap like, s
 void activity_launches(struct activity *activity, struct short_gaps gaps, double end_ns)
 {
     if (gaps.count)
-        count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = TALLY_KERNEL}, gaps);
+        count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = TALLY_KERNEL},
+                   gaps);
     activity->time.reached_ns = later_of(activity->time.reached_ns, end_ns - RETURNING_NS);
     activity->time.called_ns = later_of(activity->time.called_ns, end_ns);
 }
@@ -99,7 +101,8 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
     struct activity_time *time = &activity->time;
     double arrival_ns = step_arrival_ns(step);
     if (!time->has_begun)
-        *time = (struct activity_time){.has_begun = true, .first_ns = arrival_ns, .reached_ns = arrival_ns};
+        *time = (struct activity_time){
+            .has_begun = true, .first_ns = arrival_ns, .reached_ns = arrival_ns};
     double idle_ns = arrival_ns - later_of(busy_ns, time->reached_ns);
     double away_ns = later_of(arrival_ns - time->called_ns - time->closed_ns, 0);
     if (time->closed_ns > 0)
@@ -143,7 +146,7 @@ void activity_store(struct activity *activity, double end_ns)
     record->hidden = time->hidden;
     record->hidden.ns += time->refunded_ns;
     record->hidden.doubt_ns += ALIGNMENT_NS + (double)record->span_ns * 2 * CLOCK_DRIFT +
-        time->disturbed_ns + record_unseen_ns(&time->slack);
+                               time->disturbed_ns + record_unseen_ns(&time->slack);
     record->disturbed_ns = time->disturbed_ns;
     record->collective_ns = (uint64_t)later_of(time->collective_ns, 0);
 }

@@ -28,7 +28,7 @@ struct activity {
         uint32_t stack;
         bool has_synced;
 
-        double closed_ns;   /* how long the window has been closed since then */
+        double closed_ns;  /* how long the window has been closed since then */
         double own_end_ns; /* the end of the work from before it closed */
     } time;
 };

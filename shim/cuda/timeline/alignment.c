@@ -14,9 +14,10 @@ double alignment_advance(struct alignment *alignment, const struct step *step,
     double least_ns = alignment->recording_ns ? alignment->recording_ns : LONGEST_RECORDING_NS;
     alignment->recording_ns = earlier_of(least_ns, later_of(step->end_ns - step->start_ns, 1));
 
-    double own_ns = reading->is_chained ? chained_ns(alignment, reading->elapsed_ns, step)
-                                        : step->end_ns;
-    double at_ns = reading->other ? chained_ns(reading->other, reading->from_other_ns, step) : own_ns;
+    double own_ns =
+        reading->is_chained ? chained_ns(alignment, reading->elapsed_ns, step) : step->end_ns;
+    double at_ns =
+        reading->other ? chained_ns(reading->other, reading->from_other_ns, step) : own_ns;
     if (reading->other)
         alignment->anchored_ns = reading->other->anchored_ns;
     at_ns = earlier_of(later_of(at_ns, reading->unready_ns - ALIGNMENT_NS), reading->ready_ns);

@@ -35,7 +35,8 @@ static inline double term_variance(double weight, double ns)
 static inline void note_residual(struct model *model, double ns)
 {
     model->longest_residual_ns = later_of(ns, model->longest_residual_ns * (1023.0 / 1024));
-    model->usual_residual_ns += (earlier_of(later_of(ns, -ns), SLOW_WAKE_NS) - model->usual_residual_ns) / 32;
+    model->usual_residual_ns +=
+        (earlier_of(later_of(ns, -ns), SLOW_WAKE_NS) - model->usual_residual_ns) / 32;
 }
 
 /* What may be wrong with the time of work that found its queue empty. */

@@ -113,7 +113,8 @@ void timed_give_up(struct model *model, struct lane *lane, struct findings *find
 }
 
 /* Runs both courses on. True if the work finds the queue dry. */
-ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double arrival_ns, double ns)
+ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double arrival_ns,
+                           double ns)
 {
     struct stretch *stretch = &lane->stretch;
     double finish_ns = lane->course.finish_ns;
@@ -156,8 +157,9 @@ void lane_work(struct model *model, struct lane *lane, const struct step *step,
         place_step(model, lane, step, ns, is_dry, findings);
 }
 
-struct short_gaps lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
-                                double busy_ns, struct findings *findings)
+struct short_gaps lane_launches(struct model *model, struct lane *lane,
+                                const struct launch_run *run, double busy_ns,
+                                struct findings *findings)
 {
     struct short_gaps gaps = {0};
     for (uint32_t i = run->first; i < run->count; i++) {

@@ -33,10 +33,10 @@ struct model {
 
 /* One run of the model. */
 struct course {
-    double finish_ns;  /* when the queue runs dry */
+    double finish_ns; /* when the queue runs dry */
     double moved_ns;  /* by marks and waits, since the latest mark */
     double found_ns;  /* the part of that which went to the members */
-    bool is_unsure;    /* finish_ns rests on forecasts */
+    bool is_unsure;   /* finish_ns rests on forecasts */
 };
 
 struct lane {
@@ -63,7 +63,8 @@ struct lane {
         struct record_cuda_tally *tally; /* NULL while there is none */
         struct course course;
         double weight;
-        double sample_ns; /* learned only at the end: the untimed launch would have taught nothing */
+        double
+            sample_ns;   /* learned only at the end: the untimed launch would have taught nothing */
         double error_ns; /* the sample less its forecast */
         double delay_ns; /* that its second mark caused the host, until more work comes */
         bool is_sole;    /* untimed, it would have been in a stretch of its own tally alone */
@@ -120,8 +121,9 @@ struct short_gaps {
  * lane_work for each of a run that follows other untimed work. Returns the gaps between them on a
  * device whose other lanes are busy until `busy_ns`.
  */
-struct short_gaps lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
-                                double busy_ns, struct findings *findings);
+struct short_gaps lane_launches(struct model *model, struct lane *lane,
+                                const struct launch_run *run, double busy_ns,
+                                struct findings *findings);
 
 /* After a reset: nothing that is under way may add to a tally. */
 void lane_disown(struct lane *lane);

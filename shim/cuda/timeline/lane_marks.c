@@ -22,8 +22,9 @@ static bool time_work(const struct lane *lane, const struct step *mark, double e
     sample->start_ns = later_of(first_ns, step_arrival_ns(work));
     sample->ns = later_of(end_ns - sample->start_ns, 0);
     if (is_staged && first_ns < work->end_ns)
-        sample->ns = earlier_of(sample->ns, later_of(record_transfer_most_ns(work->tally->size_class),
-                                                     ran_dry ? 0 : end_ns - work->end_ns));
+        sample->ns =
+            earlier_of(sample->ns, later_of(record_transfer_most_ns(work->tally->size_class),
+                                            ran_dry ? 0 : end_ns - work->end_ns));
     sample->doubt_ns = first_ns < work->end_ns ? allowance_ns(work, sample->ns) : RESOLUTION_NS;
     if (is_staged || !ran_dry || most_ns <= LATE_NS)
         return true;
@@ -32,8 +33,8 @@ static bool time_work(const struct lane *lane, const struct step *mark, double e
     return !forecast_is_known(work->tally);
 }
 
-static void take_sample(struct model *model, struct lane *lane, const struct step *mark, struct sample sample,
-                        struct findings *findings)
+static void take_sample(struct model *model, struct lane *lane, const struct step *mark,
+                        struct sample sample, struct findings *findings)
 {
     const struct step *work = &lane->timed;
     struct record_cuda_tally *tally = work->tally;
@@ -116,7 +117,8 @@ static void measure_stretch(struct model *model, struct lane *lane, const struct
     }
     lane->check = (struct check){0};
     if (course->is_unsure && is_measurable(lane))
-        lane->check = (struct check){mark->weight, mark->start_ns, course->finish_ns, members_sole(&lane->members)};
+        lane->check = (struct check){mark->weight, mark->start_ns, course->finish_ns,
+                                     members_sole(&lane->members)};
     course_correct(lane, tried, tried_ns);
     take_residual(model, lane, course_correct(lane, course, finish_ns), findings);
     if (!stretch->submissions || (sees_idle(model) && finish_ns <= mark->end_ns + LAG_NS))

@@ -42,10 +42,13 @@ static struct guess guess_finish(const struct model *model, const struct step *s
     double usual_ns = 2 * model->usual_residual_ns;
     bool has_blocked = returned_ns > step->start_ns + LAG_NS;
     if (!has_blocked || !(step->flags & STEP_IS_ALONE) || returned_ns <= forecast_ns) {
-        double latest_ns = later_of(has_blocked ? returned_ns : step->start_ns, forecast_ns - usual_ns);
-        return (struct guess){.finish_ns = earlier_of(earlier_of(forecast_ns, latest_ns), step->end_ns)};
+        double latest_ns =
+            later_of(has_blocked ? returned_ns : step->start_ns, forecast_ns - usual_ns);
+        return (struct guess){.finish_ns =
+                                  earlier_of(earlier_of(forecast_ns, latest_ns), step->end_ns)};
     }
-    double most_ns = returned_ns - forecast_ns < SLOW_WAKE_NS ? usual_ns : model->longest_residual_ns;
+    double most_ns =
+        returned_ns - forecast_ns < SLOW_WAKE_NS ? usual_ns : model->longest_residual_ns;
     double finish_ns = earlier_of(returned_ns, forecast_ns + most_ns);
     if (finish_ns < step->start_ns)
         finish_ns = forecast_ns;
@@ -152,12 +155,14 @@ void lane_copy(struct model *model, struct lane *lane, const struct step *step,
     double most_ns = record_transfer_most_ns(tally->size_class);
     double call_ns = step->end_ns - step->start_ns;
     bool is_known = !lane->course.is_unsure;
-    end_work(model, lane, step, forecast_is_known(tally) ? forecast_ns(tally) : earlier_of(most_ns, call_ns),
+    end_work(model, lane, step,
+             forecast_is_known(tally) ? forecast_ns(tally) : earlier_of(most_ns, call_ns),
              findings);
 
     double start_ns = later_of(lane->course.finish_ns, step_arrival_ns(step));
     double tail_ns = later_of(step->end_ns - start_ns, 0), ns = earlier_of(tail_ns, most_ns);
-    ns = later_of(earlier_of(ns, tail_ns - later_of(model->wake_ns, LEAST_WAKE_NS)), earlier_of(ns, SHORTEST_COPY_NS));
+    ns = later_of(earlier_of(ns, tail_ns - later_of(model->wake_ns, LEAST_WAKE_NS)),
+                  earlier_of(ns, SHORTEST_COPY_NS));
     if (is_known)
         share_learn(tally, step->end_ns - later_of(lane->course.finish_ns, step->start_ns));
     /* The driver stages pageable memory, and the device may wait for that meanwhile. */

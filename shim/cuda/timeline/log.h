@@ -62,7 +62,7 @@ struct log {
     uint32_t paced_head;
     uint64_t paced_ticks;
     uint64_t lost_since_paced; /* less `lost` as it was then */
-    uint64_t replayed_ticks; /* when this thread last saw to a replay */
+    uint64_t replayed_ticks;   /* when this thread last saw to a replay */
     /* The entries from `step_end` on are quick launches. Before them came this work, or 0. */
     uint32_t step_end;
     uint64_t work;
@@ -112,7 +112,8 @@ static inline void log_launch(struct log *log, const struct record_cuda_tally *t
 /* Sets `is_hurried`, if enough has happened to tell. */
 void log_check_pace(struct log *log, uint64_t now_ticks);
 
-/* Moves `stop` on, and may have the next launch ask for a replay. False if nothing can be logged. */
+/* Moves `stop` on, and may have the next launch ask for a replay. False if nothing can be logged.
+ */
 bool log_extend(struct log *log);
 
 /* False if there is no room. */

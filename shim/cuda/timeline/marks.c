@@ -76,7 +76,8 @@ static bool are_comparable(const struct mark *from, const struct mark *to)
 bool marks_apart(const struct mark *from, const struct mark *to, double *ns)
 {
     float ms = 0;
-    if (!are_comparable(from, to) || DRIVER(elapsed_ms, &ms, from->event, to->event) != CUDA_SUCCESS)
+    if (!are_comparable(from, to) ||
+        DRIVER(elapsed_ms, &ms, from->event, to->event) != CUDA_SUCCESS)
         return false;
     *ns = (double)ms * 1e6;
     return true;

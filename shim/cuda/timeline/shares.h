@@ -66,7 +66,7 @@ void share_sample(struct record_cuda_tally *tally, double ns, double weight);
 
 /* An untimed launch, which is expected to take `ns`. */
 static inline void share_place(struct record_cuda_stretches *stretches, struct members *members,
-                 struct record_cuda_tally *tally, double ns)
+                               struct record_cuda_tally *tally, double ns)
 {
     if (forecast_is_known(tally)) {
         tally->placed.forecast++;

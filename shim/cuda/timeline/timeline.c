@@ -49,7 +49,8 @@ static uint32_t replay_run(const struct round *round, struct log_ring *ring, uin
     /* Not on the stack, which may be small. */
     static struct launch_run run;
     double ns_per_tick = clock_ns_per_tick();
-    uint32_t count = 0, most = ring->limit - ring->tail < MAX_RUN ? ring->limit - ring->tail : MAX_RUN;
+    uint32_t count = 0,
+             most = ring->limit - ring->tail < MAX_RUN ? ring->limit - ring->tail : MAX_RUN;
     const union log_entry *entry = log_entry_at(ring, ring->tail);
     uint64_t queue = entry->word % CUDA_QUEUES, previous_ticks;
     /* A launch that was long in its call comes after a long gap, which takes the general way. */
@@ -60,8 +61,9 @@ static uint32_t replay_run(const struct round *round, struct log_ring *ring, uin
         __builtin_prefetch(&tally->placed.blind, 1);
         run.end_ns[count] = ns_at(round, ns_per_tick, previous_ticks = entry->end_ticks);
         entry = log_entry_at(ring, ring->tail + ++count);
-    } while (count < most && entry->word >> LOG_KIND_SHIFT == 0 && entry->word % CUDA_QUEUES == queue &&
-             entry->end_ticks <= until_ticks && entry->end_ticks - previous_ticks < long_ticks);
+    } while (count < most && entry->word >> LOG_KIND_SHIFT == 0 &&
+             entry->word % CUDA_QUEUES == queue && entry->end_ticks <= until_ticks &&
+             entry->end_ticks - previous_ticks < long_ticks);
     run.first = 0;
     run.count = count;
     lanes_take_run(round, (unsigned)queue, &run);
@@ -97,12 +99,14 @@ static uint32_t replay_step(const struct round *round, struct log_ring *ring)
     return 2;
 }
 
-/* Replays the ring's steps up to `until_ticks`, and at least one. False if it must stop for good. */
+/* Replays the ring's steps up to `until_ticks`, and at least one. False if it must stop for good.
+ */
 static bool replay_ring(const struct round *round, struct log_ring *ring, uint64_t until_ticks)
 {
     do {
         bool is_quick = log_entry_at(ring, ring->tail)->word >> LOG_KIND_SHIFT == 0;
-        uint32_t entries = is_quick ? replay_run(round, ring, until_ticks) : replay_step(round, ring);
+        uint32_t entries =
+            is_quick ? replay_run(round, ring, until_ticks) : replay_step(round, ring);
         if (!entries)
             return false;
         __atomic_store_n(&ring->tail, ring->tail + entries, __ATOMIC_RELEASE);
@@ -150,10 +154,11 @@ static void replay(struct round *round)
         }
     }
     round->now_ticks = clock_ticks();
-    round->now_ns = timeline.now_ticks
-                        ? timeline.now_ns + (double)(int64_t)(round->now_ticks - timeline.now_ticks) *
-                                                clock_ns_per_tick()
-                        : first_replay_ns;
+    round->now_ns =
+        timeline.now_ticks
+            ? timeline.now_ns +
+                  (double)(int64_t)(round->now_ticks - timeline.now_ticks) * clock_ns_per_tick()
+            : first_replay_ns;
     timeline.now_ticks = round->now_ticks;
     timeline.now_ns = round->now_ns;
     if (__atomic_load_n(&timeline.reset_ticks, __ATOMIC_RELAXED))
@@ -211,7 +216,8 @@ void timeline_finish(void)
 {
     if (!log_rings() || pthread_mutex_trylock(&timeline.lock) != 0)
         return;
-    /* Lanes that wait for a mark were busy when it was last asked for, and nothing more is known. */
+    /* Lanes that wait for a mark were busy when it was last asked for, and nothing more is known.
+     */
     if (!lanes_are_waiting())
         replay(&(struct round){0});
     pthread_mutex_unlock(&timeline.lock);

@@ -56,7 +56,8 @@ struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
     return recorded;
 }
 
-bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue, union log_detail detail)
+bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue,
+                 union log_detail detail)
 {
     detail.call_ns = log_call_ns(clock_elapsed_ns(recorded.start_ticks, recorded.end_ticks));
     if (!recorded.mark ||
@@ -80,7 +81,8 @@ static void close_queue(struct call *call, unsigned index, float weight)
     enum { RESERVE = 4 };
     struct queue queue = {index, queue_context(index)};
     CUstream stream = queue_stream(call->thread, index);
-    if (stream && queue.context && !capture_was_missed(stream) && log_room(&call->thread->cuda.log) >= 2 &&
+    if (stream && queue.context && !capture_was_missed(stream) &&
+        log_room(&call->thread->cuda.log) >= 2 &&
         budget_take(&event_budget, clock_ticks(), 1, RESERVE))
         marking_put(call->thread, stream, queue, weight);
 }
@@ -120,7 +122,8 @@ static void close_queues(struct call *call, uint64_t queues, const struct contex
         return;
     /* What has just been submitted may be over by the end of a replay, so its mark goes first. */
     unsigned count = 0;
-    uint64_t work = log_room(log) >= 2 ? log_latest_work(log) : 0, latest = UINT64_C(1) << work % CUDA_QUEUES;
+    uint64_t work = log_room(log) >= 2 ? log_latest_work(log) : 0, latest = UINT64_C(1)
+                                                                            << work % CUDA_QUEUES;
     if (work && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
         count = close_each(call, queues & latest, context, weight);
     if (count && (queues & queues_used()) == latest)

@@ -19,7 +19,8 @@ bool marking_may_begin(struct call *call, CUstream stream, struct queue queue);
 /* Records and logs a mark, with the weight of its step. False if the driver refuses. */
 bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue, float weight);
 
-/* The same in two steps, so that the mark can follow a submission closely and be logged after it. */
+/* The same in two steps, so that the mark can follow a submission closely and be logged after it.
+ */
 struct recorded_mark {
     struct mark *mark; /* NULL if the driver refused */
     uint64_t start_ticks;
@@ -27,7 +28,8 @@ struct recorded_mark {
 };
 struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
                                     struct context *context);
-bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue, union log_detail detail);
+bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue,
+                 union log_detail detail);
 
 /* Call it once for each wait: whether its turn for marking_draw has come. */
 static inline bool marking_is_due(struct shim_thread *thread)

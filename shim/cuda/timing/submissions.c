@@ -7,11 +7,11 @@
 #include "cuda/timeline/timeline.h"
 #include "cuda/timing/budget.h"
 #include "cuda/timing/marking.h"
+#include "cuda/timing/pauses.h"
 #include "cuda/timing/plan.h"
 #include "cuda/timing/tallies.h"
 #include "record/activity.h"
 #include "record/options.h"
-#include "stacks/stacks.h"
 
 enum {
     /* Events that samples leave for a tally's first launch, and that those leave for stretches. */
@@ -23,10 +23,8 @@ enum {
     PROBE_MARKS = 256,
     /* Where a mark may hold up another stream, or the thread is hurried, samples are this rare. */
     SPARSE_STRIDE = 512,
-    /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
-    FIRST_SITES = 64,
-    SITE_NS = 10 * 1000 * 1000,
-    /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast. */
+    /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast.
+     */
     FIRST_READINGS = 4,
     REPLAY_NS = 8 * 1000 * 1000,
 };
@@ -45,7 +43,8 @@ static void pass_by(struct call *call)
     if (own->passed_by == opening || !log_rings() || !marking_is_on(call->thread))
         return;
     marking_close(call, UINT64_MAX);
-    if (!marking_make_room(call->thread) || !log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
+    if (!marking_make_room(call->thread) ||
+        !log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
         return;
     own->passed_by = opening;
     own->marked_queues = own->log.patience_ticks = 0;
@@ -58,25 +57,6 @@ static void note_window(struct cuda_thread *own, uint64_t now_ticks)
         log_step(&own->log, STEP_WINDOW, NULL, 0, now_ticks,
                  (union log_detail){.closed_ticks = closed_ticks}))
         own->closed_ticks = closed_ticks;
-}
-
-/* The next time, the work before this pause gets a mark behind it, and its site is taken. */
-static void learn_pause(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
-{
-    enum { MOST_WAIT_SITES = 64 };
-    uint64_t work = own->log.head == own->marked_end ? own->marked_work : log_latest_work(&own->log);
-    struct record_cuda_tally *tally = (void *)(uintptr_t)(work - work % CUDA_QUEUES);
-    if (own->waited_ticks > own->log.submitted_ticks) {
-        uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS;
-        if (sites > own->wait_sites)
-            own->wait_sites = sites < MOST_WAIT_SITES ? (uint32_t)sites : MOST_WAIT_SITES;
-        return;
-    }
-    if (!tally || !plan_note_pause(tally, (double)ns))
-        return;
-    uint32_t index = tally->plan.slot;
-    if (index && index <= own->slots.count && own->slots.all[index].tally == tally)
-        own->slots.all[index].countdown = 0;
 }
 
 /* Before the submission, so that it delays nothing that a sample is compared with. */
@@ -116,41 +96,6 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     return true;
 }
 
-/*
- * A backtrace takes microseconds, so one is taken for about each SITE_NS of pauses. In between, a
- * tally's pauses go to the site of its latest, which is a fair sample of them.
- */
-static void plan_site(struct call *call, uint64_t away_ns)
-{
-    struct launching *launch = &call->launch;
-    struct cuda_thread *own = &call->thread->cuda;
-    const struct record_plan *plan = &launch->tally->plan;
-    launch->site_side = away_ns >= GAP_LONG_NS ? 2 : launch->pauses;
-    launch->takes_site = own->submissions < FIRST_SITES;
-    own->submissions += launch->takes_site;
-    if (launch->site_side && !launch->takes_site) {
-        double pause_ns = launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
-        launch->takes_site = !plan->sites[launch->site_side - 1] ||
-                             draw(pause_ns / SITE_NS, marking_random(call->thread));
-    }
-}
-
-static uint32_t site_of(struct call *call)
-{
-    struct launching *launch = &call->launch;
-    uint16_t *latest = &launch->tally->plan.sites[launch->site_side == 2];
-    /* A copy that made the host wait may be the last call before a gap. */
-    bool has_waited = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
-    if (has_waited && !launch->site_side)
-        launch->takes_site |= !*latest || draw((double)call->ns / SITE_NS, marking_random(call->thread));
-    if (!launch->takes_site)
-        return launch->site_side || has_waited ? *latest : 0;
-    const struct record_stack *stack = stack_take(call->thread, STACK_GAP);
-    if (stack && (launch->site_side || has_waited))
-        *latest = (uint16_t)stack->id;
-    return stack ? stack->id : 0;
-}
-
 static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away_ns,
                           uint64_t now_ticks)
 {
@@ -186,12 +131,12 @@ bool submission_plan(struct call *call)
     uint64_t now_ticks = clock_ticks();
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
-        learn_pause(own, now_ticks, away_ns);
+        pause_learn(own, now_ticks, away_ns);
     replay_if_due(call->thread, launch->tally, now_ticks);
     note_window(own, now_ticks);
 
     launch->pauses = plan_expects_pause(launch->tally);
-    plan_site(call, away_ns);
+    pause_plan_site(call, away_ns);
     if (launch->tally->kind >= TALLY_COPY && copy_connections_are_few()) {
         launch->pauses = false;
         return false;
@@ -221,8 +166,9 @@ void submission_mark(struct call *call)
         return;
     bool is_good = marking_may_begin(call, stream_of(call), launch->queue);
     if (is_good && (launch->is_timed || launch->opens))
-        is_good = (!probes(&thread->cuda) || marking_put(thread, stream_of(call), launch->queue, 0)) &&
-                  marking_put(thread, stream_of(call), launch->queue, 0);
+        is_good =
+            (!probes(&thread->cuda) || marking_put(thread, stream_of(call), launch->queue, 0)) &&
+            marking_put(thread, stream_of(call), launch->queue, 0);
     launch->is_timed &= is_good;
     launch->pauses &= is_good;
 }
@@ -242,7 +188,7 @@ void submission_log(struct call *call, unsigned flags)
 
     union log_detail detail = {
         .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),
-        .stack = site_of(call),
+        .stack = pause_site(call),
         .weight = launch->weight,
         .flags = flags | (launch->is_timed && mark.mark ? STEP_TIMED : 0),
     };

@@ -13,8 +13,8 @@ struct entry_row {
 /* Relaxed: it guards nothing. */
 static uint32_t last_tally_id;
 
-struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject, enum tally_kind kind,
-                                    unsigned size_class)
+struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject,
+                                    enum tally_kind kind, unsigned size_class)
 {
     uint64_t key = (uint64_t)subject << 32 | size_class << 3 | kind << 1 | 1;
     struct entry_row *row = hash_table_add(&thread->cuda.tallies, key, sizeof *row);

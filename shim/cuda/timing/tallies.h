@@ -9,8 +9,8 @@
 #include "cuda/driver/call.h"
 
 /* Made on first use. NULL if there is no room. */
-struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject, enum tally_kind kind,
-                                    unsigned size_class);
+struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject,
+                                    enum tally_kind kind, unsigned size_class);
 
 /* Records that one of the tally's 8-bit histogram buckets has overflowed. */
 void tally_carry(struct shim_thread *thread, const struct record_cuda_tally *tally,

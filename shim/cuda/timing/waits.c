@@ -140,8 +140,8 @@ ALWAYS_INLINE void wait_ended(struct call *call, unsigned flags, uint32_t stack)
         if (wait->stamp && flags)
             log_wait(call, NULL, wait->queue, flags, stack);
     } else {
-        context = wait->handle ? context_get(call->thread, wait->handle)
-                               : context_current(call->thread);
+        context =
+            wait->handle ? context_get(call->thread, wait->handle) : context_current(call->thread);
         queues_confirm_context(context, wait->stamp);
         if (context)
             log_wait(call, context, 0, flags | STEP_CONFIRMS, stack);

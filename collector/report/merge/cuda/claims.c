@@ -50,13 +50,13 @@ double claims_settle(struct claim *claims, size_t count, const struct claimed *m
         squares += claim->spread_ns * claim->spread_ns;
     }
     /* Three standard errors, so that chance alone seldom leaves any time unattributed. */
-    double explained_ns = least(mismatch_ns < 0 ? -mismatch_ns : mismatch_ns,
-                                1.5 * square_root(squares));
+    double explained_ns =
+        least(mismatch_ns < 0 ? -mismatch_ns : mismatch_ns, 1.5 * square_root(squares));
     explained_ns = mismatch_ns < 0 ? -explained_ns : explained_ns;
     double left_ns = mismatch_ns - explained_ns, open_ns = left_ns < 0 ? -left_ns : left_ns;
     struct claim *owner = open_ns > 0 ? only_owner(claims, count, open_ns) : NULL;
-    double diffuse_ns = positive(open_ns - measured->surprise_ns -
-                                 (left_ns < 0 ? measured->allowed_ns : 0));
+    double diffuse_ns =
+        positive(open_ns - measured->surprise_ns - (left_ns < 0 ? measured->allowed_ns : 0));
 
     for (struct claim *claim = claims; claim < claims + count; claim++) {
         double own = claim->spread_ns * claim->spread_ns, part = own > 0 ? own / squares : 0;

@@ -68,7 +68,8 @@ void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally)
     placed->blind += tally->placed.blind;
     add_estimate(&placed->own, &tally->placed.own);
     add_estimate(&placed->claim, &tally->placed.claim);
-    stratum->forecast_variance = larger(stratum->forecast_variance, size_of(tally->forecast.variance));
+    stratum->forecast_variance =
+        larger(stratum->forecast_variance, size_of(tally->forecast.variance));
 }
 
 /* The 97.5th percentile of Student's t, to within 1%. */
@@ -96,7 +97,8 @@ static double timed_of(const struct stratum *stratum)
     return (double)stratum->samples.firsts + (double)stratum->samples.count;
 }
 
-/* Each sample is weighted by the launches that it stands for. The first is used for want of more. */
+/* Each sample is weighted by the launches that it stands for. The first is used for want of more.
+ */
 static double mean_of(const struct record_samples *samples)
 {
     if (samples->count == 0)
@@ -150,8 +152,8 @@ static double rest_of(const struct stratum *stratum)
 
 static double most_of(const struct stratum *stratum, double launches)
 {
-    return launches * (stratum->kind >= TALLY_COPY ? record_transfer_most_ns(stratum->size_class)
-                                                   : 0x1p100);
+    return launches *
+           (stratum->kind >= TALLY_COPY ? record_transfer_most_ns(stratum->size_class) : 0x1p100);
 }
 
 static struct claim mixed_claim(const struct stratum *stratum)
@@ -208,7 +210,8 @@ static struct settled settle_rest(struct claim *claims, const struct list *strat
         stretches->lost && !stretches->unbounded_losses && launches <= (double)stretches->lost;
     if (ns >= least_ns && (!is_bounded || ns <= most_ns))
         return settled;
-    struct claimed measured = {.ns = ns < least_ns ? least_ns : most_ns, .error_ns = settled.error_ns};
+    struct claimed measured = {.ns = ns < least_ns ? least_ns : most_ns,
+                               .error_ns = settled.error_ns};
     if (is_bounded)
         settled.error_ns = measured.error_ns = most_ns - least_ns;
     settled.left_ns = claims_settle(claims, strata->count, &measured);
@@ -261,7 +264,8 @@ static struct settled settle_mixed(struct claim *claims, const struct list *stra
 static double own_spread_of(const struct stratum *stratum)
 {
     const struct record_placed *placed = &stratum->placed;
-    double loose = placed->loose < (double)placed->forecast ? placed->loose : (double)placed->forecast;
+    double loose =
+        placed->loose < (double)placed->forecast ? placed->loose : (double)placed->forecast;
     return larger(spread_of(&placed->own), spread_of_forecasts(stratum, loose));
 }
 
@@ -278,7 +282,8 @@ static void set_time(struct stratum *stratum, const struct claim *mixed, const s
     time->includes_loading = samples->includes_loading != 0;
     time->total_ns = profile_sum((int64_t)sum(samples->firsts_ns, samples->total_ns),
                                  whole_ns(placed->own.ns + mixed->given_ns + rest->given_ns));
-    double looseness = size_of(placed->loose) / larger((double)stratum->launches, placed->loose + 1);
+    double looseness =
+        size_of(placed->loose) / larger((double)stratum->launches, placed->loose + 1);
     time->error_ns =
         whole_ns(own_spread_of(stratum) + placed->own.doubt_ns + unseen_ns * looseness +
                  mixed->error_ns + placed->claim.doubt_ns + rest->error_ns);
@@ -286,8 +291,8 @@ static void set_time(struct stratum *stratum, const struct claim *mixed, const s
 }
 
 int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
-                           const struct record_cuda_stretches *stretches,
-                           struct profile_totals *totals)
+                              const struct record_cuda_stretches *stretches,
+                              struct profile_totals *totals)
 {
     struct claim *mixed = pool_array(scratch, strata->count, sizeof *mixed);
     struct claim *rest = pool_array(scratch, strata->count, sizeof *rest);

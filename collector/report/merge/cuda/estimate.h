@@ -27,8 +27,8 @@ void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally)
  * Returns how many launches have an estimate but were not seen to finish, if their time is notable.
  */
 int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
-                           const struct record_cuda_stretches *stretches,
-                           struct profile_totals *totals);
+                              const struct record_cuda_stretches *stretches,
+                              struct profile_totals *totals);
 
 /* One device's figures, which add up: the span is busy time plus idle time. */
 struct profile_busy_time estimate_busy_time(const struct record_cuda_activity *activity);

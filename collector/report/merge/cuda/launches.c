@@ -245,8 +245,8 @@ void merge_launches(struct cuda_merge *merge)
     const struct record_cuda_stretches none = {0};
     const struct record_cuda_stretches *stretches =
         record_first(record, RECORD_CUDA_STRETCHES, sizeof *stretches);
-    int64_t unfinished = estimate_device_times(record->pool, &launches.strata, stretches ? stretches : &none,
-                          &merge->totals);
+    int64_t unfinished = estimate_device_times(record->pool, &launches.strata,
+                                               stretches ? stretches : &none, &merge->totals);
     profile_miss(merge->profile,
                  "launches that were not seen to finish: in device time, but not in busy time",
                  unfinished, false);

@@ -1,0 +1,68 @@
+#include "cuda/timing/pauses.h"
+
+#include "cuda/timing/marking.h"
+#include "cuda/timing/plan.h"
+#include "record/activity.h"
+#include "stacks/stacks.h"
+
+enum {
+    /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
+    FIRST_SITES = 64,
+    SITE_NS = 10 * 1000 * 1000,
+};
+
+void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
+{
+    enum { MOST_WAIT_SITES = 64 };
+    uint64_t work =
+        own->log.head == own->marked_end ? own->marked_work : log_latest_work(&own->log);
+    struct record_cuda_tally *tally = (void *)(uintptr_t)(work - work % CUDA_QUEUES);
+    if (own->waited_ticks > own->log.submitted_ticks) {
+        uint64_t sites = clock_elapsed_ns(own->waited_ticks, now_ticks) / GAP_LONG_NS;
+        if (sites > own->wait_sites)
+            own->wait_sites = sites < MOST_WAIT_SITES ? (uint32_t)sites : MOST_WAIT_SITES;
+        return;
+    }
+    if (!tally || !plan_note_pause(tally, (double)ns))
+        return;
+    uint32_t index = tally->plan.slot;
+    if (index && index <= own->slots.count && own->slots.all[index].tally == tally)
+        own->slots.all[index].countdown = 0;
+}
+
+/*
+ * A backtrace takes microseconds, so one is taken for about each SITE_NS of pauses. In between, a
+ * tally's pauses go to the site of its latest, which is a fair sample of them.
+ */
+void pause_plan_site(struct call *call, uint64_t away_ns)
+{
+    struct launching *launch = &call->launch;
+    struct cuda_thread *own = &call->thread->cuda;
+    const struct record_plan *plan = &launch->tally->plan;
+    launch->site_side = away_ns >= GAP_LONG_NS ? 2 : launch->pauses;
+    launch->takes_site = own->submissions < FIRST_SITES;
+    own->submissions += launch->takes_site;
+    if (launch->site_side && !launch->takes_site) {
+        double pause_ns =
+            launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
+        launch->takes_site = !plan->sites[launch->site_side - 1] ||
+                             draw(pause_ns / SITE_NS, marking_random(call->thread));
+    }
+}
+
+uint32_t pause_site(struct call *call)
+{
+    struct launching *launch = &call->launch;
+    uint16_t *latest = &launch->tally->plan.sites[launch->site_side == 2];
+    /* A copy that made the host wait may be the last call before a gap. */
+    bool has_waited = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
+    if (has_waited && !launch->site_side)
+        launch->takes_site |=
+            !*latest || draw((double)call->ns / SITE_NS, marking_random(call->thread));
+    if (!launch->takes_site)
+        return launch->site_side || has_waited ? *latest : 0;
+    const struct record_stack *stack = stack_take(call->thread, STACK_GAP);
+    if (stack && (launch->site_side || has_waited))
+        *latest = (uint16_t)stack->id;
+    return stack ? stack->id : 0;
+}
