@@ -154,8 +154,8 @@ static void note_device_time(struct section *section, const struct profile_cuda 
                          : "Host is the time in launch calls. No device time was measured.");
         return;
     }
-    section_note(section, "Host is the time in launch calls. Device time can include launch "
-                          "latency, other tenants and waits for other ranks.");
+    section_note(section, "Host is the time in launch calls. Device time can include other "
+                          "tenants and waits for other ranks.");
     if (estimates)
         section_note(section, about_estimates(pool, &cuda->totals));
     if (cuda->totals.graph_device_ns > 0)
