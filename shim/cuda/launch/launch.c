@@ -70,8 +70,8 @@ static void identify(struct call *call, const struct launch *launch)
         if (call->counts)
             tally =
                 tally_get(call->thread, facts.name, TALLY_KERNEL, size_class_of(launch->blocks));
-        if (tally)
-            tally->plan.is_collective = facts.is_collective;
+        if (tally && facts.is_collective && !tally->is_collective)
+            tally->is_collective = true;
         if (!call->captured) {
             slot->tally = tally;
             slot->stamp = 1;

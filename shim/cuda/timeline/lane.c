@@ -82,7 +82,7 @@ ALWAYS_INLINE void place(struct model *model, struct lane *lane, struct record_c
 {
     share_place(model->stretches, &lane->members, tally, ns);
     lane->stretch.modelled_ns += ns;
-    if (tally->plan.is_collective)
+    if (tally->is_collective)
         findings->collective_ns += ns;
     if (lane->stretch.is_barred)
         tally->placed.loose++;

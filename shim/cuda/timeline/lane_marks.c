@@ -59,7 +59,7 @@ static void take_sample(struct model *model, struct lane *lane, const struct ste
     share_sample(tally, sample.ns, work->weight);
     tally->placed.own.doubt_ns += sample.doubt_ns;
     lane->guess_ns += (sample.ns - lane->guess_ns) / 4;
-    if (tally->plan.is_collective)
+    if (tally->is_collective)
         findings->collective_ns += sample.ns + work->weight * error_ns;
     findings->doubt_ns += later_of(sample.doubt_ns - DISTURBANCE_NS, 0);
     findings->measured = (struct measured){tally, 1, sample.start_ns, end_ns};

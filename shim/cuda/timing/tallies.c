@@ -28,7 +28,7 @@ struct record_cuda_tally *tally_get(struct shim_thread *thread, uint32_t subject
     if (tally) {
         tally->id = __atomic_add_fetch(&last_tally_id, 1, __ATOMIC_RELAXED);
         tally->subject = subject;
-        tally->kind = (uint16_t)kind;
+        tally->kind = (uint8_t)kind;
         tally->size_class = size_class;
         recorder_publish(tally, RECORD_CUDA_TALLY,
                          offsetof(struct record_cuda_tally, pending_bucket));
