@@ -13,7 +13,7 @@
 /* Instants count from this long before the first replay, so that all are positive. */
 static const double first_replay_ns = 0x1p44;
 
-bool timeline_has_marks;
+enum unread_marks timeline_marks;
 
 static struct {
     pthread_mutex_t lock;
@@ -139,9 +139,6 @@ static void replay_in_order(const struct round *round, struct log_ring *busy)
 
 static void replay(struct round *round)
 {
-    /* A mark that is logged at this very moment may go unnoticed until a later replay. */
-    if (round->may_read && timeline_awaits_marks())
-        __atomic_store_n(&timeline_has_marks, false, __ATOMIC_RELAXED);
     struct log_ring *busy = NULL;
     for (struct log_ring *ring = log_rings(); ring; ring = ring->next) {
         ring->losing = __atomic_load_n(&ring->log->lost_queues, __ATOMIC_RELAXED);
@@ -168,8 +165,13 @@ static void replay(struct round *round)
         return;
     replay_in_order(round, busy);
     lanes_end(round);
-    if (lanes_are_waiting())
-        __atomic_store_n(&timeline_has_marks, true, __ATOMIC_RELAXED);
+}
+
+/* Acquire: pairs with timeline_note_mark. */
+static void change_marks(enum unread_marks from, enum unread_marks to)
+{
+    __atomic_compare_exchange_n(&timeline_marks, &from, to, false, __ATOMIC_ACQUIRE,
+                                __ATOMIC_RELAXED);
 }
 
 uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_hand, bool insists)
@@ -183,7 +185,10 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
     clock_refine();
     struct round round = {.thread = thread, .in_hand = in_hand, .may_read = true};
     CUstreamCaptureMode mode = captures_relax();
+    change_marks(MARKS_NEW, MARKS_KNOWN);
     replay(&round);
+    if (!lanes_are_waiting())
+        change_marks(MARKS_KNOWN, MARKS_NONE);
     captures_restore(mode);
     uint64_t unmarked = lanes_unmarked();
     pthread_mutex_unlock(&timeline.lock);
@@ -193,8 +198,7 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
 
 void timeline_note_mark(void)
 {
-    if (!timeline_awaits_marks())
-        __atomic_store_n(&timeline_has_marks, true, __ATOMIC_RELAXED);
+    __atomic_exchange_n(&timeline_marks, MARKS_NEW, __ATOMIC_RELEASE);
 }
 
 void timeline_suspend(struct context *context)
@@ -231,7 +235,7 @@ void timeline_restart(void)
 void timeline_after_fork(void)
 {
     memset(&timeline, 0, sizeof timeline);
-    timeline_has_marks = false;
+    timeline_marks = MARKS_NONE;
     lanes_after_fork();
     logs_after_fork();
     marks_after_fork();

@@ -15,12 +15,15 @@
  */
 uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_hand, bool insists);
 
-extern bool timeline_has_marks __attribute__((visibility("hidden")));
+/* Whether marks are unread. The middle state lets a replay see that one was logged meanwhile. */
+enum unread_marks { MARKS_NONE, MARKS_KNOWN, MARKS_NEW };
+
+extern enum unread_marks timeline_marks __attribute__((visibility("hidden")));
 
 /* Whether marks may be unread. Relaxed: the program orders a launch and the wait for it. */
 static inline bool timeline_awaits_marks(void)
 {
-    return __atomic_load_n(&timeline_has_marks, __ATOMIC_RELAXED);
+    return __atomic_load_n(&timeline_marks, __ATOMIC_RELAXED) != MARKS_NONE;
 }
 
 /* After a mark has been logged. */
