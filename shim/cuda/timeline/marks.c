@@ -6,6 +6,8 @@
 /* A real driver blocks a launch long before this many are in flight. */
 enum { MAX_MARKS = 1 << 18 };
 
+enum { LONGEST_PAUSE = 1023 };
+
 /* Relaxed: it is only a limit. */
 static uint32_t marks_made;
 
@@ -43,17 +45,39 @@ static struct mark *spare_of(struct mark_pool *pool)
     return pool->spare;
 }
 
+static void miss_mark(void)
+{
+    missed_add(RECORD_MISSED_DETAIL, "timing events that the driver refused", 1);
+}
+
+static void back_off(struct mark_pool *pool)
+{
+    pool->pause = pool->pause_left = pool->pause < LONGEST_PAUSE ? 2 * pool->pause + 1 : pool->pause;
+    miss_mark();
+}
+
 struct mark *mark_take(struct mark_pool **pools, struct context *context)
 {
-    struct mark_pool *pool = context_is_closing(context) ? NULL : pool_for(pools, context);
-    struct mark *mark = pool ? spare_of(pool) : NULL;
-    if (!mark)
+    if (context_is_closing(context))
         return NULL;
+    struct mark_pool *pool = pool_for(pools, context);
+    if (pool && pool->pause_left) {
+        pool->pause_left--;
+        miss_mark();
+        return NULL;
+    }
+    struct mark *mark = pool ? spare_of(pool) : NULL;
+    if (!mark) {
+        missed_add(RECORD_MISSED_DETAIL, "timing events for which there was no room", 1);
+        return NULL;
+    }
     uint32_t generation = context_generation(context);
     if (!mark->event || mark->generation != generation) {
         mark->generation = generation;
-        if (!create_event(mark, context))
+        if (!create_event(mark, context)) {
+            back_off(pool);
             return NULL;
+        }
     }
     pool->spare = mark->next;
     return mark;
@@ -62,8 +86,11 @@ struct mark *mark_take(struct mark_pool **pools, struct context *context)
 bool mark_record(struct mark *mark, CUstream stream)
 {
     mark->stream = stream;
-    if (DRIVER(record_event, mark->event, stream) == CUDA_SUCCESS)
+    if (DRIVER(record_event, mark->event, stream) == CUDA_SUCCESS) {
+        mark->pool->pause = 0;
         return true;
+    }
+    back_off(mark->pool);
     mark_give_back(mark);
     return false;
 }
@@ -105,7 +132,7 @@ enum mark_state mark_read(const struct mark *mark, const struct mark *previous,
         return MARK_PENDING;
     if (result == CUDA_ERROR_DEINITIALIZED)
         return MARK_OUT_OF_REACH;
-    missed_add(RECORD_MISSED_DETAIL, "device-time samples that the driver refused", 1);
+    miss_mark();
     return MARK_GONE;
 }
 

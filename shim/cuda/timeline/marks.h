@@ -18,6 +18,9 @@ struct mark_pool {
     struct mark_pool *next; /* the thread's other pools */
     struct context *context;
     struct mark *spare;
+    /* Each refusal in a row doubles the number of marks that are not even asked for. */
+    uint32_t pause;
+    uint32_t pause_left;
     /* Any thread pushes, and the owner takes them all. It has a cache line of its own. */
     struct mark *returned __attribute__((aligned(64)));
 };

@@ -1,0 +1,19 @@
+"""The timeline where drivers refuse, logs overflow, and streams, threads and windows come and go.
+
+On the real clock a loaded machine lengthens every gap, so each test has a bound that this cannot
+break.
+"""
+
+import pytest
+
+from harness import assert_matches_truth, kernel, missed, program, workload
+
+MS = 1_000_000
+
+
+@pytest.mark.parametrize("function", ["cuEventCreate", "cuEventRecord"])
+def test_a_driver_that_refuses_events_is_seldom_asked_again(run, function):
+    env = {"SIMCUDA_FAIL": f"{function}=2", "GPUPROF_DEVICE_TIME": "all"}
+    result = run.preloaded(workload("launch a 1000; sync"), env=env)
+    assert result.truth.errors[function, 2] <= 10
+    assert missed(result.profile, "timing events that the driver refused") == 1000
