@@ -17,3 +17,10 @@ def test_a_driver_that_refuses_events_is_seldom_asked_again(run, function):
     result = run.preloaded(workload("launch a 1000; sync"), env=env)
     assert result.truth.errors[function, 2] <= 10
     assert missed(result.profile, "timing events that the driver refused") == 1000
+
+
+def test_few_connections_that_are_learned_late_leave_no_partial_activity(run):
+    script = "launch a 10; sync; setenv CUDA_DEVICE_MAX_CONNECTIONS 1; device 1; launch b 99; sync"
+    profile = run.preloaded(workload(script), env={"SIMCUDA_DEVICES": "2"}).profile
+    assert profile["activity"] is None
+    assert kernel(profile, "b")["device"]["total_ns"] is None

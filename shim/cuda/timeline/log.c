@@ -2,6 +2,8 @@
 
 #include "core/clock.h"
 #include "core/private.h"
+#include "cuda/driver/account.h"
+#include "record/options.h"
 
 /*
  * A replay may take only a small part of a thread's time. So one that submits faster than this, as
@@ -40,7 +42,7 @@ void log_check_pace(struct log *log, uint64_t now_ticks)
 
 bool log_extend(struct log *log)
 {
-    if (!log->ring || log->lost)
+    if (!log->ring || log->lost || account_device_time() == DEVICE_TIME_OFF)
         return false;
     if (!log->is_hurried)
         log_check_pace(log, clock_ticks());
