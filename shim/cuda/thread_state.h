@@ -22,6 +22,7 @@ struct spin {
 
 struct cuda_thread {
     uint64_t pass; /* see driver/pass.h */
+    uint64_t open_window; /* the window's word, as it last saw it open: see launch_enter */
     struct slots slots;
     struct log log;
     int *errno_place;                               /* while the pass is good */

@@ -24,3 +24,12 @@ def test_few_connections_that_are_learned_late_leave_no_partial_activity(run):
     profile = run.preloaded(workload(script), env={"SIMCUDA_DEVICES": "2"}).profile
     assert profile["activity"] is None
     assert kernel(profile, "b")["device"]["total_ns"] is None
+
+
+@pytest.mark.native
+def test_brief_closings_of_the_window_are_not_idle_time(run):
+    """The launch after each comes soon enough to be a quick one."""
+    script = "repeat 1000 { push w; launch a; pop; busy 150us }; sync"
+    result = run.preloaded(workload(script), env={"GPUPROF_WINDOW": "range:w"})
+    closed_ns = result.truth.activity().span_ns - result.profile["activity"]["span_ns"]
+    assert closed_ns > 130 * MS

@@ -4,7 +4,7 @@
  * histogram bucket overflows.
  *
  * The general path of driver/call.h, with launch_prepare and launch_done, takes the rest: a
- * kernel's first launch, those that may get a mark, the first after a pause, and all while the
+ * kernel's first launch, those that may get a mark, the first after a pause or an opening, and all while the
  * window is closed or the thread's pass (driver/pass.h) is not good. Both paths end in
  * launch_count.
  */
@@ -84,7 +84,9 @@ struct quick_launch {
 ALWAYS_INLINE bool launch_enter(struct quick_launch *quick, enum hook_id id, struct launch launch)
 {
     struct shim_thread *thread = thread_self;
-    if (RARELY(!thread) || RARELY(!pass_is_good(thread)) || RARELY(!window_is_open()))
+    /* The word differs while the window is closed, and also once it has opened again. */
+    if (RARELY(!thread) || RARELY(!pass_is_good(thread)) ||
+        RARELY(window_load() != thread->cuda.open_window))
         return false;
     pass_enter(thread);
     struct launch_slot *slot =

@@ -52,8 +52,8 @@ static void pass_by(struct call *call)
 
 static void note_window(struct cuda_thread *own, uint64_t now_ticks)
 {
-    uint64_t closed_ticks = window_load() & WINDOW_TICKS_MASK;
-    if (closed_ticks != own->closed_ticks && window_is_open() &&
+    uint64_t closed_ticks = own->open_window & WINDOW_TICKS_MASK;
+    if (closed_ticks != own->closed_ticks &&
         log_step(&own->log, STEP_WINDOW, NULL, 0, now_ticks,
                  (union log_detail){.closed_ticks = closed_ticks}))
         own->closed_ticks = closed_ticks;
@@ -121,7 +121,10 @@ bool submission_plan(struct call *call)
 {
     struct launching *launch = &call->launch;
     struct cuda_thread *own = &call->thread->cuda;
-    if (!launch->tally && !call->counts)
+    uint64_t window = window_load();
+    if (window_word_is_open(window))
+        own->open_window = window;
+    if (!call->counts)
         pass_by(call);
     if (!launch->tally || !marking_is_on(call->thread))
         return false;
