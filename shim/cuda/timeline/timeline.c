@@ -167,11 +167,13 @@ static void replay(struct round *round)
     lanes_end(round);
 }
 
-/* Acquire: pairs with timeline_note_mark. */
+/* The fence pairs with timeline_note_mark's: a replay finds the mark, or leaves MARKS_NEW. */
 static void change_marks(enum unread_marks from, enum unread_marks to)
 {
-    __atomic_compare_exchange_n(&timeline_marks, &from, to, false, __ATOMIC_ACQUIRE,
-                                __ATOMIC_RELAXED);
+    if (__atomic_load_n(&timeline_marks, __ATOMIC_RELAXED) == from &&
+        __atomic_compare_exchange_n(&timeline_marks, &from, to, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
 uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_hand, bool insists)
@@ -198,7 +200,9 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
 
 void timeline_note_mark(void)
 {
-    __atomic_exchange_n(&timeline_marks, MARKS_NEW, __ATOMIC_RELEASE);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&timeline_marks, __ATOMIC_RELAXED) != MARKS_NEW)
+        __atomic_store_n(&timeline_marks, MARKS_NEW, __ATOMIC_RELAXED);
 }
 
 void timeline_suspend(struct context *context)
