@@ -9,6 +9,7 @@ import pytest
 from harness import assert_matches_truth, kernel, missed, program, workload
 
 MS = 1_000_000
+EXACT = {"SIMCUDA_CLOCK": "exact"}
 
 
 @pytest.mark.parametrize("function", ["cuEventCreate", "cuEventRecord"])
@@ -33,3 +34,10 @@ def test_brief_closings_of_the_window_are_not_idle_time(run):
     result = run.preloaded(workload(script), env={"GPUPROF_WINDOW": "range:w"})
     closed_ns = result.truth.activity().span_ns - result.profile["activity"]["span_ns"]
     assert closed_ns > 130 * MS
+
+
+def test_a_burst_of_waits_between_streams_loses_nothing(run):
+    script = "launch-for a 50us 20; sync; stream 1; repeat 2000 { after 2 }; launch-for a 50us; sync"
+    totals = run.preloaded(workload(script), env=EXACT).profile["totals"]
+    assert totals["device_ns"] == pytest.approx(21 * 50_000, abs=21)
+    assert totals["device_error_ns"] < MS

@@ -20,6 +20,7 @@ enum { DISTURBANCE_NS = 2000 };
 struct model {
     struct record_cuda_stretches *stretches;
     uint32_t surprises;
+    double first_ns; /* of the process's first step */
     /* Whether the time between events includes the queue's idle time, as it does on a GPU. */
     enum { IDLE_PRESUMED, IDLE_IS_LEFT_OUT, IDLE_IS_SEEN } idle;
     /* How long after the work's end a wait returns. */

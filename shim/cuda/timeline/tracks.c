@@ -22,6 +22,8 @@ static struct activity *activity_of(struct device *device)
 struct track *track_for(const struct step *step)
 {
     struct track *track = lanes.tracks[step->queue];
+    if (!lanes.used)
+        lanes.model.first_ns = step->end_ns;
     if (!track) {
         if (!(track = lanes.tracks[step->queue] = private_alloc(sizeof *track)))
             return NULL;

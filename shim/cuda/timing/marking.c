@@ -35,6 +35,13 @@ bool marking_make_room(struct shim_thread *thread)
     return log_room(log) >= SUBMISSION_ENTRIES && log_resume(log);
 }
 
+void marking_bar(struct shim_thread *thread, enum step_kind kind, unsigned queue,
+                 union log_detail detail)
+{
+    if (marking_is_on(thread) && marking_make_room(thread))
+        log_step(&thread->cuda.log, kind, NULL, queue, clock_ticks(), detail);
+}
+
 bool marking_may_begin(struct call *call, CUstream stream, struct queue queue)
 {
     call_show(call);

@@ -10,6 +10,10 @@ bool marking_is_on(struct shim_thread *thread);
 /* False if the thread's log has no room for a few steps, even after a replay. */
 bool marking_make_room(struct shim_thread *thread);
 
+/* Logs what holds a queue up: `kind` is STEP_BARRIER or one of the two after it. */
+void marking_bar(struct shim_thread *thread, enum step_kind kind, unsigned queue,
+                 union log_detail detail);
+
 /*
  * Whether the program's call is about to queue work on `stream`, so that marks may go beside it.
  * If so there is room in the log for a few steps.

@@ -93,8 +93,7 @@ void stream_held(struct call *call, CUevent event)
                                         : stamp == queues_stamp_launch() ? STEP_IS_FRESH
                                                                          : 0};
     unsigned queue = queue_for(thread, call->stream).index;
-    if (!log_step(&thread->cuda.log, STEP_BARRIER, NULL, queue, call->end_ticks, detail))
-        log_lose(&thread->cuda.log, queue);
+    marking_bar(thread, STEP_BARRIER, queue, detail);
     /* A mark before the next submission keeps the time behind the barrier out of its stretch. */
     if (source != queue && budget_level(&closing_budget, call->end_ticks) > BARRIER_RESERVE) {
         thread->cuda.marked_queues &= ~(UINT64_C(1) << queue);
