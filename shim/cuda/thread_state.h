@@ -44,7 +44,8 @@ struct cuda_thread {
     uint64_t marks_logged;
     uint64_t probe_at;     /* a count of marks */
     uint64_t closed_ticks; /* as it last logged them */
-    uint64_t passed_by;    /* the window's latest opening that it made a submission after, plus 1 */
+    uint64_t passed_queues; /* a bit for each that has its STEP_FOREIGN */
+    uint64_t passed_since;  /* for which that holds: see pass_by */
     uint32_t submissions;  /* the first few */
     uint32_t wait_sites;   /* so many more waits get a backtrace, however short they are */
     uint32_t marked_end;   /* the log's head after its latest submission on the general path, */

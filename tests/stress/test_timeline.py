@@ -41,3 +41,11 @@ def test_a_burst_of_waits_between_streams_loses_nothing(run):
     totals = run.preloaded(workload(script), env=EXACT).profile["totals"]
     assert totals["device_ns"] == pytest.approx(21 * 50_000, abs=21)
     assert totals["device_error_ns"] < MS
+
+
+@pytest.mark.native
+def test_work_that_follows_a_wait_outside_the_window_is_not_measured(run):
+    outside = "launch b; repeat 3 { launch b; sync }; launch-for b 1ms"
+    script = f"repeat 300 {{ push w; launch-for a 50us 2; sync; pop; {outside} }}; sync"
+    profile = run.preloaded(workload(script), env=EXACT | {"GPUPROF_WINDOW": "range:w"}).profile
+    assert profile["totals"]["device_ns"] == pytest.approx(600 * 50_000, rel=1e-3)

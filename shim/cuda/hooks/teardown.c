@@ -62,9 +62,7 @@ void stream_closing(struct call *call, CUstream stream)
     unsigned index = queue_find(stream);
     if (index != SHARED_QUEUE) {
         marking_close(call, UINT64_C(1) << index);
-        /* The next stream in that queue does not go on where this one ends. */
-        log_step(&call->thread->cuda.log, STEP_BARRIER, NULL, index, clock_ticks(),
-                 (union log_detail){.source = CUDA_QUEUES});
+        marking_bar(call->thread, STEP_END, index, (union log_detail){0});
         timeline_replay(call->thread, queue_context(index), true);
     }
     queue_close(stream);

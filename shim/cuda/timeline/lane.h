@@ -43,7 +43,7 @@ struct course {
 struct lane {
     struct course course;
     struct alignment alignment;
-    double arrival_ns; /* of the latest work */
+    double arrival_ns; /* of the latest work or barrier */
     double guess_ns;   /* for work that has no forecast */
     bool is_empty;     /* for certain */
 

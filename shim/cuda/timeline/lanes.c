@@ -73,10 +73,10 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
     struct track *track;
     if (step->kind == STEP_WAIT) {
         take_wait(round, step);
-    } else if (step->kind == STEP_FOREIGN) {
-        lanes.unmarked = 0;
-        EACH_TRACK (track, lanes.used) {
-            track_hand(round, track, &(struct step){.kind = STEP_BARRIER});
+    } else if (step->kind == STEP_END) {
+        lanes.unmarked &= ~(UINT64_C(1) << step->queue);
+        EACH_TRACK (track, lanes.used & UINT64_C(1) << step->queue) {
+            track_hand(round, track, step);
         }
     } else if (!(track = track_for(step))) {
         mark_give_back(step->kind == STEP_MARK ? step->mark : NULL);
@@ -89,10 +89,9 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
                 !(step->flags & STEP_TIMED))
                 track_hand(round, track, &(struct step){.kind = STEP_BARRIER});
             submit(round, track, step);
-        } else if (step->kind == STEP_MARK) {
+        } else if (step->kind != STEP_BARRIER && !(step->flags & STEP_TIMED)) {
             /* A sample must meet the marks that the launches which it stands for would meet. */
-            if (!(step->flags & STEP_TIMED))
-                lanes.unmarked &= ~bit_of(track);
+            lanes.unmarked &= ~bit_of(track);
         }
         track_hand(round, track, step);
     }
@@ -207,12 +206,6 @@ bool lanes_are_crowded(void)
 bool lanes_miss_idle_time(void)
 {
     return __atomic_load_n(&misses_idle_time, __ATOMIC_RELAXED);
-}
-
-void lanes_note_unseen_work(bool is_queued)
-{
-    if (__atomic_load_n(&lanes.has_unseen_work, __ATOMIC_RELAXED) != is_queued)
-        __atomic_store_n(&lanes.has_unseen_work, is_queued, __ATOMIC_RELAXED);
 }
 
 void lanes_after_fork(void)

@@ -43,7 +43,6 @@ bool lanes_are_waiting(void);
 /* These need no lock. The first: more streams than connections were busy at once, of late. */
 bool lanes_are_crowded(void);
 bool lanes_miss_idle_time(void);
-void lanes_note_unseen_work(bool is_queued);
 
 void lanes_after_fork(void);
 

@@ -12,8 +12,9 @@ enum step_kind {
     STEP_MARK,    /* an event of the shim's own */
     STEP_WAIT,    /* the host waited for the queue, or for all of `context` */
     STEP_BARRIER, /* the queue waits for something that is not its own work */
+    STEP_FOREIGN, /* submissions outside the window */
+    STEP_END,     /* the queue's stream has gone, and another may take its place */
     STEP_LOSS,    /* submissions that found no room in the log */
-    STEP_FOREIGN, /* submissions outside the window, to any queues */
     STEP_WINDOW,  /* the window has been closed for longer than it had */
 };
 

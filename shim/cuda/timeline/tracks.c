@@ -28,7 +28,7 @@ struct track *track_for(const struct step *step)
         if (!(track = lanes.tracks[step->queue] = private_alloc(sizeof *track)))
             return NULL;
         track->queue = step->queue;
-        track->lane.is_empty = !__atomic_load_n(&lanes.has_unseen_work, __ATOMIC_RELAXED);
+        track->lane.is_empty = true;
     }
     const struct context *context =
         step->kind == STEP_MARK ? step->mark->pool->context : queue_context(step->queue);
@@ -154,8 +154,12 @@ static bool apply(const struct round *round, struct track *track, const struct s
             return false;
     } else if (step->kind == STEP_WAIT) {
         lane_wait(&lanes.model, lane, step, &findings);
-    } else if (step->kind == STEP_BARRIER) {
+    } else if (step->kind == STEP_BARRIER || step->kind == STEP_FOREIGN) {
         lane_barrier(&lanes.model, lane, step, &findings);
+    } else if (step->kind == STEP_END) {
+        bool was_empty = lane->is_empty;
+        bar(track, &findings);
+        lane->is_empty = was_empty;
     } else if (step->end_ns < lanes.since_ns) {
         bar(track, &findings);
     } else if (step->kind == STEP_LOSS) {

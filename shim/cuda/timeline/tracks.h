@@ -42,7 +42,6 @@ struct lanes {
     double crowded_until_ns;
     uint64_t order;
     const struct track *last_ordered;
-    bool has_unseen_work; /* relaxed, with no lock: a new lane may not be empty */
 };
 
 extern struct lanes lanes __attribute__((visibility("hidden")));

@@ -159,7 +159,9 @@ void marking_draw(struct call *call, uint64_t queues, const struct context *cont
     enum { PLENTY = 32, FIRST_DRAWS = 64, BLOCKING_NS = 50000, LEAST_STRIDE = 16 };
     struct cuda_thread *own = &call->thread->cuda;
     own->closing_skip = account_device_time() == DEVICE_TIME_SAMPLE ? 0 : INT32_MAX;
-    if (own->closing_skip || !log_rings() || !marking_is_on(call->thread))
+    /* Outside the window the budget does not fill, so only the first wait may draw on it. */
+    if (own->closing_skip || (!call->counts && own->log.submitted_ticks <= own->waited_ticks) ||
+        !log_rings() || !marking_is_on(call->thread))
         return;
     double fullness = budget_level(&closing_budget, clock_ticks()) / PLENTY;
     double chance = fullness < 1 ? fullness * fullness * fullness * fullness : 1;

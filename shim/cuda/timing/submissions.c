@@ -34,20 +34,30 @@ static CUstream stream_of(const struct call *call)
     return stream_meant(call->stream, call->per_thread);
 }
 
-/* Outside the window. The stretches are closed first, or they would measure this work too. */
+/*
+ * Outside the window. The stretch is closed first, or it would measure this work too. One step
+ * stands for all such work in a queue, until the next wait or opening.
+ */
 static void pass_by(struct call *call)
 {
-    struct cuda_thread *own = &call->thread->cuda;
-    uint64_t opening = window_openings() + 1;
-    lanes_note_unseen_work(true);
-    if (own->passed_by == opening || !log_rings() || !marking_is_on(call->thread))
+    struct shim_thread *thread = call->thread;
+    struct cuda_thread *own = &thread->cuda;
+    if (!marking_is_on(thread))
         return;
-    marking_close(call, UINT64_MAX);
-    if (!marking_make_room(call->thread) ||
-        !log_step(&own->log, STEP_FOREIGN, NULL, 0, clock_ticks(), (union log_detail){0}))
+    uint64_t since = window_openings() + queues_stamp_launch() + queues_freed();
+    unsigned index = pass_stays_good(thread) ? queue_index_of(thread, stream_of(call), false)
+                                             : queue_of(thread, stream_of(call)).index;
+    uint64_t queue = UINT64_C(1) << index;
+    if (own->passed_since != since)
+        own->passed_queues = 0;
+    if (own->passed_queues & queue)
         return;
-    own->passed_by = opening;
-    own->marked_queues = own->log.patience_ticks = 0;
+    own->passed_since = since;
+    own->passed_queues |= queue;
+    if (own->marked_queues & queue)
+        marking_close(call, queue);
+    own->marked_queues &= ~queue;
+    marking_bar(thread, STEP_FOREIGN, index, (union log_detail){0});
 }
 
 static void note_window(struct cuda_thread *own, uint64_t now_ticks)

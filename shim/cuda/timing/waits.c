@@ -6,7 +6,6 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
-#include "cuda/timeline/lanes.h"
 #include "cuda/timing/budget.h"
 #include "regions/observe.h"
 #include "stacks/stacks.h"
@@ -112,10 +111,8 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
                             unsigned flags, uint32_t stack)
 {
     struct cuda_thread *own = &call->thread->cuda;
-    if (!call->counts) {
+    if (!call->counts)
         flags &= ~STEP_IS_SYNC;
-        lanes_note_unseen_work(false);
-    }
     if (__builtin_expect(!own->log.ring, 0))
         open_log(call->thread);
     own->waited_ticks = call->end_ticks;
