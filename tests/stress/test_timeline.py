@@ -49,3 +49,12 @@ def test_work_that_follows_a_wait_outside_the_window_is_not_measured(run):
     script = f"repeat 300 {{ push w; launch-for a 50us 2; sync; pop; {outside} }}; sync"
     profile = run.preloaded(workload(script), env=EXACT | {"GPUPROF_WINDOW": "range:w"}).profile
     assert profile["totals"]["device_ns"] == pytest.approx(600 * 50_000, rel=1e-3)
+
+
+@pytest.mark.native
+def test_a_wait_for_another_stream_is_not_the_time_of_the_kernels_behind_it(run):
+    """After a long pause the mark's delay is not taken for work, and must still hold them up."""
+    step = "sleep 25ms; stream 0; launch-for a 3ms; stream 1; after 0; launch-for b 20us 100; sync"
+    result = run.preloaded(workload(f"launch-for b 20us 600; sync; repeat 12 {{ {step} }}"))
+    device = kernel(result.profile, "b")["device"]
+    assert device["total_ns"] - device["error_ns"] < 1.2 * result.truth.kernels["b"]["device_ns"]

@@ -117,6 +117,8 @@ ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double 
                            double ns)
 {
     struct stretch *stretch = &lane->stretch;
+    lane->arrival_ns = arrival_ns;
+    arrival_ns = later_of(arrival_ns, stretch->held_ns);
     double finish_ns = lane->course.finish_ns;
     bool is_dry = finish_ns < arrival_ns;
     slack_add(model, lane, arrival_ns - finish_ns);
@@ -126,7 +128,6 @@ ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double 
     }
     stretch->submissions++;
     stretch->run_submissions++;
-    lane->arrival_ns = arrival_ns;
     run(&lane->course, arrival_ns, ns);
     if (lane->trial.tally) {
         /* Behind an untimed launch, this work would have come sooner. */

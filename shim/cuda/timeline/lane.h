@@ -53,6 +53,7 @@ struct lane {
         bool is_opaque;
         bool has_loss;
         uint32_t submissions;
+        double held_ns; /* a barrier held its first mark until then */
         double modelled_ns;
         double slack_ns;
         double run_start_ns; /* of the work since the queue last ran dry */

@@ -162,5 +162,7 @@ void lane_mark(struct model *model, struct lane *lane, const struct step *step,
         members_end(model, lane, findings);
         lane->course = (struct course){.finish_ns = lane->course.finish_ns};
     }
-    lane->stretch = (struct stretch){.began_empty = lane->is_empty};
+    bool was_held = lane->stretch.is_barred && sees_idle(model);
+    lane->stretch = (struct stretch){.began_empty = lane->is_empty,
+                                     .held_ns = was_held ? lane->alignment.mark_ns : 0};
 }
