@@ -58,3 +58,15 @@ def test_a_wait_for_another_stream_is_not_the_time_of_the_kernels_behind_it(run)
     result = run.preloaded(workload(f"launch-for b 20us 600; sync; repeat 12 {{ {step} }}"))
     device = kernel(result.profile, "b")["device"]
     assert device["total_ns"] - device["error_ns"] < 1.2 * result.truth.kernels["b"]["device_ns"]
+
+
+def busy_time(profile, device):
+    devices = profile["processes"][0]["activity"]["devices"]
+    return next(each for each in devices if each["device"] == device)
+
+
+@pytest.mark.native
+def test_a_wait_for_another_device_is_in_the_error(run):
+    result = run.preloaded([program("cuda/timeline"), "pipeline"], env={"SIMCUDA_DEVICES": "2"})
+    time = busy_time(result.profile, 1)
+    assert time["busy_ns"] - time["error_ns"] < result.truth.activity(1).busy_ns + 10 * MS

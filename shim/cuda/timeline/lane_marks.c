@@ -81,12 +81,13 @@ static double finish_by_mark(const struct lane *lane, const struct course *cours
     return earlier_of(course->finish_ns, mark_ns);
 }
 
-static void take_residual(struct model *model, struct lane *lane, double ns,
+static void take_residual(struct model *model, struct lane *lane, const struct step *mark, double ns,
                           struct findings *findings)
 {
     struct stretch *stretch = &lane->stretch;
     if (stretch->is_barred) {
-        findings->doubt_ns += stretch->is_opaque ? later_of(ns, 0) : 0;
+        double held_ns = later_of(ns, lane->alignment.mark_ns - mark->end_ns);
+        findings->doubt_ns += stretch->is_opaque ? later_of(held_ns, 0) : 0;
     } else if (stretch->has_loss) {
         model->stretches->unbounded_losses--;
         model->stretches->lost_least_ns += ns;
@@ -120,7 +121,7 @@ static void measure_stretch(struct model *model, struct lane *lane, const struct
         lane->check = (struct check){mark->weight, mark->start_ns, course->finish_ns,
                                      members_sole(&lane->members)};
     course_correct(lane, tried, tried_ns);
-    take_residual(model, lane, course_correct(lane, course, finish_ns), findings);
+    take_residual(model, lane, mark, course_correct(lane, course, finish_ns), findings);
     if (!stretch->submissions || (sees_idle(model) && finish_ns <= mark->end_ns + LAG_NS))
         return;
     findings->was_busy = sees_idle(model) && !stretch->is_opaque;

@@ -93,6 +93,7 @@ static void take_guess(struct model *model, struct lane *lane, const struct step
     double ns = course_correct(lane, &lane->course, guess.finish_ns);
     if (is_measurable(lane))
         share_residual(model->stretches, &lane->members, ns, variance, &model->surprises);
+    findings->doubt_ns += lane->stretch.is_opaque ? later_of(ns, 0) : 0;
     findings->variance += variance;
     findings->was_busy = ns > 0;
 }

@@ -9,6 +9,8 @@ void wait_for(const struct round *round, struct track *track, uint64_t sources, 
     const struct track *source;
     EACH_TRACK (source, sources & lanes.used & ~bit_of(track)) {
         is_needed |= !is_empty(source);
+        if (!is_empty(source) && source->activity != track->activity)
+            barrier.flags = STEP_IS_OPAQUE;
         if (is_for_all && !source->oldest && source->activity == track->activity)
             barrier.until_ns = later_of(barrier.until_ns, source->lane.course.finish_ns);
     }

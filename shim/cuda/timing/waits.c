@@ -88,7 +88,7 @@ void stream_held(struct call *call, CUevent event)
     unsigned source = CUDA_QUEUES;
     uint64_t stamp = event ? place_of(event, &source) : 0;
     union log_detail detail = {.source = stamp ? source : CUDA_QUEUES,
-                               .flags = !event                           ? STEP_IS_OPAQUE
+                               .flags = !stamp                           ? STEP_IS_OPAQUE
                                         : stamp == queues_stamp_launch() ? STEP_IS_FRESH
                                                                          : 0};
     unsigned queue = queue_for(thread, call->stream).index;

@@ -9,6 +9,7 @@ executable('contexts', 'contexts.c', dependencies: sim_driver)
 executable('imports', 'imports.c', include_directories: shim_include, dependencies: sim_driver)
 executable('churn', 'churn.c', dependencies: sim_driver)
 executable('manners', 'manners.c', dependencies: sim_driver)
+executable('timeline', 'timeline.c', dependencies: sim_driver)
 executable('queues', 'queues.c', dependencies: sim_driver)
 rare_calls = shared_library('rare-calls', 'rare_calls.c', include_directories: shim_include,
                             dependencies: sim_driver)
