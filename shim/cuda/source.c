@@ -38,6 +38,7 @@ void cuda_after_reset(void)
 static void thread_ends(struct shim_thread *thread)
 {
     spin_end(thread);
+    marking_thread_ends(thread);
     thread->cuda.pass = 0;
     thread->cuda.launches_at_sync = thread->record->gpu_calls - thread->cuda.other_gpu_calls;
     thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), thread->record->since_ticks);

@@ -70,3 +70,8 @@ def test_a_wait_for_another_device_is_in_the_error(run):
     result = run.preloaded([program("cuda/timeline"), "pipeline"], env={"SIMCUDA_DEVICES": "2"})
     time = busy_time(result.profile, 1)
     assert time["busy_ns"] - time["error_ns"] < result.truth.activity(1).busy_ns + 10 * MS
+
+
+def test_a_thread_s_stream_does_not_go_on_in_the_next_thread(run):
+    result = run.preloaded([program("cuda/timeline"), "successors"], env=EXACT)
+    assert result.profile["totals"]["device_ns"] == pytest.approx(200 * MS, rel=1e-3)

@@ -117,6 +117,17 @@ CUstream queue_stream(struct shim_thread *thread, unsigned index)
     return stream && find(key_of(thread, stream, context)) == index ? stream : NULL;
 }
 
+uint64_t queues_of_thread(const struct shim_thread *thread)
+{
+    uint64_t found = 0;
+    for (unsigned index = 0, used = places_used(); index < used; index++) {
+        if (__atomic_load_n(&queues.keys[index], __ATOMIC_ACQUIRE) ==
+            key_of(thread, CU_STREAM_PER_THREAD, queue_context(index)))
+            found |= UINT64_C(1) << index;
+    }
+    return found;
+}
+
 unsigned queue_find(CUstream stream)
 {
     return stream ? find((uintptr_t)stream) : SHARED_QUEUE;

@@ -127,6 +127,9 @@ enum queue_order queue_order(unsigned index);
 /* The queue's stream; NULL if it has gone, or if this thread has no handle for it. */
 CUstream queue_stream(struct shim_thread *thread, unsigned index);
 
+/* A bit for each queue that holds a per-thread stream of the thread's buffer. */
+uint64_t queues_of_thread(const struct shim_thread *thread);
+
 /* SHARED_QUEUE for a stream that has none of its own. */
 unsigned queue_find(CUstream stream);
 

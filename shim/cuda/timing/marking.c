@@ -185,6 +185,20 @@ void marking_keep_off(void)
     pthread_mutex_unlock(&reach_lock);
 }
 
+void marking_thread_ends(struct shim_thread *thread)
+{
+    struct log *log = &thread->cuda.log;
+    /* Losses that stayed open would spoil every later stretch of their queues. */
+    if (!log->ring || !log_resume(log))
+        return;
+    uint64_t queues = queues_of_thread(thread);
+    thread->cuda.marked_queues &= ~queues;
+    for (; queues; queues &= queues - 1)
+        log_step(log, STEP_END, NULL, (unsigned)__builtin_ctzll(queues), clock_ticks(),
+                 (union log_detail){0});
+    log->patience_ticks = 0;
+}
+
 void marking_after_fork(void)
 {
     reach_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

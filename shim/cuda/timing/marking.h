@@ -62,6 +62,9 @@ uint64_t *marking_random(struct shim_thread *thread);
 /* Returns once no thread is marking a stream that the program's call did not name. */
 void marking_keep_off(void);
 
+/* Its per-thread streams end with it, though its buffer keeps their queues. It takes no lock. */
+void marking_thread_ends(struct shim_thread *thread);
+
 void marking_after_fork(void);
 
 #endif
