@@ -75,3 +75,12 @@ def test_a_wait_for_another_device_is_in_the_error(run):
 def test_a_thread_s_stream_does_not_go_on_in_the_next_thread(run):
     result = run.preloaded([program("cuda/timeline"), "successors"], env=EXACT)
     assert result.profile["totals"]["device_ns"] == pytest.approx(200 * MS, rel=1e-3)
+
+
+@pytest.mark.native
+def test_steps_behind_a_hung_kernel_are_bounded_and_spare_other_streams(run):
+    script = "stream 1; launch hung; launch a 140000; stream 2; launch-for b 50us 100; stream-sync"
+    env = EXACT | {"SIMCUDA_HANG": "hung", "SIMCUDA_LAUNCH_NS": "200"}
+    profile = run.preloaded(workload(script), env=env).profile
+    assert missed(profile, "too many were waiting for the GPU") > 0
+    assert missed(profile, "no sample was seen to finish") >= 140001

@@ -1,6 +1,7 @@
 #include "cuda/timeline/tracks.h"
 
 #include "core/clock.h"
+#include "core/missed.h"
 #include "core/private.h"
 #include "cuda/timeline/marks.h"
 #include "trace/trace.h"
@@ -185,11 +186,12 @@ static void keep(struct track *track, const struct step *step)
     else if (lanes.kept_made < MAX_KEPT && (kept = private_alloc(sizeof *kept)))
         lanes.kept_made++;
     if (!kept) {
-        /* The stretch that ends next will hold work that it does not know of. */
+        track->has_dropped = true;
         if (step->kind == STEP_MARK)
             mark_give_back(step->mark);
-        if (track->oldest && track->newest->step.kind == STEP_WORK)
-            track->newest->step = (struct step){.kind = STEP_BARRIER};
+        if (step->kind == STEP_WORK)
+            missed_add(RECORD_MISSED_DETAIL,
+                       "submissions left out of busy time: too many were waiting for the GPU", 1);
         return;
     }
     *kept = (struct kept){.step = *step};
@@ -198,10 +200,20 @@ static void keep(struct track *track, const struct step *step)
     lanes.waiting |= bit_of(track);
 }
 
-void track_hand(const struct round *round, struct track *track, const struct step *step)
+static void hand(const struct round *round, struct track *track, const struct step *step)
 {
     if (track->oldest || !apply(round, track, step))
         keep(track, step);
+}
+
+void track_hand(const struct round *round, struct track *track, const struct step *step)
+{
+    /* The stretch that ends next holds work that it does not know of. */
+    if (track->has_dropped) {
+        track->has_dropped = false;
+        hand(round, track, &(struct step){.kind = STEP_BARRIER});
+    }
+    hand(round, track, step);
 }
 
 void track_resume(const struct round *round, struct track *track)

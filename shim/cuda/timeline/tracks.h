@@ -20,6 +20,7 @@ struct track {
     struct kept *newest;
     double unready_ns;
     bool is_pending; /* that mark has not completed */
+    bool has_dropped; /* its latest step found no room to be kept */
     /* The device's idle time at the lane's latest work and mark. */
     double idle_at_work_ns;
     double idle_at_mark_ns;
