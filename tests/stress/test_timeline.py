@@ -84,3 +84,17 @@ def test_steps_behind_a_hung_kernel_are_bounded_and_spare_other_streams(run):
     profile = run.preloaded(workload(script), env=env).profile
     assert missed(profile, "too many were waiting for the GPU") > 0
     assert missed(profile, "no sample was seen to finish") >= 140001
+
+
+def test_streams_beyond_the_table_stay_on_their_device(run):
+    """The 63 streams that fill the table are busy at once, so the next gets no mark."""
+    fill = "repeat 63 { stream %i; launch-for a 5ms }; sync"
+    script = f"device 1; launch a 600; {fill}; stream 70; launch a 3; sync"
+    profile = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_DEVICES": "2"}).profile
+    assert [each["device"] for each in profile["processes"][0]["activity"]["devices"]] == [1]
+
+
+def test_streams_beyond_the_table_on_two_devices_are_said_to_be_mixed(run):
+    script = "repeat 2 { device %i; repeat 70 { stream %i; launch a }; sync }"
+    profile = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_DEVICES": "2"}).profile
+    assert missed(profile, "may be in another device's busy time") >= 70

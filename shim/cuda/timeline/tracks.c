@@ -20,6 +20,24 @@ static struct activity *activity_of(struct device *device)
     return device ? device->activity : NULL;
 }
 
+/* The shared queue has no context of its own. NULL if none uses it. */
+static const struct context *guess_context(const struct step *step)
+{
+    const struct context *guess = NULL;
+    for (const struct context *user = context_list(); user; user = user->next) {
+        if (!context_handle(user) || !__atomic_load_n(&user->uses_shared_queue, __ATOMIC_RELAXED))
+            continue;
+        if (guess && guess->device != user->device && step->kind == STEP_WORK) {
+            missed_add(RECORD_MISSED_DETAIL,
+                       "submissions to streams beyond the first 63, which may be in another "
+                       "device's busy time", 1);
+            break;
+        }
+        guess = user;
+    }
+    return guess;
+}
+
 struct track *track_for(const struct step *step)
 {
     struct track *track = lanes.tracks[step->queue];
@@ -33,6 +51,8 @@ struct track *track_for(const struct step *step)
     }
     const struct context *context =
         step->kind == STEP_MARK ? step->mark->pool->context : queue_context(step->queue);
+    if (!context && step->queue == SHARED_QUEUE)
+        context = guess_context(step);
     struct activity *activity =
         context || !track->activity ? activity_of(context_device(context)) : track->activity;
     if (!activity)
