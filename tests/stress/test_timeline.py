@@ -98,3 +98,10 @@ def test_streams_beyond_the_table_on_two_devices_are_said_to_be_mixed(run):
     script = "repeat 2 { device %i; repeat 70 { stream %i; launch a }; sync }"
     profile = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_DEVICES": "2"}).profile
     assert missed(profile, "may be in another device's busy time") >= 70
+
+
+def test_marks_stop_as_soon_as_streams_outnumber_connections(run):
+    """Each mark may hold up another stream. The kernels never end, so all the streams are busy."""
+    script = "launch a 8; sync; repeat 40 { stream %i; launch-for a 100s }"
+    result = run.preloaded(workload(script), env=EXACT)
+    assert result.truth.calls["cuEventRecord"] < 2 * (8 + 16)

@@ -70,14 +70,18 @@ static void note_window(struct cuda_thread *own, uint64_t now_ticks)
 }
 
 /* Before the submission, so that it delays nothing that a sample is compared with. */
-static void replay_if_due(struct shim_thread *thread, const struct record_cuda_tally *tally,
+static void replay_if_due(struct shim_thread *thread, const struct launching *launch,
                           uint64_t now_ticks)
 {
+    const struct record_cuda_tally *tally = launch->tally;
+    /* One more stream may be one too many for the connections, which only a replay can tell. */
+    bool may_crowd = !(thread->cuda.marked_queues >> launch->queue.index & 1) &&
+                     queues_used() >> connections_count();
     struct log *log = &thread->cuda.log;
     bool is_asked = log->patience_ticks == 0;
     if (is_asked)
         log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
-    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS ||
+    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS || may_crowd ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
         timeline_replay(thread, NULL, log_room(log) <= LOG_ENTRIES / 4);
@@ -145,7 +149,7 @@ bool submission_plan(struct call *call)
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
         pause_learn(own, now_ticks, away_ns);
-    replay_if_due(call->thread, launch->tally, now_ticks);
+    replay_if_due(call->thread, launch, now_ticks);
     note_window(own, now_ticks);
 
     launch->pauses = plan_expects_pause(launch->tally);
