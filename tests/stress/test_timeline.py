@@ -105,3 +105,11 @@ def test_marks_stop_as_soon_as_streams_outnumber_connections(run):
     script = "launch a 8; sync; repeat 40 { stream %i; launch-for a 100s }"
     result = run.preloaded(workload(script), env=EXACT)
     assert result.truth.calls["cuEventRecord"] < 2 * (8 + 16)
+
+
+@pytest.mark.native
+def test_a_gap_after_a_free_is_a_sync_s(run):
+    blocks = "repeat 30 { alloc 256 }"
+    script = f"{blocks}; repeat 30 {{ launch-for a 1ms; free }}"
+    gaps = run.preloaded(workload(script)).profile["activity"]["gaps"]
+    assert sum(gap["count"] for gap in gaps if gap["cause"] == "sync") > 0

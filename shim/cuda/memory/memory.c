@@ -159,7 +159,7 @@ void memory_freed(struct call *call, bool blocking)
     call_count_as(call, block->device ? WORK_FREE : WORK_UNPIN);
     if (blocking) {
         call_count_as(call, WORK_IMPLICIT_SYNC);
-        wait_catch_up(call, NULL);
+        wait_implied(call, block->context);
     }
     if (!block->device)
         return;

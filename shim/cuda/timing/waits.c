@@ -145,6 +145,13 @@ ALWAYS_INLINE void wait_ended(struct call *call, unsigned flags, uint32_t stack)
     wait_catch_up(call, context);
 }
 
+void wait_implied(struct call *call, const struct context *context)
+{
+    if (context)
+        log_wait(call, context, 0, STEP_IS_SYNC, call->counts ? call->thread->stacks.latest : 0);
+    wait_catch_up(call, NULL);
+}
+
 /* Few short waits get a backtrace for their own sake, but a gap may follow any. */
 static __attribute__((noinline)) uint32_t take_site(struct shim_thread *thread)
 {

@@ -47,6 +47,9 @@ void event_recorded(struct call *call, CUevent event);
 /* The call's stream waits for `event`, or with NULL for something that the shim cannot see. */
 void stream_held(struct call *call, CUevent event);
 
+/* After a call that may have waited for `context`, but need not have, such as a free. */
+void wait_implied(struct call *call, const struct context *context);
+
 /* After any wait: reads the marks that it has brought to completion. See timeline_replay. */
 static inline void wait_catch_up(struct call *call, const struct context *in_hand)
 {
