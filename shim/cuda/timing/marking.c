@@ -88,7 +88,7 @@ static void close_queue(struct call *call, unsigned index, float weight)
     enum { RESERVE = 4 };
     struct queue queue = {index, queue_context(index)};
     CUstream stream = queue_stream(call->thread, index);
-    if (stream && queue.context && !capture_was_missed(stream) &&
+    if (stream && queue.context && !context_is_closing(queue.context) && !capture_was_missed(stream) &&
         log_room(&call->thread->cuda.log) >= 2 &&
         budget_take(&event_budget, clock_ticks(), 1, RESERVE))
         marking_put(call->thread, stream, queue, weight);
@@ -107,6 +107,9 @@ static unsigned close_each(struct call *call, uint64_t queues, const struct cont
     unsigned count = 0;
     if (!queues || pthread_mutex_trylock(&reach_lock) != 0)
         return 0;
+    /* The driver may block on a full queue, and a thread cancelled there would keep the lock. */
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     for (; queues && !captures_are_open() && !graphics_captures_are_open(); queues &= queues - 1) {
         unsigned index = (unsigned)__builtin_ctzll(queues);
         if (index != SHARED_QUEUE && is_covered(index, context)) {
@@ -115,6 +118,7 @@ static unsigned close_each(struct call *call, uint64_t queues, const struct cont
         }
     }
     pthread_mutex_unlock(&reach_lock);
+    pthread_setcancelstate(cancelling, NULL);
     return count;
 }
 
