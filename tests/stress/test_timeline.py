@@ -38,8 +38,8 @@ def test_brief_closings_of_the_window_are_not_idle_time(run):
 
 def test_a_burst_of_waits_between_streams_loses_nothing(run):
     script = "launch a 20; sync; stream 1; repeat 2000 { after 2 }; sleep 10ms; launch a 20; sync"
-    result = run.preloaded(workload(script))
-    assert result.profile["totals"]["device_error_ns"] < result.truth.activity().span_ns
+    activity = run.preloaded(workload(script), env=EXACT).profile["activity"]
+    assert activity["error_ns"] < activity["idle_ns"] / 2
 
 
 @pytest.mark.native
@@ -112,3 +112,9 @@ def test_a_gap_after_a_free_is_a_sync_s(run):
     script = f"{blocks}; repeat 30 {{ launch-for a 1ms; free }}"
     gaps = run.preloaded(workload(script)).profile["activity"]["gaps"]
     assert sum(gap["count"] for gap in gaps if gap["cause"] == "sync") > 0
+
+
+def test_launches_with_no_forecast_and_no_measured_stretch_go_by_the_samples(run):
+    """They are replayed before the first sample ends, on streams too crowded for marks."""
+    result = run.preloaded(workload("repeat 40 { stream %i; launch-for a 20ms }; sync"), env=EXACT)
+    assert result.profile["totals"]["device_ns"] == pytest.approx(800 * MS, rel=1e-3)

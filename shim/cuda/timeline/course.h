@@ -55,6 +55,13 @@ static inline void slack_add(const struct model *model, struct lane *lane, doubl
         lane->members.latest->placed.loose++;
 }
 
+/* The members may have run for `ns` more than was measured. Only a forecast could say otherwise. */
+static inline void doubt_blind(struct model *model, const struct lane *lane, double ns)
+{
+    if (lane->members.has_blind)
+        model->stretches->mixed.doubt_ns += later_of(ns, 0);
+}
+
 /* Something has come between timed work and its second mark, so it counts as untimed. */
 void timed_give_up(struct model *model, struct lane *lane, struct findings *findings);
 

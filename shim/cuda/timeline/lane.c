@@ -80,8 +80,14 @@ static inline double expected_ns(const struct lane *lane, const struct record_cu
 ALWAYS_INLINE void place(struct model *model, struct lane *lane, struct record_cuda_tally *tally,
                          double ns, double doubt_ns, struct findings *findings)
 {
-    share_place(model->stretches, &lane->members, tally, ns);
     lane->stretch.modelled_ns += ns;
+    /* Nothing will measure it and nothing foretells it, so it is left to its tally's samples. */
+    if (lane->stretch.is_barred && !forecast_is_known(tally)) {
+        model->stretches->lost++;
+        model->stretches->unbounded_losses++;
+        return;
+    }
+    share_place(model->stretches, &lane->members, tally, ns);
     if (tally->is_collective)
         findings->collective_ns += ns;
     if (lane->stretch.is_barred)

@@ -90,6 +90,8 @@ static void take_guess(struct model *model, struct lane *lane, const struct step
     /* Later than any wake-up so far, yet not believed. */
     if (!guess.is_beyond_belief && guess.unexplained_ns > 2 * model->longest_wake_ns)
         variance = guess.unexplained_ns * guess.unexplained_ns / 4;
+    if (!is_measurable(lane) || !(step->flags & STEP_IS_ALONE))
+        doubt_blind(model, lane, step->end_ns - tail_ns - lane->course.finish_ns);
     double ns = course_correct(lane, &lane->course, guess.finish_ns);
     if (is_measurable(lane))
         share_residual(model->stretches, &lane->members, ns, variance, &model->surprises);

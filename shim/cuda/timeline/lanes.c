@@ -61,7 +61,7 @@ static void take_wait(const struct round *round, struct step *step)
         own.flags |= alone & bit_of(track) ? STEP_IS_ALONE : 0;
         if (track->lane.arrival_ns <= step->start_ns)
             lanes.unmarked &= ~bit_of(track);
-        if (track->lane.course.is_unsure && !alone)
+        if ((track->lane.course.is_unsure || step->end_ns < lanes.crowded_until_ns) && !alone)
             guessed = track->activity;
         track_hand(round, track, &own);
     }
