@@ -135,8 +135,8 @@ struct record_plan {
     uint32_t paused_at;  /* the latest launch after which the thread stayed away */
     uint16_t periods[2]; /* launches between the latest such pauses */
     float pause_ns;
-    uint16_t sites[2];  /* the latest backtraces of a launch before a pause, and of one after */
-    uint32_t slot; /* its launch slot's index, if it still has one */
+    uint16_t sites[2]; /* the latest backtraces of a launch before a pause, and of one after */
+    uint32_t slot;     /* its launch slot's index, if it still has one */
 };
 
 /*
@@ -145,9 +145,9 @@ struct record_plan {
  */
 struct record_cuda_tally {
     struct record_entry entry;
-    uint32_t id;         /* from 1 */
-    uint32_t subject;    /* a graph's number, or the name id of a kernel (0 for none) or a call */
-    uint8_t kind;       /* enum tally_kind */
+    uint32_t id;           /* from 1 */
+    uint32_t subject;      /* a graph's number, or the name id of a kernel (0 for none) or a call */
+    uint8_t kind;          /* enum tally_kind */
     uint8_t is_collective; /* set before its first launch */
     uint16_t size_class; /* the bits in its count of blocks or bytes, or a mixed graph's kernels */
 

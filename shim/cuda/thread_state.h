@@ -21,7 +21,7 @@ struct spin {
 };
 
 struct cuda_thread {
-    uint64_t pass; /* see driver/pass.h */
+    uint64_t pass;        /* see driver/pass.h */
     uint64_t open_window; /* the window's word, as it last saw it open: see launch_enter */
     struct slots slots;
     struct log log;
@@ -42,14 +42,14 @@ struct cuda_thread {
     uint64_t marked_queues; /* a bit for each in which it has opened a stretch */
     uint64_t queues_freed;  /* for which that holds */
     uint64_t marks_logged;
-    uint64_t probe_at;     /* a count of marks */
-    uint64_t closed_ticks; /* as it last logged them */
+    uint64_t probe_at;      /* a count of marks */
+    uint64_t closed_ticks;  /* as it last logged them */
     uint64_t passed_queues; /* a bit for each that has its STEP_FOREIGN */
     uint64_t passed_since;  /* for which that holds: see pass_by */
-    uint32_t submissions;  /* the first few */
-    uint32_t wait_sites;   /* so many more waits get a backtrace, however short they are */
-    uint32_t marked_end;   /* the log's head after its latest submission on the general path, */
-    uint64_t marked_work;  /* and that one's tally, unless it was a wait too */
+    uint32_t submissions;   /* the first few */
+    uint32_t wait_sites;    /* so many more waits get a backtrace, however short they are */
+    uint32_t marked_end;    /* the log's head after its latest submission on the general path, */
+    uint64_t marked_work;   /* and that one's tally, unless it was a wait too */
     struct mark_pool *mark_pools;
 
     uint64_t renewed_epoch; /* the pass_epoch for which recent_queues is valid */

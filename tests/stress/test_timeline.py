@@ -6,7 +6,7 @@ break.
 
 import pytest
 
-from harness import assert_matches_truth, kernel, missed, program, workload
+from harness import kernel, missed, program, workload
 
 MS = 1_000_000
 EXACT = {"SIMCUDA_CLOCK": "exact"}
@@ -86,10 +86,10 @@ def test_steps_behind_a_hung_kernel_are_bounded(run):
 
 
 def test_streams_beyond_the_table_stay_on_their_device(run):
-    """The streams that fill the table are busy at once, so the next gets no mark."""
-    fill = "repeat 62 { stream %i; launch-for a 5ms }; sync"
-    script = f"device 1; launch a 600; {fill}; stream 70; launch a 3; sync"
-    profile = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_DEVICES": "2"}).profile
+    """With few copy connections the copy gets no mark, which would tell its device."""
+    script = "device 1; repeat 63 { stream %i; launch a }; stream 70; h2d 1M pinned async; sync"
+    env = EXACT | {"SIMCUDA_DEVICES": "2", "CUDA_DEVICE_MAX_COPY_CONNECTIONS": "1"}
+    profile = run.preloaded(workload(f"{script}; h2d 1M pinned async; sync"), env=env).profile
     assert [each["device"] for each in profile["processes"][0]["activity"]["devices"]] == [1]
 
 

@@ -100,7 +100,8 @@ static void add_gaps(struct profile_activity *activity, struct site_reader *site
 
 void merge_activity(struct profile *profile, const struct record *record, int64_t process)
 {
-    const struct record_cuda_process *cuda = record_first(record, RECORD_CUDA_PROCESS, sizeof *cuda);
+    const struct record_cuda_process *cuda =
+        record_first(record, RECORD_CUDA_PROCESS, sizeof *cuda);
     /* Where that was learned late, the timeline covers only the start of the run. */
     if (cuda && cuda->has_few_connections)
         return;

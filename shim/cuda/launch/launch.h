@@ -4,8 +4,8 @@
  * histogram bucket overflows.
  *
  * The general path of driver/call.h, with launch_prepare and launch_done, takes the rest: a
- * kernel's first launch, those that may get a mark, the first after a pause or an opening, and all while the
- * window is closed or the thread's pass (driver/pass.h) is not good. Both paths end in
+ * kernel's first launch, those that may get a mark, the first after a pause or an opening, and all
+ * while the window is closed or the thread's pass (driver/pass.h) is not good. Both paths end in
  * launch_count.
  */
 #ifndef SHIM_CUDA_LAUNCH_LAUNCH_H

@@ -203,7 +203,8 @@ void lane_loss(struct model *model, struct lane *lane, const struct step *step,
     model->stretches->unbounded_losses += !lane->stretch.has_loss;
     lane->stretch.has_loss = true;
     lane->is_empty = false;
-    double unknown_ns = later_of(step->end_ns - later_of(lane->course.finish_ns, model->first_ns), 0);
+    double unknown_ns =
+        later_of(step->end_ns - later_of(lane->course.finish_ns, model->first_ns), 0);
     lane->stretch.slack_ns += sees_idle(model) ? unknown_ns : 0;
     findings->doubt_ns += unknown_ns;
     run(&lane->course, step->end_ns, 0);

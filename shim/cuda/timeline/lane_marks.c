@@ -81,8 +81,8 @@ static double finish_by_mark(const struct lane *lane, const struct course *cours
     return earlier_of(course->finish_ns, mark_ns);
 }
 
-static void take_residual(struct model *model, struct lane *lane, const struct step *mark, double ns,
-                          struct findings *findings)
+static void take_residual(struct model *model, struct lane *lane, const struct step *mark,
+                          double ns, struct findings *findings)
 {
     struct stretch *stretch = &lane->stretch;
     if (stretch->is_barred) {

@@ -107,7 +107,8 @@ void lanes_take_run(const struct round *round, unsigned queue, struct launch_run
     for (; run->first < run->count; run->first++) {
         double end_ns = run->end_ns[run->first];
         struct track *track = lanes.tracks[queue];
-        if (run->first > 0 && track && track->activity && !track->oldest && !track->has_dropped && queue != SHARED_QUEUE &&
+        if (run->first > 0 && track && track->activity && !track->oldest && !track->has_dropped &&
+            queue != SHARED_QUEUE &&
             run->end_ns[0] >= later_of(lanes.since_ns, lanes.crowded_until_ns)) {
             struct activity *activity = track->activity;
             struct findings findings = {0};

@@ -52,7 +52,8 @@ static void miss_mark(void)
 
 static void back_off(struct mark_pool *pool)
 {
-    pool->pause = pool->pause_left = pool->pause < LONGEST_PAUSE ? 2 * pool->pause + 1 : pool->pause;
+    pool->pause = pool->pause_left =
+        pool->pause < LONGEST_PAUSE ? 2 * pool->pause + 1 : pool->pause;
     miss_mark();
 }
 

@@ -30,7 +30,8 @@ static const struct context *guess_context(const struct step *step)
         if (guess && guess->device != user->device && step->kind == STEP_WORK) {
             missed_add(RECORD_MISSED_DETAIL,
                        "submissions to streams beyond the first 63, which may be in another "
-                       "device's busy time", 1);
+                       "device's busy time",
+                       1);
             break;
         }
         guess = user;

@@ -19,7 +19,7 @@ struct track {
     struct kept *oldest; /* a mark that could not be read, and the steps behind it */
     struct kept *newest;
     double unready_ns;
-    bool is_pending; /* that mark has not completed */
+    bool is_pending;  /* that mark has not completed */
     bool has_dropped; /* its latest step found no room to be kept */
     /* The device's idle time at the lane's latest work and mark. */
     double idle_at_work_ns;

@@ -88,8 +88,8 @@ static void close_queue(struct call *call, unsigned index, float weight)
     enum { RESERVE = 4 };
     struct queue queue = {index, queue_context(index)};
     CUstream stream = queue_stream(call->thread, index);
-    if (stream && queue.context && !context_is_closing(queue.context) && !capture_was_missed(stream) &&
-        log_room(&call->thread->cuda.log) >= 2 &&
+    if (stream && queue.context && !context_is_closing(queue.context) &&
+        !capture_was_missed(stream) && log_room(&call->thread->cuda.log) >= 2 &&
         budget_take(&event_budget, clock_ticks(), 1, RESERVE))
         marking_put(call->thread, stream, queue, weight);
 }
