@@ -118,3 +118,13 @@ def test_launches_with_no_forecast_and_no_measured_stretch_go_by_the_samples(run
     """They are replayed before the first sample ends, on streams too crowded for marks."""
     result = run.preloaded(workload("repeat 40 { stream %i; launch-for a 20ms }; sync"), env=EXACT)
     assert result.profile["totals"]["device_ns"] == pytest.approx(800 * MS, rel=1e-3)
+
+
+@pytest.mark.native
+def test_a_gap_before_a_wait_for_another_stream_stays_idle(run):
+    """Steps differ in length, so that no mark foresees the pause."""
+    step = "sleep 10ms; stream 1; h2d 8M pinned async; stream 0; after 1; launch-for a 20us 20..60"
+    warm_up = "h2d 8M pinned async; stream 0; launch-for a 20us 600; sync"
+    result = run.preloaded(workload(f"{warm_up}; repeat 20 {{ {step} }}; sync"))
+    activity = result.profile["activity"]
+    assert activity["busy_ns"] - activity["error_ns"] < 1.5 * result.truth.activity().busy_ns

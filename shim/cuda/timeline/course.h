@@ -62,6 +62,15 @@ static inline void doubt_blind(struct model *model, const struct lane *lane, dou
         model->stretches->mixed.doubt_ns += later_of(ns, 0);
 }
 
+/* The queue was found busy, `ns` later than forecast. */
+static inline void note_busy(const struct lane *lane, double ns, struct findings *findings)
+{
+    if (lane->stretch.ends_in_barrier)
+        findings->doubt_ns += later_of(ns, 0);
+    else
+        findings->was_busy = true;
+}
+
 /* Something has come between timed work and its second mark, so it counts as untimed. */
 void timed_give_up(struct model *model, struct lane *lane, struct findings *findings);
 

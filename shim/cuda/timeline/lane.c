@@ -132,6 +132,7 @@ ALWAYS_INLINE bool advance(const struct model *model, struct lane *lane, double 
         stretch->run_start_ns = later_of(finish_ns, arrival_ns);
         stretch->run_submissions = 0;
     }
+    stretch->ends_in_barrier = false;
     stretch->submissions++;
     stretch->run_submissions++;
     run(&lane->course, arrival_ns, ns);
@@ -190,7 +191,7 @@ void lane_barrier(struct model *model, struct lane *lane, const struct step *ste
     timed_give_up(model, lane, findings);
     lane->is_empty = false;
     lane->arrival_ns = later_of(lane->arrival_ns, step->end_ns);
-    lane->stretch.is_barred = true;
+    lane->stretch.is_barred = lane->stretch.ends_in_barrier = true;
     lane->stretch.is_opaque |= (step->flags & STEP_IS_OPAQUE) != 0;
     lane->course.finish_ns = later_of(lane->course.finish_ns, step->until_ns);
     lane->trial.course.finish_ns = later_of(lane->trial.course.finish_ns, step->until_ns);

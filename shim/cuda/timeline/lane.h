@@ -51,6 +51,7 @@ struct lane {
         bool began_empty;
         bool is_barred; /* it may hold time that is not the work's */
         bool is_opaque;
+        bool ends_in_barrier; /* so a late end says nothing of its work */
         bool has_loss;
         uint32_t submissions;
         double held_ns; /* a barrier held its first mark until then */

@@ -122,10 +122,12 @@ static void measure_stretch(struct model *model, struct lane *lane, const struct
         lane->check = (struct check){mark->weight, mark->start_ns, course->finish_ns,
                                      members_sole(&lane->members)};
     course_correct(lane, tried, tried_ns);
-    take_residual(model, lane, mark, course_correct(lane, course, finish_ns), findings);
+    ns = course_correct(lane, course, finish_ns);
+    take_residual(model, lane, mark, ns, findings);
     if (!stretch->submissions || (sees_idle(model) && finish_ns <= mark->end_ns + LAG_NS))
         return;
-    findings->was_busy = sees_idle(model) && !stretch->is_opaque;
+    if (sees_idle(model) && !stretch->is_opaque)
+        note_busy(lane, ns, findings);
     if (stretch->is_barred)
         return;
     findings->measured = (struct measured){NULL, stretch->run_submissions,

@@ -97,7 +97,8 @@ static void take_guess(struct model *model, struct lane *lane, const struct step
         share_residual(model->stretches, &lane->members, ns, variance, &model->surprises);
     findings->doubt_ns += lane->stretch.is_opaque ? later_of(ns, 0) : 0;
     findings->variance += variance;
-    findings->was_busy = ns > 0;
+    if (ns > 0)
+        note_busy(lane, ns, findings);
 }
 
 /* Where there are checks, they cover all that a mark before the wait would have found. */
@@ -133,7 +134,7 @@ static void end_work(struct model *model, struct lane *lane, const struct step *
     course->finish_ns = earlier_of(course->finish_ns, step->end_ns);
     members_end(model, lane, findings);
     lane->check.weight = 0;
-    lane->stretch.is_barred = lane->stretch.is_opaque = false;
+    lane->stretch.is_barred = lane->stretch.is_opaque = lane->stretch.ends_in_barrier = false;
 }
 
 void lane_wait(struct model *model, struct lane *lane, const struct step *step,
