@@ -128,3 +128,11 @@ def test_a_gap_before_a_wait_for_another_stream_stays_idle(run):
     result = run.preloaded(workload(f"{warm_up}; repeat 20 {{ {step} }}; sync"))
     activity = result.profile["activity"]
     assert activity["busy_ns"] - activity["error_ns"] < 1.5 * result.truth.activity().busy_ns
+
+
+@pytest.mark.native
+def test_a_mark_that_is_slow_to_complete_hides_no_gap(run):
+    """The sync replays the log while the sample's first mark is still on its way."""
+    script = "repeat 20 { sleep 5ms; launch-for a 100us; sync }"
+    result = run.preloaded(workload(script), env={"SIMCUDA_LATENCY_NS": "200000"})
+    assert result.profile["activity"]["idle_ns"] > 80 * MS

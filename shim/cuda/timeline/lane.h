@@ -114,6 +114,10 @@ void lane_barrier(struct model *model, struct lane *lane, const struct step *ste
 void lane_loss(struct model *model, struct lane *lane, const struct step *step,
                struct findings *findings);
 
+/* Whether a mark that has waited until `until_ns` shows that its queue was busy before it. */
+bool mark_shows_work(const struct lane *lane, const struct course *course, const struct step *mark,
+                     double until_ns);
+
 struct short_gaps {
     uint64_t count;
     double idle_ns;

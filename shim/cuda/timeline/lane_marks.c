@@ -70,15 +70,21 @@ static void take_sample(struct model *model, struct lane *lane, const struct ste
  * A mark that had to wait tells when the work ended. The further the model is from that, the longer
  * it must have waited to be believed, or a slow event would turn a whole gap into work.
  */
+bool mark_shows_work(const struct lane *lane, const struct course *course, const struct step *mark,
+                     double until_ns)
+{
+    double unexplained_ns = mark->end_ns - course->finish_ns;
+    bool may_be_busy = course->is_unsure || lane->stretch.is_barred;
+    return unexplained_ns <= 0 ||
+           (may_be_busy && until_ns - mark->end_ns > LAG_NS + unexplained_ns / 4);
+}
+
 static double finish_by_mark(const struct lane *lane, const struct course *course,
                              const struct step *mark)
 {
-    double mark_ns = lane->alignment.mark_ns, unexplained_ns = mark->end_ns - course->finish_ns;
-    bool may_be_busy = course->is_unsure || lane->stretch.is_barred;
-    if (unexplained_ns <= 0 ||
-        (may_be_busy && mark_ns - mark->end_ns > LAG_NS + unexplained_ns / 4))
-        return mark_ns;
-    return earlier_of(course->finish_ns, mark_ns);
+    double mark_ns = lane->alignment.mark_ns;
+    return mark_shows_work(lane, course, mark, mark_ns) ? mark_ns
+                                                        : earlier_of(course->finish_ns, mark_ns);
 }
 
 static void take_residual(struct model *model, struct lane *lane, const struct step *mark,

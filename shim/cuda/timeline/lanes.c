@@ -23,7 +23,7 @@ static void submit(const struct round *round, struct track *track, struct step *
     if (busy_ns < arrival_ns && lanes.running != bit_of(track))
         busy_ns = later_of(busy_ns, busy_until(round, activity, track));
     /* What holds the pending mark up may not be work at all. */
-    if (track->is_pending && track->lane.stretch.is_opaque)
+    if (busy_ns == round->now_ns && track->lane.stretch.is_opaque)
         activity->time.hidden.doubt_ns += later_of(
             arrival_ns - later_of(track->lane.course.finish_ns, activity->time.reached_ns), 0);
     enum gap_cause cause = GAP_LAUNCH;

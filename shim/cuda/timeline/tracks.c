@@ -146,8 +146,13 @@ static bool take_mark(const struct round *round, struct track *track, const stru
                                 ? mark_read(step->mark, track->previous, round->in_hand, &reading)
                                 : MARK_OUT_OF_REACH;
     track->is_pending = state == MARK_PENDING;
-    if (track->is_pending)
+    if (track->is_pending) {
         track->unready_ns = round->now_ns;
+        track->busy_from_ns =
+            mark_shows_work(&track->lane, &track->lane.course, step, round->now_ns)
+                ? 0
+                : step->start_ns;
+    }
     if (state == MARK_PENDING || state == MARK_OUT_OF_REACH)
         return false;
     mark_give_back(track->previous);

@@ -19,8 +19,9 @@ struct track {
     struct kept *oldest; /* a mark that could not be read, and the steps behind it */
     struct kept *newest;
     double unready_ns;
-    bool is_pending;  /* that mark has not completed */
-    bool has_dropped; /* its latest step found no room to be kept */
+    double busy_from_ns; /* 0, or when it was recorded if it may be waiting for nothing */
+    bool is_pending;     /* that mark has not completed */
+    bool has_dropped;    /* its latest step found no room to be kept */
     /* The device's idle time at the lane's latest work and mark. */
     double idle_at_work_ns;
     double idle_at_mark_ns;
@@ -58,7 +59,9 @@ static inline uint64_t bit_of(const struct track *track)
 
 static inline double finish_of(const struct round *round, const struct track *track)
 {
-    return track->is_pending ? round->now_ns : track->lane.course.finish_ns;
+    return track->is_pending && track->activity->time.reached_ns >= track->busy_from_ns
+               ? round->now_ns
+               : track->lane.course.finish_ns;
 }
 
 static inline double net_idle_ns(const struct activity *activity)
