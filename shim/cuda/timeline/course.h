@@ -66,7 +66,7 @@ static inline void doubt_blind(struct model *model, const struct lane *lane, dou
 static inline void note_busy(const struct lane *lane, double ns, struct findings *findings)
 {
     if (lane->stretch.ends_in_barrier)
-        findings->doubt_ns += later_of(ns, 0);
+        findings->maybe_busy_ns = later_of(ns, 0);
     else
         findings->was_busy = true;
 }

@@ -93,7 +93,8 @@ struct findings {
     double doubt_ns;
     double slack_ns; /* of a stretch that has ended */
     double collective_ns;
-    bool was_busy; /* ever since its latest work arrived, whatever the model said */
+    bool was_busy;        /* ever since its latest work arrived, whatever the model said */
+    double maybe_busy_ns; /* the same, for so long, unless a barrier was the cause */
     struct measured {
         const struct record_cuda_tally *tally; /* NULL for several submissions */
         uint32_t submissions;                  /* 0 if nothing was measured */
