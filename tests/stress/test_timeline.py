@@ -85,6 +85,13 @@ def test_steps_behind_a_hung_kernel_are_bounded(run):
     assert missed(profile, "no sample was seen to finish") >= 140001
 
 
+def test_marks_leave_a_held_queue_most_of_its_places(run):
+    """A program may queue work behind a kernel that it releases only afterwards."""
+    env = EXACT | {"SIMCUDA_HANG": "gate"}
+    result = run.preloaded(workload("launch gate; repeat 450 { launch a; launch b }"), env=env)
+    assert result.truth.calls["cuEventRecord"] <= 1024 - 901
+
+
 def test_streams_beyond_the_table_stay_on_their_device(run):
     """With few copy connections the copy gets no mark, which would tell its device."""
     script = "device 1; repeat 63 { stream %i; launch a }; stream 70; h2d 1M pinned async; sync"

@@ -44,6 +44,7 @@ struct lanes {
     double crowded_until_ns;
     uint64_t order;
     const struct track *last_ordered;
+    uint32_t stalled_marks[CUDA_QUEUES]; /* see lanes_stalled_marks; relaxed */
 };
 
 extern struct lanes lanes __attribute__((visibility("hidden")));

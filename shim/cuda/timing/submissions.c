@@ -23,9 +23,9 @@ enum {
     PROBE_MARKS = 256,
     /* Where a mark may hold up another stream, or the thread is hurried, samples are this rare. */
     SPARSE_STRIDE = 512,
-    /* A replay is due this often, and at a tally's first launches, so that it soon has a forecast.
-     */
+    /* A replay is due at a tally's first launches, after so many marks, and at least this often. */
     FIRST_READINGS = 4,
+    REPLAY_MARKS = 16,
     REPLAY_NS = 8 * 1000 * 1000,
 };
 
@@ -78,10 +78,14 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
     bool may_crowd = !(thread->cuda.marked_queues >> launch->queue.index & 1) &&
                      queues_used() >> connections_count();
     struct log *log = &thread->cuda.log;
+    bool has_marked = thread->cuda.marks_logged - thread->cuda.marks_at_replay >= REPLAY_MARKS &&
+                      account_device_time() == DEVICE_TIME_SAMPLE;
+    if (has_marked)
+        thread->cuda.marks_at_replay = thread->cuda.marks_logged;
     bool is_asked = log->patience_ticks == 0;
     if (is_asked)
         log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
-    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS || may_crowd ||
+    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS || may_crowd || has_marked ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
         timeline_replay(thread, NULL, log_room(log) <= LOG_ENTRIES / 4);
@@ -89,6 +93,18 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
         log_check_pace(log, now_ticks);
     if (log->lost && !log->is_hurried)
         marking_make_room(thread);
+}
+
+/*
+ * A mark takes a place in the driver's queue. A program may fill most of those behind a kernel that
+ * waits for the host, and would hang if the rest were taken. So where no mark completes, they thin.
+ */
+static double chance_for_places(unsigned queue)
+{
+    enum { FREE_MARKS = 32, MARKS_TO_HALVE = 6, MOST_HALVINGS = 8 };
+    uint32_t marks = lanes_stalled_marks(queue);
+    uint32_t halvings = marks > FREE_MARKS ? (marks - FREE_MARKS) / MARKS_TO_HALVE : 0;
+    return 1.0 / (1U << (halvings < MOST_HALVINGS ? halvings : MOST_HALVINGS));
 }
 
 static bool draw_sample(struct call *call, uint64_t now_ticks)
@@ -102,7 +118,10 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     if ((lanes_are_crowded() || call->thread->cuda.log.is_hurried) &&
         launch->tally->launches >= FIRST_READINGS && launch->chance > 1.0F / SPARSE_STRIDE)
         launch->chance = 1.0F / SPARSE_STRIDE;
-    double chance = plan_decide(launch->tally, launch->chance, marking_random(call->thread));
+    double chance = launch->chance;
+    if (launch->tally->launches)
+        chance = earlier_of(chance, chance_for_places(launch->queue.index));
+    chance = plan_decide(launch->tally, chance, marking_random(call->thread));
     unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
     if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))
         return false;
@@ -125,9 +144,10 @@ static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away
     return true;
 }
 
-static bool spend_on_stretch(uint64_t now_ticks)
+static bool spend_on_stretch(unsigned queue, uint64_t now_ticks)
 {
-    return !lanes_are_crowded() && budget_take(&closing_budget, now_ticks, 1, 0) &&
+    return chance_for_places(queue) == 1 && !lanes_are_crowded() &&
+           budget_take(&closing_budget, now_ticks, 1, 0) &&
            budget_take(&event_budget, now_ticks, 1, 0);
 }
 
@@ -160,9 +180,9 @@ bool submission_plan(struct call *call)
     }
     launch->is_timed = draw_sample(call, now_ticks);
     launch->opens = opens_stretch(own, launch->queue.index, away_ns, now_ticks) &&
-                    !launch->is_timed && spend_on_stretch(now_ticks);
-    launch->pauses =
-        launch->pauses && (!launch->is_timed || launch->weight > 0) && spend_on_stretch(now_ticks);
+                    !launch->is_timed && spend_on_stretch(launch->queue.index, now_ticks);
+    launch->pauses = launch->pauses && (!launch->is_timed || launch->weight > 0) &&
+                     spend_on_stretch(launch->queue.index, now_ticks);
     return launch->is_timed;
 }
 
