@@ -191,6 +191,8 @@ void lane_barrier(struct model *model, struct lane *lane, const struct step *ste
     timed_give_up(model, lane, findings);
     lane->is_empty = false;
     lane->arrival_ns = later_of(lane->arrival_ns, step->end_ns);
+    lane->stretch.may_be_free =
+        step->flags & STEP_IS_POSSIBLE && (lane->stretch.may_be_free || !lane->stretch.is_barred);
     lane->stretch.is_barred = lane->stretch.ends_in_barrier = true;
     lane->stretch.is_opaque |= (step->flags & STEP_IS_OPAQUE) != 0;
     lane->course.finish_ns = later_of(lane->course.finish_ns, step->until_ns);

@@ -93,6 +93,8 @@ static void take_residual(struct model *model, struct lane *lane, const struct s
     struct stretch *stretch = &lane->stretch;
     if (stretch->is_barred) {
         doubt_blind(model, lane, ns);
+        if (stretch->may_be_free && ns > LATE_NS)
+            share_doubt(model->stretches, &lane->members, ns, &model->surprises);
         double held_ns = later_of(ns, lane->alignment.mark_ns - mark->end_ns);
         findings->doubt_ns += stretch->is_opaque ? later_of(held_ns, 0) : 0;
     } else if (stretch->has_loss) {

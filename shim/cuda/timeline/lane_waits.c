@@ -92,6 +92,10 @@ static void take_guess(struct model *model, struct lane *lane, const struct step
         variance = guess.unexplained_ns * guess.unexplained_ns / 4;
     if (!is_measurable(lane) || !(step->flags & STEP_IS_ALONE))
         doubt_blind(model, lane, step->end_ns - tail_ns - lane->course.finish_ns);
+    /* Any of the queues that the wait covers may have made it late. */
+    double late_ns = step->end_ns - later_of(step->until_ns, step->start_ns);
+    if (step->until_ns > 0 && late_ns > 2 * model->longest_wake_ns + SLOW_WAKE_NS)
+        share_doubt(model->stretches, &lane->members, late_ns, &model->surprises);
     double ns = course_correct(lane, &lane->course, guess.finish_ns);
     if (is_measurable(lane))
         share_residual(model->stretches, &lane->members, ns, variance, &model->surprises);

@@ -39,6 +39,7 @@ static void take_wait(const struct round *round, struct step *step)
 {
     uint64_t queues = step->context ? lanes.used : lanes.used & UINT64_C(1) << step->queue;
     uint64_t alone = 0;
+    double until_ns = 0;
     struct activity *guessed = NULL;
     struct track *track;
     /* Only a wait on a whole context covers the streams that share a queue. */
@@ -59,6 +60,8 @@ static void take_wait(const struct round *round, struct step *step)
             continue;
         struct step own = *step;
         own.flags |= alone & bit_of(track) ? STEP_IS_ALONE : 0;
+        if (!alone && (queues & (queues - 1)))
+            own.until_ns = until_ns = until_ns ? until_ns : busy_until(round, track->activity, NULL);
         if (track->lane.arrival_ns <= step->start_ns)
             lanes.unmarked &= ~bit_of(track);
         if ((track->lane.course.is_unsure || step->end_ns < lanes.crowded_until_ns) && !alone)
@@ -89,9 +92,9 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
     } else {
         take_place(round, track);
         if (step->kind == STEP_WORK) {
-            if ((is_crowded(round, track, step->end_ns) || track->queue == SHARED_QUEUE) &&
-                !(step->flags & STEP_TIMED))
-                track_hand(round, track, &(struct step){.kind = STEP_BARRIER});
+            bool may_be_held = is_crowded(round, track, step->end_ns) && has_mark_ahead(track, step->end_ns);
+            if ((may_be_held || track->queue == SHARED_QUEUE) && !(step->flags & STEP_TIMED))
+                track_hand(round, track, &(struct step){.kind = STEP_BARRIER, .flags = STEP_IS_POSSIBLE});
             submit(round, track, step);
         } else if (step->kind != STEP_BARRIER && !(step->flags & STEP_TIMED)) {
             /* A sample must meet the marks that the launches which it stands for would meet. */

@@ -65,3 +65,14 @@ bool is_crowded(const struct round *round, const struct track *track, double now
         lanes.crowded_until_ns = now_ns + CROWDED_FOR_NS;
     return now_ns < lanes.crowded_until_ns;
 }
+
+bool has_mark_ahead(const struct track *track, double now_ns)
+{
+    const struct track *other;
+    EACH_TRACK (other, lanes.used & ~bit_of(track)) {
+        if (other->activity == track->activity &&
+            (other->oldest || other->lane.alignment.mark_ns > now_ns))
+            return true;
+    }
+    return false;
+}

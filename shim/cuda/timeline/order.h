@@ -22,4 +22,7 @@ bool is_alone(const struct track *track);
  */
 bool is_crowded(const struct round *round, const struct track *track, double now_ns);
 
+/* Whether another lane of the device has a mark that is not complete at `now_ns`. */
+bool has_mark_ahead(const struct track *track, double now_ns);
+
 #endif

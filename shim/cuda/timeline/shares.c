@@ -56,9 +56,10 @@ bool members_are_surprised(const struct members *members, double ns)
 }
 
 /* Any of the members may own it, so each gets a wider interval, and more samples. */
-static void suspect(const struct members *members, double ns, uint16_t number)
+static void suspect(const struct members *members, double ns, uint32_t *surprises)
 {
-    for (uint32_t i = 0; i < members->count; i++) {
+    uint16_t number = (uint16_t)(++*surprises % UINT16_MAX + 1);
+    for (uint32_t i = 0; i < members->count && i < MAX_MEMBERS; i++) {
         struct record_cuda_tally *tally = members->tallies[i];
         if (tally->forecast.surprise == number)
             continue;
@@ -75,6 +76,17 @@ void share_close(struct members *members)
     members_clear(members);
 }
 
+void share_doubt(struct record_cuda_stretches *stretches, const struct members *members, double ns,
+                 uint32_t *surprises)
+{
+    if (members_sole(members)) {
+        members->tallies[0]->placed.own.doubt_ns += ns;
+    } else if (members->count) {
+        stretches->mixed.doubt_ns += ns;
+        suspect(members, ns, surprises);
+    }
+}
+
 void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
                     double ns, double variance, uint32_t *surprises)
 {
@@ -85,6 +97,6 @@ void share_residual(struct record_cuda_stretches *stretches, const struct member
     estimate_add(&stretches->mixed, ns, variance);
     if (members->count <= MAX_MEMBERS && members_are_surprised(members, ns)) {
         stretches->surprise_ns += ns < 0 ? -ns : ns;
-        suspect(members, ns < 0 ? -ns : ns, (uint16_t)(++*surprises % UINT16_MAX + 1));
+        suspect(members, ns < 0 ? -ns : ns, surprises);
     }
 }

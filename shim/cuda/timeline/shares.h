@@ -92,6 +92,10 @@ bool members_are_surprised(const struct members *members, double ns);
 /* Their stretch has ended. */
 void share_close(struct members *members);
 
+/* The members may have taken `ns` longer than forecast, or not. */
+void share_doubt(struct record_cuda_stretches *stretches, const struct members *members, double ns,
+                 uint32_t *surprises);
+
 /* The members took `ns` longer than forecast. `surprises` numbers the surprises. */
 void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
                     double ns, double variance, uint32_t *surprises);

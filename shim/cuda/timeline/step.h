@@ -28,6 +28,7 @@ enum step_flag {
     STEP_IS_FRESH = 1 << 6,  /* a barrier that waits for all that its source holds */
     STEP_IS_DRAWN = 1 << 7,  /* a wait that had a known chance of a mark before it */
     STEP_IS_STAGED = 1 << 8, /* a copy from or to pageable memory */
+    STEP_IS_POSSIBLE = 1 << 9, /* a barrier that may not be one */
 };
 
 /* Instants are on the host's clock, in ns from any fixed origin. */
@@ -45,7 +46,7 @@ struct step {
     };
     union {
         double weight;   /* of timed work, or a mark before a wait: how many more it stands for */
-        double until_ns; /* a barrier lasts at least so long */
+        double until_ns; /* a barrier lasts at least so long; so do the other queues in a wait */
     };
 };
 

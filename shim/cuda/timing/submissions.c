@@ -22,7 +22,8 @@ enum {
     /* Two marks in a row, once in so many, ask again whether events see idle time. */
     PROBE_MARKS = 256,
     /* Where a mark may hold up another stream, or the thread is hurried, samples are this rare. */
-    SPARSE_STRIDE = 512,
+    CROWDED_STRIDE = 64,
+    HURRIED_STRIDE = 512,
     /* A replay is due at a tally's first launches, after so many marks, and at least this often. */
     FIRST_READINGS = 4,
     REPLAY_MARKS = 16,
@@ -115,9 +116,11 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     if (!plan_is_due(launch->tally))
         return false;
     launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
-    if ((lanes_are_crowded() || call->thread->cuda.log.is_hurried) &&
-        launch->tally->launches >= FIRST_READINGS && launch->chance > 1.0F / SPARSE_STRIDE)
-        launch->chance = 1.0F / SPARSE_STRIDE;
+    float stride = call->thread->cuda.log.is_hurried ? HURRIED_STRIDE
+                   : lanes_are_crowded()             ? CROWDED_STRIDE
+                                                     : 1;
+    if (launch->tally->launches >= FIRST_READINGS && launch->chance > 1 / stride)
+        launch->chance = 1 / stride;
     double chance = launch->chance;
     if (launch->tally->launches)
         chance = earlier_of(chance, chance_for_places(launch->queue.index));
@@ -163,8 +166,6 @@ bool submission_plan(struct call *call)
     if (!launch->tally || !marking_is_on(call->thread))
         return false;
     launch->is_logged = true;
-    if (own->log.lost && launch->tally->kind >= TALLY_COPY && !plan_is_due(launch->tally))
-        return false;
     uint64_t now_ticks = clock_ticks();
     uint64_t away_ns = clock_elapsed_ns(own->log.submitted_ticks, now_ticks);
     if (away_ns >= GAP_LONG_NS)
@@ -262,15 +263,21 @@ void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, b
     }
     if (may_wait && call->counts && marking_is_due(thread))
         marking_draw(call, UINT64_C(1) << call->launch.queue.index, NULL);
+    /* A thread that is losing its steps needs no plan until one is due. */
+    if (call->launch.tally && thread->cuda.log.lost && !plan_is_due(call->launch.tally))
+        return;
     submission_plan(call);
     submission_mark(call);
 }
 
 void transfer_done(struct call *call, unsigned flags)
 {
-    if (!call->launch.is_logged)
+    if (!call->launch.tally)
         return;
-    submission_log(call, flags);
+    if (call->launch.is_logged)
+        submission_log(call, flags);
+    else
+        log_lose(&call->thread->cuda.log, call->launch.queue.index);
     if (flags)
         marking_note_wait(call->thread, call->ns);
     call->launch.tally->launches++;
