@@ -24,6 +24,7 @@ struct model {
     /* Whether the time between events includes the queue's idle time, as it does on a GPU. */
     enum { IDLE_PRESUMED, IDLE_IS_LEFT_OUT, IDLE_IS_SEEN } idle;
     /* How long after the work's end a wait returns. */
+    uint32_t other_checks; /* of the same wait: they are drawn together, and so err together */
     uint64_t wakes;
     double wake_ns;
     double longest_wake_ns;

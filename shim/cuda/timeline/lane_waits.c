@@ -72,7 +72,7 @@ static void take_check(struct model *model, struct lane *lane, const struct step
     if (guess.is_beyond_belief && guess.finish_ns > lane->course.finish_ns)
         return;
     double ns = lane->course.finish_ns - guess.finish_ns;
-    double variance = term_variance(check->weight, ns);
+    double variance = term_variance(check->weight, ns) * (model->other_checks + 1);
     estimate_add(check->sole ? &check->sole->placed.own : &model->stretches->mixed,
                  check->weight * ns, variance);
     findings->hidden_ns += check->weight * ns;

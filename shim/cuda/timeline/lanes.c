@@ -39,6 +39,7 @@ static void take_wait(const struct round *round, struct step *step)
 {
     uint64_t queues = step->context ? lanes.used : lanes.used & UINT64_C(1) << step->queue;
     uint64_t alone = 0;
+    uint32_t checks = 0;
     double until_ns = 0;
     struct activity *guessed = NULL;
     struct track *track;
@@ -52,7 +53,9 @@ static void take_wait(const struct round *round, struct step *step)
             queues &= ~bit_of(track);
         else if (!is_empty(track) && is_alone(track))
             alone |= bit_of(track);
+        checks += queues & bit_of(track) && track->lane.check.weight > 0;
     }
+    lanes.model.other_checks = checks ? checks - 1 : 0;
     EACH_TRACK (track, queues) {
         if (step->flags & STEP_IS_SYNC && step->end_ns >= lanes.since_ns)
             activity_sync(track->activity, step);
@@ -68,6 +71,7 @@ static void take_wait(const struct round *round, struct step *step)
             guessed = track->activity;
         track_hand(round, track, &own);
     }
+    lanes.model.other_checks = 0;
     /* With several queues, nothing says which of them made the wait last. */
     if (guessed) {
         double idle_ns = later_of(busy_until(round, guessed, NULL), step->start_ns);
