@@ -29,7 +29,7 @@ static const struct field totals_fields[] = {
     {TOTAL(launch_ns), FIELD_NS, .doc = "Host time in kernel and graph launches."},
     {TOTAL(device_ns), FIELD_NS, .nullable = true,
      .doc = "The estimated device time of kernels and graphs."},
-    {TOTAL(device_error_ns), FIELD_NS, .nullable = true, .merge = MERGE_QUADRATURE,
+    {TOTAL(device_error_ns), FIELD_NS, .nullable = true,
      .doc = "Half the width of a 95% interval around device_ns."},
     {TOTAL(graph_device_ns), FIELD_NS, .nullable = true,
      .doc = "The part of device_ns that lies inside graphs."},
@@ -50,7 +50,7 @@ const struct shape totals_shape = {"totals", sizeof(struct profile_totals), tota
 static const struct field device_time_fields[] = {
     {MEMBER(profile_device_time, total_ns), FIELD_NS, .nullable = true,
      .doc = "Time on the device: an estimate, unless every launch is a sample."},
-    {MEMBER(profile_device_time, error_ns), FIELD_NS, .nullable = true, .merge = MERGE_QUADRATURE,
+    {MEMBER(profile_device_time, error_ns), FIELD_NS, .nullable = true,
      .doc = "Half the width of a 95% interval around total_ns."},
     {MEMBER(profile_device_time, samples), FIELD_COUNT, .doc = "Launches that were timed."},
     {MEMBER(profile_device_time, covered_launches), FIELD_COUNT,

@@ -43,7 +43,6 @@ enum __attribute__((packed)) field_merge {
     MERGE_FIRST,
     MERGE_MIN,
     MERGE_MAX,
-    MERGE_QUADRATURE, /* independent errors: the root of the sum of squares */
 };
 
 /* Kept small: the loader relocates every table of these in each process that starts. */

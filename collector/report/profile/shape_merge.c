@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/numbers.h"
 #include "report/profile/duration.h"
 #include "report/profile/shape.h"
 
@@ -36,10 +35,6 @@ static int64_t merged_integer(const struct field *field, int64_t a, int64_t b)
         return a < b ? a : b;
     case MERGE_MAX:
         return a > b ? a : b;
-    case MERGE_QUADRATURE: {
-        double root = square_root((double)a * (double)a + (double)b * (double)b) + 0.5;
-        return root < 0x1p63 ? (int64_t)root : INT64_MAX;
-    }
     default:
         return a;
     }
@@ -49,9 +44,7 @@ static double merged_real(const struct field *field, double a, double b)
 {
     if (isnan(a) || isnan(b))
         return isnan(a) ? b : a;
-    if ((field->merge == MERGE_MIN && b < a) || (field->merge == MERGE_MAX && b > a))
-        return b;
-    return field->merge == MERGE_QUADRATURE ? square_root(a * a + b * b) : a;
+    return (field->merge == MERGE_MIN && b < a) || (field->merge == MERGE_MAX && b > a) ? b : a;
 }
 
 static void merge_lists(struct pool *pool, const struct field *field, struct list *into,

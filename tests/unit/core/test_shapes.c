@@ -20,7 +20,7 @@ static const struct field row_fields[] = {
     {"name", offsetof(struct row, name), FIELD_TEXT, .merge = MERGE_KEY},
     {"count", offsetof(struct row, count), FIELD_COUNT, .nullable = true},
     {"least", offsetof(struct row, least), FIELD_COUNT, .merge = MERGE_MIN},
-    {"error_ns", offsetof(struct row, error_ns), FIELD_NS, .merge = MERGE_QUADRATURE},
+    {"error_ns", offsetof(struct row, error_ns), FIELD_NS},
     {"any", offsetof(struct row, any), FIELD_BOOL, .merge = MERGE_MAX},
     {0},
 };
@@ -43,7 +43,7 @@ Test(shapes, each_field_merges_by_its_rule)
     shape_add(&pool, &rows, &row_shape, &(struct row){"a", 2, 5, 40, true});
     struct row *row = shape_add(&pool, &rows, &row_shape, &(struct row){"a", 3, 6, 0, false});
     cr_assert(rows.count == 1 && row->count == 5 && row->least == 5 && row->any);
-    cr_assert_eq(row->error_ns, 50);
+    cr_assert_eq(row->error_ns, 70);
 
     shape_add(&pool, &rows, &row_shape, &(struct row){.name = "a", .count = INT64_MAX});
     cr_assert_eq(row->count, INT64_MAX);

@@ -59,8 +59,6 @@ static void take(struct walk *walk, const struct field *field, int64_t number)
         reading->value = value;
     else if (field->merge == MERGE_MIN)
         reading->value = fmin(reading->value, value);
-    else if (field->merge == MERGE_QUADRATURE)
-        reading->value = hypot(reading->value, value);
     else
         reading->value = reading->is_level ? fmax(reading->value, value) : reading->value + value;
 }
