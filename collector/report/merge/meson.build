@@ -1,7 +1,7 @@
 report_sources += files(
   'activity.c', 'merge.c', 'record.c', 'region_tree.c', 'trace.c',
   'cuda/calls.c', 'cuda/claims.c', 'cuda/cuda.c', 'cuda/devices.c', 'cuda/estimate.c',
-  'cuda/graphs.c', 'cuda/launches.c', 'cuda/peaks.c',
+  'cuda/graphs.c', 'cuda/launches.c', 'cuda/peaks.c', 'cuda/stratum.c',
   'processes/finish.c', 'processes/job_names.c', 'processes/processes.c', 'processes/ranks.c',
   'regions/crowds.c', 'regions/finish.c', 'regions/name_uses.c', 'regions/regions.c',
   'regions/rename.c',

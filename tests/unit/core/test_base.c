@@ -1,9 +1,11 @@
 #include <criterion/criterion.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/list.h"
+#include "base/numbers.h"
 #include "base/path.h"
 #include "base/stat_line.h"
 #include "base/text.h"
@@ -147,4 +149,19 @@ Test(base, a_base_name_follows_the_last_slash)
     cr_expect_str_eq(path_base_name("d"), "d");
     cr_expect_str_eq(path_base_name("/a/"), "/a/");
     cr_expect_null(path_base_name(NULL));
+}
+
+Test(numbers, logarithm_is_right_to_one_part_in_a_million)
+{
+    uint64_t seed = 1;
+    cr_assert_eq(logarithm(1), 0);
+    for (int i = 0; i < 2000; i++) {
+        double fraction = 1 + (double)(random_next(&seed) >> 11) * 0x1p-53;
+        /* A small chance's logarithm is taken of a number just below 1. */
+        double numbers[] = {ldexp(fraction, i - 1000), fraction / 2,
+                            1 - ldexp(fraction, -2 - i % 40)};
+        for (int j = 0; j < 3; j++)
+            if (fabs(logarithm(numbers[j]) / log(numbers[j]) - 1) > 1e-6)
+                cr_assert_fail("of %a", numbers[j]);
+    }
 }

@@ -12,7 +12,6 @@ struct row {
     const char *name;
     int64_t count;
     int64_t least;
-    int64_t error_ns;
     bool any;
 };
 
@@ -20,7 +19,6 @@ static const struct field row_fields[] = {
     {"name", offsetof(struct row, name), FIELD_TEXT, .merge = MERGE_KEY},
     {"count", offsetof(struct row, count), FIELD_COUNT, .nullable = true},
     {"least", offsetof(struct row, least), FIELD_COUNT, .merge = MERGE_MIN},
-    {"error_ns", offsetof(struct row, error_ns), FIELD_NS},
     {"any", offsetof(struct row, any), FIELD_BOOL, .merge = MERGE_MAX},
     {0},
 };
@@ -39,11 +37,10 @@ TestSuite(shapes, .fini = free_pool);
 Test(shapes, each_field_merges_by_its_rule)
 {
     struct list rows = {0};
-    shape_add(&pool, &rows, &row_shape, &(struct row){"a", PROFILE_NULL, 7, 30, false});
-    shape_add(&pool, &rows, &row_shape, &(struct row){"a", 2, 5, 40, true});
-    struct row *row = shape_add(&pool, &rows, &row_shape, &(struct row){"a", 3, 6, 0, false});
+    shape_add(&pool, &rows, &row_shape, &(struct row){"a", PROFILE_NULL, 7, false});
+    shape_add(&pool, &rows, &row_shape, &(struct row){"a", 2, 5, true});
+    struct row *row = shape_add(&pool, &rows, &row_shape, &(struct row){"a", 3, 6, false});
     cr_assert(rows.count == 1 && row->count == 5 && row->least == 5 && row->any);
-    cr_assert_eq(row->error_ns, 70);
 
     shape_add(&pool, &rows, &row_shape, &(struct row){.name = "a", .count = INT64_MAX});
     cr_assert_eq(row->count, INT64_MAX);

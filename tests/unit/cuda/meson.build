@@ -7,3 +7,14 @@ test('cuda',
                 include_directories: shim_include,
                 dependencies: [criterion, collector, cuda_headers, threads]),
      suite: 'unit')
+
+timing_parts = files('../../../shim/cuda/timing/plan.c')
+foreach name : ['alignment', 'lane', 'lane_marks', 'lane_waits', 'shares']
+  timing_parts += files('../../../shim/cuda/timeline' / name + '.c')
+endforeach
+
+test('device-time',
+     executable('test-device-time', 'test_claims.c', 'test_estimate.c', 'test_plan.c',
+                'test_schedules.c', 'virtual_run.c', timing_parts, include_directories: shim_include,
+                dependencies: [criterion, collector, m]),
+     suite: 'unit')

@@ -42,6 +42,30 @@ static void take_back(struct claim *claims, size_t count, double ns, bool is_sur
                                        : ns * claim->size_ns / all_ns;
 }
 
+static double room_of(const struct claim *claim)
+{
+    return least(claim->given_ns - claim->least_ns, claim->size_ns + positive(claim->given_ns));
+}
+
+/* What a claim cannot give up comes from the others, or their sum would exceed what was measured.
+ */
+static double cover_debts(struct claim *claims, size_t count, double left_ns)
+{
+    double debt_ns = 0, room_ns = 0;
+    for (struct claim *claim = claims; claim < claims + count; claim++) {
+        debt_ns += positive(claim->least_ns - claim->given_ns);
+        claim->given_ns += positive(claim->least_ns - claim->given_ns);
+        room_ns += room_of(claim);
+    }
+    double owed_ns = least(debt_ns - left_ns, room_ns);
+    for (struct claim *claim = claims; claim < claims + count && owed_ns > 0; claim++) {
+        double ns = owed_ns / room_ns * room_of(claim);
+        claim->given_ns -= ns;
+        claim->error_ns += ns;
+    }
+    return positive(left_ns - debt_ns);
+}
+
 double claims_settle(struct claim *claims, size_t count, const struct claimed *measured)
 {
     double mismatch_ns = measured->ns, squares = 0;
@@ -61,16 +85,19 @@ double claims_settle(struct claim *claims, size_t count, const struct claimed *m
     for (struct claim *claim = claims; claim < claims + count; claim++) {
         double own = claim->spread_ns * claim->spread_ns, part = own > 0 ? own / squares : 0;
         double others_ns = square_root(squares - own) + measured->error_ns;
+        /* Whoever owns the unattributed time may also own what went to the others' spread. */
+        double ceded_ns = left_ns > 0 ? (1 - part) * explained_ns : 0;
+        others_ns += positive(ceded_ns - others_ns);
         claim->given_ns = claim->ns + part * explained_ns;
         claim->error_ns = claim->spread_ns * square_root(1 - part) + part * measured->error_ns;
         double may_own_ns = least(claim->suspect_ns, others_ns + (owner ? 0 : open_ns));
-        if (!owner)
-            may_own_ns += left_ns > 0 ? diffuse_ns : least(diffuse_ns, claim->size_ns);
+        if (!owner && diffuse_ns > 0)
+            may_own_ns += left_ns > 0 ? diffuse_ns + ceded_ns : least(diffuse_ns, claim->size_ns);
         claim->error_ns += least(may_own_ns, claim->most_ns);
     }
     if (owner)
         owner->given_ns += left_ns;
     else if (left_ns < 0)
         take_back(claims, count, open_ns, diffuse_ns == 0);
-    return owner ? 0 : positive(left_ns);
+    return cover_debts(claims, count, owner ? 0 : positive(left_ns));
 }

@@ -4,11 +4,12 @@
 
 #include <stddef.h>
 
-/* One owner's part. Each figure is finite, and none but `ns` is negative. */
+/* One owner's part. Each figure is finite, and none but `ns` and `least_ns` is negative. */
 struct claim {
     double ns;         /* as its samples have it */
     double spread_ns;  /* half of a 95% interval around that */
     double size_ns;    /* all that could be taken from it */
+    double least_ns;   /* given less, its whole time would be negative; at most 0 */
     double most_ns;    /* all that it could own; 0 if it has no part */
     double suspect_ns; /* of the surprises */
 

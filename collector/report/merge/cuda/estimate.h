@@ -3,21 +3,7 @@
 #define REPORT_MERGE_CUDA_ESTIMATE_H
 
 #include "record/activity.h"
-#include "report/profile/cuda.h"
-
-/* A stratum: all threads' launches of one kernel, graph, copy or memset at one size class. */
-struct stratum {
-    enum tally_kind kind;
-    unsigned size_class;
-    int64_t launches;
-    struct record_samples samples;
-    struct record_placed placed;
-    double forecast_variance;
-
-    struct profile_device_time time; /* the result; `method` is left NULL */
-};
-
-void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally);
+#include "report/merge/cuda/stratum.h"
 
 /*
  * Sets each stratum's time, and the device times of `totals`. A timed launch counts as measured, a
