@@ -220,6 +220,6 @@ void lane_disown(struct lane *lane)
     lane->check.weight = 0;
     lane->stretch.is_barred |= !lane->is_empty || lane->stretch.submissions;
     lane->stretch.has_loss = false;
-    lane->stretch.slack_ns = 0;
+    lane->stretch.slack_ns = lane->stretch.unmeasured_ns = 0;
     members_clear(&lane->members);
 }

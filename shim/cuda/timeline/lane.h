@@ -59,7 +59,8 @@ struct lane {
         double held_ns; /* a barrier held its first mark until then */
         double modelled_ns;
         double slack_ns;
-        double run_start_ns; /* of the work since the queue last ran dry */
+        double unmeasured_ns; /* doubt that lasts until a mark ends it */
+        double run_start_ns;  /* of the work since the queue last ran dry */
         uint32_t run_submissions;
     } stretch;
 

@@ -153,6 +153,7 @@ static void probe(struct model *model, const struct lane *lane, double elapsed_n
 void lane_mark(struct model *model, struct lane *lane, const struct step *step,
                const struct mark_reading *reading, struct findings *findings)
 {
+    model->stretches->mixed.doubt_ns -= lane->stretch.unmeasured_ns;
     if (step->flags & STEP_IS_LOSING && !lane->stretch.has_loss)
         lane_loss(model, lane, step, findings);
     lane->stretch.is_barred |= !reading->is_chained || !reading->is_same_stream;

@@ -5,6 +5,8 @@
  */
 #include "cuda/timeline/course.h"
 
+#include "base/numbers.h"
+
 /*
  * How late a wait must be for the host not to be the cause. Until many wake-ups have been seen, and
  * on a host where some were slow, the next may well take many of the scheduler's slices.
@@ -126,6 +128,10 @@ static void end_work(struct model *model, struct lane *lane, const struct step *
     double forecast_ns = course->finish_ns;
     timed_give_up(model, lane, findings);
     if (!sees_idle(model) || lane->stretch.has_loss) {
+        /* This wait tells nothing of the forecasts, and no later mark may come. */
+        double doubt_ns = 2 * square_root(lane->members.variance * lane->members.launches);
+        model->stretches->mixed.doubt_ns += doubt_ns - lane->stretch.unmeasured_ns;
+        lane->stretch.unmeasured_ns = doubt_ns;
         course->finish_ns = earlier_of(course->finish_ns, step->end_ns);
         return;
     }
