@@ -22,5 +22,5 @@ def test_it_is_listed_as_a_loss(checked, scene, words, count):
 
 def test_no_event_goes_into_a_graphics_capture(checked):
     result = checked([program("cuda/uncounted"), "graphics"], GPUPROF_DEVICE_TIME="all")
-    assert result.truth.calls["cuEventRecord"] == 2
+    assert result.truth.calls["cuEventRecord"] == 3  # a thread's first mark is doubled
     assert kernel(result.profile, "after")["device"]["samples"] == 1

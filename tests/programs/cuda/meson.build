@@ -17,6 +17,8 @@ executable('rare', 'rare.c', link_with: rare_calls, include_directories: shim_in
            dependencies: sim_driver)
 executable('uncounted', 'uncounted.c', link_with: rare_calls, include_directories: shim_include,
            dependencies: sim_driver)
+executable('activity', 'activity.c', link_with: rare_calls, include_directories: project_include,
+           dependencies: sim_driver)
 executable('nvml', 'nvml.c', link_with: sim_nvml, dependencies: sim_driver)
 
 # These stand on hooks.def alone, so they cover what the simulated driver lacks too.

@@ -16,6 +16,15 @@ CUresult cuMemcpy3DWithAttributesAsync(CUDA_MEMCPY3D_BATCH_OP *copy, unsigned lo
     return cuMemcpyAsync(copy->dst.op.ptr.ptr, copy->src.op.ptr.ptr, copy->extent.width, stream);
 }
 
+/* It runs no function: an unseen kernel, which `data` is, holds the stream in its place. */
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
+{
+    void *simcuda_unhooked(const char *base);
+    __typeof__(cuLaunchKernel) *launch = simcuda_unhooked("cuLaunchKernel");
+    (void)function;
+    return launch(data, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+}
+
 /* These three only say yes, so the driver's log does not show their changes. */
 CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec exec, CUgraphNode node,
                                         const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext context)
