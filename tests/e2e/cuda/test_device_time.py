@@ -133,6 +133,11 @@ def test_more_busy_streams_than_connections_get_few_marks(checked):
     assert marks_among(12) < 60
 
 
+def test_a_wait_on_a_primary_context_ends_the_stretches_of_its_green_ones(checked):
+    time = device(checked([program("cuda/contexts"), "covered"]), "green")
+    assert time["total_ns"] == pytest.approx(8_015_000, abs=100)
+
+
 def test_the_graphs_of_two_processes_keep_their_own_times(run):
     def stage(name, time):
         capture = f"stream; capture {{ launch-for {name} {time} 2 }}"

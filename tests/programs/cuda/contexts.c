@@ -49,6 +49,15 @@ static void held_elsewhere(void)
     on_other_thread(launch_from_primary);
 }
 
+/* The last launch is longer, at a size that is sampled with the others. */
+static void covered(void)
+{
+    make_green(cuGreenCtxCreate);
+    for (int i = 0; i <= 1000; i++)
+        CHECK(cuLaunchKernel(kernel, i < 1000 ? 8 : 15, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    CHECK(cuCtxSynchronize());
+}
+
 static void made_unseen(void)
 {
     make_green(UNHOOKED("cuGreenCtxCreate", CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned));
@@ -123,8 +132,13 @@ static void detached(void)
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        {"held-elsewhere", held_elsewhere}, {"made-unseen", made_unseen}, {"watched", watched},
-        {"last-holder", last_holder},       {"misused", misused},         {"detached", detached},
+        {"held-elsewhere", held_elsewhere},
+        {"made-unseen", made_unseen},
+        {"watched", watched},
+        {"last-holder", last_holder},
+        {"misused", misused},
+        {"detached", detached},
+        {"covered", covered},
     };
     return PLAY_COLD(scenes, argc == 2 ? argv[1] : NULL);
 }

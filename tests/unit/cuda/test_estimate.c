@@ -154,6 +154,16 @@ Test(estimate, loses_no_sound_figure_to_a_damaged_one)
     cr_assert_eq(outcome.totals.device_ns, 30000);
 }
 
+/* An error holds allowances of one sign, which do not average out over ranks or sizes. */
+Test(estimate, errors_add_up_when_merged)
+{
+    struct profile_device_time time = {.error_ns = 30};
+    struct profile_totals totals = {.device_error_ns = 30};
+    shape_merge(NULL, &device_time_shape, &time, &(struct profile_device_time){.error_ns = 40});
+    shape_merge(NULL, &totals_shape, &totals, &(struct profile_totals){.device_error_ns = 40});
+    cr_assert(time.error_ns == 70 && totals.device_error_ns == 70);
+}
+
 /* Fills each word with an extreme integer or real number. */
 static void damage(void *start, size_t size, uint64_t *seed)
 {
