@@ -13,8 +13,11 @@ foreach name : ['alignment', 'lane', 'lane_marks', 'lane_waits', 'shares']
   timing_parts += files('../../../shim/cuda/timeline' / name + '.c')
 endforeach
 
+# Of each schedule. The slow builds look for other faults than bias.
+runs = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? 10 : 60
+
 test('device-time',
      executable('test-device-time', 'test_claims.c', 'test_estimate.c', 'test_plan.c',
                 'test_schedules.c', 'virtual_run.c', timing_parts, include_directories: shim_include,
-                dependencies: [criterion, collector, m]),
+                c_args: '-DRUNS=@0@'.format(runs), dependencies: [criterion, collector, m]),
      suite: 'unit')

@@ -37,9 +37,9 @@ Test(plan, draws_as_often_as_it_says)
 
 Test(plan, gives_each_launch_a_weight_of_one_while_the_chance_jumps)
 {
-    enum { RUNS = 8000, LAUNCHES = 32 };
+    enum { TRIALS = 8000, LAUNCHES = 32 };
     double weights[LAUNCHES] = {0};
-    for (int run = 0; run < RUNS; run++) {
+    for (int run = 0; run < TRIALS; run++) {
         struct record_cuda_tally tally = {0};
         for (int i = 0; i < LAUNCHES; i++) {
             double drawn = launch(&tally, i / 4 % 2 ? 0.1 : 0.8);
@@ -47,7 +47,7 @@ Test(plan, gives_each_launch_a_weight_of_one_while_the_chance_jumps)
         }
     }
     for (int i = 0; i < LAUNCHES; i++)
-        cr_assert_float_eq(weights[i] / RUNS, 1, 4 * sqrt(9.0 / RUNS), "launch %d", i);
+        cr_assert_float_eq(weights[i] / TRIALS, 1, 4 * sqrt(9.0 / TRIALS), "launch %d", i);
 }
 
 Test(plan, does_not_lock_step_with_a_loop)

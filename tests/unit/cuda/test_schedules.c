@@ -4,7 +4,7 @@
 
 #include "virtual_run.h"
 
-enum { RUNS = 60, LAUNCHES = 3000, US = 1000, MS = 1000 * US };
+enum { LAUNCHES = 3000, US = 1000, MS = 1000 * US };
 
 /* The kernels take turns. Times are in microseconds. */
 struct schedule {
