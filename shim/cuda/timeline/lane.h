@@ -52,7 +52,7 @@ struct lane {
         bool began_empty;
         bool is_barred; /* it may hold time that is not the work's */
         bool is_opaque;
-        bool may_be_free; /* of barriers, after all */
+        bool may_be_free;     /* of barriers, after all */
         bool ends_in_barrier; /* so a late end says nothing of its work */
         bool has_loss;
         uint32_t submissions;
