@@ -126,8 +126,9 @@ def test_few_copy_connections_put_no_event_around_copies(checked):
 def test_more_busy_streams_than_connections_get_few_marks(checked):
     def marks_among(streams):
         """Each stream is busy for good, so this does not depend on the machine's speed."""
-        start = f"repeat {streams} {{ stream %i; launch waits }}; launch a 4"
-        return marks(checked(f"{start}; launch a 100", SIMCUDA_CLOCK="exact", SIMCUDA_HANG="waits"))
+        each = f"repeat {streams} {{ stream %i;"
+        script = f"{each} launch waits }}; {each} launch a 12 }}"
+        return marks(checked(script, SIMCUDA_CLOCK="exact", SIMCUDA_HANG="waits"))
 
     assert marks_among(8) > 200
     assert marks_among(12) < 60
