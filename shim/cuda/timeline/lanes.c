@@ -10,7 +10,7 @@
 static bool are_crowded;
 static bool misses_idle_time;
 
-static void submit(const struct round *round, struct track *track, struct step *step)
+static void submit(const struct round *round, struct lane_track *track, struct step *step)
 {
     lanes.unmarked = step->flags & STEP_CONFIRMS ? lanes.unmarked & ~bit_of(track)
                                                  : lanes.unmarked | bit_of(track);
@@ -42,7 +42,7 @@ static void take_wait(const struct round *round, struct step *step)
     uint32_t checks = 0;
     double until_ns = 0;
     struct activity *guessed = NULL;
-    struct track *track;
+    struct lane_track *track;
     /* Only a wait on a whole context covers the streams that share a queue. */
     if (!step->context && step->queue == SHARED_QUEUE)
         step->flags &= ~STEP_CONFIRMS;
@@ -64,7 +64,8 @@ static void take_wait(const struct round *round, struct step *step)
         struct step own = *step;
         own.flags |= alone & bit_of(track) ? STEP_IS_ALONE : 0;
         if (!alone && (queues & (queues - 1)))
-            own.until_ns = until_ns = until_ns ? until_ns : busy_until(round, track->activity, NULL);
+            own.until_ns = until_ns =
+                until_ns ? until_ns : busy_until(round, track->activity, NULL);
         if (track->lane.arrival_ns <= step->start_ns)
             lanes.unmarked &= ~bit_of(track);
         if ((track->lane.course.is_unsure || step->end_ns < lanes.crowded_until_ns) && !alone)
@@ -81,7 +82,7 @@ static void take_wait(const struct round *round, struct step *step)
 
 void lanes_take(const struct round *round, struct step *step, unsigned source)
 {
-    struct track *track;
+    struct lane_track *track;
     if (step->kind == STEP_WAIT) {
         take_wait(round, step);
     } else if (step->kind == STEP_END) {
@@ -96,9 +97,11 @@ void lanes_take(const struct round *round, struct step *step, unsigned source)
     } else {
         take_place(round, track);
         if (step->kind == STEP_WORK) {
-            bool may_be_held = is_crowded(round, track, step->end_ns) && has_mark_ahead(track, step->end_ns);
+            bool may_be_held =
+                is_crowded(round, track, step->end_ns) && has_mark_ahead(track, step->end_ns);
             if ((may_be_held || track->queue == SHARED_QUEUE) && !(step->flags & STEP_TIMED))
-                track_hand(round, track, &(struct step){.kind = STEP_BARRIER, .flags = STEP_IS_POSSIBLE});
+                track_hand(round, track,
+                           &(struct step){.kind = STEP_BARRIER, .flags = STEP_IS_POSSIBLE});
             submit(round, track, step);
         } else if (step->kind != STEP_BARRIER && !(step->flags & STEP_TIMED)) {
             /* A sample must meet the marks that the launches which it stands for would meet. */
@@ -113,7 +116,7 @@ void lanes_take_run(const struct round *round, unsigned queue, struct launch_run
 {
     for (; run->first < run->count; run->first++) {
         double end_ns = run->end_ns[run->first];
-        struct track *track = lanes.tracks[queue];
+        struct lane_track *track = lanes.tracks[queue];
         if (run->first > 0 && track && track->activity && !track->oldest && !track->has_dropped &&
             queue != SHARED_QUEUE &&
             run->end_ns[0] >= later_of(lanes.since_ns, lanes.crowded_until_ns)) {
@@ -143,7 +146,7 @@ void lanes_take_loss(const struct round *round, struct step *step, uint64_t queu
     lanes.unmarked |= queues;
     for (; queues; queues &= queues - 1) {
         step->queue = (uint8_t)__builtin_ctzll(queues);
-        struct track *track = track_for(step);
+        struct lane_track *track = track_for(step);
         if (track)
             track_hand(round, track, step);
     }
@@ -167,7 +170,7 @@ bool lanes_begin(const struct round *round)
         recorder_publish(lanes.model.stretches, RECORD_CUDA_STRETCHES,
                          offsetof(struct record_cuda_stretches, mixed));
     }
-    struct track *track;
+    struct lane_track *track;
     EACH_TRACK (track, round->may_read ? lanes.waiting : 0) {
         track_resume(round, track);
     }
@@ -187,7 +190,7 @@ void lanes_reset(double since_ns)
     lanes.since_ns = since_ns;
     for (struct activity *activity = lanes.activities; activity; activity = activity->next)
         activity->time = (struct activity_time){0};
-    struct track *track;
+    struct lane_track *track;
     EACH_TRACK (track, lanes.used) {
         lane_disown(&track->lane);
         track->idle_at_work_ns = track->idle_at_mark_ns = 0;
@@ -197,7 +200,7 @@ void lanes_reset(double since_ns)
 uint64_t lanes_unmarked(void)
 {
     uint64_t queues = lanes.unmarked & lanes.used & ~(UINT64_C(1) << SHARED_QUEUE);
-    const struct track *track;
+    const struct lane_track *track;
     EACH_TRACK (track, queues) {
         if (ordered_before(track))
             queues &= ~bit_of(track);

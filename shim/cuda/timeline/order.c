@@ -2,11 +2,12 @@
 
 #include "cuda/driver/connections.h"
 
-void wait_for(const struct round *round, struct track *track, uint64_t sources, bool is_for_all)
+void wait_for(const struct round *round, struct lane_track *track, uint64_t sources,
+              bool is_for_all)
 {
     struct step barrier = {.kind = STEP_BARRIER};
     bool is_needed = false;
-    const struct track *source;
+    const struct lane_track *source;
     EACH_TRACK (source, sources & lanes.used & ~bit_of(track)) {
         is_needed |= !is_empty(source);
         if (!is_empty(source) && source->activity != track->activity)
@@ -18,10 +19,10 @@ void wait_for(const struct round *round, struct track *track, uint64_t sources, 
         track_hand(round, track, &barrier);
 }
 
-uint64_t ordered_before(const struct track *track)
+uint64_t ordered_before(const struct lane_track *track)
 {
     uint64_t queues = 0;
-    const struct track *other;
+    const struct lane_track *other;
     EACH_TRACK (other, queue_order(track->queue) == ORDER_NONE ? 0 : lanes.used) {
         if (other->order > track->order &&
             queue_context(other->queue) == queue_context(track->queue) &&
@@ -32,7 +33,7 @@ uint64_t ordered_before(const struct track *track)
     return queues;
 }
 
-void take_place(const struct round *round, struct track *track)
+void take_place(const struct round *round, struct lane_track *track)
 {
     if (lanes.last_ordered == track || queue_order(track->queue) == ORDER_NONE)
         return;
@@ -41,9 +42,9 @@ void take_place(const struct round *round, struct track *track)
     lanes.last_ordered = track;
 }
 
-bool is_alone(const struct track *track)
+bool is_alone(const struct lane_track *track)
 {
-    const struct track *other;
+    const struct lane_track *other;
     EACH_TRACK (other, lanes.used & ~bit_of(track)) {
         if (other->activity == track->activity && !is_empty(other))
             return false;
@@ -51,11 +52,11 @@ bool is_alone(const struct track *track)
     return true;
 }
 
-bool is_crowded(const struct round *round, const struct track *track, double now_ns)
+bool is_crowded(const struct round *round, const struct lane_track *track, double now_ns)
 {
     enum { CROWDED_FOR_NS = 1000 * 1000 * 1000 };
     unsigned busy = 1, most = lanes.running == bit_of(track) ? CUDA_QUEUES : connections_count();
-    const struct track *other;
+    const struct lane_track *other;
     if (most < CUDA_QUEUES && (unsigned)__builtin_popcountll(lanes.running) >= most) {
         EACH_TRACK (other, lanes.running & ~bit_of(track)) {
             busy += other->activity == track->activity && finish_of(round, other) > now_ns;
@@ -66,9 +67,9 @@ bool is_crowded(const struct round *round, const struct track *track, double now
     return now_ns < lanes.crowded_until_ns;
 }
 
-bool has_mark_ahead(const struct track *track, double now_ns)
+bool has_mark_ahead(const struct lane_track *track, double now_ns)
 {
-    const struct track *other;
+    const struct lane_track *other;
     EACH_TRACK (other, lanes.used & ~bit_of(track)) {
         if (other->activity == track->activity &&
             (other->oldest || other->lane.alignment.mark_ns > now_ns))

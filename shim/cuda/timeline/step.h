@@ -19,15 +19,15 @@ enum step_kind {
 };
 
 enum step_flag {
-    STEP_TIMED = 1 << 0,     /* work between two marks; the second, if the work has a weight */
-    STEP_CONFIRMS = 1 << 1,  /* the queue was empty when the call returned */
-    STEP_IS_SYNC = 1 << 2,   /* the host stood still for the device, within the window */
-    STEP_IS_ALONE = 1 << 3,  /* no other queue can have made the wait last */
-    STEP_IS_OPAQUE = 1 << 4, /* a barrier behind which the device may be idle */
-    STEP_IS_LOSING = 1 << 5, /* some thread is losing submissions to this queue */
-    STEP_IS_FRESH = 1 << 6,  /* a barrier that waits for all that its source holds */
-    STEP_IS_DRAWN = 1 << 7,  /* a wait that had a known chance of a mark before it */
-    STEP_IS_STAGED = 1 << 8, /* a copy from or to pageable memory */
+    STEP_TIMED = 1 << 0,       /* work between two marks; the second, if the work has a weight */
+    STEP_CONFIRMS = 1 << 1,    /* the queue was empty when the call returned */
+    STEP_IS_SYNC = 1 << 2,     /* the host stood still for the device, within the window */
+    STEP_IS_ALONE = 1 << 3,    /* no other queue can have made the wait last */
+    STEP_IS_OPAQUE = 1 << 4,   /* a barrier behind which the device may be idle */
+    STEP_IS_LOSING = 1 << 5,   /* some thread is losing submissions to this queue */
+    STEP_IS_FRESH = 1 << 6,    /* a barrier that waits for all that its source holds */
+    STEP_IS_DRAWN = 1 << 7,    /* a wait that had a known chance of a mark before it */
+    STEP_IS_STAGED = 1 << 8,   /* a copy from or to pageable memory */
     STEP_IS_POSSIBLE = 1 << 9, /* a barrier that may not be one */
 };
 

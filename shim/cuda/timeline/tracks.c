@@ -6,7 +6,7 @@
 #include "cuda/timeline/marks.h"
 #include "trace/trace.h"
 
-struct lanes lanes;
+struct all_lanes lanes;
 
 /* A real driver blocks a launch long before this many steps wait behind marks. */
 enum { MAX_KEPT = 1 << 17 };
@@ -39,9 +39,9 @@ static const struct context *guess_context(const struct step *step)
     return guess;
 }
 
-struct track *track_for(const struct step *step)
+struct lane_track *track_for(const struct step *step)
 {
-    struct track *track = lanes.tracks[step->queue];
+    struct lane_track *track = lanes.tracks[step->queue];
     if (!lanes.used)
         lanes.model.first_ns = step->end_ns;
     if (!track) {
@@ -64,10 +64,10 @@ struct track *track_for(const struct step *step)
 }
 
 double busy_until(const struct round *round, const struct activity *activity,
-                  const struct track *but)
+                  const struct lane_track *but)
 {
     double until_ns = 0;
-    const struct track *track;
+    const struct lane_track *track;
     EACH_TRACK (track, lanes.running) {
         if (track->activity != activity || track == but)
             continue;
@@ -78,7 +78,7 @@ double busy_until(const struct round *round, const struct activity *activity,
     return until_ns;
 }
 
-void track_show(const struct round *round, const struct track *track, enum trace_kind kind,
+void track_show(const struct round *round, const struct lane_track *track, enum trace_kind kind,
                 uint32_t name, double start_ns, double end_ns, uint32_t submissions)
 {
     if (!trace_is_on() || !round->thread || start_ns < lanes.since_ns)
@@ -90,7 +90,7 @@ void track_show(const struct round *round, const struct track *track, enum trace
              trace_place((uint32_t)track->activity->record->ordinal, track->queue, submissions));
 }
 
-static void take_findings(const struct round *round, struct track *track,
+static void take_findings(const struct round *round, struct lane_track *track,
                           const struct findings *findings)
 {
     struct activity *activity = track->activity;
@@ -116,18 +116,18 @@ static void take_findings(const struct round *round, struct track *track,
                    findings->measured.submissions);
 }
 
-static void bar(struct track *track, struct findings *findings)
+static void bar(struct lane_track *track, struct findings *findings)
 {
     lane_barrier(&lanes.model, &track->lane, &(struct step){.kind = STEP_BARRIER}, findings);
 }
 
 /* A queue that is never empty at a mark, as behind a barrier, goes by the clock of one that is. */
-static void borrow_anchor(const struct track *track, const struct mark *mark,
+static void borrow_anchor(const struct lane_track *track, const struct mark *mark,
                           struct mark_reading *reading)
 {
     enum { FRESHER_NS = 10 * 1000 * 1000 };
     double anchored_ns = track->lane.alignment.anchored_ns + FRESHER_NS;
-    const struct track *other, *best = NULL;
+    const struct lane_track *other, *best = NULL;
     EACH_TRACK (other,
                 lanes.model.idle == IDLE_IS_LEFT_OUT || track->lane.is_empty ? 0 : lanes.used) {
         if (other->previous && other->activity == track->activity &&
@@ -140,7 +140,7 @@ static void borrow_anchor(const struct track *track, const struct mark *mark,
         reading->other = &best->lane.alignment;
 }
 
-static bool take_mark(const struct round *round, struct track *track, const struct step *step,
+static bool take_mark(const struct round *round, struct lane_track *track, const struct step *step,
                       struct findings *findings)
 {
     struct mark_reading reading = {.unready_ns = track->unready_ns};
@@ -174,7 +174,7 @@ static bool take_mark(const struct round *round, struct track *track, const stru
 }
 
 /* False for a mark that cannot be read yet. */
-static bool apply(const struct round *round, struct track *track, const struct step *step)
+static bool apply(const struct round *round, struct lane_track *track, const struct step *step)
 {
     struct findings findings = {0};
     struct lane *lane = &track->lane;
@@ -207,7 +207,7 @@ static bool apply(const struct round *round, struct track *track, const struct s
     return true;
 }
 
-static void keep(struct track *track, const struct step *step)
+static void keep(struct lane_track *track, const struct step *step)
 {
     struct kept *kept = lanes.spare;
     if (kept)
@@ -232,13 +232,13 @@ static void keep(struct track *track, const struct step *step)
     lanes.waiting |= bit_of(track);
 }
 
-static void hand(const struct round *round, struct track *track, const struct step *step)
+static void hand(const struct round *round, struct lane_track *track, const struct step *step)
 {
     if (track->oldest || !apply(round, track, step))
         keep(track, step);
 }
 
-void track_hand(const struct round *round, struct track *track, const struct step *step)
+void track_hand(const struct round *round, struct lane_track *track, const struct step *step)
 {
     /* The stretch that ends next holds work that it does not know of. */
     if (track->has_dropped) {
@@ -248,7 +248,7 @@ void track_hand(const struct round *round, struct track *track, const struct ste
     hand(round, track, step);
 }
 
-void track_resume(const struct round *round, struct track *track)
+void track_resume(const struct round *round, struct lane_track *track)
 {
     while (track->oldest && apply(round, track, &track->oldest->step)) {
         struct kept *done = track->oldest;

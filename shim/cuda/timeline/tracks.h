@@ -12,7 +12,7 @@ struct kept {
     struct step step;
 };
 
-struct track {
+struct lane_track {
     struct activity *activity;
     unsigned queue;
     struct mark *previous;
@@ -29,9 +29,9 @@ struct track {
     struct lane lane;
 };
 
-struct lanes {
+struct all_lanes {
     struct model model;
-    struct track *tracks[CUDA_QUEUES];
+    struct lane_track *tracks[CUDA_QUEUES];
     /* A bit for each queue. */
     uint64_t used;
     uint64_t running; /* it may be busy beyond its device's reached_ns */
@@ -43,22 +43,22 @@ struct lanes {
     double since_ns;
     double crowded_until_ns;
     uint64_t order;
-    const struct track *last_ordered;
+    const struct lane_track *last_ordered;
     uint32_t stalled_marks[CUDA_QUEUES]; /* see lanes_stalled_marks; relaxed */
 };
 
-extern struct lanes lanes __attribute__((visibility("hidden")));
+extern struct all_lanes lanes __attribute__((visibility("hidden")));
 
 #define EACH_TRACK(track, queues)                                                                  \
     for (uint64_t rest_ = (queues); rest_ && ((track) = lanes.tracks[__builtin_ctzll(rest_)]);     \
          rest_ &= rest_ - 1)
 
-static inline uint64_t bit_of(const struct track *track)
+static inline uint64_t bit_of(const struct lane_track *track)
 {
     return UINT64_C(1) << track->queue;
 }
 
-static inline double finish_of(const struct round *round, const struct track *track)
+static inline double finish_of(const struct round *round, const struct lane_track *track)
 {
     return track->is_pending && track->activity->time.reached_ns >= track->busy_from_ns
                ? round->now_ns
@@ -70,26 +70,26 @@ static inline double net_idle_ns(const struct activity *activity)
     return activity->time.idle_ns - activity->time.refunded_ns;
 }
 
-static inline bool is_empty(const struct track *track)
+static inline bool is_empty(const struct lane_track *track)
 {
     return track->lane.is_empty && !track->oldest;
 }
 
 /* NULL if there is no room. */
-struct track *track_for(const struct step *step);
+struct lane_track *track_for(const struct step *step);
 
 /* Gives the lane the step, now or when its earlier marks have been read. */
-void track_hand(const struct round *round, struct track *track, const struct step *step);
+void track_hand(const struct round *round, struct lane_track *track, const struct step *step);
 
 /* Goes on with the steps that were kept. */
-void track_resume(const struct round *round, struct track *track);
+void track_resume(const struct round *round, struct lane_track *track);
 
 /* Adds an event to the trace, if there is one. */
-void track_show(const struct round *round, const struct track *track, enum trace_kind kind,
+void track_show(const struct round *round, const struct lane_track *track, enum trace_kind kind,
                 uint32_t name, double start_ns, double end_ns, uint32_t submissions);
 
 /* Until when the device is busy with its lanes other than `but`, which may be NULL. */
 double busy_until(const struct round *round, const struct activity *activity,
-                  const struct track *but);
+                  const struct lane_track *but);
 
 #endif
