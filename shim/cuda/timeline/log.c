@@ -9,7 +9,7 @@
  * A replay may take only a small part of a thread's time. So one that submits faster than this, as
  * no real driver lets it, is hurried: only its marks and samples are logged, and the rest is lost.
  */
-enum { FASTEST_STEP_NS = 100, PACED_ENTRIES = 256 };
+enum { FASTEST_STEP_NS = 200, PACED_ENTRIES = 128 };
 
 static struct log_ring *rings; /* stored with release order */
 

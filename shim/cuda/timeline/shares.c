@@ -71,7 +71,7 @@ static void suspect(const struct members *members, double ns, uint32_t *surprise
 
 void share_close(struct members *members)
 {
-    if (members_sole(members))
+    if (members_are_sole(members))
         members->tallies[0]->placed.alone += (float)members->launches;
     members_clear(members);
 }
@@ -79,7 +79,7 @@ void share_close(struct members *members)
 void share_doubt(struct record_cuda_stretches *stretches, const struct members *members, double ns,
                  uint32_t *surprises)
 {
-    if (members_sole(members)) {
+    if (members_are_sole(members)) {
         members->tallies[0]->placed.own.doubt_ns += ns;
     } else if (members->count) {
         stretches->mixed.doubt_ns += ns;
@@ -90,7 +90,7 @@ void share_doubt(struct record_cuda_stretches *stretches, const struct members *
 void share_residual(struct record_cuda_stretches *stretches, const struct members *members,
                     double ns, double variance, uint32_t *surprises)
 {
-    if (members_sole(members)) {
+    if (members_are_sole(members)) {
         estimate_add(&members->tallies[0]->placed.own, ns, variance);
         return;
     }

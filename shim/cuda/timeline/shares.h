@@ -31,10 +31,15 @@ static inline bool members_are_only(const struct members *members,
     return members->count == 0 || (members->count == 1 && members->tallies[0] == tally);
 }
 
-/* NULL unless all are launches of one tally, which had a forecast. */
+/* Whether all are launches of one tally, which had a forecast. */
+static inline bool members_are_sole(const struct members *members)
+{
+    return members->count == 1 && !members->has_blind;
+}
+
 static inline struct record_cuda_tally *members_sole(const struct members *members)
 {
-    return members->count == 1 && !members->has_blind ? members->tallies[0] : NULL;
+    return members_are_sole(members) ? members->tallies[0] : NULL;
 }
 
 /* Adds a term to an estimate. */

@@ -23,7 +23,7 @@ enum {
     PROBE_MARKS = 256,
     /* Where a mark may hold up another stream, or the thread is hurried, samples are this rare. */
     CROWDED_STRIDE = 64,
-    HURRIED_STRIDE = 512,
+    HURRIED_STRIDE = 2048,
     /* A replay is due at a tally's first launches, after so many marks, and at least this often. */
     FIRST_READINGS = 4,
     REPLAY_MARKS = 16,

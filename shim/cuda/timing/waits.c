@@ -111,12 +111,14 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
                             unsigned flags, uint32_t stack)
 {
     struct cuda_thread *own = &call->thread->cuda;
+    own->waited_ticks = call->end_ticks;
+    marking_note_wait(call->thread, call->ns);
+    if (own->log.lost)
+        return;
     if (!call->counts)
         flags &= ~STEP_IS_SYNC;
     if (__builtin_expect(!own->log.ring, 0))
         open_log(call->thread);
-    own->waited_ticks = call->end_ticks;
-    marking_note_wait(call->thread, call->ns);
     log_step(&own->log, STEP_WAIT, whole, queue, call->end_ticks,
              (union log_detail){.call_ns = log_call_ns(call->ns), .stack = stack, .flags = flags});
 }
