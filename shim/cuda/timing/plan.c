@@ -12,7 +12,7 @@ enum {
     PLENTY = 600,
     /* Events cost more than they tell of a short kernel that has been launched this often. */
     FAMILIAR = 512,
-    FAMILIAR_NS_PER_SAMPLE = 800000,
+    FAMILIAR_NS_PER_SAMPLE = 400000,
     FAMILIAR_STRIDE = 256,
 };
 
