@@ -49,6 +49,12 @@ static inline struct context *context_primary_of(const struct context *context)
     return context ? __atomic_load_n(&context->primary, __ATOMIC_RELAXED) : NULL;
 }
 
+/* Whether a wait on `context` is one on `owner`: a primary context covers its green ones. */
+static inline bool context_covers(const struct context *context, const struct context *owner)
+{
+    return owner == context || (context && context_primary_of(owner) == context);
+}
+
 /* The slow path of context_get, for a context other than the one that the thread used last. */
 struct context *context_switch(struct shim_thread *thread, CUcontext handle);
 

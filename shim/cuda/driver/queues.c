@@ -203,9 +203,7 @@ static void confirm_shared(uint64_t stamp)
 void queues_confirm_context(struct context *context, uint64_t stamp)
 {
     for (unsigned index = 0, used = places_used(); index < used; index++) {
-        /* A wait on a primary context is one on its green contexts too. */
-        const struct context *owner = queue_context(index);
-        if (owner == context || (context && context_primary_of(owner) == context))
+        if (context_covers(context, queue_context(index)))
             queue_raise_confirmed(index, stamp);
     }
     if (context)

@@ -47,8 +47,7 @@ static void take_wait(const struct round *round, struct step *step)
     if (!step->context && step->queue == SHARED_QUEUE)
         step->flags &= ~STEP_CONFIRMS;
     EACH_TRACK (track, queues) {
-        const struct context *owner = queue_context(track->queue);
-        if (step->context && owner != step->context && context_primary_of(owner) != step->context &&
+        if (step->context && !context_covers(step->context, queue_context(track->queue)) &&
             track->queue != SHARED_QUEUE)
             queues &= ~bit_of(track);
         else if (!is_empty(track) && is_alone(track))

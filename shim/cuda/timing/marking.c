@@ -94,12 +94,6 @@ static void close_queue(struct call *call, unsigned index, float weight)
         marking_put(call->thread, stream, queue, weight);
 }
 
-static bool is_covered(unsigned index, const struct context *context)
-{
-    const struct context *owner = queue_context(index);
-    return !context || owner == context || context_primary_of(owner) == context;
-}
-
 /* Returns how many of `queues` it has tried. */
 static unsigned close_each(struct call *call, uint64_t queues, const struct context *context,
                            float weight)
@@ -112,7 +106,7 @@ static unsigned close_each(struct call *call, uint64_t queues, const struct cont
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     for (; queues && !captures_are_open() && !graphics_captures_are_open(); queues &= queues - 1) {
         unsigned index = (unsigned)__builtin_ctzll(queues);
-        if (index != SHARED_QUEUE && is_covered(index, context)) {
+        if (index != SHARED_QUEUE && (!context || context_covers(context, queue_context(index)))) {
             close_queue(call, index, weight);
             count++;
         }
@@ -133,8 +127,8 @@ static void close_queues(struct call *call, uint64_t queues, const struct contex
         return;
     /* What has just been submitted may be over by the end of a replay, so its mark goes first. */
     unsigned count = 0;
-    uint64_t work = log_room(log) >= 2 ? log_latest_work(log) : 0, latest = UINT64_C(1)
-                                                                            << work % CUDA_QUEUES;
+    uint64_t work = log_room(log) >= 2 ? log_latest_work(log) : 0;
+    uint64_t latest = UINT64_C(1) << work % CUDA_QUEUES;
     if (work && clock_elapsed_ns(log->submitted_ticks, now_ticks) < JUST_NOW_NS)
         count = close_each(call, queues & latest, context, weight);
     if (count && (queues & queues_used()) == latest)

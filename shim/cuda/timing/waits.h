@@ -24,17 +24,12 @@ static inline void query_on_stream(struct call *call, CUstream stream)
 /* Closes the stretch of the call's stream. */
 void wait_closes(struct call *call);
 
+/* Also before the program records an event: the mark goes first, so a wait for that covers it. */
 static inline void wait_on_stream(struct call *call, CUstream stream)
 {
     query_on_stream(call, stream);
     if (marking_is_due(call->thread))
         wait_closes(call);
-}
-
-/* The mark goes before the program's event, so that a wait for that one covers it. */
-static inline void event_recording(struct call *call, CUstream stream)
-{
-    wait_on_stream(call, stream);
 }
 
 void wait_on_event(struct call *call, CUevent event);
