@@ -15,6 +15,16 @@ static inline int larger_first(int64_t a, int64_t b)
     return compare_numbers(b, a);
 }
 
+static inline double greater_of(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double lesser_of(double a, double b)
+{
+    return a < b ? a : b;
+}
+
 /* 0 for a negative number or NAN. */
 double square_root(double square);
 

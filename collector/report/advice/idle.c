@@ -1,5 +1,6 @@
 #include "report/advice/idle.h"
 
+#include "base/numbers.h"
 #include "record/activity.h"
 #include "report/labels/activity.h"
 #include "report/labels/gpus.h"
@@ -11,16 +12,6 @@ enum {
     LAUNCH_NS = 4000,       /* about the least that a launch takes */
     STRAY_RATIO = 20,       /* short gaps to each longer one, for that to be a stray */
 };
-
-static double smaller(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 static double less(double a, double b)
 {
@@ -87,7 +78,7 @@ struct job_shares job_shares_of(const struct review *review)
         .warm_up = (double)warm_up_ns(review) / span_ns,
         .feeding = feeding_ns(cuda) / span_ns,
         .queueing =
-            larger(queueing_ns(review->profile) / span_ns, neighbours_share(review->profile)),
+            greater_of(queueing_ns(review->profile) / span_ns, neighbours_share(review->profile)),
     };
     if (cuda->totals.frees >= LEAST_REPEATS)
         shares.allocating += (double)allocation_ns(cuda) / span_ns;
@@ -197,9 +188,9 @@ struct idle_account account_of(const struct profile_cuda *cuda,
 
     /* Events only lengthen a short kernel, so what they may have added was a wait for a launch. */
     double disturbed_ns =
-        smaller((double)activity->time.disturbed_ns, (double)activity->time.busy_ns);
+        lesser_of((double)activity->time.disturbed_ns, (double)activity->time.busy_ns);
     double fed_ns = shares->feeding * span_ns / 2;
-    of[STALL_LAUNCH] = larger(of[STALL_LAUNCH] + disturbed_ns, fed_ns);
+    of[STALL_LAUNCH] = greater_of(of[STALL_LAUNCH] + disturbed_ns, fed_ns);
 
     double short_ns = of[STALL_LAUNCH] + of[STALL_SYNC];
     for (size_t i = 0; i < gaps->count; i++) {
@@ -212,14 +203,14 @@ struct idle_account account_of(const struct profile_cuda *cuda,
             add_long_gap(&account, cuda, gap, short_ns);
     }
 
-    double refill_ns = smaller(of[STALL_LAUNCH], shares->refilling * span_ns);
+    double refill_ns = lesser_of(of[STALL_LAUNCH], shares->refilling * span_ns);
     of[STALL_LAUNCH] -= refill_ns;
     of[STALL_SYNC] += refill_ns + (shares->never_refills ? account.between_copies : 0);
     excuse(&account, shares, span_ns);
 
-    double most_ns = larger((double)activity->time.idle_ns, larger(disturbed_ns, fed_ns));
+    double most_ns = greater_of((double)activity->time.idle_ns, greater_of(disturbed_ns, fed_ns));
     for (size_t i = 0; i < STALLS; i++)
-        of[i] = smaller(of[i], most_ns);
+        of[i] = lesser_of(of[i], most_ns);
     return account;
 }
 

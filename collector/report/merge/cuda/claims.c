@@ -4,11 +4,6 @@
 
 #include "base/numbers.h"
 
-static double least(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 static double positive(double number)
 {
     return number > 0 ? number : 0;
@@ -33,18 +28,19 @@ static void take_back(struct claim *claims, size_t count, double ns, bool is_sur
 {
     double suspects_ns = 0, all_ns = 0;
     for (const struct claim *claim = claims; claim < claims + count; claim++) {
-        suspects_ns += least(claim->suspect_ns, claim->size_ns);
+        suspects_ns += lesser_of(claim->suspect_ns, claim->size_ns);
         all_ns += claim->size_ns;
     }
     is_surprise = is_surprise && suspects_ns >= ns;
     for (struct claim *claim = claims; claim < claims + count && all_ns > 0; claim++)
-        claim->given_ns -= is_surprise ? ns * least(claim->suspect_ns, claim->size_ns) / suspects_ns
-                                       : ns * claim->size_ns / all_ns;
+        claim->given_ns -= is_surprise
+                               ? ns * lesser_of(claim->suspect_ns, claim->size_ns) / suspects_ns
+                               : ns * claim->size_ns / all_ns;
 }
 
 static double room_of(const struct claim *claim)
 {
-    return least(claim->given_ns - claim->least_ns, claim->size_ns + positive(claim->given_ns));
+    return lesser_of(claim->given_ns - claim->least_ns, claim->size_ns + positive(claim->given_ns));
 }
 
 /* What a claim cannot give up comes from the others, or their sum would exceed what was measured.
@@ -57,7 +53,7 @@ static double cover_debts(struct claim *claims, size_t count, double left_ns)
         claim->given_ns += positive(claim->least_ns - claim->given_ns);
         room_ns += room_of(claim);
     }
-    double owed_ns = least(debt_ns - left_ns, room_ns);
+    double owed_ns = lesser_of(debt_ns - left_ns, room_ns);
     for (struct claim *claim = claims; claim < claims + count && owed_ns > 0; claim++) {
         double ns = owed_ns / room_ns * room_of(claim);
         claim->given_ns -= ns;
@@ -75,7 +71,7 @@ double claims_settle(struct claim *claims, size_t count, const struct claimed *m
     }
     /* Three standard errors, so that chance alone seldom leaves any time unattributed. */
     double explained_ns =
-        least(mismatch_ns < 0 ? -mismatch_ns : mismatch_ns, 1.5 * square_root(squares));
+        lesser_of(mismatch_ns < 0 ? -mismatch_ns : mismatch_ns, 1.5 * square_root(squares));
     explained_ns = mismatch_ns < 0 ? -explained_ns : explained_ns;
     double left_ns = mismatch_ns - explained_ns, open_ns = left_ns < 0 ? -left_ns : left_ns;
     struct claim *owner = open_ns > 0 ? only_owner(claims, count, open_ns) : NULL;
@@ -90,10 +86,11 @@ double claims_settle(struct claim *claims, size_t count, const struct claimed *m
         others_ns += positive(ceded_ns - others_ns);
         claim->given_ns = claim->ns + part * explained_ns;
         claim->error_ns = claim->spread_ns * square_root(1 - part) + part * measured->error_ns;
-        double may_own_ns = least(claim->suspect_ns, others_ns + (owner ? 0 : open_ns));
+        double may_own_ns = lesser_of(claim->suspect_ns, others_ns + (owner ? 0 : open_ns));
         if (!owner && diffuse_ns > 0)
-            may_own_ns += left_ns > 0 ? diffuse_ns + ceded_ns : least(diffuse_ns, claim->size_ns);
-        claim->error_ns += least(may_own_ns, claim->most_ns);
+            may_own_ns +=
+                left_ns > 0 ? diffuse_ns + ceded_ns : lesser_of(diffuse_ns, claim->size_ns);
+        claim->error_ns += lesser_of(may_own_ns, claim->most_ns);
     }
     if (owner)
         owner->given_ns += left_ns;

@@ -1,5 +1,6 @@
 #include "report/merge/cuda/estimate.h"
 
+#include "base/numbers.h"
 #include "report/merge/cuda/figures.h"
 
 enum { NOTABLE_NS = 1000 * 1000 };
@@ -23,7 +24,7 @@ static struct settled settle_rest(struct claim *claims, const struct list *strat
     }
     struct settled settled = {.error_ns = square_root(squares)};
     double least_ns = size_of(stretches->lost_least_ns);
-    double most_ns = larger(sane(stretches->lost_most_ns), least_ns);
+    double most_ns = greater_of(sane(stretches->lost_most_ns), least_ns);
     bool is_bounded =
         stretches->lost && !stretches->unbounded_losses && launches <= (double)stretches->lost;
     if (ns >= least_ns && (!is_bounded || ns <= most_ns))

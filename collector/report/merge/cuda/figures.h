@@ -23,11 +23,6 @@ static inline int64_t whole_ns(double ns)
     return ns < 0x1p62 ? (int64_t)(ns + 0.5) : INT64_MAX;
 }
 
-static inline double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 /*
  * Half of a 95% interval. A variance that rests on few terms is that of a few rare launches, whose
  * true number may be five times the one that was met.

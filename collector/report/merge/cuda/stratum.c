@@ -1,5 +1,6 @@
 #include "report/merge/cuda/stratum.h"
 
+#include "base/numbers.h"
 #include "report/merge/cuda/figures.h"
 
 static uint64_t sum(uint64_t a, uint64_t b)
@@ -43,7 +44,7 @@ void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally)
     add_estimate(&placed->own, &tally->placed.own);
     add_estimate(&placed->claim, &tally->placed.claim);
     stratum->forecast_variance =
-        larger(stratum->forecast_variance, size_of(tally->forecast.variance));
+        greater_of(stratum->forecast_variance, size_of(tally->forecast.variance));
 }
 
 /* The 97.5th percentile of Student's t, to within 1%. */
@@ -96,7 +97,7 @@ static double spread_of_forecasts(const struct stratum *stratum, double launches
     double standing = samples->squared_weights > 0
                           ? samples->weights * samples->weights / samples->squared_weights
                           : 0;
-    standing *= launches / larger((double)stratum->placed.forecast, launches);
+    standing *= launches / greater_of((double)stratum->placed.forecast, launches);
     if (timed < 2)
         return launches * mean_ns;
     /* A few samples may agree by chance, so one more is imagined that is off by a quarter. */
@@ -128,7 +129,7 @@ struct claim stratum_mixed_claim(const struct stratum *stratum)
     double pinned = size_of(forecast - placed->loose);
     return (struct claim){
         .ns = placed->claim.ns + blind * mean_ns,
-        .spread_ns = larger(spread_of(&placed->claim), spread_of_forecasts(stratum, pinned)) +
+        .spread_ns = greater_of(spread_of(&placed->claim), spread_of_forecasts(stratum, pinned)) +
                      spread_of_mean(&stratum->samples, blind),
         .size_ns = (forecast + blind) * mean_ns,
         .least_ns = -size_of(placed->own.ns),
@@ -153,7 +154,7 @@ double stratum_own_spread(const struct stratum *stratum)
     const struct record_placed *placed = &stratum->placed;
     double loose =
         placed->loose < (double)placed->forecast ? placed->loose : (double)placed->forecast;
-    return larger(spread_of(&placed->own), spread_of_forecasts(stratum, loose));
+    return greater_of(spread_of(&placed->own), spread_of_forecasts(stratum, loose));
 }
 
 void stratum_set_time(struct stratum *stratum, const struct claim *mixed, const struct claim *rest,
@@ -170,7 +171,7 @@ void stratum_set_time(struct stratum *stratum, const struct claim *mixed, const 
     time->total_ns = profile_sum((int64_t)sum(samples->firsts_ns, samples->total_ns),
                                  whole_ns(placed->own.ns + mixed->given_ns + rest->given_ns));
     double looseness =
-        size_of(placed->loose) / larger((double)stratum->launches, placed->loose + 1);
+        size_of(placed->loose) / greater_of((double)stratum->launches, placed->loose + 1);
     time->error_ns =
         whole_ns(stratum_own_spread(stratum) + placed->own.doubt_ns + unseen_ns * looseness +
                  mixed->error_ns + placed->claim.doubt_ns + rest->error_ns);
