@@ -23,6 +23,7 @@ enum option_id {
     OPTION_COMMAND,
     OPTION_RUN_ID,
     OPTION_SPOOL,
+    OPTION_PYTHON,
     OPTION_COUNT,
 };
 
@@ -105,6 +106,13 @@ static const struct option_spec option_specs[OPTION_COUNT] __attribute__((unused
     [OPTION_SPOOL] = {"GPUPROF_SPOOL", "", "", "a folder",
                       "a local folder that holds record files until they are copied to GPUPROF_DIR",
                       .takes_text = true},
+    [OPTION_PYTHON] = {"GPUPROF_PYTHON",
+                       "",
+                       "1",
+                       "1 or 0",
+                       "0 never looks at a Python interpreter, so that no lines are known",
+                       {"0", "1"},
+                       .is_switch = true},
 };
 
 struct option_value {

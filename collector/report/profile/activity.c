@@ -30,17 +30,6 @@ static const struct field device_activity_fields[] = {
 const struct shape device_activity_shape = {
     "device_activity", sizeof(struct profile_device_activity), device_activity_fields, NULL};
 
-static const struct field python_line_fields[] = {
-    {MEMBER(profile_python_line, file), FIELD_TEXT, .merge = MERGE_KEY, .doc = "The source file."},
-    {MEMBER(profile_python_line, line), FIELD_NUMBER, .merge = MERGE_KEY, .doc = "The line in it."},
-    {MEMBER(profile_python_line, function), FIELD_TEXT, .merge = MERGE_KEY,
-     .doc = "The function that it is in."},
-    {0},
-};
-
-static const struct shape python_line_shape = {"python_line", sizeof(struct profile_python_line),
-                                               python_line_fields, NULL};
-
 static const struct field site_fields[] = {
     {MEMBER(profile_site, function), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
      .doc = "The function that made the call."},

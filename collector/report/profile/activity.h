@@ -2,7 +2,7 @@
 #ifndef REPORT_PROFILE_ACTIVITY_H
 #define REPORT_PROFILE_ACTIVITY_H
 
-#include "report/profile/shape.h"
+#include "report/profile/python.h"
 
 /* span_ns is busy_ns plus idle_ns. */
 struct profile_busy_time {
@@ -17,12 +17,6 @@ struct profile_busy_time {
 struct profile_device_activity {
     int64_t device; /* the ordinal in its process */
     struct profile_busy_time time;
-};
-
-struct profile_python_line {
-    const char *file;
-    int64_t line;
-    const char *function;
 };
 
 struct profile_site {

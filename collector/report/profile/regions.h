@@ -3,6 +3,7 @@
 #define REPORT_PROFILE_REGIONS_H
 
 #include "report/profile/duration.h"
+#include "report/profile/python.h"
 
 /* In the order of enum region_work. */
 struct profile_work {
@@ -77,11 +78,13 @@ struct profile_region {
     struct profile_sampled *sampled; /* NULL without the sampler */
 };
 
+/* Calls from one Python line or, where that is not known, from one function. */
 struct profile_call_site {
-    const char *kind;     /* "sync", "pageable_copy" or "alloc" */
+    const char *kind;     /* "sync", "pageable_copy", "alloc" or "lock_wait" */
     const char *function; /* NULL if unknown; "FILE+0x1a2b" where the file has no symbol for it */
     const char *library;  /* a base name; NULL if unknown */
-    struct list callers;  /* of const char *: the functions above it in one sample, inner first */
+    struct profile_python_line *python; /* NULL if unknown */
+    struct list callers; /* of const char *: the functions above it in one sample, inner first */
     int64_t count;
     int64_t bytes;
     int64_t total_ns; /* for "alloc", with the time that freeing those blocks took */
@@ -94,6 +97,7 @@ struct profile_live_memory {
     struct list region; /* a path; empty for none */
     const char *function;
     const char *library;
+    struct profile_python_line *python;
     int64_t blocks;
     int64_t bytes;
 };
@@ -106,6 +110,7 @@ struct profile_memory_failure {
     struct list region;
     const char *function;
     const char *library;
+    struct profile_python_line *python;
     struct list live; /* of struct profile_live_memory, largest first */
 };
 
