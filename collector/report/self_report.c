@@ -26,7 +26,10 @@ static bool report(struct pool *pool, const struct self_report_request *request)
         json_write(&out, &profile_shape, profile);
     else
         text_report(&out, profile,
-                    &(struct text_style){.columns = request->columns, .colour = request->colour});
+                    &(struct text_style){.columns = request->columns,
+                                         .colour = request->colour,
+                                         .detail = request->detail,
+                                         .is_from_library = true});
     request->deliver(text_string(&out), out.length, request->context);
     return true;
 }

@@ -13,6 +13,7 @@ struct self_report_request {
     size_t segment_count;
     uint64_t now_ns; /* CLOCK_MONOTONIC */
     enum format_choice format;
+    enum detail detail;
     bool even_if_idle; /* else a process with nothing to say delivers nothing */
     bool may_allocate; /* false in a signal handler: no malloc or dlopen, so names stay mangled */
     bool colour;

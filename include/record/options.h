@@ -13,6 +13,7 @@ enum option_id {
     OPTION_ENABLE,
     OPTION_OUTPUT,
     OPTION_FORMAT,
+    OPTION_DETAIL,
     OPTION_DIR,
     OPTION_DEVICE_TIME,
     OPTION_LOCKS,
@@ -30,6 +31,7 @@ enum option_id {
 /* The values of options that take words, in the order of their `words`. */
 enum output_choice { OUTPUT_NONE, OUTPUT_STDERR, OUTPUT_STDOUT, OUTPUT_PATH };
 enum format_choice { FORMAT_TEXT, FORMAT_JSON };
+enum detail { DETAIL_BRIEF, DETAIL_FULL };
 enum device_time_choice { DEVICE_TIME_OFF, DEVICE_TIME_SAMPLE, DEVICE_TIME_ALL };
 enum command_choice { COMMAND_SAFE, COMMAND_FULL };
 enum window_choice { WINDOW_ALL, WINDOW_PROFILER, WINDOW_RANGE };
@@ -69,6 +71,9 @@ static const struct option_spec option_specs[OPTION_COUNT] __attribute__((unused
                        .takes_text = true},
     [OPTION_FORMAT] = {"GPUPROF_FORMAT", "", "text", "text or json", "the form of the report",
                        .words = {"text", "json"}},
+    [OPTION_DETAIL] = {"GPUPROF_DETAIL", "", "brief", "brief or full",
+                       "how much the text report shows: what matters, or every table and row",
+                       .words = {"brief", "full"}},
     [OPTION_DIR] = {"GPUPROF_DIR", "dir", "", "a folder",
                     "keep record files there, readable while the job runs and after it is killed",
                     .takes_text = true},

@@ -116,6 +116,7 @@ static void write_report(const struct record_segment *remark, bool may_allocate)
         .segments = remark ? &remark : NULL,
         .segment_count = 1,
         .format = setting(OPTION_FORMAT)->number,
+        .detail = setting(OPTION_DETAIL)->number,
         .may_allocate = may_allocate,
     };
     fit_to_terminal(&request);
@@ -139,8 +140,10 @@ void report_remark(const struct record_segment *remark)
 
 size_t report_to_string(enum format_choice format, char *text, size_t size)
 {
-    struct self_report_request request = {
-        .format = format, .even_if_idle = true, .may_allocate = true};
+    struct self_report_request request = {.format = format,
+                                          .detail = setting(OPTION_DETAIL)->number,
+                                          .even_if_idle = true,
+                                          .may_allocate = true};
     size_t length;
     char *whole = render(&request, &length);
     if (text && size > 0) {

@@ -54,6 +54,9 @@ __attribute__((format(printf, 2, 3), noreturn)) void cli_bad_usage(const struct 
 /* The width and colour that suit what `fd` is, with COLUMNS and NO_COLOR honoured. */
 struct text_style cli_style(int fd);
 
+/* The same for a report, which is full with --full or GPUPROF_DETAIL=full. */
+struct text_style cli_report_style(int fd, bool has_full_flag);
+
 /* Saves `text` to `path`, or to stdout if that is NULL. False after a message. */
 bool cli_save(const char *path, const struct text *text);
 

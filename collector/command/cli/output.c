@@ -19,6 +19,19 @@ struct text_style cli_style(int fd)
     return style;
 }
 
+struct text_style cli_report_style(int fd, bool has_full_flag)
+{
+    const struct option_spec *spec = &option_specs[OPTION_DETAIL];
+    const char *text = getenv(spec->variable);
+    struct text_style style = cli_style(fd);
+    struct option_value value;
+    if (has_full_flag)
+        style.detail = DETAIL_FULL;
+    else if (text && option_parse(spec, text, &value))
+        style.detail = value.number;
+    return style;
+}
+
 bool cli_save(const char *path, const struct text *text)
 {
     if (save_file(path ? path : "-", text))

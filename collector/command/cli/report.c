@@ -12,11 +12,14 @@
 int report_main(struct pool *pool, int argc, char **argv)
 {
     const char *format_name = NULL, *path = NULL;
+    bool is_full = false;
     struct run_choice choice = {0};
     const struct flag flags[] = {
         {"format", "FORMAT", EXPORT_FORMAT_NAMES "; by default as FILE's ending suggests, or text",
          FLAG_TEXT, .target = &format_name},
         {"output", "FILE", "write there, not to stdout", FLAG_TEXT, &path, .letter = 'o'},
+        {"full", NULL, "in text and Markdown, show every table and row", FLAG_SWITCH,
+         .target = &is_full},
         {"run", "ID", "take this run from a folder that holds several, not the latest", FLAG_TEXT,
          .target = &choice.run_id},
         {"all-runs", NULL, "add up all the runs in a folder", FLAG_SWITCH, .target = &choice.all},
@@ -49,7 +52,7 @@ int report_main(struct pool *pool, int argc, char **argv)
     if (!profile)
         return EXIT_BAD_INPUT;
     struct text document = {.pool = pool};
-    struct text_style style = cli_style(path ? -1 : STDOUT_FILENO);
+    struct text_style style = cli_report_style(path ? -1 : STDOUT_FILENO, is_full);
     format->write(&document, profile, &style);
     if (strcmp(format->name, "perfetto") == 0 && profile->timeline.traces.count == 0)
         say("the job ran without --trace (GPUPROF_TRACE=1), so the timeline has only locks and "

@@ -21,6 +21,7 @@ struct run {
     struct pool *pool;
     const char *json_path;
     bool quiet;
+    bool is_full;
     bool has_shown_stuck_job;
     bool is_switched_on[OPTION_COUNT];
     const char *values[OPTION_COUNT];
@@ -90,7 +91,7 @@ static void print_report(const struct run *run, const struct profile *profile)
     if (run->quiet)
         return;
     struct text text = {.pool = run->pool};
-    struct text_style style = cli_style(STDERR_FILENO);
+    struct text_style style = cli_report_style(STDERR_FILENO, run->is_full);
     if (!profile_is_idle(profile) || profile->series.runs.count > 1) {
         text_report(&text, profile, &style);
         write_all(STDERR_FILENO, text.bytes, text.length);
@@ -129,6 +130,8 @@ int run_main(struct pool *pool, int argc, char **argv)
     const struct flag own[] = {
         {"json", "FILE", "also save the profile there", FLAG_TEXT, .target = &run.json_path},
         {"quiet", NULL, "print no report", FLAG_SWITCH, &run.quiet, .letter = 'q'},
+        {"full", NULL, "show every table and row in the report", FLAG_SWITCH,
+         .target = &run.is_full},
         {"timeout", "T", "report and end the job after this long (90s, 5m, 2h)", FLAG_DURATION,
          .target = &job.timeout_ns},
         {"stall", "T", "report and end the job once no process has done GPU work for this long",

@@ -57,5 +57,6 @@ struct text_style export_style(int fd)
     struct winsize size = {0};
     ioctl(fd, TIOCGWINSZ, &size);
     const char *no_colour = getenv("NO_COLOR");
-    return (struct text_style){size.ws_col, !(no_colour && *no_colour) && !terminal_is_dumb()};
+    return (struct text_style){.columns = size.ws_col,
+                               .colour = !(no_colour && *no_colour) && !terminal_is_dumb()};
 }

@@ -9,7 +9,7 @@
 
 struct export_format {
     const char *name;
-    /* Adds the whole document. Only "text" heeds the style. */
+    /* Adds the whole document. Text heeds the style, and Markdown its detail. */
     void (*write)(struct text *out, const struct profile *profile, const struct text_style *style);
 };
 

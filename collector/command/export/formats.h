@@ -1,4 +1,4 @@
-/* The writer of each export format, for the table in export.c. All of them ignore `style`. */
+/* The writer of each export format, for the table in export.c. */
 #ifndef COMMAND_EXPORT_FORMATS_H
 #define COMMAND_EXPORT_FORMATS_H
 

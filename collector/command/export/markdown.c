@@ -78,8 +78,7 @@ static void add_advice(struct text *out, const struct profile_advice *advice)
 
 void markdown_write(struct text *out, const struct profile *profile, const struct text_style *style)
 {
-    (void)style;
-    const struct document *document = document_build(out->pool, profile, DETAIL_BRIEF);
+    const struct document *document = document_build(out->pool, profile, style->detail);
     text_add(out, "## gpuprof");
     if (document->subject) {
         text_add(out, ": ");

@@ -33,11 +33,6 @@ struct section {
     struct list notes; /* of struct note; they go under the table */
 };
 
-enum detail {
-    DETAIL_BRIEF, /* the first rows of a long table, and the rest summed up */
-    DETAIL_FULL,
-};
-
 struct document {
     struct pool *pool;
     const struct profile *profile;

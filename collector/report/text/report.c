@@ -70,7 +70,7 @@ static void draw_advice(struct text *out, const struct profile_advice *advice,
 
 void text_report(struct text *out, const struct profile *profile, const struct text_style *style)
 {
-    const struct document *document = document_build(out->pool, profile, DETAIL_BRIEF);
+    const struct document *document = document_build(out->pool, profile, style->detail);
     draw_heading(out, document, style);
     draw_headline(out, document, style);
     for (size_t i = 0; i < document->sections.count; i++)

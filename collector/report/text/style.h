@@ -5,10 +5,13 @@
 #include <stdbool.h>
 
 #include "base/text.h"
+#include "record/options.h"
 
 struct text_style {
     unsigned columns; /* 0 for the default */
     bool colour;
+    enum detail detail;
+    bool is_from_library; /* which takes variables, not flags */
 };
 
 enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_GOOD, TONE_WARNING, TONE_BAD };
