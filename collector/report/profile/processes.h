@@ -100,7 +100,8 @@ struct profile_rank_group {
     int64_t process;   /* of its first rank */
     const char *doing; /* "in cuStreamSynchronize", "killed outside CUDA", "exited with 0" */
     const char *region;
-    int64_t min_launches; /* of one rank */
+    const char *collectives; /* those that they have queued, in words; NULL for none */
+    int64_t min_launches;    /* of one rank */
     int64_t max_launches;
     bool odd; /* it differs from the group that most ranks are in */
 };

@@ -3,5 +3,5 @@ report_sources += files(
   'sections/activity.c', 'sections/calls.c', 'sections/device_time.c', 'sections/graphs.c',
   'sections/headline.c', 'sections/job.c', 'sections/kernels.c', 'sections/lanes.c',
   'sections/memory.c', 'sections/missed.c', 'sections/processes.c', 'sections/regions.c',
-  'sections/runs.c', 'sections/sharing.c',
+  'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
 )

@@ -97,6 +97,16 @@ def test_the_straggler_is_the_odd_rank_out(run, record, block_in_sync):
     assert "rank 2" in run.gpuprof("report", "records").stdout
 
 
+def test_among_many_ranks_the_one_in_another_collective_is_shown(run, block_in_sync):
+    for rank in range(11):
+        last = "stuck_all_reduce" if rank == 10 else "stuck_all_gather"
+        block_in_sync(f"launch {last}; sync", env=mpi(rank, 11))
+    report = run.gpuprof("report", "records").stdout
+    assert "Odd one out: rank 10 (in cuCtxSynchronize, with stuck_all_reduce" in report
+    assert re.search(r"│ rank 10 +│ stuck_all_reduce ", report)
+    assert re.search(r"│ rank 0 and 9 alike +│ stuck_all_gather ", report)
+
+
 def test_hosts_with_wrong_clocks_merge(run, record):
     record("launch a 5", "all/east", env=mpi(0, 2))
     record("launch a 7; kill 9", "all/west", env=mpi(1, 2), status=-9)

@@ -52,6 +52,54 @@ Test(ranks, one_launch_behind_in_the_same_call_is_odd)
     cr_expect_str_eq(world()->odd_label, "rank 5");
 }
 
+Test(ranks, stages_that_ended_well_are_not_odd_whatever_they_launched)
+{
+    static const int launches[] = {3000, 1000, 1000, 1000, 1000, 1010, 200};
+    for (int rank = 0; rank < 7; rank++)
+        add(rank, launches[rank], NULL);
+    cr_expect_null(world()->odd_label);
+    cr_expect_eq(world()->groups.count, 1);
+}
+
+Test(ranks, a_rank_that_is_ahead_is_odd_only_if_no_other_is)
+{
+    for (int rank = 0; rank < 4; rank++)
+        add(rank, rank == 3 ? 1010 : 1000, "sync");
+    cr_expect_str_eq(world()->odd_label, "rank 3");
+    add(4, 1000, "host");
+    cr_expect_str_eq(world()->odd_label, "rank 4");
+}
+
+static void queue(struct profile_process *process, const char *name, int64_t launches)
+{
+    struct profile_queued *queued = shape_new(&pool, &queued_shape);
+    queued->name = name;
+    queued->launches = launches;
+    list_append(&pool, &process->queued, queued);
+}
+
+Test(ranks, another_mix_of_the_same_collectives_is_odd_and_another_kernel_is_not)
+{
+    for (int rank = 0; rank < 6; rank++) {
+        struct profile_process *process = add(rank, 100, "sync");
+        queue(process, rank == 1 ? "loss" : "gemm", 9);
+        queue(process, "ncclDevKernel_AllGather_RING_LL(ncclDevKernelArgs)", rank == 4 ? 1 : 2);
+        queue(process, "two_shot_all_reduce_kernel", rank == 4 ? 2 : 1);
+    }
+    cr_expect_str_eq(world()->odd_label, "rank 4");
+    cr_expect_str_eq(((struct profile_rank_group *)world()->groups.items[0])->collectives,
+                     "2 × ncclDevKernel_AllGather_RING_LL, two_shot_all_reduce_kernel");
+}
+
+Test(ranks, in_a_moving_job_only_the_kinds_of_collectives_count)
+{
+    for (int rank = 0; rank < 6; rank++)
+        queue(add(rank, 100 + rank, "sync"), "ncclDevKernel_AllGather", 1 + rank);
+    cr_expect_eq(world()->groups.count, 1);
+    queue(add(6, 100, "sync"), "ncclDevKernel_Broadcast", 1);
+    cr_expect_str_eq(world()->odd_label, "rank 6");
+}
+
 Test(ranks, another_region_is_odd)
 {
     for (int rank = 0; rank < 3; rank++) {

@@ -3,20 +3,22 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "report/labels/collectives.h"
+#include "report/labels/ranks.h"
 #include "report/labels/units.h"
 #include "report/merge/processes/job_names.h"
-
-enum { LABEL_MAX_RANGES = 12 };
 
 /* One rank, which may have had several processes. */
 struct rank {
     const struct profile_process *process; /* the one that represents the rank */
     const char *doing;
     const char *region;
+    const char *collectives;
     int64_t launches;
     int side; /* -1 or 1 if it has launched fewer or more than its peers in the same call */
     bool is_waiting;
     bool has_failed;
+    bool is_done; /* it ended, and did not fail */
 };
 
 struct group {
@@ -61,6 +63,7 @@ static void describe(struct pool *pool, struct rank *rank)
     rank->launches = launches_of(process);
     if (!process_is_unfinished(process)) {
         rank->has_failed = process->exit_code > 0;
+        rank->is_done = !rank->has_failed;
         rank->doing =
             process->exit_code < 0
                 ? "ended"
@@ -70,6 +73,7 @@ static void describe(struct pool *pool, struct rank *rank)
     const struct profile_thread *thread = process->threads.count ? process->threads.items[0] : NULL;
     rank->doing = thread && thread->doing ? thread->doing : "outside CUDA";
     rank->region = thread ? thread->region : NULL;
+    rank->collectives = collectives_label(pool, &process->queued, true);
     rank->is_waiting = thread && (thread->call || compare_texts(thread->activity, "host") != 0);
     rank->has_failed = process_ended_by(process, END_SIGNAL);
     if (rank->has_failed)
@@ -79,7 +83,8 @@ static void describe(struct pool *pool, struct rank *rank)
 static int compare_calls(const struct rank *a, const struct rank *b)
 {
     int order = strcmp(a->doing, b->doing);
-    return order ? order : compare_texts(a->region, b->region);
+    order = order ? order : compare_texts(a->region, b->region);
+    return order ? order : compare_texts(a->collectives, b->collectives);
 }
 
 static int by_call_and_launches(const void *left, const void *right)
@@ -98,7 +103,8 @@ static int by_rank(const void *left, const void *right)
 /*
  * Sets `side` for ranks that are in the same call, sorted by launches. If at least half have the
  * median count, any other count stands out. If not, as in a job that is making progress, only a
- * count far from the median does.
+ * count far from the median does. Ranks that are done have each done their own share, as a
+ * pipeline's stages do, so no count stands out among them.
  */
 static void mark_sides(void *const *ranks, size_t count)
 {
@@ -110,19 +116,8 @@ static void mark_sides(void *const *ranks, size_t count)
     for (size_t i = 0; i < count; i++) {
         struct rank *rank = ranks[i];
         int64_t ahead = rank->launches - median;
-        rank->side = (ahead > tolerance) - (-ahead > tolerance);
+        rank->side = rank->is_done ? 0 : (ahead > tolerance) - (-ahead > tolerance);
     }
-}
-
-static void add_range(struct pool *pool, struct list *ranges, int64_t first, int64_t last)
-{
-    struct profile_rank_range *range = ranges->count ? ranges->items[ranges->count - 1] : NULL;
-    if (!range || range->last != first - 1) {
-        range = shape_new(pool, &rank_range_shape);
-        range->first = first;
-        list_append(pool, ranges, range);
-    }
-    range->last = last;
 }
 
 static struct list ranges_of(struct pool *pool, struct list *ranks)
@@ -131,35 +126,9 @@ static struct list ranges_of(struct pool *pool, struct list *ranks)
     list_sort(pool, ranks, by_rank);
     for (size_t i = 0; i < ranks->count; i++) {
         int64_t number = ((const struct rank *)ranks->items[i])->process->rank;
-        add_range(pool, &ranges, number, number);
+        rank_ranges_add(pool, &ranges, number, number);
     }
     return ranges;
-}
-
-static const char *label_of(struct pool *pool, const struct list *ranges)
-{
-    if (ranges->count == 0)
-        return NULL;
-    const struct profile_rank_range *range = ranges->items[0];
-    struct text label = {.pool = pool};
-    text_add(&label, ranges->count == 1 && range->first == range->last ? "rank " : "ranks ");
-    int64_t unlisted = 0;
-    for (size_t i = 0; i < ranges->count; i++) {
-        range = ranges->items[i];
-        if (i >= LABEL_MAX_RANGES) {
-            unlisted += range->last - range->first + 1;
-            continue;
-        }
-        text_add(&label, i ? ", " : "");
-        text_add_int(&label, range->first);
-        if (range->last > range->first) {
-            text_add_char(&label, '-');
-            text_add_int(&label, range->last);
-        }
-    }
-    if (unlisted)
-        text_add(&label, format_strings(pool, " and %s more", format_count(pool, unlisted)));
-    return text_string(&label);
 }
 
 /* `ranks` are sorted by call and launches. */
@@ -212,27 +181,66 @@ static bool is_odd(const struct group *group, const struct group *usual, size_t 
            (group->first->has_failed && !usual->first->has_failed);
 }
 
-static void add_groups(struct pool *pool, struct profile_world *world, struct list *ranks)
+static bool is_only_ahead(const struct group *group, const struct group *usual)
+{
+    return compare_calls(group->first, usual->first) == 0 && group->first->side > 0;
+}
+
+/* A rank that has merely launched more may have more to do. It is odd only if no other is. */
+static void mark_odd(const struct list *groups, size_t present)
+{
+    const struct group *usual = groups->items[0];
+    bool has_better = false;
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct group *group = groups->items[i];
+        has_better |= is_odd(group, usual, present) && !is_only_ahead(group, usual);
+    }
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct group *group = groups->items[i];
+        group->shown->odd =
+            is_odd(group, usual, present) && !(has_better && is_only_ahead(group, usual));
+    }
+}
+
+/* In a job that moves, no two ranks have as many collectives queued. Then only their kinds count.
+ */
+static void sort_by_state(struct pool *pool, struct list *ranks)
 {
     list_sort(pool, ranks, by_call_and_launches);
+    for (size_t i = 0, first = 0; i < ranks->count; i++) {
+        first = compare_calls(ranks->items[first], ranks->items[i]) == 0 ? first : i;
+        if (2 * (i + 1 - first) >= ranks->count)
+            return;
+    }
+    for (size_t i = 0; i < ranks->count; i++) {
+        struct rank *rank = ranks->items[i];
+        rank->collectives = collectives_label(pool, &rank->process->queued, false);
+    }
+    list_sort(pool, ranks, by_call_and_launches);
+}
+
+static void add_groups(struct pool *pool, struct profile_world *world, struct list *ranks)
+{
+    sort_by_state(pool, ranks);
     struct list groups = make_groups(pool, ranks), odd = {0};
     list_sort(pool, &groups, most_usual_first);
+    mark_odd(&groups, ranks->count);
     for (size_t i = 0; i < groups.count; i++) {
         struct group *group = groups.items[i];
         struct profile_rank_group *shown = group->shown;
         shown->ranks = ranges_of(pool, &group->ranks);
-        shown->label = label_of(pool, &shown->ranks);
+        shown->label = rank_ranges_label(pool, &shown->ranks);
         shown->count = (int64_t)group->ranks.count;
         shown->process = ((const struct rank *)group->ranks.items[0])->process->id;
         shown->doing = group->first->doing;
         shown->region = group->first->region;
-        shown->odd = is_odd(group, groups.items[0], ranks->count);
+        shown->collectives = group->first->collectives;
         for (size_t r = 0; shown->odd && r < group->ranks.count; r++)
             list_append(pool, &odd, group->ranks.items[r]);
         list_append(pool, &world->groups, shown);
     }
     struct list odd_ranges = ranges_of(pool, &odd);
-    world->odd_label = label_of(pool, &odd_ranges);
+    world->odd_label = rank_ranges_label(pool, &odd_ranges);
 }
 
 /* `ranks` are sorted by rank number. */
@@ -252,12 +260,12 @@ static void add_world(struct profile *profile, struct list *ranks)
         struct rank *rank = ranks->items[i];
         describe(pool, rank);
         if (rank->process->rank > next && profile->job.is_whole)
-            add_range(pool, &world->missing, next, rank->process->rank - 1);
+            rank_ranges_add(pool, &world->missing, next, rank->process->rank - 1);
         next = rank->process->rank + 1;
     }
     if (next < world->size && profile->job.is_whole)
-        add_range(pool, &world->missing, next, world->size - 1);
-    world->missing_label = label_of(pool, &world->missing);
+        rank_ranges_add(pool, &world->missing, next, world->size - 1);
+    world->missing_label = rank_ranges_label(pool, &world->missing);
     add_groups(pool, world, ranks);
     list_append(pool, &profile->job.worlds, world);
 }

@@ -1,5 +1,10 @@
-/* A row for each process, the groups of ranks, and where unfinished processes stood. */
+/* A row for each process, and where unfinished processes stood. */
+#include "base/hash.h"
+#include "base/numbers.h"
+#include "report/labels/collectives.h"
 #include "report/text/sections/sections.h"
+
+enum { BRIEF_PROCESSES = 8 };
 
 static bool has_failed(const struct profile_process *process)
 {
@@ -126,71 +131,6 @@ static void describe_each(struct document *document)
         add_other_processes(table, &processes, shown);
 }
 
-static const char *launch_range(struct pool *pool, const struct profile_rank_group *group)
-{
-    const char *least = format_count(pool, group->min_launches);
-    if (group->min_launches == group->max_launches)
-        return least;
-    return format_strings(pool, "%s to %s", least, format_count(pool, group->max_launches));
-}
-
-static const char *group_state(struct pool *pool, const struct profile_rank_group *group)
-{
-    return format_strings(pool, "%s%s%s, after %s launches", group->doing,
-                          group->region ? " in region " : "", group->region ? group->region : "",
-                          launch_range(pool, group));
-}
-
-static void alert_odd_rank(struct document *document, const struct profile_world *world)
-{
-    struct pool *pool = document->pool;
-    const struct profile_rank_group *odd = NULL, *most = world->groups.items[0];
-    size_t odd_groups = 0;
-    for (size_t i = 0; i < world->groups.count; i++)
-        if (((const struct profile_rank_group *)world->groups.items[i])->odd && ++odd_groups)
-            odd = world->groups.items[i];
-    const char *state =
-        odd_groups == 1 ? format_strings(pool, " (%s)", group_state(pool, odd)) : "";
-    document_alert(document, TONE_BAD, "Odd one out",
-                   format_strings(pool, "%s%s, against %s (%s).", world->odd_label, state,
-                                  most->label, group_state(pool, most)));
-}
-
-static void describe_world(struct document *document, const struct profile_world *world)
-{
-    static const struct column columns[] = {
-        {"ranks", .cut = CUT_END},
-        {"state", .wraps = true},
-        {"region", .cut = CUT_START, .if_used = true},
-        {.title = "launches"},
-        {0},
-    };
-    struct pool *pool = document->pool;
-    if (world->missing_label)
-        document_alert(document, TONE_WARNING, "Missing",
-                       format_strings(pool, "no record of %s, out of %s.", world->missing_label,
-                                      format_count(pool, world->size)));
-    if (world->groups.count < 2)
-        return;
-    if (world->odd_label)
-        alert_odd_rank(document, world);
-    struct table *table =
-        section_add(document, "ranks", "Ranks", world->launcher_job, columns)->table;
-    size_t shown = rows_shown(document, world->groups.count, 12);
-    for (size_t i = 0; i < shown; i++) {
-        const struct profile_rank_group *group = world->groups.items[i];
-        table_text(table, format_strings(pool, "%s%s", group->label, group->odd ? " (odd)" : ""));
-        table_text(table, group->doing);
-        table_text(table, group->region ? group->region : "");
-        table_value(table, launch_range(pool, group), (double)group->max_launches);
-        table_end_row(table, group->odd ? TONE_BAD : TONE_PLAIN);
-    }
-    if (shown < world->groups.count) {
-        table_start_rest(table, world->groups.count - shown, "groups");
-        table_end_row(table, TONE_FAINT);
-    }
-}
-
 static void add_threads(const struct document *document, struct table *table,
                         const struct profile_process *process)
 {
@@ -217,18 +157,25 @@ static void add_threads(const struct document *document, struct table *table,
     }
 }
 
-static void add_queued(const struct document *document, struct table *table,
-                       const struct profile_process *process)
+static int collectives_first(const void *left, const void *right)
 {
-    size_t shown = rows_shown(document, process->queued.count, 3);
+    const struct profile_queued *a = left, *b = right;
+    return kernel_is_collective(b->name) - kernel_is_collective(a->name);
+}
+
+static void add_queued(const struct document *document, struct table *table,
+                       const struct profile_process *process, const char *who)
+{
+    struct list kernels = sorted_copy(document->pool, &process->queued, collectives_first);
+    size_t shown = rows_shown(document, kernels.count, 3);
     int64_t other_launches = 0;
-    for (size_t i = 0; i < process->queued.count; i++) {
-        const struct profile_queued *queued = process->queued.items[i];
+    for (size_t i = 0; i < kernels.count; i++) {
+        const struct profile_queued *queued = kernels.items[i];
         if (i >= shown) {
             other_launches = profile_sum(other_launches, queued->launches);
             continue;
         }
-        table_text(table, i ? "" : document_process(document, process->id));
+        table_text(table, i ? "" : who);
         table_text(table, queued->demangled ? queued->demangled : queued->name);
         table_count(table, queued->launches);
     }
@@ -239,9 +186,72 @@ static void add_queued(const struct document *document, struct table *table,
     }
 }
 
+/* Processes that have the same launches queued. */
+struct alike {
+    const struct profile_process *first;
+    int64_t count;
+};
+
+/* The same in any order. */
+static uint64_t hash_queued(const struct list *queued)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < queued->count; i++) {
+        const struct profile_queued *kernel = queued->items[i];
+        sum += hash_text((uint64_t)kernel->launches, kernel->name);
+    }
+    return sum;
+}
+
+static int rarest_first(const void *left, const void *right)
+{
+    const struct alike *a = left, *b = right;
+    return compare_numbers(a->count, b->count);
+}
+
+/* Where the processes are too many, those that are alike share rows, and the rare ones lead. */
+static void add_queues(const struct document *document, struct table *table,
+                       const struct list *processes)
+{
+    struct pool *pool = document->pool;
+    bool is_cut = rows_shown(document, processes->count, BRIEF_PROCESSES) < processes->count;
+    struct list kinds = {0};
+    struct index by_hash = {0};
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct profile_process *process = processes->items[i];
+        if (process->queued.count == 0)
+            continue;
+        uint64_t hash = hash_queued(&process->queued);
+        struct alike *kind = is_cut ? index_find(&by_hash, hash, NULL, NULL) : NULL;
+        if (!kind) {
+            kind = pool_alloc(pool, sizeof *kind);
+            *kind = (struct alike){process, 0};
+            list_append(pool, &kinds, kind);
+            if (is_cut)
+                index_add(pool, &by_hash, hash, kind);
+        }
+        kind->count++;
+    }
+    list_sort(pool, &kinds, rarest_first);
+    size_t shown = rows_shown(document, kinds.count, BRIEF_PROCESSES), others = 0;
+    for (size_t i = 0; i < kinds.count; i++) {
+        const struct alike *kind = kinds.items[i];
+        const char *who = document_process(document, kind->first->id);
+        if (kind->count > 1)
+            who = format_strings(pool, "%s and %s alike", who, format_count(pool, kind->count - 1));
+        if (i < shown)
+            add_queued(document, table, kind->first, who);
+        else
+            others += (size_t)kind->count;
+    }
+    if (others) {
+        table_start_rest(table, others, "");
+        table_end_row(table, TONE_FAINT);
+    }
+}
+
 static void describe_unfinished(struct document *document)
 {
-    enum { BRIEF_PROCESSES = 8 };
     static const struct column thread_columns[] = {
         {"process", .cut = CUT_MIDDLE},
         {"end", .left = true},
@@ -265,10 +275,9 @@ static void describe_unfinished(struct document *document)
         if (process_is_unfinished(all.items[i]))
             list_append(document->pool, &unfinished, all.items[i]);
     size_t shown = rows_shown(document, unfinished.count, BRIEF_PROCESSES);
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < shown; i++)
         add_threads(document, threads->table, unfinished.items[i]);
-        add_queued(document, queued->table, unfinished.items[i]);
-    }
+    add_queues(document, queued->table, &unfinished);
     if (shown < unfinished.count) {
         table_start_rest(threads->table, processes_from(&unfinished, shown), "");
         table_end_row(threads->table, TONE_FAINT);
@@ -277,9 +286,7 @@ static void describe_unfinished(struct document *document)
 
 void describe_processes(struct document *document)
 {
-    const struct list *worlds = &document->profile->job.worlds;
     describe_each(document);
-    for (size_t i = 0; i < worlds->count; i++)
-        describe_world(document, worlds->items[i]);
+    describe_ranks(document);
     describe_unfinished(document);
 }

@@ -20,6 +20,7 @@ void describe_calls(struct document *document);
 void describe_memory(struct document *document);
 void describe_regions(struct document *document);
 void describe_processes(struct document *document);
+void describe_ranks(struct document *document); /* a part of describe_processes */
 void describe_runs(struct document *document);
 void describe_missed(struct document *document);
 
