@@ -27,6 +27,9 @@ dl = cc.find_library('dl', required: false)
 m = cc.find_library('m', required: false)
 threads = dependency('threads')
 jansson = dependency('jansson', required: get_option('tests') ? true : get_option('command'))
+# Only its demangler is linked in, whose licence allows that in any program.
+libiberty = cc.find_library('iberty', static: true,
+                            required: get_option('tests') ? true : get_option('libiberty'))
 project_include = include_directories('include')
 
 subdir('include')
@@ -40,5 +43,6 @@ summary({
   'cuda.h': cuda_include,
   'libgpuprof.so': 'yes',
   'gpuprof command': jansson.found() ? 'yes' : 'LEFT OUT: it needs Jansson (libjansson-dev)',
+  'C++ names of any length': libiberty.found() ? 'yes' : 'NO: it needs libiberty (libiberty-dev)',
   'tests': get_option('tests') ? 'yes' : 'no (-Dtests=true)',
 })

@@ -4,8 +4,9 @@ foreach folder : ['os', 'machine', 'records', 'live', 'load', 'fold', 'export', 
   subdir(folder)
 endforeach
 
-command_dependencies = [m, dl, threads, jansson]
+command_dependencies = [m, dl, threads, jansson, libiberty]
 command_library = static_library('command', command_sources, include_directories: collector_include,
+                                 c_args: libiberty.found() ? ['-DHAVE_LIBIBERTY'] : [],
                                  dependencies: command_dependencies)
 collector = declare_dependency(link_with: [command_library, report_library],
                                include_directories: collector_include,

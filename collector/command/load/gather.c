@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "command/live/holders.h"
+#include "command/load/demangler.h"
 #include "command/load/renumber.h"
 #include "command/machine/host.h"
 #include "command/machine/procfs.h"
@@ -162,7 +163,9 @@ static void number_gpus(struct profile *profile)
 
 void gather_finish(struct gathering *gathering)
 {
+    demangler_begin();
     finish_profile(gathering->profile, true);
+    demangler_end();
     name_users(gathering->profile);
     number_gpus(gathering->profile);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "command/load/demangler.h"
 #include "command/load/fields.h"
 #include "command/load/text_file.h"
 #include "command/os/files.h"
@@ -131,6 +132,8 @@ struct profile *load_profile_as(struct pool *pool, const char *path, enum load_a
     const char *fault = file_read(&content, path, LOAD_MAX_BYTES);
     if (!fault)
         profile = load_profile_bytes(pool, text_string(&content), content.length, absent, &fault);
+    if (profile)
+        name_saved_profile(profile);
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     *error = fault ? pool_printf(pool, "%s %s", name, fault) : NULL;
     pool_free(&scratch);

@@ -20,7 +20,10 @@ struct profile *load_profile(struct pool *pool, const char *path, const char **e
 struct profile *load_profile_as(struct pool *pool, const char *path, enum load_absent absent,
                                 const char **error);
 
-/* As load_profile_as, from memory. `error` names no file: "is not a gpuprof profile". */
+/*
+ * As load_profile_as, from memory, but names and labels stay as they were saved. `error` names no
+ * file: "is not a gpuprof profile".
+ */
 struct profile *load_profile_bytes(struct pool *pool, const void *bytes, size_t length,
                                    enum load_absent absent, const char **error);
 

@@ -1,3 +1,3 @@
 command_sources += files(
-  'fields.c', 'folded.c', 'gather.c', 'inputs.c', 'load.c', 'renumber.c', 'schema.c', 'text_file.c',
+  'demangler.c', 'fields.c', 'folded.c', 'gather.c', 'inputs.c', 'load.c', 'renumber.c', 'schema.c', 'text_file.c',
 )

@@ -13,23 +13,23 @@
  */
 enum { MAX_NAME_BYTES = 16 * 1024 };
 
-typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
+typedef char *cxa_demangler(const char *name, char *buffer, size_t *length, int *status);
 
-static demangler *runtime_demangler(void)
+static cxa_demangler *runtime_demangler(void)
 {
     static const char *const runtimes[] = {"libstdc++.so.6", "libc++abi.so.1"};
     /*
      * Racing threads all find the same function. The release store to
      * `sought` publishes `found`.
      */
-    static demangler *found;
+    static cxa_demangler *found;
     static bool sought;
     if (__atomic_load_n(&sought, __ATOMIC_ACQUIRE))
         return __atomic_load_n(&found, __ATOMIC_RELAXED);
-    demangler *function = NULL;
+    cxa_demangler *function = NULL;
     for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes && !function; i++) {
         void *library = dlopen(runtimes[i], RTLD_LAZY | RTLD_LOCAL);
-        function = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
+        function = library ? (cxa_demangler *)dlsym(library, "__cxa_demangle") : NULL;
         if (!function)
             dlerror(); /* keep our failure out of the program's dlerror */
     }
@@ -71,15 +71,38 @@ const char *demangle_outline(struct pool *pool, const char *name)
     return text_string(&out);
 }
 
+const char *demangle_by_runtime(struct pool *pool, const char *name)
+{
+    cxa_demangler *function =
+        strnlen(name, MAX_NAME_BYTES) < MAX_NAME_BYTES ? runtime_demangler() : NULL;
+    int status = -1;
+    char *allocated = function ? function(name, NULL, NULL, &status) : NULL;
+    const char *plain = status == 0 ? pool_text(pool, allocated) : NULL;
+    free(allocated);
+    return plain;
+}
+
+static demangler *chosen_demangler = demangle_by_runtime;
+
+void demangle_through(demangler *other)
+{
+    chosen_demangler = other;
+}
+
 const char *demangle(struct pool *pool, const char *name)
 {
     if (strncmp(name, "_Z", 2) != 0)
         return name;
-    demangler *function =
-        strnlen(name, MAX_NAME_BYTES) < MAX_NAME_BYTES ? runtime_demangler() : NULL;
-    int status = -1;
-    char *allocated = function ? function(name, NULL, NULL, &status) : NULL;
-    const char *plain = status == 0 ? pool_text(pool, allocated) : demangle_outline(pool, name);
-    free(allocated);
+    const char *plain = chosen_demangler(pool, name);
+    plain = plain ? plain : demangle_outline(pool, name);
     return plain ? plain : name;
+}
+
+bool is_demangled(const char *name, const char *plain)
+{
+    static const char outlined[] = "(...)";
+    size_t length = strlen(plain);
+    if (strcmp(name, plain) == 0)
+        return strncmp(name, "_Z", 2) != 0;
+    return length < strlen(outlined) || strcmp(plain + length - strlen(outlined), outlined) != 0;
 }

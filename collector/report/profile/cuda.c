@@ -72,7 +72,10 @@ static const struct field kernel_fields[] = {
     {MEMBER(profile_kernel, name), FIELD_TEXT, .merge = MERGE_KEY,
      .doc = "Its name as the driver has it."},
     {MEMBER(profile_kernel, demangled), FIELD_TEXT, .nullable = true,
-     .doc = "Its name for people; the same as name where it could not be demangled."},
+     .doc = "Its name as in the source; the same as name where it could not be demangled."},
+    {MEMBER(profile_kernel, label), FIELD_TEXT,
+     .doc = "Its name for people, the operation first: at most 48 characters, and unique in the "
+            "profile."},
     {MEMBER(profile_kernel, launches), FIELD_COUNT, .doc = "Direct launches."},
     {MEMBER(profile_kernel, captured_launches), FIELD_COUNT, .doc = "Launches into a capture."},
     {MEMBER(profile_kernel, replayed_launches), FIELD_COUNT, .doc = "Runs inside graphs."},
@@ -102,6 +105,7 @@ const struct shape kernel_shape = {"kernel", sizeof(struct profile_kernel), kern
 
 static const struct field graph_kernel_fields[] = {
     {MEMBER(profile_graph_kernel, name), FIELD_TEXT, .doc = "A name in kernels."},
+    {MEMBER(profile_graph_kernel, label), FIELD_TEXT, .doc = "That kernel's label."},
     {MEMBER(profile_graph_kernel, nodes), FIELD_COUNT, .doc = "How often one launch runs it."},
     {0},
 };

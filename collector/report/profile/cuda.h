@@ -58,6 +58,7 @@ struct profile_device_time {
 struct profile_kernel {
     const char *name;
     const char *demangled; /* never NULL: the name itself where it cannot be demangled */
+    const char *label;     /* short and unique; never NULL once the profile is finished or loaded */
     int64_t launches;
     int64_t captured_launches;
     int64_t replayed_launches;
@@ -74,6 +75,7 @@ enum { GRAPH_NAMED_KERNELS = 8 };
 struct profile_graph_kernel {
     const char *name;
     int64_t nodes;
+    const char *label;
 };
 
 /* Executable graphs with the same nodes are one graph, in whichever process. */

@@ -29,6 +29,7 @@ struct profile_thread {
 struct profile_queued {
     const char *name;
     const char *demangled;
+    const char *label;
     int64_t launches;
     const char *graph; /* a graph's signature, or NULL */
 };

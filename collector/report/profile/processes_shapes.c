@@ -23,6 +23,7 @@ static const struct field queued_fields[] = {
     {AT(name), FIELD_TEXT, .doc = "The kernel's name, or the word graph and an id in graphs.",
      .merge = MERGE_KEY},
     {AT(demangled), FIELD_TEXT, .doc = "Its name as in the source.", .nullable = true},
+    {AT(label), FIELD_TEXT, .doc = "The kernel's label, or the graph's name."},
     {AT(launches), FIELD_COUNT,
      .doc = "At most this many launches since the last confirmed completion."},
     {AT(graph), FIELD_TEXT, .doc = "For a graph, its signature.", .nullable = true},

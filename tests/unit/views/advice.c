@@ -48,7 +48,7 @@ Test(advice, a_sync_after_each_long_kernel_costs_little)
 Test(advice, tiny_kernels_are_no_fault_while_the_gpu_is_busy)
 {
     struct profile_kernel *kernel = add(&profile->cuda.kernels, &kernel_shape);
-    kernel->name = kernel->demangled = "tiny";
+    kernel->name = kernel->demangled = kernel->label = "tiny";
     kernel->launches = kernel->device.covered_launches = 1000000;
     kernel->host.total_ns = 4 * SECOND;
     profile->cuda.totals.device_ns = kernel->device.total_ns = SECOND;

@@ -81,7 +81,7 @@ static inline struct profile_gap *add_gap(struct profile_process *process, const
 static inline struct profile_kernel *add_kernel(const char *name, int64_t launches)
 {
     struct profile_kernel *kernel = add(&profile->cuda.kernels, &kernel_shape);
-    kernel->name = kernel->demangled = name;
+    kernel->name = kernel->demangled = kernel->label = name;
     kernel->launches = launches;
     profile->cuda.totals.launches += launches;
     return kernel;

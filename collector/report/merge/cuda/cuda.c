@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "report/labels/demangle.h"
+#include "report/labels/kernels/kernels.h"
 #include "report/merge/cuda/graphs.h"
 
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process)
@@ -61,28 +61,13 @@ static int compare_queued(const void *left, const void *right)
     return larger_first(a->launches, b->launches);
 }
 
-static void finish_queued(struct profile *profile, struct list *queued)
-{
-    for (size_t i = 0; i < queued->count; i++) {
-        struct profile_queued *one = queued->items[i];
-        const struct profile_kernel *kernel = shape_find(
-            &profile->cuda.kernels, &kernel_shape, &(struct profile_kernel){.name = one->name});
-        one->demangled = kernel ? kernel->demangled : one->name;
-    }
-    list_sort(profile->pool, queued, compare_queued);
-}
-
 void finish_cuda(struct profile *profile, bool may_allocate)
 {
     struct profile_cuda *cuda = &profile->cuda;
-    for (size_t i = 0; i < cuda->kernels.count; i++) {
-        struct profile_kernel *kernel = cuda->kernels.items[i];
-        if (!kernel->demangled || strcmp(kernel->demangled, kernel->name) == 0)
-            kernel->demangled = may_allocate ? demangle(profile->pool, kernel->name) : kernel->name;
-    }
     finish_graphs(profile);
+    name_kernels(profile, may_allocate);
     for (size_t i = 0; i < profile->job.processes.count; i++)
-        finish_queued(profile, &profile_process(profile, (int64_t)i)->queued);
+        list_sort(profile->pool, &profile_process(profile, (int64_t)i)->queued, compare_queued);
     finish_peaks(profile);
     list_sort(profile->pool, &cuda->kernels, compare_kernels);
     list_sort(profile->pool, &cuda->calls, compare_calls);

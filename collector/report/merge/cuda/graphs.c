@@ -143,7 +143,8 @@ static void add_kernels(struct profile_graph *row, const struct graph_reader *re
     struct profile_graph_kernel *named = pool_array(record->pool, count, sizeof *named);
     row->kernel_nodes = 0;
     for (size_t i = 0; i < count; i++) {
-        named[i] = (struct profile_graph_kernel){name_of(record, &kernels[i]), kernels[i].nodes};
+        named[i] = (struct profile_graph_kernel){.name = name_of(record, &kernels[i]),
+                                                 .nodes = kernels[i].nodes};
         list_append(record->pool, &row->kernels, &named[i]);
         add_to(&row->kernel_nodes, kernels[i].nodes);
     }
