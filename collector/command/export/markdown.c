@@ -35,9 +35,9 @@ static void add_notes(struct text *out, const struct list *notes)
 
 static void add_headline(struct text *out, const struct document *document)
 {
-    if (document->headline) {
+    for (size_t i = 0; i < document->headlines.count; i++) {
         text_add(out, "**");
-        markdown_add_text(out, document->headline);
+        markdown_add_text(out, document->headlines.items[i]);
         text_add(out, "**\n\n");
     }
     for (size_t i = 0; i < document->remarks.count; i++)
@@ -96,7 +96,8 @@ void markdown_write(struct text *out, const struct profile *profile, const struc
         add_advice(out, profile->advice.items[i]);
     for (size_t i = 0; i < document->sections.count; i++) {
         const struct section *section = document->sections.items[i];
-        if (table_rows(section->table) == 0)
+        if (table_rows(section->table) == 0 ||
+            (section->weight == WEIGHT_FULL_ONLY && style->detail == DETAIL_BRIEF))
             continue;
         add_heading(out, "### ", section->table->title);
         markdown_add_table(out, section->table);

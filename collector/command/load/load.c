@@ -8,6 +8,7 @@
 #include "command/load/text_file.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
+#include "report/labels/python.h"
 
 #define HOW_TO_MAKE_ONE "make one with `gpuprof run --json FILE` or GPUPROF_FORMAT=json"
 
@@ -120,6 +121,8 @@ struct profile *load_profile_bytes(struct pool *pool, const void *bytes, size_t 
     if (!*error)
         *error = read_profile(profile, root, absent);
     json_decref(root);
+    if (!*error)
+        python_files_tell_apart(profile);
     return *error ? NULL : profile;
 }
 

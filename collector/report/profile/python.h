@@ -8,6 +8,7 @@ struct profile_python_line {
     const char *file; /* as the interpreter has it, which is mostly an absolute path */
     int64_t line;
     const char *function;
+    unsigned folders; /* of the file, that views show; in no shape: see python_files_tell_apart */
 };
 
 extern const struct shape python_line_shape;

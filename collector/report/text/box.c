@@ -130,9 +130,10 @@ static void draw_cell(struct text *out, const struct box *box, size_t index,
         indent = smaller(indent, box->widths[index] * 2 / 3);
     size_t room = box->widths[index] - indent;
     const char *text =
-        column->cut == CUT_SYMBOL
-            ? symbol_cut_among(out->pool, cell->text, room, &box->peers)
-            : display_cut(out->pool, cell->text, room, column->wraps ? CUT_END : column->cut);
+        cell->shorter && display_width(cell->text) > room ? cell->shorter : cell->text;
+    text = column->cut == CUT_SYMBOL
+               ? symbol_cut_among(out->pool, text, room, &box->peers)
+               : display_cut(out->pool, text, room, column->wraps ? CUT_END : column->cut);
     size_t gap = room - smaller(display_width(text), room);
     text_add_toned(out, box->style, TONE_FAINT, "│");
     text_add_repeated(out, " ", 1 + indent + (column_is_left(column) ? 0 : gap));
@@ -225,10 +226,12 @@ static void fit_and_draw(struct text *out, struct box *box, const char *title)
     draw_rule(out, box, "└─", "─", "─┴─", "─┘");
 }
 
-void table_draw(struct text *out, const struct table *table, const struct text_style *style)
+/* Returns the second box, which is due if it says so. */
+static struct box draw_first_box(struct text *out, const struct table *table,
+                                 const struct text_style *style)
 {
     if (table_rows(table) == 0)
-        return;
+        return (struct box){0};
     size_t count = table->column_count;
     struct box box = {table, style, .widths = pool_array(out->pool, count, sizeof *box.widths),
                       .peers = table_symbols(table)};
@@ -241,6 +244,18 @@ void table_draw(struct text *out, const struct table *table, const struct text_s
         box.is_second |= was_dropped && table->columns[i].spills;
         box.widths[i] = i == 0 || was_dropped ? natural_width(table, i) : 0;
     }
+    return box;
+}
+
+bool table_draw_first_box(struct text *out, const struct table *table,
+                          const struct text_style *style)
+{
+    return draw_first_box(out, table, style).is_second;
+}
+
+void table_draw(struct text *out, const struct table *table, const struct text_style *style)
+{
+    struct box box = draw_first_box(out, table, style);
     if (box.is_second)
         fit_and_draw(out, &box, "continued");
 }

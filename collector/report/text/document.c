@@ -1,15 +1,21 @@
 #include <math.h>
 
+#include "report/advice/advice.h"
 #include "report/text/sections/sections.h"
 
-struct document *document_build(struct pool *pool, const struct profile *profile,
-                                enum detail detail)
+static int vital_first(const void *a, const void *b)
 {
-    struct document *document = pool_alloc(pool, sizeof *document);
-    *document = (struct document){.pool = pool, .profile = profile, .detail = detail};
+    const struct section *left = a, *right = b;
+    return (right->weight == WEIGHT_VITAL) - (left->weight == WEIGHT_VITAL);
+}
+
+static struct document *build(struct document start)
+{
+    struct document *document = pool_alloc(start.pool, sizeof *document);
+    *document = start;
     describe_job(document);
-    describe_activity(document);
     describe_sharing(document);
+    describe_activity(document);
     describe_kernels(document);
     describe_graphs(document);
     describe_calls(document);
@@ -18,7 +24,20 @@ struct document *document_build(struct pool *pool, const struct profile *profile
     describe_processes(document);
     describe_runs(document);
     describe_missed(document);
+    list_sort(document->pool, &document->sections, vital_first);
     return document;
+}
+
+struct document *document_build(struct pool *pool, const struct profile *profile,
+                                enum detail detail)
+{
+    return build((struct document){pool, profile, detail, .most_rows = SIZE_MAX});
+}
+
+struct document *document_build_small(struct pool *pool, const struct profile *profile,
+                                      size_t most_rows)
+{
+    return build((struct document){pool, profile, DETAIL_BRIEF, .most_rows = most_rows});
 }
 
 struct section *section_add(struct document *document, const char *id, const char *title,
@@ -26,7 +45,8 @@ struct section *section_add(struct document *document, const char *id, const cha
 {
     struct pool *pool = document->pool;
     struct section *section = pool_alloc(pool, sizeof *section);
-    *section = (struct section){.id = id, .title = title, .subtitle = subtitle};
+    *section =
+        (struct section){.id = id, .title = title, .subtitle = subtitle, .weight = WEIGHT_USEFUL};
     section->table = table_new(
         pool, subtitle ? format_strings(pool, "%s (%s)", title, subtitle) : title, columns);
     list_append(pool, &document->sections, section);
@@ -55,6 +75,11 @@ void document_alert(struct document *document, enum tone tone, const char *label
     add_note(document->pool, &document->alerts, (struct note){tone, label, text});
 }
 
+void document_remark(struct document *document, const char *text)
+{
+    list_append(document->pool, &document->remarks, (void *)text);
+}
+
 void document_figure(struct document *document, const char *label, const char *value)
 {
     struct figure *figure = pool_alloc(document->pool, sizeof *figure);
@@ -65,6 +90,7 @@ void document_figure(struct document *document, const char *label, const char *v
 void table_start_rest(struct table *table, size_t count, const char *many)
 {
     const char *number = format_count(table->pool, (int64_t)count);
+    table->lacks_rows = true;
     table_text(table, format_strings(table->pool, "%s more%s%s", number, *many ? " " : "", many))
         ->tone = TONE_FAINT;
 }
@@ -83,6 +109,11 @@ const char *document_process(const struct document *document, int64_t id)
 {
     return process_label(document->pool, profile_process(document->profile, id),
                          document->has_many_hosts);
+}
+
+enum weight weight_of_time(const struct document *document, int64_t ns, enum weight weight)
+{
+    return time_matters(ns, document->profile->wall_ns) ? weight : WEIGHT_BACKGROUND;
 }
 
 double share_of(int64_t part, int64_t whole)

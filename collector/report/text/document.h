@@ -21,35 +21,51 @@ struct figure {
     const char *value;
 };
 
+/* How much something matters to a reader who has time for only a part of the report. */
+enum weight {
+    WEIGHT_FULL_ONLY,
+    WEIGHT_BACKGROUND, /* shown where lines are left over */
+    WEIGHT_USEFUL,
+    WEIGHT_KEY,    /* it says where the time went */
+    WEIGHT_ANSWER, /* the first pieces of advice */
+    WEIGHT_VITAL,  /* never cut, such as what explains a failure */
+};
+
 struct section {
     const char *id;
     const char *title;
     const char *subtitle; /* may be NULL */
     struct table *table;
-    bool is_phases;    /* the text report draws it with phases_draw, even with no rows */
-    bool is_opening;   /* it explains the headline: the HTML page puts it before the charts */
-    bool is_main;      /* the HTML page puts it next, and shows more of its rows */
-    bool keeps_order;  /* its rows make no sense sorted another way */
-    struct list notes; /* of struct note; they go under the table */
+    enum weight weight; /* WEIGHT_USEFUL unless it is set */
+    bool is_opening;    /* it explains the headline: the HTML page puts it before the charts */
+    bool is_main;       /* the HTML page puts it next, and shows more of its rows */
+    bool keeps_order;   /* its rows make no sense sorted another way */
+    struct list notes;  /* of struct note; they go under the table */
 };
 
 struct document {
     struct pool *pool;
     const struct profile *profile;
     enum detail detail;
+    size_t most_rows;      /* that a table of a brief document has, before the one for the rest */
     int64_t process_count; /* of those that were profiled */
     bool has_many_hosts;
     struct gpu_names gpus;
-    const char *subject;  /* the command, or NULL */
-    const char *summary;  /* one line */
-    const char *headline; /* how busy the GPU was; NULL where that is not known */
-    struct list remarks;  /* of const char *: what qualifies the headline, or why there is none */
-    struct list figures;  /* of struct figure: the few numbers that sum the job up */
-    struct list alerts;   /* of struct note: what must be known before anything else */
-    struct list sections; /* of struct section; views leave out those with no rows */
+    const char *subject;   /* the command, or NULL */
+    const char *summary;   /* one line */
+    struct list headlines; /* of const char *: how busy the GPU was, and what a step took */
+    struct list remarks;   /* of const char *: what qualifies them, or why there are none */
+    struct list figures;   /* of struct figure: the few numbers that sum the job up */
+    struct list alerts;    /* of struct note: what must be known before anything else */
+    struct list sections;  /* of struct section; the vital first; views leave out the empty */
+    const struct section *phases; /* among them; the text report draws it with phases_draw */
 };
 
 struct document *document_build(struct pool *pool, const struct profile *profile,
                                 enum detail detail);
+
+/* A brief document whose tables are shorter still. */
+struct document *document_build_small(struct pool *pool, const struct profile *profile,
+                                      size_t most_rows);
 
 #endif

@@ -22,8 +22,10 @@ struct column {
 };
 
 struct cell {
-    const char *text; /* safe to display */
-    double value;     /* to sort by; NAN for text */
+    const char *text;    /* safe to display, as the next two are */
+    const char *shorter; /* stands in where the text would be cut; may be NULL */
+    const char *longer;  /* what the text stands for, which HTML shows on request; may be NULL */
+    double value;        /* to sort by; NAN for text */
     enum tone tone;
     unsigned indent; /* its depth in a tree */
     bool is_blank;
@@ -37,6 +39,7 @@ struct table {
     const struct column *columns;
     size_t column_count;
     struct list cells; /* of struct cell, row after row */
+    bool lacks_rows;   /* one of its rows stands for others that are not shown */
 };
 
 struct table *table_new(struct pool *pool, const char *title, const struct column *columns);
@@ -73,5 +76,9 @@ static inline bool column_is_left(const struct column *column)
  * table with no rows adds nothing.
  */
 void table_draw(struct text *out, const struct table *table, const struct text_style *style);
+
+/* The same with no second box. Returns whether there would have been one. */
+bool table_draw_first_box(struct text *out, const struct table *table,
+                          const struct text_style *style);
 
 #endif

@@ -4,6 +4,8 @@ import os
 
 from harness import escape, program, workload
 
+FULL = {"GPUPROF_DETAIL": "full"}
+
 GEMM = "_ZN7cutlass6KernelINS_4gemm4GemmIfLi128ELi64EEEEEvNT_6ParamsE"
 ADD = (
     "_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_15CUDAFunctor_addIfEENS_6detail5Array"

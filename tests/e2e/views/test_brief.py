@@ -1,11 +1,10 @@
 """The default report against the full one."""
 
 import pytest
+from e2e.views.jobs import FULL
 from e2e.views.test_text import boxes, rows
 
 from harness import workload
-
-FULL = {"GPUPROF_DETAIL": "full"}
 
 
 @pytest.mark.parametrize("way", ["library", "run", "run --full", "report", "report --full"])

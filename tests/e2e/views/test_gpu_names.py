@@ -7,7 +7,7 @@ import pytest
 
 from harness import workload
 
-FOUR = {"SIMCUDA_DEVICES": 4, "COLUMNS": 160}
+FOUR = {"SIMCUDA_DEVICES": 4, "COLUMNS": 160, "GPUPROF_DETAIL": "full"}
 WORK = "alloc 1M; launch k; sync; try alloc 999G"
 
 

@@ -99,12 +99,11 @@ def test_kernels_go_by_time_and_the_rest_is_summed(run):
 def test_host_percentiles_are_shown_at_any_width(run, columns, box):
     script = f"repeat 20 {{ launch {jobs.GEMM}; launch k%i }}; sync"
     saved = run.job(workload(script), env={"SIMCUDA_CLOCK": "instant"}).profile_path
-    report = jobs.export(run, saved, "text", env={"COLUMNS": columns})
-    shown = rows(report, box)[:15]
-    assert len(shown) == 15
+    report = jobs.export(run, saved, "text", env={"COLUMNS": columns} | jobs.FULL)
+    shown = rows(report, box)
+    assert len(shown) == 21
     for row in shown:
         assert all(row[f"host {figure}"].endswith("s") for figure in ("min", "p50", "p99", "max"))
-    assert report.count("more kernels") == 1
 
 
 def test_an_estimate_is_marked_and_unmeasured_time_is_left_out(run):
@@ -143,7 +142,7 @@ def test_ranks_stand_side_by_side_with_their_gpus_numbers_on_the_host(run):
 
 
 def test_every_table_tells_the_job(run):
-    report = run.job(jobs.training(workers=2, steps=2)).stderr
+    report = run.job(jobs.training(workers=2, steps=2), "--full").stderr
     copies = rows(report, "Copies")[0]
     assert (copies["direction"], copies["count"], copies["bytes"], copies["pageable"]) == (
         "host to device",
@@ -160,7 +159,7 @@ def test_every_table_tells_the_job(run):
     assert rows(report, "continued")[0]["copies"] == "6"
     tree = [line.split("│")[1].rstrip() for line in boxes(report)["Regions"][3:-1]]
     assert {" train", "   step", "     forward", "     backward", "   load"} == set(tree)
-    assert {row["call"] for row in rows(report, "Call sites")} == {"sync", "pageable copy"}
+    assert {row["call"] for row in rows(report, "Call sites")} >= {"sync", "pageable copy", "alloc"}
 
 
 def test_out_of_memory_sets_own_memory_against_the_others(run):
@@ -274,24 +273,26 @@ def test_the_sampler_has_its_table(run):
     assert rows(report, "Sampler")[0]["region"] == "wait"
 
 
-def test_a_saved_profile_gives_the_same_report(run):
-    result = run.job(jobs.training(workers=2, steps=2))
-    assert jobs.export(run, result.profile_path, "text") == result.stderr
-    assert {"Kernels", "Regions", "GPU locks"} <= boxes(result.stderr).keys()
+@pytest.mark.parametrize("detail", [None, jobs.FULL], ids=["brief", "full"])
+def test_a_saved_profile_gives_the_same_report(run, detail):
+    result = run.job(jobs.training(workers=2, steps=2), env=detail)
+    assert jobs.export(run, result.profile_path, "text", env=detail) == result.stderr
+    assert {"Kernels", "GPU Sharing Profiler"} <= boxes(result.stderr).keys()
 
 
 @pytest.mark.parametrize("columns", [None, 72, 132])
 def test_it_fits_and_its_borders_line_up(run, columns):
     for command in (jobs.training(workers=2, steps=2), jobs.hostile(run.path)):
         saved = run.job(command).profile_path
-        report = jobs.export(run, saved, "text", env={"COLUMNS": columns})
+        assert_tidy(jobs.export(run, saved, "text", env={"COLUMNS": columns}), columns or 80)
+        report = jobs.export(run, saved, "text", env={"COLUMNS": columns} | jobs.FULL)
         assert len(boxes(report)) >= 7
         assert_tidy(report, columns or 80)
 
 
 def test_hostile_names_stay_text(run):
     saved = run.job(jobs.hostile(run.path), "--dir", "records")
-    report = jobs.export(run, run.path / "records", "text", env={"COLUMNS": 300})
+    report = jobs.export(run, run.path / "records", "text", env={"COLUMNS": 300} | jobs.FULL)
     assert {row["kernel"] for row in rows(report, "Kernels")} == {
         f"K{name}" for name in jobs.SHOWN.values()
     }

@@ -125,7 +125,7 @@ Test(activity, gaps_are_listed_where_idle_time_matters)
     assert_says("text", "│ 10 more │ │ │ │ 1,000 │ │ 100 ms │");
     assert_says("html", "&lt;b&gt;feed");
     profile->cuda.activity->time.idle_ns = 400 * MILLISECOND;
-    assert_omits("text", "Idle gaps");
+    assert_omits("text", "─ Idle gaps");
     assert_says("html", "Idle gaps");
 }
 
@@ -145,7 +145,7 @@ Test(activity, what_it_leaves_out_is_said)
     struct profile_process *process = add_rank(0, busy_for(99));
     assert_omits("text", "only a part");
     process->end = END_SIGNAL;
-    add(&process->queued, &queued_shape);
+    ((struct profile_queued *)add(&process->queued, &queued_shape))->name = "gemm";
     add_process()->rank = 1;
     add_timed("gemm", SECOND, 0);
     assert_says("text", "includes launches that were still queued");

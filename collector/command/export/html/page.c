@@ -72,8 +72,8 @@ static void add_header(struct text *out, const struct document *document, const 
     text_add(out, "</header>\n");
     for (size_t i = 0; i < document->alerts.count; i++)
         add_note(out, "alert", document->alerts.items[i]);
-    if (document->headline)
-        html_add_element(out, "p class=\"headline\"", document->headline);
+    for (size_t i = 0; i < document->headlines.count; i++)
+        html_add_element(out, "p class=\"headline\"", document->headlines.items[i]);
     for (size_t i = 0; i < document->remarks.count; i++)
         html_add_element(out, "p class=\"remark\"", document->remarks.items[i]);
     text_add(out, "<dl class=\"figures\">\n");
@@ -155,7 +155,9 @@ enum place { PLACE_OPENING, PLACE_MAIN, PLACE_REST };
 
 static enum place place_of(const struct section *section)
 {
-    return section->is_opening ? PLACE_OPENING : section->is_main ? PLACE_MAIN : PLACE_REST;
+    if (section->is_opening || section->weight == WEIGHT_VITAL)
+        return PLACE_OPENING;
+    return section->is_main ? PLACE_MAIN : PLACE_REST;
 }
 
 static void add_sections(struct page *page, const struct list *sections, enum place place)

@@ -60,8 +60,9 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
     else if (cell->indent)
         add_attribute(out, "style",
                       format_strings(pool, "--depth:%s", format_number(pool, cell->indent)));
-    if (strcmp(shown, cell->text) != 0 || (column->cut && strlen(shown) > WIDE_NAME_COLUMNS / 2))
-        add_attribute(out, "title", cell->text);
+    const char *whole = cell->longer ? cell->longer : cell->text;
+    if (strcmp(shown, whole) != 0 || (column->cut && strlen(shown) > WIDE_NAME_COLUMNS / 2))
+        add_attribute(out, "title", whole);
     text_add_char(out, '>');
     xml_add_text(out, shown);
     text_add(out, "</td>");

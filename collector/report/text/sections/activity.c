@@ -1,14 +1,8 @@
-/* Each process's and GPU's busy time side by side, and the idle gaps that cost the most. */
-#include "report/advice/advice.h"
+/* Each process's and GPU's busy time side by side. */
 #include "report/text/sections/lanes.h"
 #include "report/text/sections/sections.h"
 
-enum { BRIEF_LANES = 16, LEAST_BUSY_LANES = 8, MOST_BUSY_LANES = 3, BRIEF_GAPS = 5 };
-
-static const char *gap_end(struct pool *pool, const struct profile_gap *gap)
-{
-    return gap->to.function ? gap->to.function : gap_next_label(pool, gap);
-}
+enum { BRIEF_LANES = 16, EXTREME_LANES = 11 };
 
 /* `activity` gives the costliest gap, unless it is NULL. */
 static void add_lane(const struct document *document, const struct busy_lanes *lanes,
@@ -31,7 +25,8 @@ static void add_lane(const struct document *document, const struct busy_lanes *l
             table,
             format_strings(pool, "%s, %s", gap_cause_label(gap), format_ns(pool, gap->idle_ns)),
             (double)gap->idle_ns);
-        table_text(table, gap_end(pool, gap));
+        table_gap_line(table, gap);
+        table_text(table, gap_has_line(gap) ? "" : gap_end(pool, gap));
     }
     table_end_row(table, TONE_PLAIN);
 }
@@ -73,11 +68,13 @@ static void add_extreme_lanes(const struct document *document, const struct busy
                               struct table *table)
 {
     const struct list *sorted = &lanes->by_share;
-    size_t resume = sorted->count - MOST_BUSY_LANES;
+    size_t shown = rows_shown(document, sorted->count, EXTREME_LANES);
+    size_t most_busy = (shown + 1) / 4, least_busy = shown - most_busy;
+    size_t resume = sorted->count - most_busy;
     for (size_t i = 0; i < sorted->count; i++)
-        if (i < LEAST_BUSY_LANES || i >= resume)
+        if (i < least_busy || i >= resume)
             add_lane(document, lanes, table, sorted->items[i], own_gaps(sorted->items[i]));
-        else if (i == LEAST_BUSY_LANES)
+        else if (i == least_busy)
             add_lanes_between(table, sorted, i, resume);
 }
 
@@ -91,6 +88,7 @@ static void describe_lanes(struct document *document, const struct busy_lanes *l
         {.title = "idle"},
         {"NCCL", .if_used = true},
         {"costliest gap", .wraps = true, .if_used = true},
+        {"line", .cut = CUT_START, .optional = 3, .if_used = true},
         {"before", .cut = CUT_SYMBOL, .optional = 3, .if_used = true},
         {0},
     };
@@ -102,76 +100,11 @@ static void describe_lanes(struct document *document, const struct busy_lanes *l
         section_add(document, "activity", "Busy and idle",
                     is_cut ? "the least and the most busy" : "each by its own work", columns);
     section->is_opening = true;
+    section->weight = WEIGHT_KEY;
     if (is_cut)
         add_extreme_lanes(document, lanes, section->table);
     else
         add_every_lane(document, lanes, section->table);
-}
-
-static void add_gap(struct table *table, const struct profile_gap *gap)
-{
-    table_text(table, gap_cause_label(gap));
-    table_text(table, gap->from.function ? gap->from.function : "-");
-    table_text(table, gap_end(table->pool, gap));
-    table_text(table, gap->to.function ? gap->next : "");
-    table_count(table, gap->count);
-    table_ns(table, gap->count > 0 ? gap->idle_ns / gap->count : PROFILE_NULL);
-    table_ns(table, gap->idle_ns);
-}
-
-static void add_other_gaps(struct table *table, const struct list *gaps, size_t from)
-{
-    int64_t count = 0, idle_ns = 0;
-    for (size_t i = from; i < gaps->count; i++) {
-        const struct profile_gap *gap = gaps->items[i];
-        count = profile_sum(count, gap->count);
-        idle_ns = profile_sum(idle_ns, gap->idle_ns);
-    }
-    table_start_rest(table, gaps->count - from, "");
-    table_skip(table, 3);
-    table_count(table, count);
-    table_skip(table, 1);
-    table_ns(table, idle_ns);
-    table_end_row(table, TONE_FAINT);
-}
-
-/* A gap with under a hundredth of the idle time gets no row of its own in a brief report. */
-static size_t gaps_worth_a_row(const struct profile_activity *activity)
-{
-    size_t count = 0;
-    for (; count < activity->gaps.count && count < BRIEF_GAPS; count++) {
-        const struct profile_gap *gap = activity->gaps.items[count];
-        if (count > 0 && gap->idle_ns < activity->time.idle_ns / 100)
-            break;
-    }
-    return count;
-}
-
-static void describe_gaps(struct document *document, const struct busy_lanes *lanes)
-{
-    static const struct column columns[] = {
-        {"cause", .left = true},   {"from", .cut = CUT_SYMBOL, .least = 14, .if_used = true},
-        {"to", .cut = CUT_SYMBOL}, {"next", .left = true, .optional = 2, .if_used = true},
-        {.title = "count"},        {"each", .optional = 1},
-        {.title = "total"},        {0},
-    };
-    struct pool *pool = document->pool;
-    const struct profile_activity *activity = document->profile->cuda.activity;
-    const struct profile_busy_time *time = &activity->time;
-    if (document->detail == DETAIL_BRIEF && !time_matters(time->idle_ns, time->span_ns))
-        return;
-    const char *sum = lanes->processes > 1   ? ", summed over processes"
-                      : lanes->all.count > 1 ? ", summed over GPUs"
-                                             : "";
-    struct section *section = section_add(
-        document, "gaps", "Idle gaps",
-        format_strings(pool, "%s idle%s", format_ns(pool, time->idle_ns), sum), columns);
-    section->is_opening = true;
-    size_t shown = rows_shown(document, activity->gaps.count, gaps_worth_a_row(activity));
-    for (size_t i = 0; i < shown; i++)
-        add_gap(section->table, activity->gaps.items[i]);
-    if (shown < activity->gaps.count)
-        add_other_gaps(section->table, &activity->gaps, shown);
 }
 
 void describe_activity(struct document *document)

@@ -1,6 +1,7 @@
 /* Copies, the host's waits for the GPU, where they come from, and calls that failed. */
 #include <string.h>
 
+#include "report/text/sections/places.h"
 #include "report/text/sections/sections.h"
 
 static void describe_copies(struct document *document)
@@ -22,7 +23,9 @@ static void describe_copies(struct document *document)
         [COPY_PEER] = "peer to peer",
     };
     const struct profile_cuda *cuda = &document->profile->cuda;
-    struct table *table = section_add(document, "copies", "Copies", NULL, columns)->table;
+    struct section *section = section_add(document, "copies", "Copies", NULL, columns);
+    struct table *table = section->table;
+    int64_t host_ns = 0;
     for (size_t i = 0; i <= COPY_DIRECTIONS; i++) {
         const struct profile_copy memsets = {
             .count = cuda->memsets.count, .bytes = cuda->memsets.bytes, .host = cuda->memsets.host};
@@ -41,7 +44,9 @@ static void describe_copies(struct document *document)
         table_ns(table, copy->host.total_ns);
         table_ns(table, copy->host.p50_ns);
         table_ns(table, copy->host.p99_ns);
+        host_ns = profile_sum(host_ns, copy->host.total_ns);
     }
+    section->weight = weight_of_time(document, host_ns, WEIGHT_USEFUL);
     if (cuda->totals.copies > 0)
         document_figure(document, "Copied", format_bytes(document->pool, cuda->totals.copy_bytes));
 }
@@ -81,8 +86,12 @@ static void describe_syncs(struct document *document)
         {0},
     };
     const struct profile_syncs *syncs = &document->profile->cuda.syncs;
-    struct table *table =
-        section_add(document, "syncs", "Syncs", "the host waits for the GPU", columns)->table;
+    struct section *section =
+        section_add(document, "syncs", "Syncs", "the host waits for the GPU", columns);
+    struct table *table = section->table;
+    /* Call sites have the other waits. */
+    section->weight = weight_of_time(
+        document, profile_sum(syncs->implicit.total_ns, syncs->spins.total_ns), WEIGHT_USEFUL);
     add_duration(table, "synchronize calls", &syncs->host);
     add_duration(table, "blocking copies, frees", &syncs->implicit);
     add_duration(table, "query spins", &syncs->spins);
@@ -93,12 +102,12 @@ static void describe_syncs(struct document *document)
 static void describe_driver_calls(struct document *document)
 {
     const struct list *calls = &document->profile->cuda.calls;
-    struct table *table =
-        section_add(document, "calls", "Driver calls", "other than launches", duration_columns)
-            ->table;
+    struct section *section =
+        section_add(document, "calls", "Driver calls", "other than launches", duration_columns);
+    section->weight = WEIGHT_FULL_ONLY;
     for (size_t i = 0; i < calls->count; i++) {
         const struct profile_call *call = calls->items[i];
-        add_duration(table, call->name, &call->host);
+        add_duration(section->table, call->name, &call->host);
     }
 }
 
@@ -108,8 +117,11 @@ static void describe_errors(struct document *document)
         {"call", .cut = CUT_END}, {"error", .cut = CUT_START}, {.title = "count"}, {0}};
     struct pool *pool = document->pool;
     const struct list *errors = &document->profile->cuda.errors;
-    struct table *table =
-        section_add(document, "errors", "Failed calls", "not counted as work", columns)->table;
+    struct section *section =
+        section_add(document, "errors", "Failed calls", "not counted as work", columns);
+    if (job_has_failed(document->profile))
+        section->weight = WEIGHT_VITAL;
+    struct table *table = section->table;
     size_t shown = rows_shown(document, errors->count, 8);
     int64_t rest = 0;
     for (size_t i = 0; i < errors->count; i++) {
@@ -137,49 +149,82 @@ static bool has_row(const struct document *document, const struct profile_call_s
     return document->detail == DETAIL_FULL || strcmp(site->kind, "alloc") != 0;
 }
 
+static const char *kind_label(const char *kind)
+{
+    return strcmp(kind, "pageable_copy") == 0 ? "pageable copy"
+           : strcmp(kind, "lock_wait") == 0   ? "lock wait"
+                                              : kind;
+}
+
+static void add_site(const struct document *document, struct table *table,
+                     const struct profile_call_site *site)
+{
+    struct pool *pool = table->pool;
+    table_text(table, kind_label(site->kind));
+    table_place(document, table, site->python, site->function, site->library);
+    table_value(
+        table,
+        format_strings(pool, "%s%s", site->estimated ? "~" : "", format_count(pool, site->count)),
+        (double)site->count);
+    table_bytes_if_any(table, site->bytes);
+    table_ns(table, site->total_ns);
+}
+
+static void add_other_sites(struct table *table, const struct list *sites, size_t from)
+{
+    int64_t count = 0, total_ns = 0;
+    for (size_t i = from; i < sites->count; i++) {
+        const struct profile_call_site *site = sites->items[i];
+        count = profile_sum(count, site->count);
+        total_ns = profile_sum(total_ns, site->total_ns);
+    }
+    table_skip(table, 1);
+    table_place_rest(table, 1, sites->count - from, "sites");
+    table_count(table, count);
+    table_skip(table, 1);
+    table_ns(table, total_ns);
+    table_end_row(table, TONE_FAINT);
+}
+
 static void describe_call_sites(struct document *document)
 {
-    static const struct column columns[] = {
+    const struct list *all = &document->profile->annotations.call_sites;
+    struct list sites = {0};
+    bool is_any_named = false, has_lines = false, is_any_estimated = false;
+    for (size_t i = 0; i < all->count; i++) {
+        struct profile_call_site *site = all->items[i];
+        if (!has_row(document, site))
+            continue;
+        list_append(document->pool, &sites, site);
+        is_any_named |= site->function || site->python;
+        has_lines |= site->python != NULL;
+    }
+    if (!is_any_named)
+        return;
+    const struct column columns[] = {
         {"call", .left = true},
-        {"from", .cut = CUT_SYMBOL},
-        {"in", .cut = CUT_MIDDLE, .if_used = true},
+        LINE_COLUMN,
+        {"from", .cut = CUT_SYMBOL, .least = has_lines ? 22 : 0, .if_used = true},
+        {"in", .cut = CUT_MIDDLE, .optional = has_lines ? 2 : 0, .if_used = true},
         {.title = "count"},
         {"bytes", .optional = 1, .if_used = true},
         {.title = "host"},
         {0},
     };
-    struct pool *pool = document->pool;
-    const struct list *all = &document->profile->annotations.call_sites;
-    struct list sites = {0};
-    bool is_any_named = false, is_any_estimated = false;
-    for (size_t i = 0; i < all->count; i++)
-        if (has_row(document, all->items[i]))
-            list_append(pool, &sites, all->items[i]);
-    size_t shown = rows_shown(document, sites.count, 6);
-    for (size_t i = 0; i < shown; i++)
-        is_any_named |= ((const struct profile_call_site *)sites.items[i])->function != NULL;
-    if (!is_any_named)
-        return;
-    struct section *section = section_add(document, "call-sites", "Call sites", NULL, columns);
-    struct table *table = section->table;
+    struct section *section =
+        section_add(document, "call-sites", "Call sites",
+                    sites.count < all->count ? "other than allocations" : NULL, columns);
+    section->weight = WEIGHT_KEY;
+    section->is_opening = has_lines;
+    section->table->lacks_rows = sites.count < all->count;
+    size_t shown = rows_shown(document, sites.count, 8);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_call_site *site = sites.items[i];
-        table_text(table, strcmp(site->kind, "pageable_copy") == 0 ? "pageable copy" : site->kind);
-        table_text(table, site->function ? site->function : "unknown");
-        table_text(table, site->library ? site->library : "");
-        table_value(table,
-                    format_strings(pool, "%s%s", site->estimated ? "~" : "",
-                                   format_count(pool, site->count)),
-                    (double)site->count);
-        table_bytes_if_any(table, site->bytes);
-        table_ns(table, site->total_ns);
+        add_site(document, section->table, site);
         is_any_estimated |= site->estimated;
     }
-    if (shown < sites.count) {
-        table_skip(table, 1);
-        table_start_rest(table, sites.count - shown, "sites");
-        table_end_row(table, TONE_FAINT);
-    }
+    if (shown < sites.count)
+        add_other_sites(section->table, &sites, shown);
     if (is_any_estimated)
         section_note(section, "~ marks a row that is estimated from sampled backtraces.");
 }
@@ -189,7 +234,6 @@ void describe_calls(struct document *document)
     describe_copies(document);
     describe_syncs(document);
     describe_call_sites(document);
-    if (document->detail == DETAIL_FULL)
-        describe_driver_calls(document);
+    describe_driver_calls(document);
     describe_errors(document);
 }

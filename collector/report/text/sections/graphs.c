@@ -49,8 +49,11 @@ void describe_graphs(struct document *document)
     };
     const struct profile_cuda *cuda = &document->profile->cuda;
     struct list graphs = sorted_copy(document->pool, &cuda->graphs, by_device_time);
-    struct table *table =
-        section_add(document, "graphs", "Graphs", "each timed as a whole", columns)->table;
+    struct section *section =
+        section_add(document, "graphs", "Graphs", "each timed as a whole", columns);
+    if (cuda->totals.replayed_launches >= cuda->totals.launches)
+        section->weight = WEIGHT_KEY;
+    struct table *table = section->table;
     size_t shown = rows_shown(document, graphs.count, 8);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_graph *graph = graphs.items[i];

@@ -2,11 +2,6 @@
 #include "report/text/sections/lanes.h"
 #include "report/text/sections/sections.h"
 
-static void remark(struct document *document, const char *text)
-{
-    list_append(document->pool, &document->remarks, (void *)text);
-}
-
 static const char *lane_name(const struct document *document, const struct busy_lanes *lanes,
                              const struct busy_lane *lane)
 {
@@ -118,15 +113,17 @@ static void remark_on_what_is_left_out(struct document *document)
         }
     }
     if (unfinished.count > 0)
-        remark(document,
-               format_strings(pool,
-                              "This is only a part: %s did not finish, and counts up to the last "
-                              "work that was seen to end.%s",
-                              named(document, unfinished),
-                              has_queued ? " Work that was still queued is left out." : ""));
+        document_remark(
+            document,
+            format_strings(pool,
+                           "This is only a part: %s did not finish, and counts up to the last "
+                           "work that was seen to end.%s",
+                           named(document, unfinished),
+                           has_queued ? " Work that was still queued is left out." : ""));
     if (unmeasured.count > 0)
-        remark(document, format_strings(pool, "Busy time was not measured for %s%s",
-                                        named(document, unmeasured), why_unmeasured(profile)));
+        document_remark(document,
+                        format_strings(pool, "Busy time was not measured for %s%s",
+                                       named(document, unmeasured), why_unmeasured(profile)));
 }
 
 void describe_headline(struct document *document, const struct busy_lanes *lanes)
@@ -135,22 +132,24 @@ void describe_headline(struct document *document, const struct busy_lanes *lanes
     const struct profile_cuda *cuda = &document->profile->cuda;
     if (!activity_is_known(cuda->activity)) {
         if (cuda->totals.launches > 0 || cuda->totals.graph_launches > 0)
-            remark(document, format_strings(pool, "The GPU's busy time was not measured%s",
-                                            why_unmeasured(document->profile)));
+            document_remark(document, format_strings(pool, "The GPU's busy time was not measured%s",
+                                                     why_unmeasured(document->profile)));
         return;
     }
     const struct profile_busy_time *time = &cuda->activity->time;
-    document->headline = sentence(document, lanes);
+    list_append(pool, &document->headlines, (void *)sentence(document, lanes));
     remark_on_what_is_left_out(document);
     if (!lanes->is_one_a_gpu)
-        remark(document,
-               "Each counts only its own work, so a shared GPU's total use is not known.");
+        document_remark(document,
+                        "Each counts only its own work, so a shared GPU's total use is not known.");
     if (busy_is_disturbed(time))
-        remark(document, "Most of that error is because timing events disturb kernels this short.");
+        document_remark(document,
+                        "Most of that error is because timing events disturb kernels this short.");
     double collective = share_of(time->collective_ns, time->span_ns);
     if (collective >= 0.01)
-        remark(document, format_strings(pool,
-                                        "Collectives add up to %s of the time. They count as busy, "
-                                        "even while they wait for other ranks.",
-                                        format_percent(pool, collective)));
+        document_remark(document,
+                        format_strings(pool,
+                                       "Collectives add up to %s of the time. They count as busy, "
+                                       "even while they wait for other ranks.",
+                                       format_percent(pool, collective)));
 }

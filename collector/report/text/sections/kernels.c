@@ -22,7 +22,8 @@ static bool is_partial(const struct profile_device_time *device, int64_t launche
 
 static void add_kernel(struct table *table, const struct profile_kernel *kernel, int64_t device_ns)
 {
-    table_text(table, kernel->demangled ? kernel->demangled : kernel->name);
+    table_text(table, kernel->label)->longer =
+        display_safe(table->pool, kernel->demangled ? kernel->demangled : kernel->name);
     table_count(table, kernel->launches);
     table_count(table, kernel->replayed_launches);
     table_ns(table, kernel->host.total_ns);
@@ -131,7 +132,8 @@ static bool has_lower_bounds(const struct table *table)
     return false;
 }
 
-static void note_device_time(struct section *section, const struct profile_cuda *cuda)
+static void note_device_time(struct section *section, const struct profile_cuda *cuda,
+                             enum detail detail)
 {
     struct pool *pool = section->table->pool;
     int64_t loading = 0, partial = 0, untimed = 0, estimates = 0;
@@ -154,8 +156,9 @@ static void note_device_time(struct section *section, const struct profile_cuda 
                          : "Host is the time in launch calls. No device time was measured.");
         return;
     }
-    section_note(section, "Host is the time in launch calls. Device time can include other "
-                          "tenants and waits for other ranks.");
+    if (detail == DETAIL_FULL)
+        section_note(section, "Host is the time in launch calls.");
+    section_note(section, "Device time can include other tenants and waits for other ranks.");
     if (estimates)
         section_note(section, about_estimates(pool, &cuda->totals));
     if (cuda->totals.graph_device_ns > 0)
@@ -189,21 +192,36 @@ static bool has_queued(const struct list *processes)
     return false;
 }
 
+/* Labels may lose their middle to leave room for the figures, if that keeps them apart. */
+static unsigned least_label(struct pool *pool, const struct list *kernels, size_t shown)
+{
+    enum { BESIDE_FIGURES = 39, LONGEST = 48 };
+    struct name_sums cut = {.pool = pool};
+    for (size_t i = 0; i < shown; i++) {
+        const struct profile_kernel *kernel = kernels->items[i];
+        name_sums_add(
+            &cut, display_cut(pool, display_safe(pool, kernel->label), BESIDE_FIGURES, CUT_MIDDLE),
+            1);
+    }
+    return cut.entries.count == shown ? BESIDE_FIGURES : LONGEST;
+}
+
 void describe_kernels(struct document *document)
 {
     const struct profile_cuda *cuda = &document->profile->cuda;
+    size_t shown = rows_shown(document, cuda->kernels.count, 15);
     const struct column columns[] = {
-        {"kernel", .cut = CUT_SYMBOL},
+        {"kernel", .cut = CUT_MIDDLE, .least = least_label(document->pool, &cuda->kernels, shown)},
         {.title = "launches"},
         {"replayed", .if_used = true},
-        {.title = "host"},
-        {"host min", .optional = 4, .spills = true, .if_used = true},
-        {"host p50", .optional = 4, .spills = true, .if_used = true},
-        {"host p99", .optional = 4, .spills = true, .if_used = true},
-        {"host max", .optional = 4, .spills = true, .if_used = true},
+        {"host", .optional = cuda->totals.device_ns == PROFILE_NULL ? 0 : 3, .spills = true},
+        {"host min", .optional = 5, .spills = true, .if_used = true},
+        {"host p50", .optional = 5, .spills = true, .if_used = true},
+        {"host p99", .optional = 5, .spills = true, .if_used = true},
+        {"host max", .optional = 5, .spills = true, .if_used = true},
         {"device", .if_used = true},
         {"±", .optional = has_wide_error(cuda) ? 0 : 2, .if_used = true},
-        {"each", .optional = 3, .if_used = true},
+        {"each", .optional = 4, .if_used = true},
         {"share", .optional = 1, .if_used = true},
         {0},
     };
@@ -228,8 +246,9 @@ void describe_kernels(struct document *document)
                                                                     : "some not timed");
     struct section *section = section_add(document, "kernels", "Kernels", subtitle, columns);
     section->is_main = true;
-    add_kernels(section->table, cuda, rows_shown(document, cuda->kernels.count, 15));
-    note_device_time(section, cuda);
+    section->weight = WEIGHT_KEY;
+    add_kernels(section->table, cuda, shown);
+    note_device_time(section, cuda, document->detail);
     if (totals->device_ns != PROFILE_NULL && has_queued(&document->profile->job.processes))
         section_note(
             section,

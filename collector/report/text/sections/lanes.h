@@ -24,4 +24,14 @@ struct busy_lanes lanes_of(const struct document *document);
 /* The sentences that open the report. */
 void describe_headline(struct document *document, const struct busy_lanes *lanes);
 
+void describe_gaps(struct document *document, const struct busy_lanes *lanes);
+
+bool gap_has_line(const struct profile_gap *gap);
+
+/* A cell with the line at which the host was meanwhile, or else with those at the gap's ends. */
+void table_gap_line(struct table *table, const struct profile_gap *gap);
+
+/* The function that ended the gap, or else the kind of work. */
+const char *gap_end(struct pool *pool, const struct profile_gap *gap);
+
 #endif

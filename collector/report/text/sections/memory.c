@@ -1,7 +1,4 @@
-/*
- * The sections on device memory: usage, VRAM readings, and what was live at
- * the end or at a failure.
- */
+/* The sections on memory: how much was reserved, and whose it was when it ran short. */
 #include "base/numbers.h"
 #include "report/text/sections/sections.h"
 
@@ -74,6 +71,7 @@ static void describe_reserved(struct document *document)
     struct section *section =
         section_add(document, "memory", "Memory", "reserved from the driver", columns);
     section->keeps_order = true;
+    section->weight = WEIGHT_BACKGROUND;
     bool has_sum = cuda->totals.peak_is_sum || pinned->peak_is_sum;
     for (size_t i = 0; i < cuda->devices.count; i++)
         has_sum |= ((const struct profile_device *)cuda->devices.items[i])->peak_is_sum;
@@ -102,6 +100,8 @@ static int errors_then_tightest(const void *a, const void *b)
     const struct profile_vram_reading *left = a, *right = b;
     if (left->out_of_memory != right->out_of_memory)
         return right->out_of_memory - left->out_of_memory;
+    if (left->tightest != right->tightest)
+        return right->tightest - left->tightest;
     return larger_first(right->free_bytes, left->free_bytes);
 }
 
@@ -139,16 +139,18 @@ static void describe_readings(struct document *document)
         {.title = "free"},
         {0},
     };
-    const struct list *all = &document->profile->cuda.vram_readings;
-    struct list readings = {0};
-    for (size_t i = 0; i < all->count; i++) {
-        struct profile_vram_reading *reading = all->items[i];
-        if (reading->out_of_memory || reading->tightest || document->detail == DETAIL_FULL)
-            list_append(document->pool, &readings, reading);
+    struct list readings =
+        sorted_copy(document->pool, &document->profile->cuda.vram_readings, errors_then_tightest);
+    size_t errors = 0, telling = 0;
+    for (size_t i = 0; i < readings.count; i++) {
+        const struct profile_vram_reading *reading = readings.items[i];
+        errors += reading->out_of_memory;
+        telling += reading->out_of_memory || reading->tightest;
     }
-    list_sort(document->pool, &readings, errors_then_tightest);
     struct section *section = section_add(document, "vram", "Whose memory", NULL, columns);
-    size_t shown = rows_shown(document, readings.count, 8);
+    section->weight = errors ? WEIGHT_VITAL : WEIGHT_BACKGROUND;
+    size_t worth = errors ? errors : telling;
+    size_t shown = rows_shown(document, readings.count, worth < 8 ? worth : 8);
     for (size_t i = 0; i < shown; i++)
         add_reading(document, section->table, readings.items[i]);
     if (shown < readings.count) {
@@ -159,64 +161,9 @@ static void describe_readings(struct document *document)
                  "Others is all else in use, the process's own context and code included.");
 }
 
-static struct section *describe_live(struct document *document, const char *id, const char *title,
-                                     const char *subtitle, const struct list *blocks)
-{
-    static const struct column columns[] = {
-        {"allocated by", .cut = CUT_SYMBOL},
-        {"in", .cut = CUT_MIDDLE, .optional = 1, .if_used = true},
-        {"region", .cut = CUT_START, .if_used = true},
-        {.title = "blocks"},
-        {.title = "bytes"},
-        {0},
-    };
-    struct section *section = section_add(document, id, title, subtitle, columns);
-    struct table *table = section->table;
-    size_t shown = rows_shown(document, blocks->count, 5);
-    struct profile_live_memory rest = {0};
-    for (size_t i = 0; i < blocks->count; i++) {
-        const struct profile_live_memory *live = blocks->items[i];
-        if (i >= shown) {
-            rest.blocks = profile_sum(rest.blocks, live->blocks);
-            rest.bytes = profile_sum(rest.bytes, live->bytes);
-            continue;
-        }
-        table_text(table, live->function ? live->function : "unknown");
-        table_text(table, live->library ? live->library : "");
-        table_text(table, path_label(document->pool, &live->region));
-        table_count(table, live->blocks);
-        table_bytes(table, live->bytes);
-    }
-    if (shown < blocks->count) {
-        table_start_rest(table, blocks->count - shown, "places");
-        table_skip(table, 2);
-        table_count(table, rest.blocks);
-        table_bytes(table, rest.bytes);
-    }
-    return section;
-}
-
-static void describe_failure(struct document *document,
-                             const struct profile_memory_failure *failure)
-{
-    struct pool *pool = document->pool;
-    const char *process = document_process(document, failure->process);
-    struct section *section = describe_live(document, "out-of-memory", "Live when out of memory",
-                                            process, &failure->live);
-    section_note(section, format_strings(pool, "The request was for %s, from %s%s%s.",
-                                         format_bytes(pool, failure->requested_bytes),
-                                         failure->function ? function_label(pool, failure->function)
-                                                           : "an unknown function",
-                                         failure->region.count ? " in region " : "",
-                                         path_label(pool, &failure->region)));
-}
-
 void describe_memory(struct document *document)
 {
-    const struct profile_annotations *annotations = &document->profile->annotations;
     describe_reserved(document);
     describe_readings(document);
-    for (size_t i = 0; i < rows_shown(document, annotations->memory_at_failure.count, 2); i++)
-        describe_failure(document, annotations->memory_at_failure.items[i]);
-    describe_live(document, "live-memory", "Live at the end", NULL, &annotations->live_memory);
+    describe_live_memory(document);
 }

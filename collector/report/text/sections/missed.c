@@ -23,10 +23,11 @@ void describe_missed(struct document *document)
     }
     if (shown < all.count) {
         table_text(section->table, "");
-        table_start_rest(section->table, all.count - shown, "kinds, listed in the JSON");
+        table_start_rest(section->table, all.count - shown, "kinds");
     }
     if (!profile_is_incomplete(document->profile))
         return;
+    section->weight = WEIGHT_VITAL;
     section_note(section, "* Counts may be too low because of this.");
     document_alert(document, TONE_WARNING, "Incomplete",
                    "counts may be too low. The table \"Missed\" says why.");

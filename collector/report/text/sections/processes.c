@@ -12,6 +12,21 @@ static bool has_failed(const struct profile_process *process)
            (process->exit_code != PROFILE_NULL && process->exit_code != 0);
 }
 
+static size_t failed_rows(const struct profile *profile)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        count += process->profiled && has_failed(process) && !process->dismissed;
+    }
+    return count;
+}
+
+bool job_has_failed(const struct profile *profile)
+{
+    return profile->job.stopped || failed_rows(profile) > 0;
+}
+
 static bool is_odd_rank(const struct profile *profile, const struct profile_process *process)
 {
     for (size_t w = 0; w < profile->job.worlds.count; w++) {
@@ -115,16 +130,21 @@ static void describe_each(struct document *document)
         {"end", .left = true, .wraps = true},
         {0},
     };
-    struct list processes = telling_first(document, BRIEF_ROWS);
+    size_t failed = failed_rows(document->profile),
+           rows = failed < BRIEF_PROCESSES ? failed + 1 : BRIEF_PROCESSES;
+    if (failed == 0)
+        rows = BRIEF_ROWS;
+    struct list processes = telling_first(document, rows);
     if (processes.count < 2)
         return;
     const char *count = format_count(document->pool, document->process_count);
     struct section *section = section_add(document, "processes", "Processes", count, columns);
+    section->weight = failed > 0 ? WEIGHT_VITAL : WEIGHT_BACKGROUND;
     struct table *table = section->table;
     if (document->process_count > (int64_t)processes.count)
         section_note(section, "× marks a sum of finished workers, with the highest of their peaks. "
                               "Under --dir, each keeps its own row.");
-    size_t shown = rows_shown(document, processes.count, BRIEF_ROWS);
+    size_t shown = rows_shown(document, processes.count, rows);
     for (size_t i = 0; i < shown; i++)
         add_process(document, table, processes.items[i]);
     if (shown < processes.count)
@@ -176,7 +196,8 @@ static void add_queued(const struct document *document, struct table *table,
             continue;
         }
         table_text(table, i ? "" : who);
-        table_text(table, queued->demangled ? queued->demangled : queued->name);
+        table_text(table, queued->label)->longer =
+            display_safe(table->pool, queued->demangled ? queued->demangled : queued->name);
         table_count(table, queued->launches);
     }
     if (shown < process->queued.count) {
@@ -262,18 +283,24 @@ static void describe_unfinished(struct document *document)
         {0},
     };
     static const struct column queued_columns[] = {
-        {"process", .cut = CUT_MIDDLE}, {"kernel", .cut = CUT_SYMBOL}, {.title = "launches"}, {0}};
+        {"process", .cut = CUT_MIDDLE}, {"kernel", .cut = CUT_MIDDLE}, {.title = "launches"}, {0}};
     struct section *threads = section_add(document, "unfinished", "Unfinished",
                                           "still running, stuck or killed", thread_columns);
     struct section *queued =
         section_add(document, "queued", "Queued", "at most, since the last confirmed completion",
                     queued_columns);
     threads->keeps_order = queued->keeps_order = true;
+    threads->weight = queued->weight = WEIGHT_BACKGROUND;
 
     struct list all = telling_first(document, BRIEF_PROCESSES), unfinished = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (process_is_unfinished(all.items[i]))
-            list_append(document->pool, &unfinished, all.items[i]);
+    for (size_t i = 0; i < all.count; i++) {
+        struct profile_process *process = all.items[i];
+        if (!process_is_unfinished(process))
+            continue;
+        list_append(document->pool, &unfinished, process);
+        if (!process->dismissed)
+            threads->weight = queued->weight = WEIGHT_VITAL;
+    }
     size_t shown = rows_shown(document, unfinished.count, BRIEF_PROCESSES);
     for (size_t i = 0; i < shown; i++)
         add_threads(document, threads->table, unfinished.items[i]);

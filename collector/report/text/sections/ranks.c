@@ -87,8 +87,10 @@ static void describe_world(struct document *document, const struct profile_world
         return;
     if (world->odd_label)
         alert_odd_rank(document, world);
-    struct table *table =
-        section_add(document, "ranks", "Ranks", world->launcher_job, columns)->table;
+    struct section *section = section_add(document, "ranks", "Ranks", world->launcher_job, columns);
+    if (world->odd_label || job_has_failed(document->profile))
+        section->weight = WEIGHT_VITAL;
+    struct table *table = section->table;
     struct list groups = telling_groups(pool, world);
     size_t shown = rows_shown(document, groups.count, 12);
     for (size_t i = 0; i < shown; i++) {

@@ -83,6 +83,7 @@ void describe_runs(struct document *document)
         subtitle = format_strings(pool, "%s, after %s to warm up", subtitle,
                                   format_count(pool, summary->warmup_runs));
     struct section *section = section_add(document, "runs", "Runs", subtitle, columns);
+    section->weight = summary->stopped ? WEIGHT_VITAL : WEIGHT_KEY;
     size_t shown = rows_shown(document, series->runs.count, BRIEF_RUNS), hidden = 0;
     for (size_t i = 0; i < series->runs.count; i++) {
         const struct profile_run *run = series->runs.items[i];

@@ -12,12 +12,13 @@
 
 /* Each adds its sections, figures and alerts to the document, in this order. */
 void describe_job(struct document *document);
-void describe_activity(struct document *document);
 void describe_sharing(struct document *document);
+void describe_activity(struct document *document);
 void describe_kernels(struct document *document);
 void describe_graphs(struct document *document);
 void describe_calls(struct document *document);
 void describe_memory(struct document *document);
+void describe_live_memory(struct document *document); /* a part of the one above */
 void describe_regions(struct document *document);
 void describe_processes(struct document *document);
 void describe_ranks(struct document *document); /* a part of describe_processes */
@@ -29,12 +30,14 @@ struct section *section_add(struct document *document, const char *id, const cha
 void section_note(struct section *section, const char *text);
 void section_warn(struct section *section, const char *text);
 void document_alert(struct document *document, enum tone tone, const char *label, const char *text);
+void document_remark(struct document *document, const char *text);
 void document_figure(struct document *document, const char *label, const char *value);
 
 /* How many of `count` rows to show. The rest are summed up in a last row, if two or more. */
 static inline size_t rows_shown(const struct document *document, size_t count, size_t when_brief)
 {
-    return document->detail == DETAIL_FULL || count <= when_brief + 1 ? count : when_brief;
+    size_t most = when_brief < document->most_rows ? when_brief : document->most_rows;
+    return document->detail == DETAIL_FULL || count <= most + 1 ? count : most;
 }
 
 /* Starts the row that sums up those not shown: "12 more kernels". */
@@ -45,6 +48,12 @@ struct list sorted_copy(struct pool *pool, const struct list *list,
                         int (*compare)(const void *, const void *));
 
 const char *document_process(const struct document *document, int64_t id);
+
+/* `weight` if so much host time is a large enough part of the job's; else WEIGHT_BACKGROUND. */
+enum weight weight_of_time(const struct document *document, int64_t ns, enum weight weight);
+
+/* Whether a process failed, other than one that a job which succeeded left behind. */
+bool job_has_failed(const struct profile *profile);
 
 /* part / whole; NAN if `whole` is 0, or if either was not measured. */
 double share_of(int64_t part, int64_t whole);

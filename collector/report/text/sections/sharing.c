@@ -50,7 +50,8 @@ static void describe_phases(struct document *document)
     struct section *section =
         section_add(document, "phases", "GPU sharing",
                     format_counted(document->pool, sharing->ops, "op", "ops"), columns);
-    section->is_phases = section->keeps_order = true;
+    document->phases = section;
+    section->keeps_order = true;
     int64_t total_ns = 0;
     for (size_t i = 0; i < PHASE_COUNT; i++)
         total_ns = profile_sum(total_ns, sharing->phases.of[i].duration.total_ns);
@@ -111,6 +112,7 @@ static void describe_locks(struct document *document, const struct name_sums *na
         table_start_rest(table, locks->count - shown, "locks");
         table_end_row(table, TONE_FAINT);
     }
+    section->weight = weight_of_time(document, wait_ns, WEIGHT_USEFUL);
     int64_t poll_ns = document->profile->sharing.phases.of[PHASE_WAIT_POLL].duration.total_ns;
     if (has_ledger && wait_ns >= 0 && poll_ns > wait_ns)
         section_note(section,
@@ -156,9 +158,10 @@ static void describe_waits(struct document *document, const struct name_sums *na
     struct table *table = section->table;
     struct name_sums reasons = {.pool = pool};
     size_t shown = rows_shown(document, sharing->waits.count, 10);
-    int64_t rest_ns = 0;
+    int64_t all_ns = 0, rest_ns = 0;
     for (size_t i = 0; i < sharing->waits.count; i++) {
         const struct profile_wait *wait = sharing->waits.items[i];
+        all_ns = profile_sum(all_ns, wait->total_ns);
         if (i >= shown) {
             rest_ns = profile_sum(rest_ns, wait->total_ns);
             continue;
@@ -170,6 +173,7 @@ static void describe_waits(struct document *document, const struct name_sums *na
         if (wait->holder == PROFILE_NULL && wait->reason)
             name_sums_add(&reasons, wait->reason, wait->total_ns);
     }
+    section->weight = weight_of_time(document, all_ns, WEIGHT_KEY);
     if (shown < sharing->waits.count) {
         table_start_rest(table, sharing->waits.count - shown, "pairs");
         table_ns(table, rest_ns);
@@ -202,8 +206,10 @@ static void describe_unfinished(struct document *document)
         {0},
     };
     const struct list *ops = &document->profile->sharing.unfinished;
-    struct table *table =
-        section_add(document, "unfinished-waits", "Unfinished waits", NULL, columns)->table;
+    struct section *section =
+        section_add(document, "unfinished-waits", "Unfinished waits", NULL, columns);
+    section->weight = WEIGHT_VITAL;
+    struct table *table = section->table;
     size_t shown = rows_shown(document, ops->count, 8);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_unfinished_op *op = ops->items[i];
@@ -230,8 +236,10 @@ static void describe_other_locks(struct document *document)
         section_add(document, "other-locks", "Other locks", "outside the phases", columns);
     size_t shown = rows_shown(document, locks->count, 4);
     struct profile_other_lock rest = {0};
+    int64_t all_ns = 0;
     for (size_t i = 0; i < locks->count; i++) {
         const struct profile_other_lock *lock = locks->items[i];
+        all_ns = profile_sum(all_ns, lock->total_ns);
         if (i >= shown) {
             rest.attempts = profile_sum(rest.attempts, lock->attempts);
             rest.total_ns = profile_sum(rest.total_ns, lock->total_ns);
@@ -246,6 +254,7 @@ static void describe_other_locks(struct document *document)
         table_count(section->table, rest.attempts);
         table_ns(section->table, rest.total_ns);
     }
+    section->weight = weight_of_time(document, all_ns, WEIGHT_USEFUL);
     section_note(section, "If one of these guards a GPU, name it: GPUPROF_LOCKS='*/NAME'");
 }
 

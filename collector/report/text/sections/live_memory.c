@@ -1,0 +1,102 @@
+/* What held device memory at the end, and at an out-of-memory error. */
+#include "report/text/sections/places.h"
+#include "report/text/sections/sections.h"
+
+static struct section *describe_live(struct document *document, const char *id, const char *title,
+                                     const char *subtitle, const struct list *blocks)
+{
+    static const struct column columns[] = {
+        LINE_COLUMN,
+        {"allocated by", .cut = CUT_SYMBOL, .if_used = true},
+        {"in", .cut = CUT_MIDDLE, .optional = 1, .if_used = true},
+        {"region", .cut = CUT_START, .if_used = true},
+        {.title = "blocks"},
+        {.title = "bytes"},
+        {0},
+    };
+    struct section *section = section_add(document, id, title, subtitle, columns);
+    struct table *table = section->table;
+    size_t shown = rows_shown(document, blocks->count, 5);
+    struct profile_live_memory rest = {0};
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct profile_live_memory *live = blocks->items[i];
+        if (i >= shown) {
+            rest.blocks = profile_sum(rest.blocks, live->blocks);
+            rest.bytes = profile_sum(rest.bytes, live->bytes);
+            continue;
+        }
+        table_place(document, table, live->python, live->function, live->library);
+        table_text(table, path_label(document->pool, &live->region));
+        table_count(table, live->blocks);
+        table_bytes(table, live->bytes);
+    }
+    if (shown < blocks->count) {
+        table_place_rest(table, 0, blocks->count - shown, "places");
+        table_skip(table, 1);
+        table_count(table, rest.blocks);
+        table_bytes(table, rest.bytes);
+    }
+    return section;
+}
+
+/* "64.0 MiB at train.py:30, in main (region step)". */
+static const char *request_of(struct pool *pool, const struct profile_memory_failure *failure)
+{
+    const char *place = place_phrase(pool, failure->python, failure->function);
+    const char *request =
+        format_strings(pool, "%s %s", format_bytes(pool, failure->requested_bytes),
+                       place ? place : "in an unknown function");
+    return failure->region.count == 0 ? request
+                                      : format_strings(pool, "%s (region %s)", request,
+                                                       path_label(pool, &failure->region));
+}
+
+static void alert_failures(struct document *document, const struct list *failures)
+{
+    struct pool *pool = document->pool;
+    const struct profile_memory_failure *first = failures->items[0];
+    const char *who =
+        document->process_count > 1 ? document_process(document, first->process) : "the process";
+    const char *others = failures->count > 1
+                             ? format_strings(pool, " %s ran out too.",
+                                              format_counted(pool, (int64_t)failures->count - 1,
+                                                             "other process", "other processes"))
+                             : "";
+    bool has_failed = job_has_failed(document->profile);
+    document_alert(
+        document, has_failed ? TONE_BAD : TONE_WARNING, "Out of memory",
+        format_strings(pool, "%s was refused %s.%s", who, request_of(pool, first), others));
+}
+
+static void describe_failures(struct document *document, const struct list *failures)
+{
+    struct pool *pool = document->pool;
+    alert_failures(document, failures);
+    for (size_t i = 0; i < failures->count; i++) {
+        const struct profile_memory_failure *failure = failures->items[i];
+        struct section *section =
+            describe_live(document, "out-of-memory", "Live when out of memory",
+                          document_process(document, failure->process), &failure->live);
+        section->weight = i == 0 ? WEIGHT_VITAL : i == 1 ? WEIGHT_KEY : WEIGHT_FULL_ONLY;
+        if (i > 0)
+            section_note(section,
+                         format_strings(pool, "It was refused %s.", request_of(pool, failure)));
+    }
+}
+
+static bool has_advice_on_memory(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->advice.count; i++)
+        if (((const struct profile_advice *)profile->advice.items[i])->at_stake_bytes > 0)
+            return true;
+    return false;
+}
+
+void describe_live_memory(struct document *document)
+{
+    const struct profile_annotations *annotations = &document->profile->annotations;
+    if (annotations->memory_at_failure.count > 0)
+        describe_failures(document, &annotations->memory_at_failure);
+    describe_live(document, "live-memory", "Live at the end", NULL, &annotations->live_memory)
+        ->weight = has_advice_on_memory(document->profile) ? WEIGHT_KEY : WEIGHT_BACKGROUND;
+}
