@@ -25,8 +25,8 @@ int diff_main(struct pool *pool, int argc, char **argv)
     const struct usage usage = {
         .name = "diff",
         .operands = "OLD.json NEW.json",
-        .about = "Ranks what changed between two profiles: times, counts, sizes, and the kernels\n"
-                 "and regions that came or went. It passes no verdict; `gpuprof check` does.\n",
+        .about = "Ranks what changed between two profiles: Python lines' calls, counts, sizes,\n"
+                 "kernels, regions and times. It passes no verdict; `gpuprof check` does.\n",
         .flags = flags,
         .min_operands = SIDES,
         .max_operands = SIDES,

@@ -37,6 +37,21 @@ static size_t lines_of(const struct text *text)
     return lines;
 }
 
+/* The section of `small` that stands for one of `whole`. Several may have one id. */
+static const struct section *counterpart(const struct document *small, const struct document *whole,
+                                         const struct section *section)
+{
+    size_t before = 0;
+    for (size_t i = 0; whole->sections.items[i] != section; i++)
+        before += strcmp(((const struct section *)whole->sections.items[i])->id, section->id) == 0;
+    for (size_t i = 0; i < small->sections.count; i++) {
+        const struct section *found = small->sections.items[i];
+        if (strcmp(found->id, section->id) == 0 && before-- == 0)
+            return table_rows(found->table) > 0 ? found : section;
+    }
+    return section;
+}
+
 static const struct section *section_of(struct brief *brief, size_t piece, enum piece_size size)
 {
     static const size_t most_rows[] = {
@@ -47,13 +62,7 @@ static const struct section *section_of(struct brief *brief, size_t piece, enum 
     if (!brief->smaller[size])
         brief->smaller[size] =
             document_build_small(brief->pool, brief->whole->profile, most_rows[size]);
-    const struct list *sections = &brief->smaller[size]->sections;
-    for (size_t i = 0; i < sections->count; i++) {
-        const struct section *small = sections->items[i];
-        if (strcmp(small->table->title, whole->table->title) == 0 && table_rows(small->table) > 0)
-            return small;
-    }
-    return whole;
+    return counterpart(brief->smaller[size], brief->whole, whole);
 }
 
 static const struct drawing *drawing_of(struct brief *brief, size_t piece, enum piece_size size)

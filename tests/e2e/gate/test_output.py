@@ -134,3 +134,46 @@ def test_diff_does_not_take_a_move_into_graphs_for_a_gain(run):
     assert "leaves out its runs in graphs" in text
     first = json.loads(run.gpuprof("diff", "--format", "json", *files).stdout)["times"][0]
     assert (first["old_is_partial"], first["new_is_partial"]) == (False, True)
+
+
+def with_lines(counts, folder="/old", **keys):
+    """`counts` maps a function and a line in it to its syncs."""
+    sites = [
+        {
+            "kind": "sync",
+            "count": count,
+            "python": {"file": f"{folder}/train.py", "line": line, "function": function},
+        }
+        for (function, line), count in counts.items()
+    ]
+    return one_run(call_sites=sites, **keys)
+
+
+def test_diff_leads_with_the_lines_and_counts_that_changed(run):
+    old = {("step", 10): 20, ("step", 12): 40, ("main", 30): 1, ("log", 40): 5}
+    new = {("step", 10): 540, ("step", 12): 20, ("step", 14): 40, ("main", 32): 1}
+    files = [
+        save(run, "old.json", with_lines(old)),
+        save(run, "new.json", with_lines(new, "/new", wall=900 * MS, totals={"syncs": 601})),
+    ]
+    text = " ".join(run.gpuprof("diff", *files).stdout.split())
+    assert (
+        "│ sync │ train.py:10, in step │ 0 │ 540 │ +540 │ "
+        "│ sync │ train.py:40, in log │ 5 │ 0 │ -5 │ └"
+    ) in text
+    assert text.index("Call sites") < text.index("│ syncs │") < text.index("│ wall │")
+    changed = json.loads(run.gpuprof("diff", "--format", "json", *files).stdout)["call_sites"]
+    assert [(each["python"]["line"], each["old"], each["new"]) for each in changed] == [
+        (10, 0, 540),
+        (40, 5, 0),
+    ]
+
+
+def test_diff_compares_a_line_with_itself_and_none_with_a_profile_that_has_no_lines(run):
+    old = save(run, "old.json", with_lines({("step", 10): 20}))
+    new = save(run, "new.json", with_lines({("step", 10): 30}))
+    assert "train.py:10, in step │ 20 │ 30 │" in " ".join(
+        run.gpuprof("diff", old, new).stdout.split()
+    )
+    released = save(run, "released.json", one_run(call_sites=[{"kind": "sync", "count": 20}]))
+    assert "train.py" not in run.gpuprof("diff", released, new).stdout

@@ -1,22 +1,5 @@
 /* What the views say of busy time, idle gaps and device time that is not whole. */
-#include "command/export/export.h"
-#include "job.h"
-
-/* The view with each run of blanks as one space, so that wrapping and padding do not matter. */
-static const char *view(const char *format)
-{
-    struct text out = {.pool = &pool}, flat = {.pool = &pool};
-    export_find(format)->write(&out, profile, &(struct text_style){0});
-    for (const char *at = text_string(&out); *at; at++)
-        if (!strchr(" \n", *at))
-            text_add_char(&flat, *at);
-        else if (!at[1] || !strchr(" \n", at[1]))
-            text_add_char(&flat, ' ');
-    return text_string(&flat);
-}
-
-#define assert_says(format, words) cr_assert(strstr(view(format), words), "%s", view(format))
-#define assert_omits(format, words) cr_assert_not(strstr(view(format), words), "%s", view(format))
+#include "view.h"
 
 static struct profile_process *add_rank(int64_t gpu, struct profile_busy_time time)
 {

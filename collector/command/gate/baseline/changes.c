@@ -137,6 +137,7 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
         struct subject *subject = gather(&all[SCOPE_KERNEL], kernel->name, kernel, side, index);
         if (!subject->label)
             subject->label = kernel_label(pool, kernel);
+        subject->operation = kernel->label;
     }
     for (size_t i = 0; i < run->cuda.graphs.count; i++)
         gather_graph(&all[SCOPE_GRAPH], run->cuda.graphs.items[i], side, index);

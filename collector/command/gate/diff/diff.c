@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "command/gate/baseline/baseline.h"
+#include "command/gate/diff/sites.h"
 #include "report/labels/activity.h"
 
 #define BUSY_TIME(member) offsetof(struct profile_busy_time, member)
@@ -18,6 +19,11 @@ static bool ran_in_graphs(struct pool *pool, const struct subject *subject, int 
            change_median(pool, subject_change(subject, "replayed_launches"), side) > 0;
 }
 
+static const char *title_of(const struct subject *subject)
+{
+    return subject->operation ? subject->operation : subject->label;
+}
+
 static void add_difference(struct pool *pool, struct diff *diff, const struct change *change)
 {
     double old = change_median(pool, change, OLD);
@@ -29,7 +35,7 @@ static void add_difference(struct pool *pool, struct diff *diff, const struct ch
     *difference = (struct difference){
         .rank = fabs(new - old) / (is_time ? 1 : fmax(fabs(old), fabs(new)) + 1),
         .metric = change_name(pool, change),
-        .kernel = change->subject->scope == SCOPE_KERNEL ? change->subject->label : NULL,
+        .kernel = change->subject->scope == SCOPE_KERNEL ? title_of(change->subject) : NULL,
         .unit = change->unit,
         .unit_name = unit_name(change->unit),
         .old = old,
@@ -102,6 +108,7 @@ static void add_arrival(struct pool *pool, struct diff *diff, const struct subje
     *arrival = (struct arrival){
         .kind = scope_specs[subject->scope].name,
         .name = subject->label,
+        .title = title_of(subject),
         .status = status_name(subject->present[NEW] ? STATUS_NEW : STATUS_GONE),
         .launches = median_of(pool, subject, "launches") +
                     fmax(0, median_of(pool, subject, "replayed_launches")),
@@ -132,6 +139,7 @@ struct diff *diff_between(struct pool *pool, const struct side sides[SIDES])
     struct diff *diff = pool_alloc(pool, sizeof *diff);
     *diff = (struct diff){"gpuprof-diff", 1, (int64_t)sides[OLD].runs.count,
                           (int64_t)sides[NEW].runs.count, .notes = sides_mismatches(pool, sides)};
+    diff->sites = sites_between(pool, sides[OLD].profiles.items[0], sides[NEW].profiles.items[0]);
     add_activity(pool, diff, sides);
     struct list subjects = changes_between(pool, sides);
     for (size_t i = 0; i < subjects.count; i++) {

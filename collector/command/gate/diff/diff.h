@@ -23,6 +23,7 @@ struct arrival {
     double rank;
     const char *kind;
     const char *name;
+    const char *title; /* the name in a table */
     const char *status;
     double launches;
     double time_ns;
@@ -34,6 +35,7 @@ struct diff {
     int64_t version;
     int64_t old_runs;
     int64_t new_runs;
+    struct list sites;    /* of struct site_change */
     struct list activity; /* of struct difference: busy and idle time */
     struct list times;    /* of struct difference, by the time gained or lost */
     struct list counts;   /* of struct difference: counts and sizes, by relative change */

@@ -4,9 +4,11 @@
 #include "command/export/escape.h"
 #include "command/export/markdown.h"
 #include "command/gate/diff/diff.h"
+#include "command/gate/diff/sites.h"
 #include "command/os/printf.h"
 #include "report/json/json.h"
 #include "report/labels/units.h"
+#include "report/text/sections/places.h"
 
 #define DIFFERENCE(member) offsetof(struct difference, member)
 #define ARRIVAL(member) offsetof(struct arrival, member)
@@ -54,6 +56,8 @@ static const struct field diff_fields[] = {
      .shape = &difference_shape},
     {"counts", DIFF(counts), FIELD_LIST, .doc = "And sizes, by share.", .shape = &difference_shape},
     {"came_and_went", DIFF(arrivals), FIELD_LIST, .doc = "By time.", .shape = &arrival_shape},
+    {"call_sites", DIFF(sites), FIELD_LIST, .shape = &site_change_shape,
+     .doc = "The Python lines whose calls changed in number, in each side's representative run."},
     {"notes", DIFF(notes), FIELD_TEXTS, .doc = "What makes the two hard to compare."},
     {0},
 };
@@ -86,13 +90,27 @@ static void add_difference_row(struct table *table, const void *item, size_t wid
     table_text(table, is_partial ? "?" : format_change(pool, difference->change));
 }
 
+static void add_site_row(struct table *table, const void *item, size_t width)
+{
+    (void)width;
+    const struct site_change *site = item;
+    int64_t rise = site->new - site->old;
+    table_text(table, call_site_kind_label(site->kind));
+    table_line(table, site->python);
+    table_count(table, site->old);
+    table_count(table, site->new);
+    table_text(table, pool_printf(table->pool, "%c%s", rise > 0 ? '+' : '-',
+                                  format_count(table->pool, rise > 0 ? rise : -rise)))
+        ->tone = rise > 0 ? TONE_WARNING : TONE_GOOD;
+}
+
 static void add_arrival_row(struct table *table, const void *item, size_t width)
 {
     (void)width;
     const struct arrival *arrival = item;
     table_text(table, arrival->status);
     table_text(table, arrival->kind);
-    table_text(table, arrival->name);
+    table_text(table, arrival->title);
     table_text(table, quantity_format(table->pool, arrival->launches, UNIT_COUNT));
     table_text(table, at_least(table->pool, arrival->time_ns, UNIT_NS, arrival->in_graphs));
 }
@@ -110,17 +128,22 @@ static void write_tables(struct text *out, const struct diff *diff, bool as_mark
     static const struct column arrivals[] = {{"change", .left = true},    {"kind", .left = true},
                                              {"name", .cut = CUT_SYMBOL}, {.title = "launches"},
                                              {.title = "time"},           {0}};
+    static const struct column sites[] = {{"call", .left = true},  LINE_COLUMN,
+                                          {.title = "old"},        {.title = "new"},
+                                          {.title = "difference"}, {0}};
+    /* Counts seldom vary between runs and times always do, so counts come first. */
     const struct {
         const char *title;
         const struct column *columns;
         const struct list *items;
         void (*add_row)(struct table *table, const void *item, size_t width);
     } parts[] = {
+        {"Call sites", sites, &diff->sites, add_site_row},
+        {"Counts and sizes", differences, &diff->counts, add_difference_row},
+        {"Came and went", arrivals, &diff->arrivals, add_arrival_row},
         {"Busy and idle, summed over processes and GPUs", differences, &diff->activity,
          add_difference_row},
         {"Times", differences, &diff->times, add_difference_row},
-        {"Counts and sizes", differences, &diff->counts, add_difference_row},
-        {"Came and went", arrivals, &diff->arrivals, add_arrival_row},
     };
     for (size_t p = 0; p < sizeof parts / sizeof *parts; p++) {
         size_t count = parts[p].items->count;
@@ -163,7 +186,9 @@ void diff_write(struct text *out, const struct diff *diff, enum verdict_format f
     struct pool *pool = out->pool;
     bool as_markdown = format == VERDICT_MARKDOWN;
     const char *line = "One run of each, so a difference in time may be noise.";
-    if (diff->activity.count + diff->times.count + diff->counts.count + diff->arrivals.count == 0)
+    if (diff->sites.count + diff->counts.count + diff->arrivals.count + diff->activity.count +
+            diff->times.count ==
+        0)
         line = "Nothing changed.";
     else if (diff->old_runs > 1 || diff->new_runs > 1)
         line = pool_printf(pool, "Medians of %s and %s.",

@@ -100,7 +100,6 @@ static void describe_lanes(struct document *document, const struct busy_lanes *l
         section_add(document, "activity", "Busy and idle",
                     is_cut ? "the least and the most busy" : "each by its own work", columns);
     section->is_opening = true;
-    section->weight = WEIGHT_KEY;
     if (is_cut)
         add_extreme_lanes(document, lanes, section->table);
     else

@@ -149,18 +149,11 @@ static bool has_row(const struct document *document, const struct profile_call_s
     return document->detail == DETAIL_FULL || strcmp(site->kind, "alloc") != 0;
 }
 
-static const char *kind_label(const char *kind)
-{
-    return strcmp(kind, "pageable_copy") == 0 ? "pageable copy"
-           : strcmp(kind, "lock_wait") == 0   ? "lock wait"
-                                              : kind;
-}
-
 static void add_site(const struct document *document, struct table *table,
                      const struct profile_call_site *site)
 {
     struct pool *pool = table->pool;
-    table_text(table, kind_label(site->kind));
+    table_text(table, call_site_kind_label(site->kind));
     table_place(document, table, site->python, site->function, site->library);
     table_value(
         table,

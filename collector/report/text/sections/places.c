@@ -1,7 +1,16 @@
 #include "report/text/sections/places.h"
 
+#include <string.h>
+
 #include "report/labels/python.h"
 #include "report/text/sections/sections.h"
+
+const char *call_site_kind_label(const char *kind)
+{
+    return strcmp(kind, "pageable_copy") == 0 ? "pageable copy"
+           : strcmp(kind, "lock_wait") == 0   ? "lock wait"
+                                              : kind;
+}
 
 void table_line(struct table *table, const struct profile_python_line *line)
 {

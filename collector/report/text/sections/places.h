@@ -10,6 +10,9 @@
         "line", .cut = CUT_START, .if_used = true                                                  \
     }
 
+/* "sync", "pageable copy". */
+const char *call_site_kind_label(const char *kind);
+
 /* "train.py:32, in main", or "-" for NULL. */
 void table_line(struct table *table, const struct profile_python_line *line);
 
