@@ -9,6 +9,7 @@
 #define RECORD_REGIONS_H
 
 #include "record/duration.h"
+#include "record/regions_growth.h"
 #include "record/regions_window.h"
 #include "record/thread.h"
 
@@ -108,6 +109,7 @@ struct record_region {
     uint64_t first_ns;          /* one more than the length of the first visit to end */
     struct record_sampled sampled;
     uint64_t first_end_bytes; /* live at the end of the first visit */
+    struct record_growth growth;
 };
 
 /*
@@ -129,6 +131,12 @@ static inline uint64_t record_open_range_ticks(const struct record_region *regio
 #define REGION_VISIT_OPEN (UINT64_C(1) << 63)
 #define REGION_VISIT_RESUMED (UINT64_C(1) << 62) /* its start counted under another parent */
 
+/* Two of these give the length of the visits between them, with what the thread did in between. */
+struct record_visit_end {
+    uint64_t reading; /* the window's clock, with REGION_VISIT_OPEN; 0 before the first */
+    uint64_t wait_ns; /* the thread's time in syncs and copies so far */
+};
+
 /* One thread's figures for one region. */
 struct record_region_tally {
     struct record_entry entry;
@@ -136,17 +144,20 @@ struct record_region_tally {
     uint32_t thread;
     uint64_t visit; /* 0, or REGION_VISIT_ flags and the start on the window's clock */
 
-    uint64_t setup_ns;               /* from each visit's start to its first launch, less copies */
-    uint64_t resumed_ns;             /* in visits that began under another parent */
-    uint64_t transient_allocations;  /* allocated and freed within one visit */
-    uint64_t work[WORK_SLOTS];       /* done while this was the innermost region */
-    uint64_t other_work[WORK_SLOTS]; /* done in no region, while another thread was in this one */
+    uint64_t setup_ns;              /* from each visit's start to its first launch, less copies */
+    uint64_t resumed_ns;            /* in visits that began under another parent */
+    uint64_t transient_allocations; /* allocated and freed within one visit */
+    uint64_t work[WORK_SLOTS];      /* done while this was the innermost region */
+    uint64_t other_work[WORK_SLOTS - 3]; /* lent to it while another thread was in it */
+    uint64_t lead_ns; /* from each visit's end to the next one's first launch, less waits */
+    struct record_visit_end latest_end;
     /*
      * The latest visit's length plus one, or 0. It is added to `visits` when the next visit ends,
      * so that a pop's histogram update does not have to wait for the clock to be read.
      */
     uint64_t latest_ns;
     struct record_duration visits;
+    struct record_visit_end first_end;
 };
 
 /*

@@ -22,6 +22,7 @@ struct owner_key {
     struct record_stack *stack;
     struct region *region;
     struct region *ranges[OWNER_MAX_RANGES];
+    struct region *borrower; /* another thread's, where `region` is this thread's own */
 };
 
 struct owner {
@@ -65,7 +66,10 @@ static struct owner *owner_for(const struct owner_key *key, uint32_t limit)
 
 static void describe_caller(struct shim_thread *thread, struct owner_key *key)
 {
-    *key = (struct owner_key){stack_take(thread, STACK_ALLOC), region_around(thread), {NULL}};
+    *key = (struct owner_key){stack_take(thread, STACK_ALLOC),
+                              region_around(thread),
+                              {NULL},
+                              region_borrowing_from(thread)};
     uint32_t index = 0;
     for (size_t i = 0; i < OWNER_MAX_RANGES; i++)
         if (!(key->ranges[i] = range_next_open(&index)))
@@ -83,6 +87,15 @@ static void change_live(struct region *region, uint64_t change, bool may_peak)
         raise_to(&region->entry->peak_bytes, (int64_t)change < 0 ? before : before + change);
 }
 
+/* The borrower or a region around it, or NULL from where the key's own region shares the path. */
+static struct region *unless_shared(const struct owner_key *key, struct region *borrower)
+{
+    const struct region *own = key->region;
+    while (borrower && own && own->depth > borrower->depth)
+        own = own->parent;
+    return own == borrower ? NULL : borrower;
+}
+
 /* A negative change wraps around. */
 static void change_owned(const struct owner *owner, uint64_t blocks, uint64_t bytes, bool may_peak)
 {
@@ -90,6 +103,9 @@ static void change_owned(const struct owner *owner, uint64_t blocks, uint64_t by
     __atomic_fetch_add(&owner->entry->live_bytes, bytes, __ATOMIC_RELAXED);
     for (struct region *region = owner->key.region; region; region = region->parent)
         change_live(region, bytes, may_peak);
+    const struct owner_key *key = &owner->key;
+    for (struct region *at = key->borrower; unless_shared(key, at); at = at->parent)
+        change_live(at, bytes, may_peak);
     for (size_t i = 0; i < OWNER_MAX_RANGES && owner->key.ranges[i]; i++)
         change_live(owner->key.ranges[i], bytes, may_peak);
 }
@@ -150,6 +166,12 @@ static void count_transient(struct shim_thread *thread, const struct owner_key *
         region = region->parent;
     for (struct place *place = place_at(thread, region); place; place = place->parent)
         place->tally->transient_allocations++;
+
+    for (region = key->borrower; unless_shared(key, region); region = region->parent) {
+        struct place *place = is_still_visited(region, serial) ? place_at(thread, region) : NULL;
+        if (place)
+            place->tally->transient_allocations++;
+    }
 
     for (size_t i = 0; i < OWNER_MAX_RANGES && (region = key->ranges[i]); i++) {
         struct place *place = place_at(thread, region);

@@ -144,10 +144,11 @@ static void close_range(struct shim_thread *thread, const struct slot *slot)
     __atomic_fetch_sub(&entry->open_start_sum, start, __ATOMIC_RELAXED);
     __atomic_fetch_sub(block_of(slot->region->range), 1, __ATOMIC_RELAXED);
 
-    uint64_t inside_ticks = window_ticks_between(start, window_reading(window, ticks));
+    uint64_t reading = window_reading(window, ticks);
+    uint64_t inside_ticks = window_ticks_between(start, reading);
     struct place *place = place_at(thread, slot->region);
     if (place && (inside_ticks > 0 || window_word_is_open(window)))
-        visit_count(place, clock_elapsed_ns(0, inside_ticks));
+        visit_count_ended(thread, place, reading, inside_ticks);
     trace_span(thread, TRACE_RANGE, entry->name, slot->start_ticks, ticks, 0);
     if (slot->region->label->opens_window)
         window_release();

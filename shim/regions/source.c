@@ -1,6 +1,7 @@
 /* What the regions do when the record opens, at a thread's end, and at fork, exec and exit. */
 #include "core/sources.h"
 #include "regions/counters.h"
+#include "regions/lending.h"
 #include "regions/memory.h"
 #include "regions/ranges.h"
 #include "regions/sampler.h"
@@ -10,6 +11,7 @@ static void after_fork(void)
 {
     counters_after_fork();
     labels_after_fork();
+    lending_after_fork();
     memory_after_fork();
     ranges_after_fork();
     sampler_after_fork();

@@ -20,6 +20,7 @@ struct regions_thread {
     const struct place *beside_theirs;
     struct place *beside_own;
     uint64_t copy_ns;         /* so far, in regions */
+    uint64_t wait_ns;         /* in syncs and copies so far */
     struct counter *counters; /* those given in no region */
     struct id_map places;     /* by region id */
 

@@ -52,6 +52,9 @@ static struct region *region_make(struct region *parent, const struct region_key
                               .depth = parent ? parent->depth + 1 : 1,
                               .range = range,
                               .is_first = is_first && key->label->sort == NAME_FOLDABLE};
+    region->role = region_role_of(key->label->text);
+    region->roles_inside = region->role | (parent ? parent->roles_inside : 0);
+    region->likeness = region_likeness_of(key->label->text);
     bool has_new_domain = key->domain && label_is_first_used(key->domain);
     region->is_novel = region->is_first || has_new_domain || (parent && parent->is_novel);
     region->is_crowd = key->label->sort == NAME_OF_CROWD || (parent && parent->is_crowd) ||

@@ -5,6 +5,7 @@
 #ifndef SHIM_REGIONS_TREE_H
 #define SHIM_REGIONS_TREE_H
 
+#include "base/region_roles.h"
 #include "core/thread.h"
 #include "record/regions.h"
 #include "regions/label.h"
@@ -18,6 +19,7 @@ struct visit {
     uint64_t first_serial; /* memory_serial at the start */
     uint64_t copy_ns; /* for a place, the thread's copy_ns at the start; for a range, since then */
     bool launched;    /* it has had a launch, which ends its set-up time */
+    uint8_t lends_to; /* for a place, the roles that may take its work: see lending.h */
 };
 
 struct region {
@@ -26,11 +28,15 @@ struct region {
     const struct label *label;
     const struct label *domain; /* NULL for the default one */
     uint32_t id;
-    uint32_t depth; /* from 1 */
-    uint32_t range; /* its number among the ranges, or 0 */
-    bool is_first;  /* of those with its label, which may be an id */
-    bool is_novel;  /* it, or a region around it, is the first with its label or domain */
-    bool is_crowd;  /* it, or a region around it, stands for many */
+    uint32_t depth;       /* from 1 */
+    uint32_t range;       /* its number among the ranges, or 0 */
+    bool is_first;        /* of those with its label, which may be an id */
+    bool is_novel;        /* it, or a region around it, is the first with its label or domain */
+    bool is_crowd;        /* it, or a region around it, stands for many */
+    uint8_t role;         /* enum region_role */
+    uint8_t roles_inside; /* its own, and those of the regions around it */
+    uint32_t likeness;
+    bool is_growth_busy; /* a thread is writing entry->growth */
     struct visit range_visit;
 };
 
@@ -49,6 +55,7 @@ struct place {
     bool opens_window;
     uint8_t match;
     bool is_crowd;
+    bool is_on_main_thread;
     int level; /* among the places of its domain, from 0 */
     /* Predictions: the place last pushed right after entering this one, and after leaving it. */
     struct place *first_inside, *next_beside;

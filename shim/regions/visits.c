@@ -10,6 +10,7 @@
 #include "core/settings.h"
 #include "core/window.h"
 #include "regions/fold.h"
+#include "regions/lending.h"
 #include "regions/memory.h"
 #include "trace/trace.h"
 
@@ -39,15 +40,27 @@ ALWAYS_INLINE void enter(struct shim_thread *thread, struct place *place, uint64
         ring_open_region(thread, place->entry->name, ticks);
 }
 
-SLOW_PATH void note_first_or_growth(struct record_region *entry, uint64_t ns)
+/* Acquire and release order the writers. A thread that finds another at it does not wait. */
+static void note_rise(struct place *place, uint64_t bytes)
 {
+    __atomic_fetch_add(&place->entry->growing_calls, 1, __ATOMIC_RELAXED);
+    if (__atomic_test_and_set(&place->region->is_growth_busy, __ATOMIC_ACQUIRE))
+        return;
+    growth_add_rise(&place->entry->growth, place->tally->visits.count + 1, bytes);
+    __atomic_clear(&place->region->is_growth_busy, __ATOMIC_RELEASE);
+}
+
+SLOW_PATH void note_first_or_growth(struct place *place, uint64_t ns)
+{
+    struct record_region *entry = place->entry;
     uint64_t none = 0;
     uint64_t live = __atomic_load_n(&entry->live_bytes, __ATOMIC_RELAXED);
+    uint64_t highest = __atomic_load_n(&entry->highest_end_bytes, __ATOMIC_RELAXED);
     if (__atomic_compare_exchange_n(&entry->first_ns, &none, ns + 1, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED))
         __atomic_store_n(&entry->first_end_bytes, live, __ATOMIC_RELAXED);
-    else if (live > __atomic_load_n(&entry->highest_end_bytes, __ATOMIC_RELAXED))
-        __atomic_fetch_add(&entry->growing_calls, 1, __ATOMIC_RELAXED);
+    else if (live > highest)
+        note_rise(place, live - highest);
     raise_to(&entry->highest_end_bytes, live);
 }
 
@@ -63,7 +76,18 @@ ALWAYS_INLINE void count(struct place *place, uint64_t ns)
                              __atomic_load_n(&entry->live_bytes, __ATOMIC_RELAXED) >
                                  __atomic_load_n(&entry->highest_end_bytes, __ATOMIC_RELAXED),
                          0))
-        note_first_or_growth(entry, ns);
+        note_first_or_growth(place, ns);
+}
+
+ALWAYS_INLINE void count_ended(struct shim_thread *thread, struct place *place, uint64_t reading,
+                               uint64_t inside_ticks)
+{
+    struct record_region_tally *tally = place->tally;
+    struct record_visit_end end = {REGION_VISIT_OPEN | reading, thread->regions.wait_ns};
+    if (__builtin_expect(!tally->latest_end.reading, 0))
+        tally->first_end = end;
+    tally->latest_end = end;
+    count(place, clock_elapsed_ns(0, inside_ticks));
 }
 
 void visit_count(struct place *place, uint64_t ns)
@@ -71,12 +95,19 @@ void visit_count(struct place *place, uint64_t ns)
     count(place, ns);
 }
 
+void visit_count_ended(struct shim_thread *thread, struct place *place, uint64_t reading,
+                       uint64_t inside_ticks)
+{
+    count_ended(thread, place, reading, inside_ticks);
+}
+
 ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
 {
     uint64_t ticks = clock_ticks();
     uint64_t window = window_load();
     uint64_t visit = __atomic_load_n(&place->tally->visit, __ATOMIC_RELAXED);
-    uint64_t inside_ticks = window_ticks_between(visit, window_reading(window, ticks));
+    uint64_t reading = window_reading(window, ticks);
+    uint64_t inside_ticks = window_ticks_between(visit, reading);
     __atomic_store_n(&place->tally->visit, 0, __ATOMIC_RELAXED);
     set_current(thread, place->parent);
     thread->regions.guess = &place->next_beside;
@@ -84,7 +115,7 @@ ALWAYS_INLINE void leave(struct shim_thread *thread, struct place *place)
     if (__builtin_expect(visit & REGION_VISIT_RESUMED, 0))
         place->tally->resumed_ns += clock_elapsed_ns(0, inside_ticks);
     else if (__builtin_expect(inside_ticks > 0 || window_word_is_open(window), 1))
-        count(place, clock_elapsed_ns(0, inside_ticks));
+        count_ended(thread, place, reading, inside_ticks);
     if (trace_is_on())
         ring_close_region(thread, place->entry->name, place->visit.start_ticks, ticks);
 }
@@ -100,6 +131,10 @@ static struct place *place_for_push(struct shim_thread *thread, const struct lab
         place = place_below(thread, label, domain, REGION_PUSHED);
     else
         region_miss_beyond_limit();
+    if (place) {
+        pushing_threads_add(thread);
+        lending_prepare(thread, place);
+    }
     own->skipped += !place;
     if (!place && label->opens_window && !own->skipped_holder) {
         own->skipped_holder = own->skipped;
@@ -134,7 +169,6 @@ SLOW_PATH int push_unfamiliar(const struct label *domain, const struct label *la
     struct place *place = place_for_push(thread, domain, label);
     if (!place)
         return depth_in(own, domain) - 1;
-    pushing_threads_add(thread);
     if (place->opens_window)
         window_hold();
     else if (own->guess)

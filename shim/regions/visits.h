@@ -17,8 +17,12 @@ int visit_depth(void);
 
 void visit_mark(const struct label *domain, const struct label *label);
 
-/* Counts a visit that has ended. */
+/* Counts a visit that the program timed itself. */
 void visit_count(struct place *place, uint64_t ns);
+
+/* Counts one that this thread ends now, at `reading` on the window's clock. */
+void visit_count_ended(struct shim_thread *thread, struct place *place, uint64_t reading,
+                       uint64_t inside_ticks);
 
 /* After a reset, open visits count from now. */
 void visits_restart(void);

@@ -31,6 +31,14 @@ ALWAYS_INLINE struct place *place_beside(struct shim_thread *thread, const struc
     return own->beside_own;
 }
 
+ALWAYS_INLINE void add_other_work(struct place *place, uint64_t stamp,
+                                  const struct work_item *items, size_t count)
+{
+    /* Two threads in one crowd are in two of its members: see range_weight. */
+    place->stamp = place->is_crowd ? 0 : stamp;
+    add_items(place->tally->other_work, items, count, 1);
+}
+
 ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct work_item *items,
                                         size_t count)
 {
@@ -38,10 +46,22 @@ ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct
     for (struct shim_thread *other = pushing_threads(); other; other = other->regions.next_listed) {
         struct place *theirs = place_of_thread(other);
         struct place *place = theirs ? place_beside(thread, theirs) : NULL;
-        for (; place && place->stamp != stamp; place = place->parent) {
-            /* Two threads in one crowd are in two of its members: see range_weight. */
-            place->stamp = place->is_crowd ? 0 : stamp;
-            add_items(place->tally->other_work, items, count, 1);
+        for (; place && place->stamp != stamp; place = place->parent)
+            add_other_work(place, stamp, items, count);
+    }
+}
+
+/* For a thread that is in a region of its own. */
+static __attribute__((noinline)) void lend(struct shim_thread *thread,
+                                           const struct work_item *items, size_t count)
+{
+    uint64_t stamp = ++thread->regions.stamp;
+    for (struct shim_thread *other = pushing_threads(); other; other = other->regions.next_listed) {
+        struct loan loan = loan_begin(thread, other);
+        for (const struct place *theirs; (theirs = loan_next(&loan));) {
+            struct place *place = place_at(thread, theirs->region);
+            if (place && place->stamp != stamp)
+                add_other_work(place, stamp, items, count);
         }
     }
 }
@@ -49,10 +69,19 @@ ALWAYS_INLINE void add_to_other_threads(struct shim_thread *thread, const struct
 ALWAYS_INLINE void add_to_regions(struct shim_thread *thread, const struct work_item *items,
                                   size_t count)
 {
-    if (thread->regions.current)
-        add_items(thread->regions.current->tally->work, items, count, 1);
-    else
+    struct place *current = thread->regions.current;
+    if (!current) {
         add_to_other_threads(thread, items, count);
+        return;
+    }
+    add_items(current->tally->work, items, count, 1);
+    if (__builtin_expect(place_may_lend(current), 0)) {
+        /* A copy, so that the common case need not keep the items in memory. */
+        struct work_item copy[MAX_WORK_ITEMS];
+        for (size_t i = 0; i < count; i++)
+            copy[i] = items[i];
+        lend(thread, copy, count);
+    }
 }
 
 ALWAYS_INLINE void add_work(struct shim_thread *thread, const struct work_item *items, size_t count)
@@ -79,6 +108,15 @@ static void add_setup(struct place *place, uint64_t elapsed_ns, uint64_t copy_ns
         place->tally->setup_ns += elapsed_ns - copy_ns;
 }
 
+static void add_lead(struct record_region_tally *tally, uint64_t reading, uint64_t wait_ns)
+{
+    if (!tally->latest_end.reading)
+        return;
+    uint64_t ns = clock_elapsed_ns(0, window_ticks_between(tally->latest_end.reading, reading));
+    uint64_t waited_ns = wait_ns - tally->latest_end.wait_ns;
+    tally->lead_ns += ns > waited_ns ? ns - waited_ns : 0;
+}
+
 /* A visit's set-up time runs until its first launch. Ends it for each open visit that had none. */
 static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint64_t launch_ticks)
 {
@@ -90,6 +128,7 @@ static __attribute__((noinline)) void end_setup(struct shim_thread *thread, uint
         place->visit.launched = true;
         add_setup(place, clock_elapsed_ns(0, window_ticks_between(start, reading)),
                   own->copy_ns - place->visit.copy_ns);
+        add_lead(place->tally, reading, own->wait_ns);
     }
 }
 
@@ -153,6 +192,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
                                       {WORK_IMPLICIT_SYNCS, blocking}};
     add_work(thread, items, sizeof items / sizeof *items);
     thread->regions.copy_ns += ns;
+    thread->regions.wait_ns += ns;
     struct region *range;
     for (uint32_t index = 0; (range = range_next_open(&index));)
         __atomic_fetch_add(&range->range_visit.copy_ns, ns, __ATOMIC_RELAXED);
@@ -161,6 +201,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
 void observe_sync(struct shim_thread *thread, uint64_t ns)
 {
     const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
+    thread->regions.wait_ns += ns;
     add_work(thread, items, sizeof items / sizeof *items);
     stack_sample(thread, STACK_SYNC, 1, 0, ns);
 }

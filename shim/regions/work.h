@@ -2,9 +2,12 @@
 #ifndef SHIM_REGIONS_WORK_H
 #define SHIM_REGIONS_WORK_H
 
+#include "regions/lending.h"
 #include "regions/observe.h"
 #include "regions/ranges.h"
 #include "regions/tree.h"
+
+enum { MAX_WORK_ITEMS = 5 }; /* of one call */
 
 struct work_item {
     enum region_work kind;
@@ -12,8 +15,8 @@ struct work_item {
 };
 
 /*
- * Adds the work to every open range and to the thread's innermost region. If the thread is in no
- * region, it is added once to the `other_work` of each region that any other thread is in.
+ * Adds the work to every open range and to the thread's innermost region. It is also added once to
+ * the `other_work` of each region of another thread that takes it: see lending.h.
  */
 void work_add(struct shim_thread *thread, const struct work_item *items, size_t count);
 
@@ -25,7 +28,8 @@ static inline void observe_launch(struct shim_thread *thread, uint64_t start_tic
     if (!observing())
         return;
     const struct place *place = thread->regions.current;
-    if (__builtin_expect(place && place->visit.launched && !ranges_are_open(), 1)) {
+    if (__builtin_expect(
+            place && place->visit.launched && !ranges_are_open() && !place_may_lend(place), 1)) {
         place->tally->work[WORK_LAUNCHES]++;
         place->tally->work[WORK_DISPATCH_NS] += ns;
     } else {

@@ -25,7 +25,7 @@ def test_a_preload_gives_each_rank_a_profile_and_the_launcher_none(run):
 
 def test_gpuprof_run_merges_the_ranks_and_tells_them_apart(run):
     """Here each has its own, and one is late."""
-    result = run.job([*RANKS, "--late-rank", 1], env={"SIMCUDA_DEVICES": 2})
+    result = run.job([*RANKS, "--late-rank", 1, "--late-ms", 100], env={"SIMCUDA_DEVICES": 2})
     profile = result.profile
     assert_exact(result)
     assert [(p["rank"], p["device"]) for p in profile["processes"]] == [(0, 0), (1, 1)]
@@ -35,3 +35,5 @@ def test_gpuprof_run_merges_the_ranks_and_tells_them_apart(run):
             assert process[key] == expected[key] > 0
     assert [(world["size"], world["present"]) for world in profile["worlds"]] == [(2, 2)]
     assert region(profile, "step #")["calls"] == 2 * STEPS
+    assert [p["step"]["visits"]["count"] for p in profile["processes"]] == [STEPS, STEPS]
+    assert profile["worlds"][0]["late"]["label"] == "rank 1"

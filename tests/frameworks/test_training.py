@@ -69,6 +69,19 @@ def test_steps_are_regions_with_autograds_work_and_the_window_drops_the_warm_up(
     assert backward["other_threads"]["launches"] == step["other_threads"]["launches"] > 0
 
 
+@pytest.mark.parametrize("flags", [[], ["--emit-nvtx"]], ids=["plain", "emit_nvtx"])
+def test_launches_per_step_equal_the_log_whatever_ranges_autograds_thread_opens(run, flags):
+    """With over 3,072 words in a batch, the embedding's backward pass opens CUB's ranges."""
+    command = python("train.py", "--steps", 6, "--warm-up", 2, "--batch", 32, "--workers", 0)
+    result = run.job([*command, *flags], "--window", "profiler")
+    _, window = before_and_in_window(result.truth)
+    launches = sum(event.what == "launch" for event in window)
+    regions = result.profile["regions"]
+    assert any(r["launches"] and r["path"][0] != "step #" for r in regions)
+    rules = [f"--limit=launches per step {sign} {launches / 4}" for sign in ("<=", ">=")]
+    run.gpuprof("check", *rules, result.profile_path)
+
+
 def test_a_slow_loader_shows_as_idle_time_before_each_batchs_copy(windowed):
     before, _ = before_and_in_window(windowed.truth)
     earlier_work = sum(event.what in ("launch", "copy", "memset") for event in before)

@@ -19,7 +19,8 @@ struct region_node {
     struct record_region entry; /* a copy: the process may be running */
     struct region_node *parent;
     struct profile_region region;
-    uint32_t name; /* the id of region.name */
+    uint32_t name;       /* the id of region.name */
+    uint64_t most_calls; /* by one thread */
     bool has_shown_child;
 };
 

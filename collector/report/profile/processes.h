@@ -3,7 +3,7 @@
 #define REPORT_PROFILE_PROCESSES_H
 
 #include "report/profile/activity.h"
-#include "report/profile/duration.h"
+#include "report/profile/steps.h"
 
 struct profile;
 
@@ -80,6 +80,7 @@ struct profile_process {
     const char *device_uuid; /* of that device */
     struct list queued;      /* of struct profile_queued; only where process_is_unfinished */
     struct profile_activity *activity; /* NULL where none was measured */
+    struct profile_step *step;         /* NULL where no region is one, and in a summed row */
 
     /*
      * Of struct profile_thread; only where process_is_unfinished. The threads that best explain a
@@ -107,15 +108,29 @@ struct profile_rank_group {
     bool odd; /* it differs from the group that most ranks are in */
 };
 
+/* The values of a lateness's `measure`. */
+#define LATE_BY_OWN_TIME "own_time"
+#define LATE_BY_LEAD "lead"
+
+/* Ranks whose steps hold the others up. */
+struct profile_lateness {
+    struct list ranks; /* of struct profile_rank_range */
+    const char *label;
+    const char *measure;
+    int64_t late_ns;  /* by that measure, of the latest rank */
+    int64_t usual_ns; /* of the median one */
+};
+
 /* The ranks of one launcher's job. */
 struct profile_world {
     const char *launcher_job;
     int64_t size;
     int64_t present;
-    struct list missing;       /* of struct profile_rank_range */
-    const char *missing_label; /* "ranks 3, 5-7"; NULL if none is missing */
-    struct list groups;        /* of struct profile_rank_group, the largest first */
-    const char *odd_label;     /* "rank 3"; NULL if none stands out */
+    struct list missing;           /* of struct profile_rank_range */
+    const char *missing_label;     /* "ranks 3, 5-7"; NULL if none is missing */
+    struct list groups;            /* of struct profile_rank_group, the largest first */
+    const char *odd_label;         /* "rank 3"; NULL if none stands out */
+    struct profile_lateness *late; /* NULL if none is */
 };
 
 struct profile_option {
@@ -139,6 +154,7 @@ extern const struct shape process_shape;
 extern const struct shape thread_shape;
 extern const struct shape queued_shape;
 extern const struct shape world_shape;
+extern const struct shape lateness_shape;
 extern const struct shape rank_group_shape;
 extern const struct shape rank_range_shape;
 

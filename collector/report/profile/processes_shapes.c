@@ -73,6 +73,8 @@ static const struct field process_fields[] = {
     {AT(device_uuid), FIELD_TEXT, .doc = "That device's UUID.", .nullable = true},
     {AT(activity), FIELD_OPTIONAL, .shape = &activity_shape, .nullable = true,
      .doc = "How busy it kept its devices."},
+    {AT(step), FIELD_OPTIONAL, .shape = &step_shape, .nullable = true,
+     .doc = "What a step of its main loop took, if a region marks one."},
     {AT(queued), FIELD_LIST, .shape = &queued_shape,
      .doc = "If it is running or was killed: kernels not known to have finished."},
     {AT(threads), FIELD_LIST, .shape = &thread_shape,
@@ -112,6 +114,20 @@ static const struct field rank_group_fields[] = {
 const struct shape rank_group_shape = {"rank_group", sizeof(struct profile_rank_group),
                                        rank_group_fields, NULL};
 
+#define AT(member) #member, offsetof(struct profile_lateness, member)
+static const struct field lateness_fields[] = {
+    {AT(ranks), FIELD_LIST, .doc = "The late ranks.", .shape = &rank_range_shape},
+    {AT(label), FIELD_TEXT, .doc = "The same, worded for people."},
+    {AT(measure), FIELD_TEXT,
+     .doc = "own_time for a step's cycle_ns less its wait_ns, or lead for its lead_ns."},
+    {AT(late_ns), FIELD_NS, .merge = MERGE_MAX, .doc = "That time in the latest rank."},
+    {AT(usual_ns), FIELD_NS, .merge = MERGE_MAX, .doc = "That time in the median rank."},
+    {0},
+};
+#undef AT
+const struct shape lateness_shape = {"lateness", sizeof(struct profile_lateness), lateness_fields,
+                                     NULL};
+
 #define AT(member) #member, offsetof(struct profile_world, member)
 static const struct field world_fields[] = {
     {AT(launcher_job), FIELD_TEXT, .doc = "The launcher's name for the job.", .nullable = true},
@@ -123,6 +139,8 @@ static const struct field world_fields[] = {
      .doc = "The ranks, grouped by call, region, collectives and launches; the largest first."},
     {AT(odd_label), FIELD_TEXT, .doc = "The ranks that stand out, worded for people.",
      .nullable = true},
+    {AT(late), FIELD_OPTIONAL, .shape = &lateness_shape, .nullable = true,
+     .doc = "The ranks that hold the others up in each step."},
     {0},
 };
 #undef AT

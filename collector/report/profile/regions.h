@@ -66,8 +66,9 @@ struct profile_region {
     int64_t transient_allocations;
     int64_t live_bytes;
     int64_t peak_bytes;
-    int64_t growing_calls; /* calls after the first that raised the live memory to a new high */
-    int64_t growth_bytes;  /* what they added */
+    int64_t growing_calls;     /* calls after the first that raised the live memory to a new high */
+    int64_t growth_bytes;      /* what they added */
+    int64_t growth_pace_bytes; /* a call, if that went on to the end; null in an old record */
     int64_t stack_peak_bytes;
     int64_t host_allocs;
     int64_t host_alloc_bytes;

@@ -126,7 +126,7 @@ def test_work_of_other_threads(run, tree, untimed):
     }
     for path in ("train", "train/step"):
         others = regions[path]["other_threads"]
-        assert (others["launches"], others["syncs"], others["alloc_bytes"]) == (14, 2, 4096)
+        assert (others["launches"], others["syncs"], others["alloc_bytes"]) == (214, 2, 4096)
     assert profile["missed"] == []
 
 

@@ -7,6 +7,7 @@ import time
 
 import torch
 from torch import nn
+from torch.autograd.profiler import emit_nvtx
 from torch.utils.data import DataLoader, Dataset
 
 WORDS, WIDTH, LENGTH = 1000, 256, 128
@@ -22,6 +23,7 @@ def parse_arguments(words=None):
     add("--workers", type=int, default=2)
     add("--no-autocast", action="store_true")
     add("--no-ranges", action="store_true", help="no NVTX ranges")
+    add("--emit-nvtx", action="store_true", help="an NVTX range around every operation")
     add("--no-pinning", action="store_true", help="copy batches from pageable memory")
     add("--extra-syncs", action="store_true", help="read each gradient's norm on the host")
     add("--leak", action="store_true", help="keep each step's output")
@@ -89,7 +91,7 @@ def main():
         if number == options.warm_up:
             print("workers", len(multiprocessing.active_children()))
             torch.cuda.profiler.start()
-        with trainer.range(f"step {number}"):
+        with trainer.range(f"step {number}"), emit_nvtx(options.emit_nvtx):
             trainer.step(*batch)
     torch.cuda.profiler.stop()
     print("parameters", len(list(trainer.model.parameters())))

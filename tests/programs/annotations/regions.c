@@ -65,6 +65,28 @@ static void two_threads_in_one_region(void)
     pthread_join(threads[1], NULL);
 }
 
+static void help_all_along(void)
+{
+    GPUPROF_SCOPED_REGION("helper");
+    launch(7);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    launch(7);
+}
+
+static void lasting_helper(void)
+{
+    use_gpu();
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_t helper = start_thread(help_all_along);
+    pthread_barrier_wait(&barrier);
+    GPUPROF_SCOPED_REGION("train");
+    GPUPROF_SCOPED_REGION("step");
+    launch(1);
+    pthread_barrier_wait(&barrier);
+    pthread_join(helper, NULL);
+}
+
 static void churn(void)
 {
     for (int i = 0; i < 500; i++) {
@@ -222,6 +244,7 @@ int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
         {"other-threads", other_threads},
+        {"lasting-helper", lasting_helper},
         {"shared", two_threads_in_one_region},
         {"race", race},
         {"misuse", misuse},

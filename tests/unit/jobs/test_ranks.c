@@ -100,6 +100,49 @@ Test(ranks, in_a_moving_job_only_the_kinds_of_collectives_count)
     cr_expect_str_eq(world()->odd_label, "rank 6");
 }
 
+/* Every rank's step takes 200 ms, since all wait for the last. */
+static void add_stepping(int64_t launches, int64_t wait_ms, int64_t lead_ms)
+{
+    struct profile_process *process = add((int64_t)profile->job.processes.count, launches, NULL);
+    struct profile_step *step = process->step = shape_new(&pool, &step_shape);
+    step->region = "step";
+    step->launches = launches;
+    step->visits.count = 10;
+    step->cycle_ns = 200000000;
+    step->wait_ns = wait_ms * 1000000;
+    step->lead_ns = lead_ms * 1000000;
+}
+
+Test(ranks, where_ranks_wait_for_the_gpu_the_one_that_waits_least_is_late)
+{
+    for (int rank = 0; rank < 8; rank++)
+        add_stepping(1000, 150 - rank, 2);
+    cr_expect_null(world()->late);
+    add_stepping(1000, 96, 2);
+    cr_expect_str_eq(world()->late->label, "rank 8");
+    cr_expect_eq(world()->late->late_ns - world()->late->usual_ns, 50000000);
+    cr_expect_null(world()->odd_label);
+}
+
+Test(ranks, where_they_wait_on_the_host_the_one_that_launches_last_is_late)
+{
+    add_stepping(1000, 0, 52);
+    add_stepping(1000, 0, 2);
+    cr_expect_str_eq(world()->late->label, "rank 0");
+    cr_expect_str_eq(world()->late->measure, LATE_BY_LEAD);
+}
+
+Test(ranks, stages_that_start_in_turn_or_do_other_work_are_not_late)
+{
+    add_stepping(1000, 0, 0);
+    add_stepping(1500, 0, 30);
+    cr_expect_null(world()->late);
+    add_stepping(1000, 0, 60);
+    add_stepping(1000, 0, 90);
+    ((struct profile_process *)profile->job.processes.items[1])->step->launches = 1000;
+    cr_expect_null(world()->late);
+}
+
 Test(ranks, another_region_is_odd)
 {
     for (int rank = 0; rank < 3; rank++) {

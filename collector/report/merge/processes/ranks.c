@@ -7,6 +7,7 @@
 #include "report/labels/ranks.h"
 #include "report/labels/units.h"
 #include "report/merge/processes/job_names.h"
+#include "report/merge/processes/lateness.h"
 
 /* One rank, which may have had several processes. */
 struct rank {
@@ -255,10 +256,12 @@ static void add_world(struct profile *profile, struct list *ranks)
     if (world->size < 2 || (world->present < 2 && !profile->job.is_whole))
         return;
 
+    struct list processes = {0};
     int64_t next = 0;
     for (size_t i = 0; i < ranks->count; i++) {
         struct rank *rank = ranks->items[i];
         describe(pool, rank);
+        list_append(pool, &processes, (void *)rank->process);
         if (rank->process->rank > next && profile->job.is_whole)
             rank_ranges_add(pool, &world->missing, next, rank->process->rank - 1);
         next = rank->process->rank + 1;
@@ -266,6 +269,7 @@ static void add_world(struct profile *profile, struct list *ranks)
     if (next < world->size && profile->job.is_whole)
         rank_ranges_add(pool, &world->missing, next, world->size - 1);
     world->missing_label = rank_ranges_label(pool, &world->missing);
+    world->late = find_late_ranks(pool, &processes);
     add_groups(pool, world, ranks);
     list_append(pool, &profile->job.worlds, world);
 }

@@ -5,6 +5,7 @@
 
 #include "report/merge/parts.h"
 #include "report/merge/regions/name_uses.h"
+#include "report/merge/regions/steps.h"
 
 _Static_assert(sizeof(struct profile_work) == WORK_COUNT * sizeof(int64_t) &&
                    offsetof(struct profile_work, memory_ns) == WORK_MEMORY_NS * sizeof(int64_t),
@@ -106,6 +107,8 @@ static void read_tallies(struct reading *reading)
         uint64_t latest_ns = tally->latest_ns;
         if (latest_ns)
             duration_add(reading->record->pool, &region->visits, profile_number(latest_ns - 1));
+        if (tally->visits.count >= node->most_calls)
+            node->most_calls = tally->visits.count + 1;
         add_to(&region->total_ns, tally->resumed_ns);
         if (visit)
             add_open_visits(reading, region, !(visit & REGION_VISIT_RESUMED),
@@ -200,6 +203,9 @@ static void read_shared(struct reading *reading, struct region_node *node)
     region->growing_calls = profile_number(entry->growing_calls);
     if (entry->highest_end_bytes > entry->first_end_bytes)
         region->growth_bytes = profile_number(entry->highest_end_bytes - entry->first_end_bytes);
+    if (entry->growth.latest_call || !entry->growing_calls)
+        region->growth_pace_bytes = profile_number(
+            growth_pace_bytes(entry->growth, node->most_calls, entry->growing_calls));
     region->stack_peak_bytes = profile_number(entry->stack_peak_bytes);
     region->host_allocs = profile_number(entry->host_allocs);
     region->host_alloc_bytes = profile_number(entry->host_alloc_bytes);
@@ -261,6 +267,7 @@ void merge_regions(struct profile *profile, const struct record *record, int64_t
         name_uses_add_region(&reading.names, node);
         shape_add(profile->pool, &profile->annotations.regions, &region_shape, &node->region);
     }
+    merge_step(profile, record, &reading.tree, profile->job.processes.items[process]);
     if (record->header->end == RECORD_END_EXIT)
         profile_miss(profile, RECORD_UNPOPPED_REGIONS, reading.open_visits, false);
     if (reading.window_is_stale)

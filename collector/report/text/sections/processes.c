@@ -315,5 +315,6 @@ void describe_processes(struct document *document)
 {
     describe_each(document);
     describe_ranks(document);
+    describe_steps(document);
     describe_unfinished(document);
 }

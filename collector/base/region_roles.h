@@ -1,0 +1,19 @@
+/* What a region's name says about its part in the program. Pure. */
+#ifndef BASE_REGION_ROLES_H
+#define BASE_REGION_ROLES_H
+
+#include <stdint.h>
+
+/* Bits, so that a set of roles is a mask. */
+enum region_role {
+    REGION_IS_STEP = 1, /* "step #", "train_step", "req-x7Kq9Z", "GET /cart" */
+    REGION_IS_TEST = 2, /* the pytest plugin's */
+    REGION_IS_OTHER = 4,
+};
+
+enum region_role region_role_of(const char *name);
+
+/* Equal for names that differ only in numbers, ids and punctuation: "job-7f3a" and "job-09c1". */
+uint32_t region_likeness_of(const char *name);
+
+#endif
