@@ -1,6 +1,7 @@
 shim_include = [collector_include, include_directories('.')]
 shim_sources = files('sources.c')
-foreach folder : ['core', 'process', 'trace', 'stacks', 'regions', 'sharing', 'cuda', 'loader', 'api']
+foreach folder : ['core', 'process', 'trace', 'python', 'stacks', 'regions', 'sharing', 'cuda',
+                  'loader', 'api']
   subdir(folder)
 endforeach
 

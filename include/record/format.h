@@ -51,6 +51,7 @@ enum record_type {
     RECORD_SHARING_BASE = 0x300,
     RECORD_REGIONS_BASE = 0x400,
     RECORD_TRACE_BASE = 0x500,
+    RECORD_PYTHON_BASE = 0x600,
 };
 
 /*

@@ -210,7 +210,14 @@ struct record_sampler {
     struct record_sampled outside_regions;
 };
 
-enum stack_use { STACK_SYNC, STACK_PAGEABLE_COPY, STACK_ALLOC, STACK_GAP, STACK_USE_COUNT };
+enum stack_use {
+    STACK_SYNC,
+    STACK_PAGEABLE_COPY,
+    STACK_ALLOC,
+    STACK_GAP,
+    STACK_LOCK_WAIT,
+    STACK_USE_COUNT
+};
 
 struct record_frame {
     uint64_t address; /* inside the call instruction, less the object's load bias */

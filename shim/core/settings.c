@@ -23,6 +23,7 @@ static struct settings defaults = {{
     [OPTION_ENABLE] = {.number = 1},
     [OPTION_OUTPUT] = {.number = OUTPUT_STDERR},
     [OPTION_DEVICE_TIME] = {.number = DEVICE_TIME_SAMPLE},
+    [OPTION_PYTHON] = {.number = 1},
 }};
 
 static const struct settings *settings;

@@ -14,6 +14,13 @@ void sources_record_opened(void)
             (*source)->record_opened();
 }
 
+void sources_thread_begins(struct shim_thread *thread)
+{
+    for (const struct source *const *source = shim_sources; *source; source++)
+        if ((*source)->thread_begins)
+            (*source)->thread_begins(thread);
+}
+
 void sources_thread_ends(struct shim_thread *thread)
 {
     for (const struct source *const *source = shim_sources; *source; source++)

@@ -17,6 +17,8 @@ struct source {
     void (*start)(void);
     /* The record has just been made, on the calling thread. */
     void (*record_opened)(void);
+    /* The calling thread has taken the buffer, which may be new. Signals are blocked. */
+    void (*thread_begins)(struct shim_thread *thread);
     /* The buffer's thread has ended; usually it is the caller. A later thread reuses the buffer. */
     void (*thread_ends)(struct shim_thread *thread);
     /*
@@ -34,6 +36,7 @@ extern const struct source *const shim_sources[] __attribute__((visibility("hidd
 
 void sources_start(void);
 void sources_record_opened(void);
+void sources_thread_begins(struct shim_thread *thread);
 void sources_thread_ends(struct shim_thread *thread);
 void sources_after_fork(void);
 void sources_process_ends(enum record_end how);

@@ -201,3 +201,16 @@ UNSANITIZED void *symbols_next(const char *name)
     }
     return earlier;
 }
+
+void *symbols_first(const char *name)
+{
+    const struct link_map *object = _r_debug.r_map;
+    for (size_t left = count_at_start(); object && left > 0; left--, object = object->l_next) {
+        struct symbol_tables tables;
+        symbols_find_tables(object, &tables);
+        const ElfW(Sym) *symbol = symbols_entry(&tables, name);
+        if (symbol)
+            return symbols_address(object, symbol);
+    }
+    return NULL;
+}

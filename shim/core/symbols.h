@@ -45,6 +45,9 @@ const struct link_map *symbols_self(void);
  */
 void *symbols_next(const char *name);
 
+/* The function or variable that a reference to `name` is bound to, among those same objects. */
+void *symbols_first(const char *name);
+
 /* Notes which objects were loaded at start, before the program can open others. */
 void symbols_start_up(void);
 const struct link_map *symbols_last_at_start(void);

@@ -135,6 +135,7 @@ static void attach(void)
     if (has_key)
         pthread_setspecific(end_key, thread);
     thread_self = thread;
+    sources_thread_begins(thread);
 }
 
 struct shim_thread *thread_attach(void)

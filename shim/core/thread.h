@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "cuda/thread_state.h"
+#include "python/thread_state.h"
 #include "record/thread.h"
 #include "regions/thread_state.h"
 #include "sharing/thread_state.h"
@@ -21,6 +22,7 @@ struct shim_thread {
     struct cuda_thread cuda;
     struct regions_thread regions;
     struct stacks_thread stacks;
+    struct python_thread python;
     struct trace_thread trace;
     struct sharing_thread sharing;
     struct shim_thread *next; /* in the list of all buffers, which only grows */

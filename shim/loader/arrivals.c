@@ -11,6 +11,7 @@
 #include "cuda/driver/driver.h"
 #include "loader/bypass.h"
 #include "loader/mend.h"
+#include "loader/python_waits.h"
 #include "loader/rivals.h"
 #include "loader/scope.h"
 #include "loader/segments.h"
@@ -111,6 +112,7 @@ static void mend_new_objects(bool is_announced)
         if (!mend_object(object, true))
             bypass_by_deep_binding(object);
     bypass_check_driver();
+    python_waits_watch(old->l_next);
     /* Until now, the hooks have passed such calls on: see driver_stub. */
     for (; old && brings_driver && rivals_exist(); old = old->l_prev)
         mend_loose_calls(old);

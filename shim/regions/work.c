@@ -182,7 +182,7 @@ void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, ui
                   bool pageable, bool blocking)
 {
     if (pageable)
-        stack_sample(thread, STACK_PAGEABLE_COPY, count, bytes, ns);
+        stack_sample(thread, STACK_PAGEABLE_COPY, python_line_if_any(thread), count, bytes, ns);
     if (!observing())
         return;
     const struct work_item items[] = {{WORK_COPIES, count},
@@ -203,5 +203,5 @@ void observe_sync(struct shim_thread *thread, uint64_t ns)
     const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
     thread->regions.wait_ns += ns;
     add_work(thread, items, sizeof items / sizeof *items);
-    stack_sample(thread, STACK_SYNC, 1, 0, ns);
+    stack_sample(thread, STACK_SYNC, thread->python.sync_line, 1, 0, ns);
 }

@@ -5,5 +5,6 @@ shim_sources += files(
   'infer/classify.c', 'infer/infer.c', 'infer/ledger.c', 'infer/trial.c',
   'locks/actor.c', 'locks/entries.c', 'locks/feed.c', 'locks/holds.c', 'locks/lock_files.c',
   'locks/locking.c', 'locks/open_files.c', 'locks/proc.c',
+  'locks/wait_lines.c',
   'scripts/blind_spots.c', 'scripts/family.c', 'scripts/notes.c', 'scripts/unseen.c',
 )

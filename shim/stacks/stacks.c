@@ -10,7 +10,8 @@
 enum { MAX_STACKS = 8192 };
 
 struct stack_key {
-    uint64_t use;
+    uint32_t use;
+    uint32_t line; /* the id of a Python line, or 0 */
     const struct unwind_step *steps[STACK_MAX_FRAMES];
 };
 
@@ -18,6 +19,16 @@ static struct stacks {
     struct intern_table by_key;
     uint32_t last_id;
 } stacks;
+
+static void give_line(uint32_t stack, uint32_t line)
+{
+    struct record_python_site *site = recorder_alloc(sizeof *site);
+    if (!site)
+        return;
+    site->stack = stack;
+    site->line = line;
+    recorder_publish(site, RECORD_PYTHON_SITE, 0);
+}
 
 static struct record_stack *stack_for(const struct stack_key *key, size_t depth, uint32_t limit)
 {
@@ -36,20 +47,50 @@ static struct record_stack *stack_for(const struct stack_key *key, size_t depth,
         stack->frames[i] = (struct record_frame){key->steps[i]->address - object->base,
                                                  name_id(object->path), object->stamp};
     }
+    if (key->line)
+        give_line(id, key->line);
     recorder_publish(stack, RECORD_STACK, offsetof(struct record_stack, samples));
     return intern_add(&stacks.by_key, key, length, stack);
 }
 
-struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use)
+static struct record_stack *stack_for_any(struct stack_key *key, size_t depth)
 {
-    struct stack_key key;
-    key.use = use;
-    size_t depth = unwind(&thread->stacks, key.steps, STACK_MAX_FRAMES);
-    struct record_stack *stack = stack_for(&key, depth, MAX_STACKS);
+    struct record_stack *stack = stack_for(key, depth, MAX_STACKS);
     if (stack)
         return stack;
     missed_add(RECORD_MISSED_DETAIL, "backtraces beyond the limit of 8,192 different ones", 1);
-    return stack_for(&key, 0, UINT32_MAX);
+    key->line = 0;
+    return stack_for(key, 0, UINT32_MAX);
+}
+
+static __attribute__((noinline)) struct record_stack *take_native(struct shim_thread *thread,
+                                                                  enum stack_use use, uint32_t line)
+{
+    struct stack_key key;
+    key.use = use;
+    key.line = line;
+    /* A lock's hook may not take the loader's lock, as unwinding does. */
+    return stack_for_any(
+        &key, use == STACK_LOCK_WAIT ? 0 : unwind(&thread->stacks, key.steps, STACK_MAX_FRAMES));
+}
+
+/* Acquire and release: a stack is whole before another thread finds it with the line. */
+struct record_stack *stack_at_line(struct shim_thread *thread, enum stack_use use,
+                                   struct python_line *line)
+{
+    if (!line)
+        return take_native(thread, use, 0);
+    struct record_stack *stack = __atomic_load_n(&line->stacks[use], __ATOMIC_ACQUIRE);
+    if (!stack) {
+        stack = take_native(thread, use, line->id);
+        __atomic_store_n(&line->stacks[use], stack, __ATOMIC_RELEASE);
+    }
+    return stack;
+}
+
+struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use)
+{
+    return stack_at_line(thread, use, python_line_if_any(thread));
 }
 
 void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, uint64_t bytes,

@@ -3,10 +3,17 @@
 #define SHIM_STACKS_STACKS_H
 
 #include "core/thread.h"
-#include "record/regions.h"
+#include "python/lines.h"
 
-/* The caller's backtrace. Past the limit it is one with no frames; NULL if there is no memory. */
+/*
+ * The caller's backtrace. Past the limit it is one with no frames; NULL if there is no memory. All
+ * calls of one `use` from one Python line share the first's.
+ */
 struct record_stack *stack_take(struct shim_thread *thread, enum stack_use use);
+
+/* The same, for a caller that has looked its line up. That may be NULL. */
+struct record_stack *stack_at_line(struct shim_thread *thread, enum stack_use use,
+                                   struct python_line *line);
 
 /* Adds one sampled call, which stands for `weight` calls. `stack` may be NULL. */
 void stack_count(struct record_stack *stack, uint64_t weight, uint64_t count, uint64_t bytes,
@@ -39,14 +46,15 @@ static inline uint64_t stack_sample_weight(struct stacks_thread *own, uint64_t n
 /* Marks all counts for `use` as estimates: a call with no backtrace may have come from any site. */
 void stacks_become_estimates(struct stacks_thread *own, enum stack_use use);
 
-/* Takes and counts a backtrace for some of the calls. */
-static inline void stack_sample(struct shim_thread *thread, enum stack_use use, uint64_t count,
-                                uint64_t bytes, uint64_t ns)
+/* Counts every call that has a Python line, and some of the others. */
+static inline void stack_sample(struct shim_thread *thread, enum stack_use use,
+                                struct python_line *line, uint64_t count, uint64_t bytes,
+                                uint64_t ns)
 {
     struct stacks_thread *own = &thread->stacks;
-    uint64_t weight = stack_sample_weight(own, ns);
+    uint64_t weight = line ? 1 : stack_sample_weight(own, ns);
     const struct record_stack *empty = own->empty_stacks[use];
-    struct record_stack *stack = weight ? stack_take(thread, use) : NULL;
+    struct record_stack *stack = weight ? stack_at_line(thread, use, line) : NULL;
     own->latest = stack ? stack->id : 0;
     if (weight)
         stack_count(stack, weight, count, bytes, ns);

@@ -33,7 +33,7 @@ static struct intern_table slots;
 static struct intern_table objects;
 static uint32_t step_count;
 
-static bool is_cuda_library(const char *path)
+bool unwind_is_cuda_library(const char *path)
 {
     static const char names[][16] = {
         "libcuda.so",  "libcudart",   "libcublas",   "libcudnn",   "libcufft",   "libcurand",
@@ -73,7 +73,7 @@ static const struct unwind_object *object_for(const struct dl_phdr_info *info)
     struct stat file;
     probe->base = info->dlpi_addr;
     probe->is_passed_over =
-        info->dlpi_name == symbols_self()->l_name || is_cuda_library(info->dlpi_name);
+        info->dlpi_name == symbols_self()->l_name || unwind_is_cuda_library(info->dlpi_name);
     if (sys_stat(probe->path, &file) == 0)
         probe->stamp = record_file_stamp((uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
                                          (uint64_t)file.st_mtim.tv_nsec);

@@ -25,6 +25,8 @@ struct unwind_step {
     struct cfi_rule rule;
 };
 
+bool unwind_is_cuda_library(const char *path);
+
 /* Fills `steps`, innermost first, skipping frames in the shim and in CUDA's libraries. */
 size_t unwind(struct stacks_thread *own, const struct unwind_step **steps, size_t capacity);
 

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "report/merge/cuda/estimate.h"
 #include "report/merge/parts.h"
+#include "report/merge/sites/during.h"
 #include "report/merge/sites/sites.h"
 
 static const char *const cause_names[GAP_CAUSES] = {
@@ -81,6 +82,7 @@ static int64_t fit(const struct list *gaps, int64_t room_ns)
 static void add_gaps(struct profile_activity *activity, struct site_reader *sites,
                      const struct list *gaps)
 {
+    struct profile_python_line **lines = lines_during(sites->record, &sites->python, gaps);
     for (size_t i = 0; i < gaps->count; i++) {
         const struct record_cuda_gap *entry = gaps->items[i];
         if (entry->idle_ns == 0)
@@ -94,6 +96,8 @@ static void add_gaps(struct profile_activity *activity, struct site_reader *site
                                                                    : entry->idle_ns),
                                   .from = site_of_stack(sites, entry->from_stack),
                                   .to = site_of_stack(sites, entry->to_stack)};
+        struct profile_site during = {.python = lines[i]};
+        gap.during = during.python ? &during : NULL;
         shape_add(sites->record->pool, &activity->gaps, &gap_shape, &gap);
     }
 }

@@ -8,5 +8,6 @@ report_sources += files(
   'regions/rename.c', 'regions/steps.c',
   'sharing/blame.c', 'sharing/finish.c', 'sharing/holds.c', 'sharing/open.c', 'sharing/sharing.c',
   'sharing/sightings.c',
-  'sites/sites.c', 'sites/symbols.c',
+  'sites/counts.c', 'sites/during.c', 'sites/finish.c', 'sites/python.c', 'sites/sites.c',
+  'sites/symbols.c',
 )

@@ -11,6 +11,8 @@ struct profile_python_line {
     unsigned folders; /* of the file, that views show; in no shape: see python_files_tell_apart */
 };
 
+uint64_t python_line_hash(const struct profile_python_line *line);
+
 extern const struct shape python_line_shape;
 
 #endif

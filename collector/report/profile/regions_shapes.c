@@ -153,7 +153,8 @@ static const struct field call_site_fields[] = {
     {MEMBER(profile_call_site, kind), FIELD_TEXT, .merge = MERGE_KEY,
      .doc = "sync, pageable_copy, alloc, or lock_wait for a wait for a GPU lock."},
     {MEMBER(profile_call_site, function), FIELD_TEXT, .nullable = true, .merge = MERGE_KEY,
-     .doc = "The calling function outside CUDA's own, if known."},
+     .doc = "The calling function outside CUDA's own, if known. With a Python line, that of one of "
+            "its calls."},
     {MEMBER(profile_call_site, library), FIELD_TEXT, .nullable = true, .merge = MERGE_KEY,
      .doc = "The program or library that holds it."},
     {MEMBER(profile_call_site, python), FIELD_OPTIONAL, .merge = MERGE_KEY,
@@ -166,7 +167,7 @@ static const struct field call_site_fields[] = {
      .doc = "Time in them, and in freeing what they allocated."},
     {MEMBER(profile_call_site, frees), FIELD_COUNT,
      .doc = "How many of its allocations were freed."},
-    {MEMBER(profile_call_site, samples), FIELD_COUNT, .doc = "Backtraces taken."},
+    {MEMBER(profile_call_site, samples), FIELD_COUNT, .doc = "Calls whose site was looked up."},
     {MEMBER(profile_call_site, estimated), FIELD_BOOL, .merge = MERGE_MAX,
      .doc = "Whether the figures are scaled up from samples."},
     {0},

@@ -13,6 +13,7 @@
 #include "core/window.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timing/waits.h"
+#include "python/lines.h"
 
 /* False if the call is to be forwarded unrecorded. Either way it looks up a missing `target`. */
 bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind);
@@ -62,6 +63,8 @@ ALWAYS_INLINE bool call_is_recorded(enum call_kind kind)
 
 ALWAYS_INLINE void call_start_inline(struct call *call, enum hook_id id, enum call_kind kind)
 {
+    if (kind == CALL_SYNC)
+        python_before_sync(call->thread);
     if (call_is_recorded(kind))
         call->start_ticks = call_show_inline(call, id, kind);
     *call->errno_place = call->saved_errno;

@@ -2,6 +2,7 @@
 
 #include "cuda/timing/marking.h"
 #include "cuda/timing/plan.h"
+#include "python/whereabouts.h"
 #include "record/activity.h"
 #include "stacks/stacks.h"
 
@@ -30,6 +31,19 @@ void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
         own->slots.all[index].countdown = 0;
 }
 
+/* The time in a wait at the start of the pause is not part of it. */
+static void note_pause(struct shim_thread *thread, uint64_t away_ns)
+{
+    const struct cuda_thread *own = &thread->cuda;
+    uint64_t waited_ns = clock_elapsed_ns(own->log.submitted_ticks, own->waited_ticks);
+    struct python_thread *python = &thread->python;
+    python->pause = (struct python_pause){
+        .ns = away_ns > waited_ns ? away_ns - waited_ns : 0,
+        .gpu_calls = thread->record->gpu_calls,
+        .from_stack = python->site_ticks >= own->log.submitted_ticks ? python->site : 0,
+    };
+}
+
 /*
  * A backtrace takes microseconds, so one is taken for about each SITE_NS of pauses. In between, a
  * tally's pauses go to the site of its latest, which is a fair sample of them.
@@ -40,6 +54,8 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
     struct cuda_thread *own = &call->thread->cuda;
     const struct record_plan *plan = &launch->tally->plan;
     launch->site_side = away_ns >= GAP_LONG_NS ? 2 : launch->pauses;
+    if (launch->site_side == 2)
+        note_pause(call->thread, away_ns);
     launch->takes_site = own->submissions < FIRST_SITES;
     own->submissions += launch->takes_site;
     if (launch->site_side && !launch->takes_site) {
@@ -50,7 +66,7 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
     }
 }
 
-uint32_t pause_site(struct call *call)
+static uint32_t find_site(struct call *call)
 {
     struct launching *launch = &call->launch;
     uint16_t *latest = &launch->tally->plan.sites[launch->site_side == 2];
@@ -65,4 +81,13 @@ uint32_t pause_site(struct call *call)
     if (stack && (launch->site_side || has_waited))
         *latest = (uint16_t)stack->id;
     return stack ? stack->id : 0;
+}
+
+uint32_t pause_site(struct call *call)
+{
+    uint32_t site = find_site(call);
+    if (call->launch.site_side == 2 && call->thread->python.record)
+        whereabouts_pause_ends(call->thread, site);
+    whereabouts_note_site(&call->thread->python, site, call->end_ticks);
+    return site;
 }

@@ -7,6 +7,7 @@
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timing/budget.h"
+#include "python/whereabouts.h"
 #include "regions/observe.h"
 #include "stacks/stacks.h"
 #include "trace/trace.h"
@@ -112,6 +113,7 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
 {
     struct cuda_thread *own = &call->thread->cuda;
     own->waited_ticks = call->end_ticks;
+    whereabouts_note_site(&call->thread->python, stack, call->end_ticks);
     marking_note_wait(call->thread, call->ns);
     if (own->log.lost)
         return;
@@ -158,7 +160,7 @@ void wait_implied(struct call *call, const struct context *context)
 static __attribute__((noinline)) uint32_t take_site(struct shim_thread *thread)
 {
     thread->cuda.wait_sites--;
-    const struct record_stack *stack = stack_take(thread, STACK_GAP);
+    const struct record_stack *stack = stack_at_line(thread, STACK_GAP, NULL);
     return stack ? stack->id : 0;
 }
 

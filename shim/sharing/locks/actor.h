@@ -11,6 +11,7 @@
 
 #include "sharing/infer/trial.h"
 #include "sharing/locks/open_files.h"
+#include "sharing/locks/wait_lines.h"
 
 enum { ACTOR_MAX_WATCHED = 4 };
 
@@ -35,6 +36,7 @@ struct actor {
     struct open_file *watched[ACTOR_MAX_WATCHED];
     struct inference inference;
     struct trial trial;
+    struct wait_lines wait_lines;
 
     char scratch[PATH_MAX]; /* too large for a hook's stack */
 };

@@ -42,8 +42,10 @@ static void sink_ops(void *context, int64_t change)
 static void sink_span(void *context, struct lock_file *lock, const struct record_span *span)
 {
     struct actor *actor = context;
-    if (feed_start_recording(actor))
-        entries_add_span(lock, span, actor->tid);
+    if (!feed_start_recording(actor))
+        return;
+    entries_add_span(lock, span, actor->tid);
+    wait_lines_count(&actor->wait_lines, span);
 }
 
 static void sink_ledger_hold(void *actor, struct lock_file *lock, const struct ledger_hold *hold)
@@ -108,6 +110,8 @@ void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file 
         waiter->call_claim = *claim;
         waiter->call_claim.path = path;
     }
+    if (call == CALL_BLOCKING)
+        wait_lines_show();
     if (call != CALL_NONE)
         waiter->call_start_ns = clock_now_ns();
     __atomic_store_n(&waiter->call, call, __ATOMIC_RELEASE);
@@ -223,6 +227,8 @@ void feed_event(struct actor *actor, struct sharing_event *event)
 {
     complete(actor, event);
     catch_up(actor, event);
+    if (event->kind == EVENT_LOST || event->kind == EVENT_WON)
+        wait_lines_note(&actor->wait_lines, thread_current(), event);
     bool belongs_to_trial =
         event_is_file_access(event) || event->kind == EVENT_QUERY || event->kind == EVENT_SLEEP;
     if (actor->trial.count && belongs_to_trial && trial_keep(&actor->trial, event)) {
@@ -254,6 +260,7 @@ void feed_undecided(struct actor *actor, struct sharing_event *event)
         /* No trial inside a GPU lock's hold: a query there says nothing about this lock. */
         if (actor->inference.depth || (event->kind == EVENT_WON && !event->hold))
             return;
+        wait_lines_note(&actor->wait_lines, thread_self, event);
         if (trial->lock != event->lock || !trial_keep(trial, event)) {
             end_trial(actor, false);
             trial_keep(trial, event);

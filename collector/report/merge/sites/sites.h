@@ -6,6 +6,7 @@
 #define REPORT_MERGE_SITES_SITES_H
 
 #include "report/merge/region_tree.h"
+#include "report/merge/sites/python.h"
 #include "report/profile/activity.h"
 
 /* Adds the record's backtraces, and the device memory that each of them allocated. */
@@ -17,6 +18,7 @@ struct site_reader {
     struct profile *profile;
     const struct record *record;
     struct index stacks; /* by id */
+    struct python_reader python;
 };
 
 struct site_reader site_reader_of(struct profile *profile, const struct record *record);

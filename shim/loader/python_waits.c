@@ -1,0 +1,107 @@
+#include "loader/python_waits.h"
+
+#include <string.h>
+
+#include "core/settings.h"
+#include "loader/bindings.h"
+#include "loader/segments.h"
+#include "python/gate.h"
+#include "python/whereabouts.h"
+#include "stacks/unwind.h"
+
+/* Each takes at most six arguments, all of them integers or pointers. */
+#define WAITS(X)                                                                                   \
+    X(sem_wait)                                                                                    \
+    X(sem_timedwait)                                                                               \
+    X(sem_clockwait) X(nanosleep) X(clock_nanosleep) X(select) X(poll) X(epoll_wait) X(read)       \
+        X(recv) X(waitpid) X(flock) X(lockf) X(lockf64)
+
+typedef long any_call(long, long, long, long, long, long);
+
+/* Relaxed: it is stored before the binding that leads to its wrapper, and then stays the same. */
+#define WRAPPER(name)                                                                              \
+    static any_call *real_##name;                                                                  \
+    static long timed_##name(long a, long b, long c, long d, long e, long f)                       \
+    {                                                                                              \
+        return call_timed(a, b, c, d, e, f, __atomic_load_n(&real_##name, __ATOMIC_RELAXED));      \
+    }
+
+static __attribute__((noinline, no_sanitize("undefined"))) long
+call_timed(long a, long b, long c, long d, long e, long f, any_call *real)
+{
+    uint64_t start_ticks = whereabouts_wait_begins();
+    long result = real(a, b, c, d, e, f);
+    whereabouts_wait_ends(start_ticks);
+    return result;
+}
+
+WAITS(WRAPPER)
+
+/* A binding that is still lazy does not show its target, so that is looked up. */
+static any_call *prepare(const char *name, any_call **real, any_call *wrapper)
+{
+    any_call *target = symbols_first(name);
+    __atomic_store_n(real, target, __ATOMIC_SEQ_CST);
+    return target ? wrapper : NULL;
+}
+
+static any_call *wrapper_for(const char *wanted)
+{
+#define CHOOSE(name)                                                                               \
+    if (strcmp(wanted, #name) == 0)                                                                \
+        return prepare(wanted, &real_##name, timed_##name);
+    WAITS(CHOOSE)
+    return NULL;
+}
+
+static void redirect(const struct link_map *object)
+{
+    struct segments segments = segments_of(object);
+    struct bindings bindings;
+    struct binding binding;
+    bindings_open(&bindings, object);
+    while (bindings_next(&bindings, &binding)) {
+        bool is_call = binding.kind == BINDING_CALL || binding.kind == BINDING_ADDRESS;
+        any_call *wrapper = is_call ? wrapper_for(binding.name) : NULL;
+        if (wrapper)
+            segments_write(&segments, binding.place, &wrapper, sizeof wrapper);
+    }
+}
+
+/* The core, and the modules of the standard library that wait. */
+static bool is_interpreter(const struct link_map *object)
+{
+    return symbols_find_in(object, "Py_IsInitialized") ||
+           symbols_find_in(object, "PyInit_select") || symbols_find_in(object, "PyInit_fcntl") ||
+           symbols_find_in(object, "PyInit__socket") ||
+           symbols_find_in(object, "PyInit__multiprocessing");
+}
+
+static bool any_is_cuda(const struct link_map *object)
+{
+    while (object && !unwind_is_cuda_library(object->l_name))
+        object = object->l_next;
+    return object;
+}
+
+void python_waits_watch(const struct link_map *first)
+{
+    /* Relaxed: the loader's lock orders them. */
+    static bool has_looked, has_cuda;
+    const struct python_interpreter *interpreter = shim_enabled() ? python_interpreter() : NULL;
+    if (!interpreter)
+        return;
+    if (!__atomic_load_n(&has_cuda, __ATOMIC_RELAXED)) {
+        const struct link_map *all = symbols_loader_state()->r_map;
+        if (!any_is_cuda(__atomic_exchange_n(&has_looked, true, __ATOMIC_RELAXED) ? first : all))
+            return;
+        __atomic_store_n(&has_cuda, true, __ATOMIC_RELAXED);
+        first = all;
+    }
+    python_gate_arm(interpreter);
+    if (setting(OPTION_DEVICE_TIME)->number == DEVICE_TIME_OFF)
+        return;
+    for (const struct link_map *object = first; object; object = object->l_next)
+        if (is_interpreter(object))
+            redirect(object);
+}

@@ -1,0 +1,52 @@
+/* Gives the record and each thread their Python entries, in a process that has an interpreter. */
+#include "core/recorder.h"
+#include "core/sources.h"
+#include "python/gate.h"
+#include "python/lines.h"
+#include "python/whereabouts.h"
+
+static void record_opened(void)
+{
+    const struct python_interpreter *interpreter = python_interpreter();
+    if (interpreter)
+        python_gate_record(interpreter);
+}
+
+static void thread_begins(struct shim_thread *thread)
+{
+    struct record_python_thread *record = thread->python.record;
+    if (!python_interpreter())
+        return;
+    if (!record) {
+        if (!(record = recorder_alloc(sizeof *record)))
+            return;
+        record->thread = thread->record->index;
+        recorder_publish(record, RECORD_PYTHON_THREAD, 0);
+        /* Release: other threads look for the state in it. */
+        __atomic_store_n(&thread->python.record, record, __ATOMIC_RELEASE);
+    }
+    thread->python.role = ROLE_UNKNOWN;
+    python_show_state(thread);
+}
+
+static void thread_ends(struct shim_thread *thread)
+{
+    struct record_python_thread *record = thread->python.record;
+    if (!record)
+        return;
+    __atomic_store_n(&record->state.address, 0, __ATOMIC_RELAXED);
+    record->line = record->is_waiting = 0;
+    record->waits.gpu_calls = 0;
+}
+
+static void after_fork(void)
+{
+    python_gate_after_fork();
+    python_lines_after_fork();
+    whereabouts_after_fork();
+}
+
+const struct source python_source = {.record_opened = record_opened,
+                                     .thread_begins = thread_begins,
+                                     .thread_ends = thread_ends,
+                                     .after_fork = after_fork};

@@ -1,0 +1,23 @@
+/* The Python part of a thread's buffer (core/thread.h). */
+#ifndef SHIM_PYTHON_THREAD_STATE_H
+#define SHIM_PYTHON_THREAD_STATE_H
+
+#include "record/python.h"
+
+enum python_role { ROLE_UNKNOWN, ROLE_ORDINARY, ROLE_AUTOGRAD };
+
+struct python_thread {
+    struct record_python_thread *record; /* NULL unless the process has a known interpreter */
+    struct python_line *sync_line;       /* of the sync that it is in; may be NULL */
+    /* Its latest call that had a record_stack: that one's id, and when the call ended. */
+    uint32_t site;
+    uint64_t site_ticks;
+    struct python_pause {
+        uint64_t ns;
+        uint64_t gpu_calls; /* the thread's count meanwhile */
+        uint32_t from_stack;
+    } pause;      /* the one that the current submission ends */
+    uint8_t role; /* enum python_role */
+};
+
+#endif
