@@ -16,6 +16,7 @@ static struct document *build(struct document start)
     describe_job(document);
     describe_sharing(document);
     describe_activity(document);
+    describe_usual_step(document);
     describe_kernels(document);
     describe_graphs(document);
     describe_calls(document);

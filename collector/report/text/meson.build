@@ -6,4 +6,5 @@ report_sources += files(
   'sections/gaps.c', 'sections/live_memory.c', 'sections/places.c',
   'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
   'sections/steps.c',
+  'sections/usual_step.c',
 )

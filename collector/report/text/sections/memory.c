@@ -58,6 +58,29 @@ static void add_devices(const struct document *document, struct table *table)
     add_turnover(table, totals->allocs, totals->frees, totals->alloc_bytes);
 }
 
+/* Of the fullest device. */
+static void remark_on_peak(struct document *document)
+{
+    struct pool *pool = document->pool;
+    const struct list *devices = &document->profile->cuda.devices;
+    const struct profile_device *fullest = NULL;
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct profile_device *device = devices->items[i];
+        if (device->peak_bytes > (fullest ? fullest->peak_bytes : 0))
+            fullest = device;
+    }
+    if (!fullest)
+        return;
+    const char *capacity =
+        fullest->total_bytes > 0
+            ? format_strings(pool, " of %s", format_bytes(pool, fullest->total_bytes))
+            : "";
+    document_remark(document, format_strings(pool, "Reserved memory peaked at %s%s%s%s.",
+                                             fullest->peak_is_sum ? "no more than " : "",
+                                             format_bytes(pool, fullest->peak_bytes), capacity,
+                                             devices->count > 1 ? ", on the fullest GPU" : ""));
+}
+
 static void describe_reserved(struct document *document)
 {
     static const struct column columns[] = {
@@ -163,6 +186,7 @@ static void describe_readings(struct document *document)
 
 void describe_memory(struct document *document)
 {
+    remark_on_peak(document);
     describe_reserved(document);
     describe_readings(document);
     describe_live_memory(document);

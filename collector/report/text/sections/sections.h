@@ -14,6 +14,7 @@
 void describe_job(struct document *document);
 void describe_sharing(struct document *document);
 void describe_activity(struct document *document);
+void describe_usual_step(struct document *document);
 void describe_kernels(struct document *document);
 void describe_graphs(struct document *document);
 void describe_calls(struct document *document);
