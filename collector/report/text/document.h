@@ -24,10 +24,10 @@ struct figure {
 /* How much something matters to a reader who has time for only a part of the report. */
 enum weight {
     WEIGHT_FULL_ONLY,
-    WEIGHT_BACKGROUND, /* shown where lines are left over */
+    WEIGHT_BACKGROUND, /* shown only if nothing weightier is cut */
     WEIGHT_USEFUL,
     WEIGHT_KEY,    /* it says where the time went */
-    WEIGHT_ANSWER, /* the first pieces of advice */
+    WEIGHT_ANSWER, /* the first pieces of advice, and a table that is one itself */
     WEIGHT_VITAL,  /* never cut, such as what explains a failure */
 };
 

@@ -178,3 +178,13 @@ Test(activity, timing_every_launch_leaves_an_estimate_where_the_error_is_large)
     assert_says("text", "~1.00 s on the device");
     assert_says("text", "│ ~1.00 s │ 40% │");
 }
+
+Test(activity, a_long_pause_that_came_once_is_set_apart)
+{
+    struct profile_process *process = add_process();
+    use_gpu(process, 0, busy_for(20));
+    struct profile_gap *gap = add_gap(process, CAUSE_HOST, "copy", 1, 6 * SECOND);
+    assert_says("text", "Without 1 pause of 6.00 s, the busy share would be 50%.");
+    gap->count = 3;
+    assert_omits("text", "Without");
+}

@@ -36,9 +36,8 @@ Test(brief, pieces_take_more_than_the_lines_only_for_what_must_be_shown)
             enum weight weight = pieces[i].weight;
             cr_assert(weight != WEIGHT_VITAL || pieces[i].size >= SIZE_ALL_ROWS);
             cr_assert(weight != WEIGHT_FULL_ONLY || pieces[i].size == SIZE_LEAST);
-            /* Nothing is left out that would have fitted. */
-            if (pieces[i].size == SIZE_LEAST && weight != WEIGHT_FULL_ONLY &&
-                weight != WEIGHT_ANSWER)
+            /* Nothing that matters is left out if it would have fitted. */
+            if (pieces[i].size == SIZE_LEAST && weight > WEIGHT_BACKGROUND)
                 cr_assert_gt(used - lines_by_size[i][0] + lines_by_size[i][SIZE_FEW_ROWS], lines);
         }
     }
@@ -152,4 +151,19 @@ Test(brief, what_explains_a_failure_comes_first_and_is_never_cut)
     assert_says("text", "─ Missed");
     const char *report = view("text");
     cr_assert_lt(strstr(report, "─ Missed"), strstr(report, "─ Kernels"));
+}
+
+Test(brief, regions_that_are_left_out_are_counted_in_each_table)
+{
+    make_a_job(1, 40, 0, false);
+    profile->annotations.sampler = shape_new(&pool, &sampler_shape);
+    for (size_t i = 0; i < 40; i++) {
+        struct profile_region *region = profile->annotations.regions.items[i];
+        region->total_ns = SECOND - (int64_t)i;
+        region->host_allocs = i >= 28;
+        region->sampled = shape_new(&pool, &sampled_shape);
+        region->sampled->thread_ns = i < 35;
+    }
+    assert_says("markdown", "| `region29` | 1 | | 10 more regions |");
+    assert_says("markdown", "| 5 more regions |");
 }

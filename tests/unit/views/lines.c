@@ -125,6 +125,10 @@ Test(lines, a_gap_names_where_the_host_was_or_else_its_ends)
                         "│ host away │ before train.py:61 │ 10 │ 50.0 ms │ 500 ms │ "
                         "│ slow launches │ - │ 10 │");
     assert_says("html", ">other_copy<");
+    ((struct profile_gap *)process->activity->gaps.items[3])->to.python = NULL;
+    assert_says("text", "│ host away │ before native_copy │ 10 │");
+    view_style.columns = 56;
+    assert_says("text", "│ train.py:76 → :61 │");
 }
 
 Test(lines, an_out_of_memory_error_heads_the_report_with_its_line)

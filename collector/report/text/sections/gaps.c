@@ -19,33 +19,45 @@ const char *gap_end(struct pool *pool, const struct profile_gap *gap)
     return gap->to.function ? gap->to.function : gap_next_label(pool, gap);
 }
 
-/* NULL if neither end has a line. */
-static const char *between_lines(struct pool *pool, const struct profile_gap *gap)
+/* "train.py:76 → train.py:61"; `tersely`, the file is named once. NULL if no end has a line. */
+static const char *between_lines(struct pool *pool, const struct profile_gap *gap, bool tersely)
 {
-    const char *from = gap->from.python ? python_line_label(pool, gap->from.python) : NULL;
-    const char *to = gap->to.python ? python_line_label(pool, gap->to.python) : NULL;
-    if (from && to)
-        return format_strings(pool, "%s → %s", from, to);
-    return from || to ? format_strings(pool, "%s %s", from ? "after" : "before", from ? from : to)
-                      : NULL;
+    const struct profile_python_line *from = gap->from.python, *to = gap->to.python;
+    if (!from || !to)
+        return from || to ? format_strings(pool, "%s %s", from ? "after" : "before",
+                                           python_line_label(pool, from ? from : to))
+                          : NULL;
+    return format_strings(pool, "%s → %s", python_line_label(pool, from),
+                          tersely && compare_texts(from->file, to->file) == 0
+                              ? format_strings(pool, ":%s", format_number(pool, to->line))
+                              : python_line_label(pool, to));
 }
 
 void table_gap_line(struct table *table, const struct profile_gap *gap)
 {
-    const char *ends = between_lines(table->pool, gap);
+    struct pool *pool = table->pool;
     if (gap->during && gap->during->python)
         table_line(table, gap->during->python);
+    else if (gap_has_line(gap))
+        table_text(table, between_lines(pool, gap, false))->shorter =
+            display_safe(pool, between_lines(pool, gap, true));
     else
-        table_text(table, ends ? ends : "-");
+        table_text(table, "-");
 }
 
-/* What a row says of its place, where lines are all that it shows. */
-static const char *line_key(struct pool *pool, const struct profile_gap *gap)
+/* What a row says of its place where that has one column: a line, or else the function after it. */
+static const char *place_of_gap(struct pool *pool, const struct profile_gap *gap)
 {
-    const char *ends = between_lines(pool, gap);
+    enum { FUNCTION_COLUMNS = 21 };
     if (gap->during && gap->during->python)
         return python_line_phrase(pool, gap->during->python);
-    return ends ? ends : "";
+    if (gap_has_line(gap))
+        return between_lines(pool, gap, false);
+    if (!gap->to.function)
+        return "-";
+    return format_strings(
+        pool, "before %s",
+        display_cut(pool, display_safe(pool, gap->to.function), FUNCTION_COLUMNS, CUT_SYMBOL));
 }
 
 static int costliest_first(const void *a, const void *b)
@@ -61,7 +73,7 @@ static struct list gaps_by_line(struct pool *pool, const struct list *gaps)
     for (size_t i = 0; i < gaps->count; i++) {
         struct profile_gap *gap = gaps->items[i];
         name_sums_file(&alike,
-                       format_strings(pool, "%s %s", gap_cause_label(gap), line_key(pool, gap)),
+                       format_strings(pool, "%s %s", gap_cause_label(gap), place_of_gap(pool, gap)),
                        gap->idle_ns, gap);
     }
     struct list rows = {0};
@@ -82,7 +94,10 @@ static struct list gaps_by_line(struct pool *pool, const struct list *gaps)
 static void add_gap(struct table *table, const struct profile_gap *gap, bool is_by_line)
 {
     table_text(table, gap_cause_label(gap));
-    table_gap_line(table, gap);
+    if (is_by_line && !gap_has_line(gap))
+        table_text(table, place_of_gap(table->pool, gap));
+    else
+        table_gap_line(table, gap);
     if (is_by_line) {
         table_skip(table, 3);
     } else {

@@ -126,6 +126,25 @@ static void remark_on_what_is_left_out(struct document *document)
                                        named(document, unmeasured), why_unmeasured(profile)));
 }
 
+/* In a short run, an import or a compilation after the first GPU work can be most of the span. */
+static void remark_on_long_pauses(struct document *document, const struct busy_lanes *lanes)
+{
+    enum { LONG_NS = 1000000000 };
+    struct pool *pool = document->pool;
+    const struct profile_activity *activity = document->profile->cuda.activity;
+    const struct profile_gap *gap = activity->gaps.count > 0 ? activity->gaps.items[0] : NULL;
+    if (!gap || gap->count <= 0 || gap->count > (int64_t)lanes->all.count ||
+        gap->idle_ns / gap->count < LONG_NS || gap->idle_ns < activity->time.span_ns / 4 ||
+        gap->idle_ns > activity->time.idle_ns)
+        return;
+    struct profile_busy_time rest = activity->time;
+    rest.span_ns -= gap->idle_ns;
+    document_remark(document, format_strings(pool, "Without %s of %s, the busy share would be %s.",
+                                             format_counted(pool, gap->count, "pause", "pauses"),
+                                             format_ns(pool, gap->idle_ns / gap->count),
+                                             busy_percent(pool, &rest)));
+}
+
 void describe_headline(struct document *document, const struct busy_lanes *lanes)
 {
     struct pool *pool = document->pool;
@@ -139,6 +158,7 @@ void describe_headline(struct document *document, const struct busy_lanes *lanes
     const struct profile_busy_time *time = &cuda->activity->time;
     list_append(pool, &document->headlines, (void *)sentence(document, lanes));
     remark_on_what_is_left_out(document);
+    remark_on_long_pauses(document, lanes);
     if (!lanes->is_one_a_gpu)
         document_remark(document,
                         "Each counts only its own work, so a shared GPU's total use is not known.");

@@ -161,11 +161,38 @@ static void describe_counters(struct document *document)
         table_start_rest(table, annotations->counters.count - shown, "counters");
         table_end_row(table, TONE_FAINT);
     }
-    for (size_t i = 0; i < annotations->regions.count && document->detail == DETAIL_FULL; i++) {
+    for (size_t i = 0; i < annotations->regions.count; i++) {
         const struct profile_region *region = annotations->regions.items[i];
-        add_counters(table, &region->counters, path_label(document->pool, &region->path),
-                     region->counters.count);
+        if (document->detail == DETAIL_FULL)
+            add_counters(table, &region->counters, path_label(document->pool, &region->path),
+                         region->counters.count);
+        else
+            table->lacks_rows |= region->counters.count > 0;
     }
+}
+
+static bool has_host_memory(const struct profile_region *region)
+{
+    return region->stack_peak_bytes > 0 || region->host_allocs > 0;
+}
+
+static bool was_sampled(const struct profile_region *region)
+{
+    return region->sampled && region->sampled->thread_ns > 0;
+}
+
+/* The table has a row for each region on show that passes the test. This adds one for the rest. */
+static void add_other_regions(const struct document *document, struct table *table,
+                              bool (*has_row)(const struct profile_region *))
+{
+    const struct list *all = &document->profile->annotations.regions;
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        count += has_row(all->items[i]);
+    if (count == table_rows(table))
+        return;
+    table_start_rest(table, count - table_rows(table), "regions");
+    table_end_row(table, TONE_FAINT);
 }
 
 static void describe_host_memory(struct document *document, const struct list *shown)
@@ -184,7 +211,7 @@ static void describe_host_memory(struct document *document, const struct list *s
             ->table;
     for (size_t i = 0; i < shown->count; i++) {
         const struct profile_region *region = shown->items[i];
-        if (region->stack_peak_bytes <= 0 && region->host_allocs <= 0)
+        if (!has_host_memory(region))
             continue;
         table_text(table, path_label(document->pool, &region->path));
         table_bytes(table, region->stack_peak_bytes);
@@ -193,6 +220,7 @@ static void describe_host_memory(struct document *document, const struct list *s
         table_bytes(table, region->host_peak_bytes);
         table_bytes(table, region->host_live_bytes);
     }
+    add_other_regions(document, table, has_host_memory);
 }
 
 static void add_sampled(struct table *table, const struct profile_sampled *sampled)
@@ -238,13 +266,15 @@ static void describe_sampler(struct document *document, const struct list *shown
                                           format_count(document->pool, sampler->hz));
     struct section *section = section_add(document, "sampler", "Sampler", subtitle, columns);
     section->keeps_order = true;
+    section->weight = WEIGHT_KEY;
     for (size_t i = 0; i < shown->count; i++) {
         const struct profile_region *region = shown->items[i];
-        if (!region->sampled || region->sampled->thread_ns <= 0)
+        if (!was_sampled(region))
             continue;
         add_name(section->table, region, false);
         add_sampled(section->table, region->sampled);
     }
+    add_other_regions(document, section->table, was_sampled);
     if (sampler->outside_regions.samples > 0) {
         table_text(section->table, "outside regions")->tone = TONE_FAINT;
         add_sampled(section->table, &sampler->outside_regions);

@@ -98,7 +98,7 @@ void describe_usual_step(struct document *document)
     list_append(pool, &document->headlines, (void *)sentence);
     if (steppers.cycle_ns > 1.25 * (double)region->visits.p50_ns && steppers.cycle_ns < 0x1p62)
         document_remark(document,
-                        format_strings(pool, "With the time between them, %s took %s on average.",
-                                       is_step ? "steps" : "calls",
+                        format_strings(pool, "One %s followed another every %s on average.",
+                                       is_step ? "step" : "call",
                                        format_ns(pool, (int64_t)steppers.cycle_ns)));
 }
