@@ -1,4 +1,7 @@
-install_subdir('gpuprof', install_dir: get_option('includedir'))
+install_subdir('gpuprof', install_dir: header_folder)
+if wheel
+  subdir_done()
+endif
 
 # Every path in gpuprof.pc starts from the file's own folder, so an installation can be moved.
 pkgconfig_folder = get_option('libdir') / 'pkgconfig'

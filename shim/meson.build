@@ -27,4 +27,5 @@ libgpuprof = shared_library('gpuprof', shim_sources, include_directories: shim_i
                             c_args: shim_args, link_args: shim_link_args,
                             link_depends: 'exports.map', link_with: report_library,
                             dependencies: [cuda_headers, dl, threads],
-                            gnu_symbol_visibility: 'hidden', install: true)
+                            gnu_symbol_visibility: 'hidden', install: true,
+                            install_dir: library_folder)

@@ -3,4 +3,12 @@ shim_sources += files(
   'nvtx_schemas.c', 'nvtx_strings.c', 'source.c',
 )
 
-install_data('pytest_gpuprof.py', install_dir: get_option('datadir') / 'gpuprof')
+python_sources = files('pytest_gpuprof.py')
+module_sources = files('gpuprof/__init__.py', 'gpuprof/_decorator.py', 'gpuprof/py.typed')
+if wheel
+  python.install_sources(python_sources)
+  python.install_sources(module_sources, subdir: 'gpuprof')
+else
+  install_data(python_sources, install_dir: share_folder / 'gpuprof')
+  install_data(module_sources, install_dir: share_folder / 'gpuprof/gpuprof')
+endif

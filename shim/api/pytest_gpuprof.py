@@ -1,6 +1,8 @@
 """Makes each test a gpuprof region, so that baselines compare test by test.
 
-    gpuprof run --json new.json -- pytest -p pytest_gpuprof
+    gpuprof run --json new.json -- pytest
+
+pip registers it with pytest. Installed in another way, it needs `-p pytest_gpuprof`.
 
 A test's region is named by its node id and holds its body alone. Fixtures have a region of their
 own: which test pays for a shared one depends on the order. Without the library, this does nothing.
@@ -9,7 +11,6 @@ own: which test pays for a shared one depends on the order. Without the library,
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -20,9 +21,15 @@ FIXTURES = "(fixtures)"
 TENSOR_PEAK = b"torch_tensor_peak_bytes"
 
 
-def find_library() -> ctypes.CDLL | None:
-    library = ctypes.CDLL(None)
-    if not hasattr(library, "gpuprof_is_enabled") or not library.gpuprof_is_enabled():
+def find_library() -> Any:
+    """This file imports nothing of gpuprof's, so that it works when it is copied alone."""
+    try:
+        import ctypes
+
+        library = ctypes.CDLL(None)
+        if not library.gpuprof_is_enabled():
+            return None
+    except (ImportError, OSError, AttributeError):
         return None
     library.gpuprof_counter_peak.argtypes = [ctypes.c_char_p, ctypes.c_int64]
     return library
@@ -35,7 +42,7 @@ def torch_cuda() -> Any:
 
 
 class Regions:
-    def __init__(self, library: ctypes.CDLL) -> None:
+    def __init__(self, library: Any) -> None:
         self.library = library
 
     @contextlib.contextmanager
@@ -85,7 +92,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(Regions(library), "gpuprof-regions")
 
 
-def pytest_report_header() -> str:
+def pytest_report_header(config: pytest.Config) -> list[str]:
     if find_library():
-        return "gpuprof: each test is a region"
-    return "gpuprof: not profiling; start pytest with `gpuprof run --`"
+        return ["gpuprof: each test is a region"]
+    installed = [plugin for plugin, _ in config.pluginmanager.list_plugin_distinfo()]
+    if sys.modules[__name__] in installed and __name__ not in config.option.plugins:
+        return []  # Nobody asked for it.
+    return ["gpuprof: not profiling; start pytest with `gpuprof run --`"]

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "command/cli/cli.h"
+#include "command/job/setup.h"
 #include "command/series/interrupt.h"
 #include "record/options.h"
 
@@ -38,7 +39,18 @@ static void print_help(FILE *out)
         fprintf(out, "  %-20s %s%s%s\n", spec->variable, spec->accepts,
                 *spec->fallback ? "; default " : "", spec->fallback);
     }
-    fprintf(out, "\nSee 'gpuprof COMMAND --help' and gpuprof(1).\n");
+    fprintf(out, "\n'gpuprof --library' prints the path to give LD_PRELOAD.\n"
+                 "See 'gpuprof COMMAND --help' and gpuprof(1).\n");
+}
+
+static int print_library(void)
+{
+    struct pool pool = {0};
+    const char *library = library_require(&pool);
+    if (library)
+        puts(library);
+    pool_free(&pool);
+    return library ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int dispatch(const char *name, int argc, char **argv)
@@ -83,6 +95,8 @@ int main(int argc, char **argv)
         printf("gpuprof %s\n", GPUPROF_RELEASE);
         return EXIT_SUCCESS;
     }
+    if (strcmp(name, "--library") == 0)
+        return print_library();
     if (strcmp(name, "help") == 0 && argc > 2)
         return dispatch(argv[2], 2, (char *[]){argv[2], "--help", NULL});
     if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {

@@ -7,8 +7,8 @@ cli_sources = files(
 gpuprof_command = executable('gpuprof', cli_sources, dependencies: collector, install: true)
 
 install_data('completion/gpuprof.bash', rename: 'gpuprof',
-             install_dir: get_option('datadir') / 'bash-completion/completions')
-install_data('completion/_gpuprof', install_dir: get_option('datadir') / 'zsh/site-functions')
+             install_dir: share_folder / 'bash-completion/completions')
+install_data('completion/_gpuprof', install_dir: share_folder / 'zsh/site-functions')
 foreach page : ['', '-run', '-report', '-check', '-budget', '-compare', '-diff', '-top', '-doctor']
-  install_man('../../../docs/man/gpuprof@0@.1'.format(page))
+  install_data('../../../docs/man/gpuprof@0@.1'.format(page), install_dir: man_folder / 'man1')
 endforeach

@@ -33,8 +33,9 @@ static const char *real_path(struct pool *pool, const char *path)
 
 const char *library_find(struct pool *pool, const char **looked_in)
 {
-    /* As installed, in the build tree, and copied by hand. */
-    static const char *const folders[] = {LIBDIR_FROM_BINDIR, "../../../shim", ".", "../lib"};
+    /* As installed, in the build tree, copied by hand, and in a wheel that uv links to. */
+    static const char *const folders[] = {LIBDIR_FROM_BINDIR, "../../../shim", ".", "../lib",
+                                          "../data/libexec/gpuprof"};
     const char *self = real_path(pool, "/proc/self/exe");
     /* Without /proc, the path that the kernel was given says where we are. */
     const char *started = (const char *)getauxval(AT_EXECFN);
@@ -49,6 +50,15 @@ const char *library_find(struct pool *pool, const char **looked_in)
             return found;
     }
     return NULL;
+}
+
+const char *library_require(struct pool *pool)
+{
+    const char *looked_in, *library = library_find(pool, &looked_in);
+    if (!library)
+        say("cannot find " LIBRARY_NAME " in %s; install it with the command, or put it beside it",
+            looked_in);
+    return library;
 }
 
 const char *temporary_folder(struct pool *pool, bool in_memory)
@@ -164,11 +174,10 @@ static bool make_library_loadable(struct pool *pool, struct setup *setup)
 
 bool setup_make(struct pool *pool, const char *dir, struct setup *setup)
 {
-    const char *looked_in;
     char job[LAUNCHER_JOB_BYTES];
     struct launcher_place place = launcher_place(job, sizeof job);
     *setup = (struct setup){
-        .library = library_find(pool, &looked_in),
+        .library = library_require(pool),
         .run_id = make_run_id(pool, &place, job),
         .is_one_rank = is_one_rank(&place),
     };
@@ -176,12 +185,7 @@ bool setup_make(struct pool *pool, const char *dir, struct setup *setup)
     if (!has_checked_proc && proc_fault())
         say("/proc %s", proc_fault());
     has_checked_proc = true;
-    if (!setup->library) {
-        say("cannot find " LIBRARY_NAME " in %s; install it with the command, or put it beside it",
-            looked_in);
-        return false;
-    }
-    if (!make_library_loadable(pool, setup))
+    if (!setup->library || !make_library_loadable(pool, setup))
         return false;
     make_folders_for_records(pool, dir, setup);
     return true;

@@ -21,6 +21,9 @@ struct setup {
 /* libgpuprof.so, found from where this command is. NULL, with `looked_in` set, if it is absent. */
 const char *library_find(struct pool *pool, const char **looked_in);
 
+/* The same, but it says so if the library is absent. */
+const char *library_require(struct pool *pool);
+
 /* A new private folder on a local file system, or NULL. */
 const char *temporary_folder(struct pool *pool, bool in_memory);
 

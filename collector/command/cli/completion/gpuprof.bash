@@ -29,7 +29,8 @@ _gpuprof() {
   local command=${COMP_WORDS[1]} help flag='' word at
   COMPREPLY=()
   if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
-    _gpuprof_offer -W "$("$1" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p') help --help --version"
+    _gpuprof_offer -W "$("$1" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p') help
+      --help --library --version"
     return
   fi
   help=$("$1" "$command" --help 2>/dev/null) || return

@@ -1,0 +1,65 @@
+"""Puts a function's work inside a context manager, and keeps the function's kind."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import AbstractContextManager
+from typing import Any
+
+
+def wrap(function: Any, around: AbstractContextManager[None]) -> Any:
+    """A generator is inside only while it makes an item: what its consumer does is not its work."""
+    if isinstance(function, (staticmethod, classmethod)):
+        return type(function)(wrap(function.__func__, around))
+
+    def plain(*arguments: Any, **keywords: Any) -> Any:
+        with around:
+            return function(*arguments, **keywords)
+
+    async def coroutine(*arguments: Any, **keywords: Any) -> Any:
+        with around:
+            return await function(*arguments, **keywords)
+
+    def generator(*arguments: Any, **keywords: Any) -> Generator[Any, Any, Any]:
+        inner = function(*arguments, **keywords)
+        resume, given = inner.send, None
+        while True:
+            try:
+                with around:
+                    made = [resume(given)]
+            except StopIteration as end:
+                return end.value
+            finally:
+                given = None
+            try:
+                # No reference stays here, or a batch would outlive its use.
+                resume, given = inner.send, (yield made.pop())
+            except BaseException as thrown:
+                resume, given = inner.throw, thrown
+
+    async def async_generator(*arguments: Any, **keywords: Any) -> AsyncGenerator[Any, Any]:
+        inner = function(*arguments, **keywords)
+        resume, given = inner.asend, None
+        while True:
+            try:
+                with around:
+                    made = [await resume(given)]
+            except StopAsyncIteration:
+                return
+            finally:
+                given = None
+            try:
+                resume, given = inner.asend, (yield made.pop())
+            except BaseException as thrown:
+                resume, given = inner.athrow, thrown
+
+    wrapper: Callable[..., Any] = plain
+    if inspect.iscoroutinefunction(function):
+        wrapper = coroutine
+    elif inspect.isgeneratorfunction(function):
+        wrapper = generator
+    elif inspect.isasyncgenfunction(function):
+        wrapper = async_generator
+    return functools.wraps(function)(wrapper)
