@@ -3,46 +3,16 @@
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
 import tarfile
-from contextlib import contextmanager
 
 import pytest
 
-from harness import BUILD, DEPS, ROOT, assert_matches_truth, load_profile, workload
+from harness import BUILD, ROOT, assert_matches_truth, load_profile, workload
+from harness.installing import WORK, assert_runs_on_glibc_2_28, call, clone
 
 # The builds are shared by the tests, and each keeps every core busy.
 pytestmark = [pytest.mark.xdist_group("install"), pytest.mark.timeout(1200)]
-
-WORK = "kernel gemm 50us; launch gemm 100; h2d 1M; sync"
-
-
-def call(*command, cwd=None, **variables):
-    environment = {k: v for k, v in os.environ.items() if k != "BUILD_DIR"}
-    environment |= {"DEPS_DIR": DEPS, **variables}
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout.strip()
-
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The working tree as it is now, committed."""
-    folder = tmp_path_factory.mktemp("repository")
-    call("git", "init", folder)
-    call("git", "--work-tree", ROOT, "add", "--all", cwd=folder)
-    author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-    call("git", *author, "commit", "--no-gpg-sign", "--message=Test", cwd=folder)
-    return folder
-
-
-@contextmanager
-def clone(repository, folder):
-    call("git", "clone", f"file://{repository}", folder / "source")
-    yield folder / "source"
-    shutil.rmtree(folder / "source")
 
 
 @pytest.fixture(scope="module")
@@ -68,13 +38,10 @@ def from_deb(repository, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def from_portable(repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("portable")
-    with clone(repository, folder) as source:
-        package = call(source / "scripts/package", "portable", folder)
-    (folder / "unpacked").mkdir()
-    call("tar", "-xf", package, "--strip-components=1", cwd=folder / "unpacked")
-    return folder / "unpacked"
+def from_portable(portable_packages, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unpacked")
+    call("tar", "-xf", portable_packages["portable"], "--strip-components=1", cwd=folder)
+    return folder
 
 
 @pytest.fixture(params=["clone", "deb", "portable"])
@@ -95,6 +62,7 @@ def test_gpuprof_run_does_the_main_job(prefix, run):
 
 def test_a_bare_preload_does_the_main_job(prefix, run):
     preload = {"LD_PRELOAD": pkg_config(prefix, "--variable=preload")}
+    assert os.path.samefile(call(prefix / "bin/gpuprof", "--library"), preload["LD_PRELOAD"])
     result = run.preloaded(workload(WORK), env=preload)
     assert result.profile["totals"]["launches"] == 100
     assert_matches_truth(result.profile, result.truth)
@@ -121,7 +89,13 @@ def test_the_manual_completion_and_plugin_are_installed(prefix):
     assert (prefix / "share/bash-completion/completions/gpuprof").is_file()
     assert list(prefix.glob("share/zsh/*/_gpuprof"))
     plugins = pkg_config(prefix, "--variable=pythonpath")
-    call(sys.executable, "-B", "-c", "import pytest_gpuprof", PYTHONPATH=plugins)
+    call(
+        sys.executable, "-B", "-c", "import gpuprof._decorator, pytest_gpuprof", PYTHONPATH=plugins
+    )
+
+
+def test_what_is_linked_in_has_its_licence(prefix):
+    assert "Free Software" in (prefix / "share/doc/gpuprof/LICENSE.libiberty").read_text()
 
 
 def test_nothing_of_the_tests_is_installed(prefix):
@@ -155,33 +129,8 @@ def test_the_portable_build_asks_for_no_glibc_after_2_28(from_portable, file):
     assert "GLIBC_ABI" not in versions
 
 
-def benchmark_sources(name):
-    """The files from which Meson builds that target of the overhead benchmark."""
-    defined_in = str(ROOT / "tests/bench/overhead/meson.build")
-    targets = json.loads(call("meson", "introspect", BUILD, "--targets"))
-    (target,) = (t for t in targets if (t["name"], t["defined_in"]) == (name, defined_in))
-    return target["target_sources"][0]["sources"]
-
-
 def test_the_portable_build_runs_on_glibc_2_28(from_portable, run):
-    """The program, the driver and the command too are run by that glibc's own loader."""
-    (sysroot,) = DEPS.glob("glibc-2.28/*/sysroot")
-    loader = [sysroot / "lib64/ld-2.28.so", "--library-path", f"{sysroot}/lib64:."]
-    compiler = ["gcc", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-D_GNU_SOURCE"]
-    compiler += ["-I", call(ROOT / "scripts/find-cuda-headers"), "-Wl,-Bsymbolic"]
-    compiler += ["-I", DEPS / "nvtx/include"]
-    driver, worker = benchmark_sources("cuda"), benchmark_sources("worker")
-    call(*compiler, "-shared", "-fPIC", *driver, "-olibcuda.so.1", cwd=run.path)
-    call(*compiler, *worker, "-L.", "-l:libcuda.so.1", "-pthread", "-ldl", "-oworker", cwd=run.path)
-
-    variables = {"LD_PRELOAD": from_portable / "lib/libgpuprof.so", "GPUPROF_DIR": "records"}
-    steps = "time train 10 8 2\ntime lock 10 1 1\ncalls\n"
-    result = run.bare([*loader, "./worker"], env=variables, input=steps)
-    launches, *_, flocks, _ = map(int, result.stdout.splitlines()[-1].split())
-    report = [from_portable / "bin/gpuprof", "report", "--format=json", "records"]
-    profile = json.loads(run.bare([*loader, *report]).stdout)
-    assert profile["totals"]["launches"] == launches > 0
-    assert profile["sharing"]["phases"]["lock_acq"]["count"] == flocks / 2 > 0
+    assert_runs_on_glibc_2_28(run, from_portable / "bin/gpuprof")
 
 
 def test_the_source_archive_holds_the_whole_tree(repository, tmp_path):

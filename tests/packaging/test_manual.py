@@ -71,6 +71,7 @@ def installed(tmp_path_factory):
     return {
         "LD_LIBRARY_PATH": f"{SIM}:{library.parent}",
         "PKG_CONFIG_PATH": library.parent / "pkgconfig",
+        "PYTHONPATH": command.parents[1] / "share/gpuprof",
         "INSTALLED_COMMANDS": command.parent,
     }
 

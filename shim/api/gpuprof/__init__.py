@@ -45,7 +45,7 @@ _ranges: dict[FrameType, list[int]] = {}
 
 def _is_being_compiled() -> bool:
     """True in code that torch.compile traces, where a call to the library would split the graph."""
-    compiler = sys.modules.get("torch.compiler")
+    compiler: Any = sys.modules.get("torch.compiler")
     return hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling() is True
 
 

@@ -1,20 +1,23 @@
-"""Puts a function's work inside a context manager, and keeps the function's kind."""
+"""Puts a function's work inside a region, and keeps the function's kind."""
 
 from __future__ import annotations
 
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
-from contextlib import AbstractContextManager
 from typing import Any
 
+from . import _is_being_compiled, region
 
-def wrap(function: Any, around: AbstractContextManager[None]) -> Any:
+
+def wrap(function: Any, around: region) -> Any:
     """A generator is inside only while it makes an item: what its consumer does is not its work."""
     if isinstance(function, (staticmethod, classmethod)):
         return type(function)(wrap(function.__func__, around))
 
     def plain(*arguments: Any, **keywords: Any) -> Any:
+        if _is_being_compiled():
+            return function(*arguments, **keywords)
         with around:
             return function(*arguments, **keywords)
 
@@ -24,6 +27,8 @@ def wrap(function: Any, around: AbstractContextManager[None]) -> Any:
 
     def generator(*arguments: Any, **keywords: Any) -> Generator[Any, Any, Any]:
         inner = function(*arguments, **keywords)
+        if _is_being_compiled():
+            return (yield from inner)
         resume, given = inner.send, None
         while True:
             try:
@@ -62,4 +67,6 @@ def wrap(function: Any, around: AbstractContextManager[None]) -> Any:
         wrapper = generator
     elif inspect.isasyncgenfunction(function):
         wrapper = async_generator
+    # torch.compile limits how often it compiles one code object, so wrappers must not share theirs.
+    wrapper.__code__ = wrapper.__code__.replace()
     return functools.wraps(function)(wrapper)
