@@ -42,7 +42,7 @@ class Environment:
 def without_a_toolkit(command):
     """The command, in a mount namespace where each cuda.h that could be found is covered."""
     script = """
-        while folder=$("$0" 2>/dev/null); do mount -t tmpfs none "$folder"; done
+        while folder=$("$0" 2>/dev/null); do mount --bind /dev/null "$folder/cuda.h"; done
         exec "$@"
     """
     unshare = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
