@@ -55,6 +55,13 @@ def test_counts_equal_the_log_and_the_program_is_unchanged(profiled, bare):
     assert [process["pid"] for process in profile["processes"]] == truth.pids
 
 
+def test_kernels_are_called_by_their_operations(windowed):
+    labels = [kernel["label"] for kernel in windowed.profile["kernels"]]
+    operations = {label.partition("<")[0] for label in labels}
+    assert {"add", "copy", "fill", "gelu", "layer_norm", "foreach_addcdiv"} <= operations
+    assert [label for label in labels if "elementwise" in label or "#" in label] == []
+
+
 def test_steps_are_regions_with_autograds_work_and_the_window_drops_the_warm_up(windowed):
     _, window = before_and_in_window(windowed.truth)
     launches = sum(event.what == "launch" for event in window)

@@ -5,6 +5,7 @@
 #include "command/load/load.h"
 #include "exercise.h"
 #include "report/finish.h"
+#include "report/labels/kernels/kernels.h"
 
 static void check_starter_budget(struct pool *pool, const struct side *side)
 {
@@ -48,8 +49,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *error;
     struct profile *profile = load_profile_bytes(&pool, data, size, ABSENT_IS_NULL, &error);
     if (profile) {
+        name_kernels(profile, false);
         exercise_gate(&pool, profile);
         profile = load_profile_bytes(&pool, data, size, ABSENT_IS_ZERO, &error);
+        name_kernels(profile, false);
         exercise_views(&pool, profile);
 
         struct profile *merged = profile_new(&pool);

@@ -4,6 +4,7 @@
 #include "command/gate/rules/budget.h"
 #include "command/load/load.h"
 #include "exercise.h"
+#include "report/labels/kernels/kernels.h"
 
 static const char profile_json[] =
     "{\"format\": \"gpuprof-profile\", \"version\": 1, \"wall_ns\": 900,"
@@ -27,6 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                      ABSENT_IS_NULL, &error);
         if (!profile)
             broken("the built-in profile can be read", error);
+        name_kernels(profile, false);
         side_add(&lasting, &side, profile);
     }
 

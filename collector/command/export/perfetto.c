@@ -8,10 +8,7 @@
 #include "report/labels/display.h"
 #include "report/labels/gpus.h"
 #include "report/labels/labels.h"
-#include "report/labels/symbol.h"
 #include "report/labels/units.h"
-
-enum { NAME_COLUMNS = 200 };
 
 /* Lengths on a device are measured, but places are estimated, so neighbours may seem to overlap. */
 enum { DEVICE_SLACK_NS = 50 * 1000 };
@@ -48,7 +45,7 @@ static void add_memory(struct writer *writer, int64_t process, int64_t ordinal, 
                 format_strings(writer->pool, "gpu %s memory", gpu), offset_ns, bytes);
 }
 
-/* The trace's names, with kernels demangled and short enough for a slice. */
+/* The trace's names, with kernels by their labels. */
 static const char **slice_names(const struct writer *writer, const struct profile_trace *trace,
                                 const struct name_sums *kernels)
 {
@@ -57,9 +54,7 @@ static const char **slice_names(const struct writer *writer, const struct profil
     for (size_t i = 0; i < trace->names.count; i++) {
         const struct name_sum *entry = name_sums_find(kernels, trace->names.items[i]);
         const struct profile_kernel *kernel = entry ? entry->items.items[0] : NULL;
-        names[i] = kernel && kernel->demangled
-                       ? symbol_cut(pool, display_safe(pool, kernel->demangled), NAME_COLUMNS)
-                       : trace->names.items[i];
+        names[i] = kernel ? kernel->label : trace->names.items[i];
     }
     return names;
 }

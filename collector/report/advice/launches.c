@@ -92,7 +92,7 @@ void advise_launch_bound(struct review *review)
         "frequent is %s.",
         format_count(pool, tiny.launches), format_ns(pool, tiny.host_ns / tiny.launches),
         format_ns(pool, tiny.device_ns / tiny.launches),
-        function_label(pool, tiny.most->demangled));
+        tiny.most->label);
     add_launch_advice(review, evidence, at_stake_ns);
 }
 

@@ -1,5 +1,8 @@
 report_sources += files(
-  'kernels/kernels.c', 'kernels/unique.c',
+  'kernels/generated.c', 'kernels/kernels.c', 'kernels/operation.c', 'kernels/pytorch.c',
+  'kernels/skim.c',
+  'kernels/templates.c', 'kernels/terms.c', 'kernels/title.c', 'kernels/unique.c',
+  'kernels/words.c',
   'activity.c', 'demangle.c', 'display.c', 'gpus.c', 'labels.c', 'name_sums.c', 'python.c', 'symbol.c', 'units.c',
   'collectives.c', 'ranks.c',
 )

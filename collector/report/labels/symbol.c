@@ -27,6 +27,11 @@ static size_t parameters_start(const char *name)
     return length;
 }
 
+const char *symbol_parameters(const char *name)
+{
+    return name + parameters_start(name);
+}
+
 const char *symbol_bare(struct pool *pool, const char *name)
 {
     size_t end = parameters_start(name);
@@ -47,7 +52,7 @@ static size_t identifier_length(const char *text)
     return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 }
 
-static const char *without_namespaces(struct pool *pool, const char *name)
+const char *symbol_unscoped(struct pool *pool, const char *name)
 {
     struct text result = {.pool = pool};
     while (*name) {
@@ -84,7 +89,7 @@ static const char *to_depth(struct pool *pool, const char *name, size_t levels)
 
 static const char *without_ornament(struct pool *pool, const char *name)
 {
-    return without_namespaces(pool, symbol_bare(pool, name));
+    return symbol_unscoped(pool, symbol_bare(pool, name));
 }
 
 void symbol_peers_add(struct pool *pool, struct list *peers, const char *name)
@@ -145,7 +150,7 @@ const char *symbol_cut_among(struct pool *pool, const char *name, size_t columns
     name = symbol_bare(pool, name);
     if (display_width(name) <= columns)
         return name;
-    name = without_namespaces(pool, name);
+    name = symbol_unscoped(pool, name);
     const char *arguments = strchr(name, '<');
     if (display_width(name) <= columns || !arguments || arguments == name || columns < 16)
         return display_cut(pool, name, columns, CUT_MIDDLE);

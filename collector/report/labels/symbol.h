@@ -8,6 +8,12 @@
 /* `name` without its return type and parameters. Anything else comes back as it is. */
 const char *symbol_bare(struct pool *pool, const char *name);
 
+/* Its parameters with their parentheses, or "". */
+const char *symbol_parameters(const char *name);
+
+/* `name` without any namespace. */
+const char *symbol_unscoped(struct pool *pool, const char *name);
+
 /* Drops, until the name fits: return type and parameters, namespaces, inner template arguments. */
 const char *symbol_cut(struct pool *pool, const char *name, size_t columns);
 

@@ -76,6 +76,8 @@ static const struct field kernel_fields[] = {
     {MEMBER(profile_kernel, label), FIELD_TEXT,
      .doc = "Its name for people, the operation first: at most 48 characters, and unique in the "
             "profile."},
+    {MEMBER(profile_kernel, lone_label), FIELD_TEXT, .hidden = true, .nullable = true,
+     .doc = "Its label if it were the only kernel."},
     {MEMBER(profile_kernel, launches), FIELD_COUNT, .doc = "Direct launches."},
     {MEMBER(profile_kernel, captured_launches), FIELD_COUNT, .doc = "Launches into a capture."},
     {MEMBER(profile_kernel, replayed_launches), FIELD_COUNT, .doc = "Runs inside graphs."},

@@ -59,6 +59,7 @@ struct profile_kernel {
     const char *name;
     const char *demangled; /* never NULL: the name itself where it cannot be demangled */
     const char *label;     /* short and unique; never NULL once the profile is finished or loaded */
+    const char *lone_label; /* without what only tells it from the profile's other kernels */
     int64_t launches;
     int64_t captured_launches;
     int64_t replayed_launches;

@@ -46,7 +46,7 @@ def test_names_are_demangled(checked, name, demangled):
     assert kernel(checked(f"launch {escape(name)}").profile, name)["demangled"] == demangled
 
 
-def test_a_name_too_long_for_the_runtime_still_reads(checked):
+def test_a_name_that_the_demangler_refuses_still_reads(checked):
     name = "_ZN2at6native4fillI" + "i" * 20000 + "EEvv"
     assert (
         kernel(checked(f"launch {name}").profile, name)["demangled"] == "at::native::fill<...>(...)"

@@ -25,8 +25,9 @@ struct finding *finding_for(struct verdict *verdict, const struct change *change
 {
     struct pool *pool = verdict->pool;
     const struct subject *subject = change->subject;
-    struct finding *finding = verdict_add(verdict, status, method, change_name(pool, change));
-    finding->kernel = subject->scope == SCOPE_KERNEL ? subject->label : NULL;
+    struct finding *finding = verdict_add(verdict, status, method, change_metric(pool, change));
+    finding->title = change_name(pool, change);
+    finding->kernel = subject->kernel;
     finding->region = subject->scope == SCOPE_REGION ? subject->label : NULL;
     finding->unit = change->unit;
     finding->baseline = change_median(pool, change, OLD);

@@ -9,6 +9,7 @@
 #include "command/gate/rules/names.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
+#include "report/labels/kernels/kernels.h"
 #include "report/labels/name_sums.h"
 
 /* The subjects of one scope, while they are gathered. */
@@ -135,9 +136,10 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
     for (size_t i = 0; i < run->cuda.kernels.count; i++) {
         struct profile_kernel *kernel = run->cuda.kernels.items[i];
         struct subject *subject = gather(&all[SCOPE_KERNEL], kernel->name, kernel, side, index);
-        if (!subject->label)
-            subject->label = kernel_label(pool, kernel);
-        subject->operation = kernel->label;
+        if (!subject->kernel) {
+            subject->kernel = kernel_bare_name(pool, kernel);
+            subject->demangled = kernel->demangled;
+        }
     }
     for (size_t i = 0; i < run->cuda.graphs.count; i++)
         gather_graph(&all[SCOPE_GRAPH], run->cuda.graphs.items[i], side, index);
@@ -195,12 +197,12 @@ static bool was_renumbered(struct pool *pool, const struct name_sum *group)
 static struct subject *join(const struct gathering *kernels, const struct name_sum *group)
 {
     struct subject *joined = subject_new(kernels, group->name);
-    joined->label = group->name;
+    joined->kernel = joined->demangled = group->name;
     joined->present[OLD] = joined->present[NEW] = true;
     for (size_t m = 0; m < group->items.count; m++) {
         const struct subject *member = group->items.items[m];
-        if (strcmp(member->label, group->name) != 0)
-            joined->label = pool_printf(kernels->pool, "%s*", group->name);
+        if (strcmp(member->kernel, group->name) != 0)
+            joined->kernel = pool_printf(kernels->pool, "%s*", group->name);
         for (size_t i = 0; i < member->change_count; i++)
             for (int side = OLD; side < SIDES; side++)
                 for (size_t run = 0; run < member->changes[i].runs[side].count; run++)
@@ -217,7 +219,7 @@ static void join_groups(struct gathering *kernels)
     struct name_sums by_stem = {.pool = pool};
     for (size_t i = 0; i < kernels->subjects.count; i++) {
         struct subject *kernel = kernels->subjects.items[i];
-        const char *stem = pool_text_bytes(pool, kernel->label, kernel_stem_length(kernel->label));
+        const char *stem = pool_text_bytes(pool, kernel->kernel, kernel_stem_length(kernel->kernel));
         name_sums_file(&by_stem, stem, 0, kernel);
     }
     kernels->subjects = (struct list){0};
@@ -228,6 +230,29 @@ static void join_groups(struct gathering *kernels)
         else
             for (size_t m = 0; m < group->items.count; m++)
                 list_append(pool, &kernels->subjects, group->items.items[m]);
+    }
+}
+
+/* Each side's labels are unique only on that side, so they are made anew for both together. */
+static void label_subjects(struct pool *pool, const struct list *subjects)
+{
+    struct list kernels = {0};
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct subject *subject = subjects->items[i];
+        struct profile_kernel *kernel = pool_alloc(pool, sizeof *kernel);
+        *kernel = (struct profile_kernel){.name = subject->key, .demangled = subject->demangled};
+        list_append(pool, &kernels, kernel);
+    }
+    label_kernels(pool, &kernels);
+    for (size_t i = 0; i < subjects->count; i++) {
+        struct subject *subject = subjects->items[i];
+        const char *label = ((struct profile_kernel *)kernels.items[i])->label;
+        int length = (int)strlen(label), closed = label[length - 1] == ')';
+        /* A group of renumbered kernels reads as a pattern: "add (triton*)". */
+        bool is_group = strcmp(subject->kernel, pool_printf(pool, "%s*", subject->key)) == 0;
+        subject->label =
+            is_group ? pool_printf(pool, "%.*s*%s", length - closed, label, closed ? ")" : "")
+                     : label;
     }
 }
 
@@ -244,6 +269,7 @@ struct list changes_between(struct pool *pool, const struct side sides[SIDES])
         pair_respelled(pool, &all[scope].subjects);
     pair_graphs(pool, &all[SCOPE_GRAPH].subjects);
     join_groups(&all[SCOPE_KERNEL]);
+    label_subjects(pool, &all[SCOPE_KERNEL].subjects);
     for (size_t i = 0; i < all[SCOPE_KERNEL].subjects.count; i++)
         drop_partial_times(pool, all[SCOPE_KERNEL].subjects.items[i]);
 
@@ -262,14 +288,25 @@ struct change *subject_change(const struct subject *subject, const char *name)
     return NULL;
 }
 
-const char *change_name(struct pool *pool, const struct change *change)
+static const char *spelled(struct pool *pool, const struct change *change, const char *pattern)
 {
     const struct subject *subject = change->subject;
     const char *name = change->watched->name;
     if (subject->scope == SCOPE_JOB)
         return name;
-    return pool_printf(pool, "%s[%s]%s%s", scope_specs[subject->scope].name, subject->label,
+    return pool_printf(pool, "%s[%s]%s%s", scope_specs[subject->scope].name, pattern,
                        *name ? "." : "", name);
+}
+
+const char *change_name(struct pool *pool, const struct change *change)
+{
+    return spelled(pool, change, change->subject->label);
+}
+
+const char *change_metric(struct pool *pool, const struct change *change)
+{
+    const struct subject *subject = change->subject;
+    return spelled(pool, change, subject->kernel ? subject->kernel : subject->label);
 }
 
 struct sample change_measured(struct pool *pool, const struct change *change, int side)

@@ -9,10 +9,11 @@
 /* A subject is a thing that has figures: the job, or a kernel, graph, region or counter. */
 struct subject {
     enum scope scope;
-    const char *key;       /* matches it between the two sides */
-    const char *label;     /* as a rule would name it, but not quoted */
-    const char *operation; /* of one kernel: its `label` in the last run that has it */
-    const char *root;      /* of a region: the outermost name in its path */
+    const char *key;   /* matches it between the two sides */
+    const char *label; /* as a rule would name it, but not quoted */
+    const char *kernel; /* of a kernel: its name without return type and parameters */
+    const char *demangled; /* and with them */
+    const char *root;  /* of a region: the outermost name in its path */
     bool is_root;
     const struct profile_graph *graph; /* of a graph: its row in the first run that has it */
     bool present[SIDES];               /* in any run */
@@ -39,6 +40,9 @@ struct change *subject_change(const struct subject *subject, const char *name);
 
 /* As a rule would name it: "kernel[gemm].launches". */
 const char *change_name(struct pool *pool, const struct change *change);
+
+/* The same for JSON and JUnit, with a kernel's name: its label depends on the other kernels. */
+const char *change_metric(struct pool *pool, const struct change *change);
 
 /* The change's values on one side, without the runs that lack one. */
 struct sample change_measured(struct pool *pool, const struct change *change, int side);

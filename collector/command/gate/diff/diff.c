@@ -19,11 +19,6 @@ static bool ran_in_graphs(struct pool *pool, const struct subject *subject, int 
            change_median(pool, subject_change(subject, "replayed_launches"), side) > 0;
 }
 
-static const char *title_of(const struct subject *subject)
-{
-    return subject->operation ? subject->operation : subject->label;
-}
-
 static void add_difference(struct pool *pool, struct diff *diff, const struct change *change)
 {
     double old = change_median(pool, change, OLD);
@@ -34,8 +29,9 @@ static void add_difference(struct pool *pool, struct diff *diff, const struct ch
     struct difference *difference = pool_alloc(pool, sizeof *difference);
     *difference = (struct difference){
         .rank = fabs(new - old) / (is_time ? 1 : fmax(fabs(old), fabs(new)) + 1),
-        .metric = change_name(pool, change),
-        .kernel = change->subject->scope == SCOPE_KERNEL ? title_of(change->subject) : NULL,
+        .metric = change_metric(pool, change),
+        .title = change_name(pool, change),
+        .kernel = change->subject->kernel,
         .unit = change->unit,
         .unit_name = unit_name(change->unit),
         .old = old,
@@ -107,8 +103,8 @@ static void add_arrival(struct pool *pool, struct diff *diff, const struct subje
     struct arrival *arrival = pool_alloc(pool, sizeof *arrival);
     *arrival = (struct arrival){
         .kind = scope_specs[subject->scope].name,
-        .name = subject->label,
-        .title = title_of(subject),
+        .name = subject->kernel ? subject->kernel : subject->label,
+        .label = subject->label,
         .status = status_name(subject->present[NEW] ? STATUS_NEW : STATUS_GONE),
         .launches = median_of(pool, subject, "launches") +
                     fmax(0, median_of(pool, subject, "replayed_launches")),

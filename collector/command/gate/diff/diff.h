@@ -9,6 +9,7 @@
 struct difference {
     double rank; /* must be first, as in struct arrival: by_rank reads both */
     const char *metric;
+    const char *title; /* the metric for people */
     const char *kernel;
     enum unit unit;
     const char *unit_name;
@@ -23,7 +24,7 @@ struct arrival {
     double rank;
     const char *kind;
     const char *name;
-    const char *title; /* the name in a table */
+    const char *label;
     const char *status;
     double launches;
     double time_ns;

@@ -34,6 +34,7 @@ static const struct shape difference_shape = {"difference", sizeof(struct differ
 static const struct field arrival_fields[] = {
     {"kind", ARRIVAL(kind), FIELD_TEXT, .doc = "kernel, graph or region."},
     {"name", ARRIVAL(name), FIELD_TEXT, .doc = "Its name."},
+    {"label", ARRIVAL(label), FIELD_TEXT, .doc = "A kernel's label; else the name."},
     {"status", ARRIVAL(status), FIELD_TEXT, .doc = "new or gone."},
     {"launches", ARRIVAL(launches), FIELD_REAL, .doc = "Direct or replayed.", .nullable = true},
     {"time_ns", ARRIVAL(time_ns), FIELD_REAL, .doc = "Its device time, or a region's total.",
@@ -78,7 +79,7 @@ static void add_difference_row(struct table *table, const void *item, size_t wid
     double rise = difference->new - difference->old;
     bool is_partial = difference->in_graphs[OLD] || difference->in_graphs[NEW];
     bool is_in_doubt = is_partial || fabs(rise) <= difference->error;
-    table_text(table, metric_fitted(pool, difference->metric, difference->kernel, width));
+    table_text(table, metric_fitted(pool, difference->title, difference->kernel, width));
     table_text(table, at_least(pool, difference->old, unit, difference->in_graphs[OLD]));
     table_text(table, at_least(pool, difference->new, unit, difference->in_graphs[NEW]));
     table_text(table, pool_printf(pool, "%c%s", rise > 0 ? '+' : '-',
@@ -110,7 +111,7 @@ static void add_arrival_row(struct table *table, const void *item, size_t width)
     const struct arrival *arrival = item;
     table_text(table, arrival->status);
     table_text(table, arrival->kind);
-    table_text(table, arrival->title);
+    table_text(table, arrival->label);
     table_text(table, quantity_format(table->pool, arrival->launches, UNIT_COUNT));
     table_text(table, at_least(table->pool, arrival->time_ns, UNIT_NS, arrival->in_graphs));
 }
@@ -126,7 +127,7 @@ static void write_tables(struct text *out, const struct diff *diff, bool as_mark
                                                 {.title = "change"},
                                                 {0}};
     static const struct column arrivals[] = {{"change", .left = true},    {"kind", .left = true},
-                                             {"name", .cut = CUT_SYMBOL}, {.title = "launches"},
+                                             {"name", .cut = CUT_MIDDLE}, {.title = "launches"},
                                              {.title = "time"},           {0}};
     static const struct column sites[] = {{"call", .left = true},  LINE_COLUMN,
                                           {.title = "old"},        {.title = "new"},

@@ -12,17 +12,17 @@ static const char *demangled_name(const struct profile_kernel *kernel)
     return kernel->demangled && *kernel->demangled ? kernel->demangled : kernel->name;
 }
 
-const char *kernel_label(struct pool *pool, const struct profile_kernel *kernel)
+const char *kernel_bare_name(struct pool *pool, const struct profile_kernel *kernel)
 {
     return symbol_bare(pool, demangled_name(kernel));
 }
 
-const char *kernel_signature(const struct profile_kernel *kernel, const char *label)
+const char *kernel_signature(const struct profile_kernel *kernel, const char *bare)
 {
-    const char *start = strstr(demangled_name(kernel), label);
-    /* A plain C++ kernel's label may also occur in its return type, as "id" does in "void". */
-    while (start && *label && !strchr("(", start[strlen(label)]))
-        start = strstr(start + 1, label);
+    const char *start = strstr(demangled_name(kernel), bare);
+    /* A plain C++ kernel's name may also occur in its return type, as "id" does in "void". */
+    while (start && *bare && !strchr("(", start[strlen(bare)]))
+        start = strstr(start + 1, bare);
     return start;
 }
 

@@ -5,10 +5,10 @@
 #include "report/profile/profile.h"
 
 /* The demangled name, without its return type and parameters. */
-const char *kernel_label(struct pool *pool, const struct profile_kernel *kernel);
+const char *kernel_bare_name(struct pool *pool, const struct profile_kernel *kernel);
 
-/* The end of the demangled name from its `label` on: with the parameters. May be NULL. */
-const char *kernel_signature(const struct profile_kernel *kernel, const char *label);
+/* The end of the demangled name from its bare name on: with the parameters. May be NULL. */
+const char *kernel_signature(const struct profile_kernel *kernel, const char *bare);
 
 /* The length of a kernel's name without its numeric suffix. */
 size_t kernel_stem_length(const char *name);

@@ -22,15 +22,30 @@ static enum match or_by(struct selection *selection, enum match so_far, const ch
 
 static void offer_kernel(struct selection *selection, struct profile_kernel *kernel)
 {
-    const char *label = kernel_label(selection->pool, kernel);
-    enum match match = or_by(selection, MATCH_NONE, label);
+    const char *bare = kernel_bare_name(selection->pool, kernel);
+    enum match match = or_by(selection, MATCH_NONE, bare);
     /* A C kernel has only the one name. */
-    if (compare_texts(kernel->name, label) != 0)
+    if (compare_texts(kernel->name, bare) != 0)
         match = or_by(selection, match, kernel->name);
-    const char *signature = kernel_signature(kernel, label);
-    if (compare_texts(signature, label) != 0)
+    const char *signature = kernel_signature(kernel, bare);
+    if (compare_texts(signature, bare) != 0)
         match = or_by(selection, match, signature);
-    choice_offer(&selection->choice, kernel, label, match);
+    choice_offer(&selection->choice, kernel, bare, match);
+}
+
+/*
+ * Only if no name matches, so that a rule on names never takes in a kernel by its label. A label
+ * gains a note when a kernel like it appears, and still answers to what it was.
+ */
+static void offer_kernel_labels(struct selection *selection, const struct list *kernels)
+{
+    for (int alone = 0; alone < 2 && selection->choice.candidates.count == 0; alone++) {
+        for (size_t i = 0; i < kernels->count; i++) {
+            struct profile_kernel *kernel = kernels->items[i];
+            const char *label = alone ? kernel->lone_label : kernel->label;
+            choice_offer(&selection->choice, kernel, label, or_by(selection, MATCH_NONE, label));
+        }
+    }
 }
 
 /* "step #", which stands for "step 1" and so on, answers to "step" too. */
@@ -113,6 +128,8 @@ struct list items_matching(struct pool *pool, const struct shape *shape, const s
         else
             offer_by_labels(&selection, shape, items->items[i]);
     }
+    if (shape == &kernel_shape)
+        offer_kernel_labels(&selection, items);
     struct list matches = choice_items(&selection.choice);
     return shape == &region_shape ? outermost(pool, &matches) : matches;
 }

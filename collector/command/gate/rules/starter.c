@@ -5,6 +5,7 @@
 #include "command/gate/rules/budget.h"
 #include "command/gate/rules/names.h"
 #include "command/gate/rules/pattern.h"
+#include "command/gate/rules/selection.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
@@ -54,15 +55,31 @@ static void add_rule(struct starter *starter, const char *subject, bool even_if_
                                        quantity_spell(pool, limit, rule->metric.unit)));
 }
 
-static const char *kernel_pattern(struct pool *pool, const struct profile_kernel *kernel)
+static bool chooses(struct pool *pool, const char *pattern, const struct list *kernels,
+                    const struct profile_kernel *kernel)
 {
-    const char *label = kernel_label(pool, kernel);
-    size_t length = kernel_is_generated(label) ? kernel_stem_length(label) : strlen(label);
+    struct list chosen = items_matching(pool, &kernel_shape, kernels, pattern);
+    for (size_t i = 0; i < chosen.count; i++)
+        if (chosen.items[i] == kernel)
+            return true;
+    return false;
+}
+
+/* The label, if it is more than the name cut short and will not be renumbered. Else the name. */
+static const char *kernel_pattern(struct pool *pool, const struct list *kernels,
+                                  const struct profile_kernel *kernel)
+{
+    const char *name = kernel_bare_name(pool, kernel);
+    const char *label = pattern_quote(pool, kernel->lone_label);
+    bool is_numbered = kernel_is_generated(name) && name[kernel_stem_length(name)];
+    if (!is_numbered && !strstr(kernel->lone_label, "…") && chooses(pool, label, kernels, kernel))
+        return label;
+    size_t length = is_numbered ? kernel_stem_length(name) : strlen(name);
     length = length < MAX_PATTERN_BYTES ? length : MAX_PATTERN_BYTES;
-    while (length > 0 && (label[length] & 0xc0) == 0x80)
+    while (length > 0 && (name[length] & 0xc0) == 0x80)
         length--;
-    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, label, length)),
-                       label[length] ? "*" : "");
+    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, name, length)),
+                       name[length] ? "*" : "");
 }
 
 static void add_kernels(struct starter *starter, const struct list *kernels)
@@ -70,7 +87,7 @@ static void add_kernels(struct starter *starter, const struct list *kernels)
     struct pool *pool = starter->out->pool;
     starter->heading = "The kernels that take the most time";
     for (size_t i = 0; i < kernels->count && i < MAX_KERNELS; i++) {
-        const char *pattern = kernel_pattern(pool, kernels->items[i]);
+        const char *pattern = kernel_pattern(pool, kernels, kernels->items[i]);
         add_rule(starter, pool_printf(pool, "kernel[%s].launches", pattern), false);
         add_rule(starter, pool_printf(pool, "kernel[%s].replayed_launches", pattern), false);
     }

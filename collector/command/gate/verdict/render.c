@@ -81,12 +81,14 @@ const char *metric_fitted(struct pool *pool, const char *metric, const char *ker
     enum { OTHER_COLUMNS = 51, LEAST_FOR_A_NAME = 16 };
     const char *figure = strrchr(metric, ']');
     size_t room = columns > OTHER_COLUMNS ? columns - OTHER_COLUMNS : 0;
-    if (!kernel || !figure || !figure[1] || columns == 0 || strlen(metric) <= room)
+    const char *open = strchr(metric, '[');
+    if (!kernel || !figure || !open || figure < open || !figure[1] || columns == 0 || strlen(metric) <= room)
         return metric;
+    const char *label = pool_text_bytes(pool, open + 1, (size_t)(figure - open - 1));
     figure = pool_text_bytes(pool, figure + 2, strcspn(figure + 2, "."));
     room = room > LEAST_FOR_A_NAME + strlen(figure) ? room - strlen(figure) - 1 : LEAST_FOR_A_NAME;
     return pool_printf(pool, "%s %s",
-                       display_cut(pool, display_safe(pool, kernel), room, CUT_SYMBOL), figure);
+                       display_cut(pool, display_safe(pool, label), room, CUT_MIDDLE), figure);
 }
 
 static void add_amount(struct table *table, double value, enum unit unit)
@@ -105,7 +107,8 @@ static void add_budget_row(struct table *table, const struct finding *finding)
 static void add_time_row(struct table *table, const struct finding *finding, size_t width)
 {
     struct pool *pool = table->pool;
-    table_text(table, metric_fitted(pool, finding->metric, finding->kernel, width));
+    const char *title = finding->title ? finding->title : finding->metric;
+    table_text(table, metric_fitted(pool, title, finding->kernel, width));
     add_amount(table, finding->baseline, finding->unit);
     add_amount(table, finding->value, finding->unit);
     table_text(table, format_change(pool, finding->change));

@@ -4,17 +4,17 @@
 
 #include "report/profile/profile.h"
 
-enum { KERNEL_LABEL_BYTES = 48 };
+enum { KERNEL_LABEL_CHARACTERS = 48 };
 
 /*
- * Sets `label` in each struct profile_kernel of the list. The labels depend only on which names
+ * Sets both labels in each struct profile_kernel of the list. The labels depend only on which names
  * there are. They are safe to show, as by display_safe.
  */
 void label_kernels(struct pool *pool, const struct list *kernels);
 
 /*
- * Demangles what is still mangled, if `may_allocate`, and labels the profile's kernels, its graphs'
- * and its queued ones.
+ * Demangles what is still mangled, if `may_allocate`, and labels the kernels wherever the profile
+ * names them.
  */
 void name_kernels(struct profile *profile, bool may_allocate);
 
