@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command/load/demangler.h"
 #include "command/load/fields.h"
+#include "command/load/saved_names.h"
 #include "command/load/text_file.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"

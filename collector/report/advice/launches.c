@@ -91,8 +91,7 @@ void advise_launch_bound(struct review *review)
         "%s launches took %s each on the host, for about %s of work on the device. The most "
         "frequent is %s.",
         format_count(pool, tiny.launches), format_ns(pool, tiny.host_ns / tiny.launches),
-        format_ns(pool, tiny.device_ns / tiny.launches),
-        tiny.most->label);
+        format_ns(pool, tiny.device_ns / tiny.launches), tiny.most->label);
     add_launch_advice(review, evidence, at_stake_ns);
 }
 

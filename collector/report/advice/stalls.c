@@ -176,8 +176,7 @@ static void advise_launches(struct review *review, const struct stall_sum *stall
         pool,
         "The GPU is launch-bound: it ran %s launches faster than the host sent them, and stood "
         "idle in between. The most frequent is %s.%s",
-        format_count(pool, launches), most->label,
-        who_suffers(review, stall));
+        format_count(pool, launches), most->label, who_suffers(review, stall));
     add_launch_advice(review, evidence, stall->at_stake_ns);
 }
 

@@ -34,13 +34,16 @@ def test_long_names_that_differ_at_their_ends_stay_apart(run):
     }
     alone = run.preloaded(launching(dict.fromkeys(expected, 1)))
     assert labels(alone.profile) == expected
-    for profile in run.report(alone.profile_path), run.job(launching(dict.fromkeys(expected, 1))).profile:
+    for profile in (
+        run.report(alone.profile_path),
+        run.job(launching(dict.fromkeys(expected, 1))).profile,
+    ):
         assert labels(profile) == expected
         assert all("LayoutArgument_399, " in kernel["demangled"] for kernel in profile["kernels"])
 
 
 def test_the_command_demangles_what_was_saved_at_an_abrupt_exit(run):
-    path = saved(run, {MUL4: 3, "_Z4gemmIfEvPT_": 100}, "malloc a 1M; sync; _exit 0")
+    path = saved(run, {MUL4: 3, "_Z4gemmIfEvPT_": 100}, "alloc 1M; sync; _exit 0")
     profile = json.loads(path.read_text())
     assert labels(profile) == {MUL4: "mul<bf16>", "_Z4gemmIfEvPT_": "gemm<float>"}
     assert all(kernel["demangled"] == kernel["name"] for kernel in profile["kernels"])
@@ -63,18 +66,18 @@ def test_the_command_demangles_what_was_saved_at_an_abrupt_exit(run):
     run.gpuprof("check", "--limit", "kernel[gemm<float>(float\\*)].launches <= 99", path, status=1)
 
 
-def doubling(times):
-    """A type whose every level names the one before twice."""
-    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    return "1AIiiE" + "".join(f"S0_IS{digit}_S{digit}_E" for digit in digits[1:times])
+def doubling(place):
+    """Types that each name the one before twice. Their template is back reference `place`."""
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[place:]
+    return "1AIiiE" + "".join(f"S{digits[0]}_IS{digit}_S{digit}_E" for digit in digits[1:])
 
 
 @pytest.mark.parametrize(
     "hostile",
     [
-        f"_Z1fI{doubling(36)}Evv",
+        f"_Z1fI{doubling(0)}Evv",
         # The search for a pack visits every level twice, and prints nothing meanwhile.
-        f"_Z1fIiEvDp1BI{doubling(36).replace('S0_I', 'S1_I').replace('S1_S1_', 'S2_S2_')}E",
+        f"_Z1fIiEvDp1BI{doubling(1)}E",
         "_Z1fI" + "P" * 900000 + "iEvv",
     ],
     ids=["large", "slow", "deep"],
@@ -95,7 +98,7 @@ def test_labels_are_unique_again_after_a_merge(run):
 
 
 def test_views_show_labels_and_prometheus_keeps_names(run):
-    script = f"launch {MUL4} 5; sync; capture g {{ launch {MUL4} }}; graph g; sync"
+    script = f"launch {MUL4} 5; sync; capture {{ launch {MUL4} }}; replay; sync"
     result = run.preloaded(workload(script), env={"GPUPROF_TRACE": "1", **INSTANT})
     assert result.profile["graphs"][0]["kernels"][0]["label"] == "mul<bf16>"
 
@@ -129,13 +132,17 @@ def test_rules_choose_by_label_where_no_name_matches(run):
 
 
 def test_a_comparison_tells_apart_kernels_that_each_side_calls_the_same(run):
-    old, new = saved(run, {MUL4: 10, "volta_sgemm_32x32_nn": 5}), saved(run, {MUL8: 10, "volta_sgemm_32x32_nn": 50})
+    old, new = (
+        saved(run, {MUL4: 10, "volta_sgemm_32x32_nn": 5}),
+        saved(run, {MUL8: 10, "volta_sgemm_32x32_nn": 50}),
+    )
     text = run.gpuprof("diff", old, new).stdout
     assert "mul<bf16> (vec4)" in text
     assert "mul<bf16> (vec8)" in text
-    assert "kernel[gemm<float> (32x32, nn)].launches" in run.gpuprof(
-        "check", "--baseline", old, new, status=1
-    ).stdout
+    assert (
+        "kernel[gemm<float> (32x32, nn)].launches"
+        in run.gpuprof("check", "--baseline", old, new, status=1).stdout
+    )
     verdict = run.gpuprof("check", "--format", "json", "--baseline", old, new, status=1).stdout
     metrics = {finding["metric"] for finding in json.loads(verdict)["findings"]}
     assert "kernel[volta_sgemm_32x32_nn].launches" in metrics

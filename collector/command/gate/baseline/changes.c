@@ -219,7 +219,8 @@ static void join_groups(struct gathering *kernels)
     struct name_sums by_stem = {.pool = pool};
     for (size_t i = 0; i < kernels->subjects.count; i++) {
         struct subject *kernel = kernels->subjects.items[i];
-        const char *stem = pool_text_bytes(pool, kernel->kernel, kernel_stem_length(kernel->kernel));
+        const char *stem =
+            pool_text_bytes(pool, kernel->kernel, kernel_stem_length(kernel->kernel));
         name_sums_file(&by_stem, stem, 0, kernel);
     }
     kernels->subjects = (struct list){0};

@@ -9,11 +9,11 @@
 /* A subject is a thing that has figures: the job, or a kernel, graph, region or counter. */
 struct subject {
     enum scope scope;
-    const char *key;   /* matches it between the two sides */
-    const char *label; /* as a rule would name it, but not quoted */
-    const char *kernel; /* of a kernel: its name without return type and parameters */
+    const char *key;       /* matches it between the two sides */
+    const char *label;     /* as a rule would name it, but not quoted */
+    const char *kernel;    /* of a kernel: its name without return type and parameters */
     const char *demangled; /* and with them */
-    const char *root;  /* of a region: the outermost name in its path */
+    const char *root;      /* of a region: the outermost name in its path */
     bool is_root;
     const struct profile_graph *graph; /* of a graph: its row in the first run that has it */
     bool present[SIDES];               /* in any run */

@@ -81,6 +81,7 @@ static void add_activity(struct pool *pool, struct diff *diff, const struct side
         struct difference *difference = pool_alloc(pool, sizeof *difference);
         *difference = (struct difference){
             .metric = figures[i].metric,
+            .title = figures[i].metric,
             .unit = UNIT_NS,
             .unit_name = unit_name(UNIT_NS),
             .old = old,

@@ -82,7 +82,8 @@ const char *metric_fitted(struct pool *pool, const char *metric, const char *ker
     const char *figure = strrchr(metric, ']');
     size_t room = columns > OTHER_COLUMNS ? columns - OTHER_COLUMNS : 0;
     const char *open = strchr(metric, '[');
-    if (!kernel || !figure || !open || figure < open || !figure[1] || columns == 0 || strlen(metric) <= room)
+    if (!kernel || !figure || !open || figure < open || !figure[1] || columns == 0 ||
+        strlen(metric) <= room)
         return metric;
     const char *label = pool_text_bytes(pool, open + 1, (size_t)(figure - open - 1));
     figure = pool_text_bytes(pool, figure + 2, strcspn(figure + 2, "."));

@@ -15,7 +15,7 @@ void verdict_write_junit(struct text *out, const struct verdict *verdict);
 
 /*
  * Fits a metric's name into the first column of a table that is `columns` wide (0 for no limit). If
- * room is short, a kernel's metric becomes "gemm<…> device". `kernel` may be NULL.
+ * room is short, a kernel's metric becomes "gemm<float> device". `kernel` may be NULL.
  */
 const char *metric_fitted(struct pool *pool, const char *metric, const char *kernel,
                           size_t columns);

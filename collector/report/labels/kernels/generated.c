@@ -118,7 +118,8 @@ static bool of_nvjet(struct pool *pool, const struct list *parts, struct kernel_
     return true;
 }
 
-/* "fmha_cutlassB_bf16_aligned_64x64_k64_sm80", "cudnn_generated_fort_native_sdpa_sm90_flash_...". */
+/* "fmha_cutlassB_bf16_aligned_64x64_k64_sm80", "cudnn_generated_fort_native_sdpa_sm90_flash_...".
+ */
 static bool of_attention(struct pool *pool, const struct list *parts, struct kernel_title *title)
 {
     if (!vocabulary_has(" fmha cudnn ", part_at(parts, 0)) ||

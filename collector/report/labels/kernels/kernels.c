@@ -6,7 +6,6 @@
 #include "report/labels/demangle.h"
 #include "report/labels/kernels/title.h"
 
-
 /* A kernel may have a row in the profile and in each of its runs. The first stands for all. */
 struct naming {
     struct pool *pool;

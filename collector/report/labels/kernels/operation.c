@@ -28,7 +28,8 @@ static const char usual_operations[] =
     " direct_copy=copy multiplies=mul plus=add minus=sub divides=div max_nan=max min_nan=min"
     " welford=var_mean cat_array_batched_copy=cat clamp_scalar=clamp pow_tensor_scalar=pow"
     " pow_tensor_tensor=pow pow_scalar_tensor=pow fused_dropout_vec=fused_dropout"
-    " index_small_index=index_reduce index_large_index=index_reduce index_select_small_index=index_select"
+    " index_small_index=index_reduce index_large_index=index_reduce "
+    "index_select_small_index=index_select"
     " flash_fwd=flash_attention flash_bwd_dq_dk_dv_loop_seqk_parallel=flash_attention_backward ";
 
 /* Also for two words that a capital letter has parted. */
@@ -62,7 +63,8 @@ const char *operation_in(struct pool *pool, const char *identifier)
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *usual = NULL;
         if (i + 1 < words.count)
-            usual = vocabulary_meaning(pool, usual_words, words_joined(pool, &words, i, i + 2, "_"));
+            usual =
+                vocabulary_meaning(pool, usual_words, words_joined(pool, &words, i, i + 2, "_"));
         i += usual != NULL;
         usual = usual ? usual : vocabulary_meaning(pool, usual_words, word);
         if (usual || !vocabulary_has(filler, word))

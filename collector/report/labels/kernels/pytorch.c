@@ -13,7 +13,8 @@ static bool mentions(const struct list *terms, size_t end, const char *part)
 }
 
 /* `place` is that of the operation that the kernel carries. */
-static void refine_carried(struct pool *pool, const struct list *terms, size_t place, struct kernel_title *title)
+static void refine_carried(struct pool *pool, const struct list *terms, size_t place,
+                           struct kernel_title *title)
 {
     const char *kernel = term_at(terms, 0)->text, *usual = NULL;
     if (strcmp(kernel, "multi_tensor_apply_kernel") == 0) {
@@ -23,7 +24,8 @@ static void refine_carried(struct pool *pool, const struct list *terms, size_t p
             title->operation = format_strings(pool, "foreach_%s", title->operation);
     } else if (strcmp(kernel, "reduce_kernel") == 0) {
         usual = vocabulary_meaning(
-            pool, " or_kernel_cuda=any and_kernel_cuda=all MaxOps=max_with_index MinOps=min_with_index ",
+            pool,
+            " or_kernel_cuda=any and_kernel_cuda=all MaxOps=max_with_index MinOps=min_with_index ",
             term_at(terms, place)->text);
         title->operation = usual ? usual : title->operation;
     } else if ((usual = vocabulary_meaning(pool, " bfloat16_copy=bf16 float16_copy=fp16 ",
@@ -72,7 +74,8 @@ static const char *variant_of(struct pool *pool, const struct list *terms)
     return variant;
 }
 
-void refine_pytorch(struct pool *pool, const struct list *terms, size_t place, struct kernel_title *title)
+void refine_pytorch(struct pool *pool, const struct list *terms, size_t place,
+                    struct kernel_title *title)
 {
     if (place)
         return refine_carried(pool, terms, place, title);

@@ -170,13 +170,20 @@ static void skim_literal(struct skim *skim)
 static bool skim_builtin(struct skim *skim)
 {
     static const char names['z' - 'a' + 1][20] = {
-        ['a' - 'a'] = "signed char",   ['b' - 'a'] = "bool",
-        ['c' - 'a'] = "char",          ['d' - 'a'] = "double",
-        ['f' - 'a'] = "float",         ['h' - 'a'] = "unsigned char",
-        ['i' - 'a'] = "int",           ['j' - 'a'] = "unsigned int",
-        ['l' - 'a'] = "long",          ['m' - 'a'] = "unsigned long",
-        ['s' - 'a'] = "short",         ['t' - 'a'] = "unsigned short",
-        ['v' - 'a'] = "void",          ['x' - 'a'] = "long long",
+        ['a' - 'a'] = "signed char",
+        ['b' - 'a'] = "bool",
+        ['c' - 'a'] = "char",
+        ['d' - 'a'] = "double",
+        ['f' - 'a'] = "float",
+        ['h' - 'a'] = "unsigned char",
+        ['i' - 'a'] = "int",
+        ['j' - 'a'] = "unsigned int",
+        ['l' - 'a'] = "long",
+        ['m' - 'a'] = "unsigned long",
+        ['s' - 'a'] = "short",
+        ['t' - 'a'] = "unsigned short",
+        ['v' - 'a'] = "void",
+        ['x' - 'a'] = "long long",
         ['y' - 'a'] = "unsigned long long",
     };
     if (!is_lower(*skim->at))

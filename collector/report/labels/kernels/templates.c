@@ -117,7 +117,8 @@ static enum rank type_rank(const struct term *term, enum library library)
     if (library == CUTLASS)
         return !is_whole || strstr(term->text, "int8") ? RANK_REAL : RANK_NONE;
     if (!is_whole)
-        return strstr(term->text, "float") || strstr(term->text, "double") ? RANK_REAL : RANK_NARROW;
+        return strstr(term->text, "float") || strstr(term->text, "double") ? RANK_REAL
+                                                                           : RANK_NARROW;
     if (library == KOKKOS || vocabulary_has(" uint32 uint64 ", term->text))
         return RANK_NONE;
     return strcmp(term->text, "bool") == 0 ? RANK_BOOL : RANK_WHOLE;

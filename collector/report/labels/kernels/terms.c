@@ -22,7 +22,7 @@ struct reader {
     struct list *terms;
     const char *at;
     size_t depth;
-    size_t lambda_depth;                /* that of the open lambda's parameters, or 0 */
+    size_t lambda_depth; /* that of the open lambda's parameters, or 0 */
     const char *lambda_of;
     struct term *latest[TRACKED_DEPTH]; /* the latest name at each depth */
 };
@@ -54,8 +54,9 @@ static bool skip(struct reader *reader, const char *text)
 static struct term *add_term(struct reader *reader, enum term_kind kind, const char *text)
 {
     struct term *term = pool_alloc(reader->pool, sizeof *term);
-    *term = (struct term){text, "", "", reader->depth, kind,
-                          .lambda_of = reader->lambda_depth ? reader->lambda_of : NULL};
+    *term = (struct term){text, "",
+                          "",   reader->depth,
+                          kind, .lambda_of = reader->lambda_depth ? reader->lambda_of : NULL};
     list_append(reader->pool, reader->terms, term);
     return term;
 }
@@ -122,9 +123,10 @@ static void read_name(struct reader *reader, bool is_member)
     if (type && completes_type(reader, "complex", "c%s", type))
         return;
     bool is_value = vocabulary_has(" true false void char ", name);
-    struct term *term = add_term(reader, type       ? TERM_TYPE
-                                         : is_value ? TERM_VALUE
-                                                    : TERM_NAME,
+    struct term *term = add_term(reader,
+                                 type       ? TERM_TYPE
+                                 : is_value ? TERM_VALUE
+                                            : TERM_NAME,
                                  type ? type : name);
     term->scope = scope;
     term->root = root;

@@ -17,8 +17,8 @@ struct term {
     const char *root;  /* the outermost that has a name in the source, or "" */
     size_t depth;      /* among template arguments */
     enum term_kind kind;
-    bool is_member;    /* it follows a template's arguments or a function, and "::" */
-    bool has_lambda;   /* a function that a lambda was written in */
+    bool is_member;        /* it follows a template's arguments or a function, and "::" */
+    bool has_lambda;       /* a function that a lambda was written in */
     const char *lambda_of; /* for a lambda's parameter, that function or ""; else NULL */
 };
 

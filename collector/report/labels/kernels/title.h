@@ -6,8 +6,8 @@
 
 struct kernel_title {
     const char *operation;
-    const char *type;  /* or NULL */
-    struct list notes; /* of const char * */
+    const char *type;   /* or NULL */
+    struct list notes;  /* of const char * */
     size_t added_notes; /* how many of the last notes are only there to tell it from others */
 };
 
@@ -20,8 +20,9 @@ struct list kernel_terms(struct pool *pool, const struct profile_kernel *kernel)
 void title_note(struct pool *pool, struct kernel_title *title, const char *note);
 
 /*
- * The title with `suffix`, in KERNEL_LABEL_CHARACTERS. A long operation is cut first. Then notes are
- * left out: the added ones but the last, which tells it from the most alike, and then the others.
+ * The title with `suffix`, in KERNEL_LABEL_CHARACTERS. A long operation is cut first. Then notes
+ * are left out: the added ones but the last, which tells it from the most alike, and then the
+ * others.
  */
 const char *title_text(struct pool *pool, const struct kernel_title *title, const char *suffix);
 
@@ -33,6 +34,7 @@ bool is_of_library(const struct list *terms);
 struct kernel_title title_of_template(struct pool *pool, const struct list *terms);
 
 /* `place` is that of the term that gave the operation. */
-void refine_pytorch(struct pool *pool, const struct list *terms, size_t place, struct kernel_title *title);
+void refine_pytorch(struct pool *pool, const struct list *terms, size_t place,
+                    struct kernel_title *title);
 
 #endif
