@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import workload
+from harness import SIM, workload
 
 MUL = (
     "_ZN2at6native29vectorized_elementwise_kernelILi{}ENS0_13BinaryFunctorIN3c108BFloat16ES4_S4_"
@@ -64,6 +64,19 @@ def test_the_command_demangles_what_was_saved_at_an_abrupt_exit(run):
     (queued,) = read["processes"][0]["queued"]
     assert (queued["label"], "at::native::" in queued["demangled"]) == ("mul<bf16>", True)
     run.gpuprof("check", "--limit", "kernel[gemm<float>(float\\*)].launches <= 99", path, status=1)
+
+
+@pytest.mark.native
+def test_the_runtimes_frames_are_passed_over_while_still_mangled(run):
+    source = """extern "C" { int cuInit(int), cuDevicePrimaryCtxRetain(void **, int),
+                                 cuCtxSetCurrent(void *), cuCtxSynchronize(); void _exit(int); }
+        namespace cudart { int wait() { return cuCtxSynchronize(); } }
+        int read_loss(int) { return cudart::wait(); }
+        int main() { void *context; cuInit(0); cuDevicePrimaryCtxRetain(&context, 0);
+                     cuCtxSetCurrent(context); _exit(read_loss(0)); }"""
+    run.bare(["c++", "-xc++", "-", f"-L{SIM}", "-lcuda"], input=source)
+    (site,) = run.report(run.preloaded(["./a.out"]).profile_path)["call_sites"]
+    assert site["function"] == "read_loss(int)"
 
 
 def doubling(place):

@@ -110,7 +110,7 @@ def test_an_estimate_is_marked_and_unmeasured_time_is_left_out(run):
     script = f"kernel {jobs.GEMM} 10us; launch {jobs.GEMM} 5000; sync"
     report = text(run, script, env={"SIMCUDA_CLOCK": "instant"})
     (row,) = rows(report, "Kernels")
-    assert row["kernel"].startswith("Kernel<Gemm<float")
+    assert row["kernel"] == "gemm<float> (128x64)"
     assert row["device"].startswith("~")
     report = text(run, script, env={"SIMCUDA_CLOCK": "instant", "GPUPROF_DEVICE_TIME": "off"})
     assert "device" not in rows(report, "Kernels")[0]
@@ -317,7 +317,7 @@ def on_a_terminal(start, **variables):
 
 @pytest.mark.parametrize("way", ["preloaded", "job"])
 def test_colour_is_for_terminals_that_want_it(run, way):
-    command = workload(f"lock gpu.lock; launch {jobs.ADD}; sync; unlock")
+    command = workload(f"lock gpu.lock; launch {'wide' * 12}; sync; unlock")
     start = functools.partial(getattr(run, way), command)
     if way == "preloaded":
         start = functools.partial(start, json=False)

@@ -60,8 +60,8 @@ static struct finding *add_exact(struct comparison *comparison, const struct cha
     finding->weight = status == STATUS_PASS ? -1 : 1e30 * (change->unit == UNIT_COUNT ? 2 : 1);
     const char *from = quantity_format(pool, old, change->unit);
     finding->text = value == old
-                        ? pool_printf(pool, "%s is still %s", finding->metric, from)
-                        : pool_printf(pool, "%s %s by %s, from %s to %s", finding->metric,
+                        ? pool_printf(pool, "%s is still %s", finding->title, from)
+                        : pool_printf(pool, "%s %s by %s, from %s to %s", finding->title,
                                       value > old ? "rose" : "fell",
                                       quantity_format(pool, fabs(value - old), change->unit), from,
                                       quantity_format(pool, value, change->unit));

@@ -98,7 +98,7 @@ static void set_count_aside(const struct screening *screening, const struct chan
         pool_printf(pool,
                     "%s is up to %s, against at most %s in the baseline; it varies from run to "
                     "run, so it takes several runs on both sides",
-                    finding->metric, quantity_format(pool, new, change->unit),
+                    finding->title, quantity_format(pool, new, change->unit),
                     quantity_format(pool, most, change->unit));
 }
 
@@ -164,7 +164,7 @@ void screening_report(const struct screening *screening)
         finding->unit = UNIT_NS;
         finding->more_runs = obstacle == TOO_FEW_RUNS ? RUNS_TO_SUGGEST - 1 : PROFILE_NULL;
         finding->text = pool_printf(
-            screening->verdict->pool, "%s%s%s: %s", finding->metric,
+            screening->verdict->pool, "%s%s%s: %s", finding->title,
             blocks ? " are longer, but not judged" : "",
             rise_in_words(screening->verdict->pool, screening->risen[obstacle]), reasons[obstacle]);
     }

@@ -214,7 +214,7 @@ static void add_finding(const struct timing *timing, const struct trial *trial)
     finding->weight =
         status == STATUS_PASS ? finding->value : fabs(finding->value - finding->baseline);
     finding->text = pool_printf(
-        pool, "%s went from %s to %s: %s, with a 95%% interval of %s to %s", finding->metric,
+        pool, "%s went from %s to %s: %s, with a 95%% interval of %s to %s", finding->title,
         quantity_format(pool, finding->baseline, finding->unit),
         quantity_format(pool, finding->value, finding->unit), format_change(pool, finding->change),
         format_change(pool, finding->change_low), format_change(pool, finding->change_high));

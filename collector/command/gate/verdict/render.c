@@ -108,8 +108,7 @@ static void add_budget_row(struct table *table, const struct finding *finding)
 static void add_time_row(struct table *table, const struct finding *finding, size_t width)
 {
     struct pool *pool = table->pool;
-    const char *title = finding->title ? finding->title : finding->metric;
-    table_text(table, metric_fitted(pool, title, finding->kernel, width));
+    table_text(table, metric_fitted(pool, finding->title, finding->kernel, width));
     add_amount(table, finding->baseline, finding->unit);
     add_amount(table, finding->value, finding->unit);
     table_text(table, format_change(pool, finding->change));

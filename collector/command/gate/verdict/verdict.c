@@ -82,7 +82,7 @@ struct finding *verdict_add(struct verdict *verdict, enum status status, const c
     struct finding *finding = shape_new(verdict->pool, &finding_shape);
     finding->status = status;
     finding->method = method;
-    finding->metric = metric;
+    finding->metric = finding->title = metric;
     list_append(verdict->pool, &verdict->findings, finding);
     return finding;
 }

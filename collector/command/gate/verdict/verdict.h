@@ -30,7 +30,7 @@ struct finding {
     const char *status_name;
     const char *method;
     const char *metric;
-    const char *title; /* the metric for people, or NULL if that is the same */
+    const char *title; /* the metric for people, with a kernel's label */
     const char *kernel;
     const char *region;
     const char *origin;

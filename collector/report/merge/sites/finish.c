@@ -26,7 +26,7 @@ static const char *describe_frame(struct pool *pool, const struct profile_frame 
 }
 
 /* nvcc links the CUDA runtime statically, so its frames can be recognised only by their names. */
-static bool is_in_cuda_runtime(const char *function)
+static bool is_in_cuda_runtime(struct pool *pool, const char *function)
 {
     static const char names[][24] = {
         "cudaMalloc",
@@ -46,6 +46,8 @@ static bool is_in_cuda_runtime(const char *function)
         "__cudart",
         "cudart::",
     };
+    const char *outline = demangle_outline(pool, function);
+    function = symbol_bare(pool, outline ? outline : function);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strncmp(function, names[i], strlen(names[i])) == 0)
             return true;
@@ -60,7 +62,7 @@ static void name_site(struct pool *pool, struct profile_backtrace *backtrace, bo
     size_t first = 0;
     for (; depth < (size_t)backtrace->depth && depth < STACK_MAX_FRAMES; depth++) {
         names[depth] = describe_frame(pool, backtrace->frames.items[depth], may_allocate);
-        if (depth > 0 && is_in_cuda_runtime(symbol_bare(pool, names[depth - 1])))
+        if (depth > 0 && is_in_cuda_runtime(pool, names[depth - 1]))
             first = depth;
     }
     if (depth == 0)
