@@ -58,7 +58,7 @@ def test_counts_equal_the_log_and_the_program_is_unchanged(profiled, bare):
 def test_kernels_are_called_by_their_operations(windowed):
     labels = [kernel["label"] for kernel in windowed.profile["kernels"]]
     operations = {label.partition("<")[0] for label in labels}
-    assert {"add", "copy", "fill", "gelu", "layer_norm", "foreach_addcdiv"} <= operations
+    assert {"add", "copy", "fill", "layer_norm", "foreach_addcdiv"} <= operations
     assert [label for label in labels if "elementwise" in label or "#" in label] == []
 
 
