@@ -1,6 +1,7 @@
 command_sources += files(
   'quantity.c', 'side.c', 'stats.c',
-  'baseline/baseline.c', 'baseline/changes.c', 'baseline/mismatches.c', 'baseline/pairing.c',
+  'baseline/baseline.c', 'baseline/changes.c', 'baseline/labelling.c',
+  'baseline/mismatches.c', 'baseline/pairing.c',
   'baseline/screening.c', 'baseline/suite.c', 'baseline/tenants.c', 'baseline/timing.c',
   'baseline/watched.c',
   'diff/diff.c', 'diff/sites.c', 'diff/write.c',

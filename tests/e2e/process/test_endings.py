@@ -59,7 +59,7 @@ def test_a_report_before_a_failed_exec_is_replaced(run):
 def test_ending_inside_malloc_calls_no_malloc(run, how):
     command = [program("process/inside_malloc"), how]
     assert kernel(run.preloaded(command, status=7).profile, "_Z4stepi")["launches"] == 1
-    assert "_Z4stepi" in run.preloaded(command, json=False, status=7).stderr
+    assert "│ step " in run.preloaded(command, json=False, status=7).stderr
 
 
 def test_names_are_demangled_at_a_plain_exit(run):

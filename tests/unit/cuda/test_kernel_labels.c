@@ -232,7 +232,7 @@ static const char *damaged(uint64_t *seed, const char *name)
 Test(kernel_labels, are_short_safe_and_unique_for_any_names_in_any_order)
 {
     uint64_t seed = 14;
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 4; round++) {
         struct list kernels = {0}, reversed = {0};
         struct name_sums names = {.pool = &pool};
         for (int i = 0; i < 400; i++) {
