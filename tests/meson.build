@@ -6,10 +6,11 @@ if not get_option('tests')
 endif
 
 criterion = dependency('criterion')
-foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views']
+foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python']
   subdir('unit' / area)
 endforeach
-foreach area : ['core', 'process', 'cuda', 'loader', 'sharing', 'jobs', 'annotations', 'views']
+foreach area : ['core', 'process', 'cuda', 'loader', 'sharing', 'jobs', 'annotations', 'views',
+                'python']
   subdir('programs' / area)
 endforeach
 foreach folder : ['stress', 'gpu', 'frameworks', 'fuzz', 'bench/overhead', 'bench/annotations',
@@ -22,6 +23,7 @@ pytest = find_program('../scripts/pytest')
 pytest_suites = {
   'e2e': ['tests/e2e', 'tests/stress'],
   'clients': ['tests/clients'],
+  'pythons': ['tests/pythons'],
   'frameworks': ['tests/frameworks'],
   'gpu': ['tests/gpu'],
   'lint': ['tests/lint'],

@@ -29,32 +29,30 @@ bool autograd_is_called_by(const struct python_view *view, struct python_state s
            strcmp(name, "_engine_run_backward") == 0;
 }
 
-/* Relaxed: a walk rejects a torn pair. */
-static struct python_state state_shown_by(const struct shim_thread *thread)
-{
-    const struct record_python_thread *record =
-        __atomic_load_n(&thread->python.record, __ATOMIC_ACQUIRE);
-    if (!record)
-        return (struct python_state){0};
-    return (struct python_state){__atomic_load_n(&record->state.address, __ATOMIC_RELAXED),
-                                 __atomic_load_n(&record->state.ident, __ATOMIC_RELAXED)};
-}
-
-size_t autograd_callers(const struct python_view *view, const struct shim_thread *thread,
+/*
+ * The interpreter's list has every thread, even one that has made no driver call. It is read both
+ * ways from a known member. A thread that ends meanwhile breaks it, which the link back shows.
+ */
+size_t autograd_callers(const struct python_view *view, struct python_state own,
                         struct python_state *callers)
 {
-    struct python_state main_state = python_main_state();
-    size_t count = 0;
-    if (autograd_is_called_by(view, main_state))
-        callers[count++] = main_state;
-    for (const struct shim_thread *other = thread_list(); other; other = other->next) {
-        struct python_state state = state_shown_by(other);
-        if (other == thread || state.address == main_state.address ||
-            !autograd_is_called_by(view, state))
-            continue;
-        if (count == AUTOGRAD_MOST_CALLERS)
+    enum { MOST_THREADS = 1024 };
+    struct python_state known = own.address ? own : python_main_state();
+    size_t count = 0, threads = 0;
+    if (!own.address && autograd_is_called_by(view, known))
+        callers[count++] = known;
+    for (size_t way = 0; way < 2; way++) {
+        uint64_t links[2]; /* with which every version's PyThreadState begins */
+        if (!peek_read(view->peek, known.address, links, sizeof links))
             return 0;
-        callers[count++] = state;
+        for (uint64_t last = known.address, next; (next = links[way]); last = next) {
+            if (++threads > MOST_THREADS || count == AUTOGRAD_MOST_CALLERS ||
+                !peek_read(view->peek, next, links, sizeof links) || links[!way] != last)
+                return 0;
+            callers[count] = (struct python_state){
+                next, python_word_at(view, next + view->layout->thread_ident)};
+            count += autograd_is_called_by(view, callers[count]);
+        }
     }
     return count;
 }

@@ -16,8 +16,8 @@ bool autograd_is_called_by(const struct python_view *view, struct python_state s
 
 enum { AUTOGRAD_MOST_CALLERS = 16 };
 
-/* The other threads for which that holds. None, if they are too many. */
-size_t autograd_callers(const struct python_view *view, const struct shim_thread *thread,
+/* The other threads for which that holds, by peek. None, if they cannot all be found. */
+size_t autograd_callers(const struct python_view *view, struct python_state own,
                         struct python_state *callers);
 
 #endif

@@ -110,12 +110,12 @@ static void find_by_peeking(struct shim_thread *thread, size_t most, struct foun
 }
 
 /* If several threads are in a backward pass, they must be at the same line. */
-static __attribute__((noinline)) void borrow(struct shim_thread *thread, struct found_lines *found)
+static __attribute__((noinline)) void borrow(struct found_lines *found)
 {
     struct peek peek = peek_open(0);
     struct python_view view = {&python_interpreter()->layout, &peek};
     struct python_state callers[AUTOGRAD_MOST_CALLERS];
-    size_t count = autograd_callers(&view, thread, callers);
+    size_t count = autograd_callers(&view, python_own_state(python_interpreter()), callers);
     struct found_lines first = {0};
     for (size_t i = 0; i < count; i++) {
         struct found_lines theirs = {0};
@@ -147,7 +147,7 @@ struct python_line *python_line_here(struct shim_thread *thread)
         find_by_peeking(thread, 1, &found);
     }
     if (found.author != AUTHOR_USER && autograd_runs_on(thread))
-        borrow(thread, &found);
+        borrow(&found);
     return show_line(thread, &found);
 }
 

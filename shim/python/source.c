@@ -22,8 +22,7 @@ static void thread_begins(struct shim_thread *thread)
             return;
         record->thread = thread->record->index;
         recorder_publish(record, RECORD_PYTHON_THREAD, 0);
-        /* Release: other threads look for the state in it. */
-        __atomic_store_n(&thread->python.record, record, __ATOMIC_RELEASE);
+        thread->python.record = record;
     }
     thread->python.role = ROLE_UNKNOWN;
     python_show_state(thread);

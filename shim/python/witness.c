@@ -11,14 +11,23 @@ static void release(void *object)
     API(void, Py_DecRef, void *)(object);
 }
 
+/* 3.9 gives the line of a frame that has a tracer as that last saw it, which may be long ago. */
+static bool has_stale_line(const struct python_layout *layout, void *frame)
+{
+    if (layout->minor != 9)
+        return false;
+    void *tracer = API(void *, PyObject_GetAttrString, void *, const char *)(frame, "f_trace");
+    release(tracer);
+    return tracer != symbols_first("_Py_NoneStruct");
+}
+
 /* The interpreter leaves out frames that have not begun, so the walk may have more. */
 static bool finds_frame(struct python_walk *walk, void *theirs, struct python_place *place)
 {
     void *code = API(void *, PyFrame_GetCode, void *)(theirs);
     int line = API(int, PyFrame_GetLineNumber, void *)(theirs);
     release(code);
-    /* Under a tracer, 3.9 gives the innermost frame's line as the tracer last saw it. */
-    bool is_unsure = line <= 0 || (walk->depth == 0 && walk->view->layout->minor == 9);
+    bool is_unsure = line <= 0 || has_stale_line(walk->view->layout, theirs);
     struct python_frame frame;
     while (python_walk_next(walk, &frame)) {
         if (frame.code != (uintptr_t)code)
@@ -101,12 +110,11 @@ static void *genuine_register(void)
     void *function =
         module ? API(void *, PyObject_GetAttrString, void *, const char *)(module, "register")
                : NULL;
-    release(module);
-    if (function && python_word_in(function, python_interpreter()->layout.type) !=
-                        (uintptr_t)symbols_first("PyCFunction_Type")) {
+    if (function && API(void *, PyCFunction_GetSelf, void *)(function) != module) {
         release(function);
-        return NULL;
+        function = NULL;
     }
+    release(module);
     return function;
 }
 

@@ -4,8 +4,10 @@ import itertools
 
 import pytest
 
-from harness.frameworks import assert_exact, printed, python
+from harness.frameworks import PROGRAMS, assert_exact, printed, python
+from harness.pythons import marked, place
 
+PROGRAM = PROGRAMS / "out_of_memory.py"
 GIB = 1 << 30
 OUT_OF_MEMORY = 2
 ALLOCATING_CALL = {False: "cuMemAlloc_v2", True: "cuMemCreate"}
@@ -23,6 +25,10 @@ def assert_ran_out(result, expandable):
     assert truth.calls[ALLOCATING_CALL[not expandable]] == 0
     assert totals["errors"] == truth.errors[ALLOCATING_CALL[expandable], OUT_OF_MEMORY] > 0
     assert 2.9 * GIB < printed(result)["reserved_peak_bytes"] <= totals["peak_bytes"] <= 3 * GIB
+    (failure,) = result.profile["memory_at_failure"]
+    assert place(failure) == (str(PROGRAM), marked(PROGRAM, "step"), "evaluate")
+    lines = [marked(PROGRAM, owner) for owner in ("step", "scratch", "model")]
+    assert [each["python"]["line"] for each in failure["live"]] == lines
 
 
 def held_at_first_failure(truth):

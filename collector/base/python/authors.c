@@ -75,13 +75,14 @@ enum python_author python_author_of(const char *file)
     return is_generated(file) ? AUTHOR_GENERATED : AUTHOR_USER;
 }
 
-enum { KNOWN_FILES = 1024, AUTHOR_MASK = 3, NO_AUTHOR = -1 };
+enum { SETS = 128, WAYS = 8, AUTHOR_MASK = 3, NO_AUTHOR = -1 };
 
 /*
  * A file name's hash, with its author in the low bits. It goes by contents, since addresses are
- * reused. Relaxed: a word stands alone.
+ * reused. Two files of one stack must not displace each other, since a miss takes microseconds: a
+ * set fills a cache line, newest first. Relaxed: a word stands alone.
  */
-static uint64_t known_files[KNOWN_FILES];
+static _Alignas(64) uint64_t known_files[SETS][WAYS];
 
 static __attribute__((noinline)) int read_author(const struct python_view *view, uint64_t file)
 {
@@ -95,13 +96,18 @@ static int author_of_object(const struct python_view *view, uint64_t file)
     if (!data.address)
         return read_author(view, file);
     uint64_t hash = python_data_hash(data) & ~(uint64_t)AUTHOR_MASK;
-    uint64_t *slot = &known_files[(hash >> 32) % KNOWN_FILES];
-    uint64_t known = __atomic_load_n(slot, __ATOMIC_RELAXED);
-    if ((known & ~(uint64_t)AUTHOR_MASK) != hash) {
-        known = hash | ((uint64_t)read_author(view, file) & AUTHOR_MASK);
-        __atomic_store_n(slot, known, __ATOMIC_RELAXED);
+    uint64_t *set = known_files[(hash >> 32) % SETS];
+    for (size_t way = 0; way < WAYS; way++) {
+        uint64_t known = __atomic_load_n(&set[way], __ATOMIC_RELAXED);
+        if ((known & ~(uint64_t)AUTHOR_MASK) == hash)
+            return (int)(known & AUTHOR_MASK);
     }
-    return (int)(known & AUTHOR_MASK);
+    int author = read_author(view, file);
+    for (size_t way = WAYS - 1; way > 0; way--)
+        __atomic_store_n(&set[way], __atomic_load_n(&set[way - 1], __ATOMIC_RELAXED),
+                         __ATOMIC_RELAXED);
+    __atomic_store_n(set, hash | ((uint64_t)author & AUTHOR_MASK), __ATOMIC_RELAXED);
+    return author;
 }
 
 static void offer(struct python_own *own, size_t most, enum python_author author,
@@ -119,7 +125,7 @@ void python_own_frames(const struct python_view *view, struct python_state state
                        struct python_own *own)
 {
     struct python_walk walk = python_walk_start(view, state);
-    struct python_frame frame, generated = {0};
+    struct python_frame frame, generated = {0}, outermost = {0};
     uint64_t last_file = 0;
     int author = NO_AUTHOR;
     own->author = AUTHOR_RUNTIME;
@@ -132,7 +138,7 @@ void python_own_frames(const struct python_view *view, struct python_state state
             break;
         }
         if (author == AUTHOR_GENERATED) {
-            generated = generated.frame ? generated : frame;
+            outermost = generated = generated.frame ? generated : frame;
             continue;
         }
         if (author == AUTHOR_USER && generated.frame)
@@ -140,8 +146,8 @@ void python_own_frames(const struct python_view *view, struct python_state state
         generated.frame = 0;
         offer(own, most, author, &frame);
     }
-    if (generated.frame)
-        offer(own, most, AUTHOR_GENERATED, &generated);
+    if (outermost.frame)
+        offer(own, most, AUTHOR_GENERATED, &outermost);
     if (walk.is_broken && own->author != AUTHOR_USER)
         own->count = 0;
 }

@@ -22,8 +22,8 @@ struct python_own {
 
 /*
  * Finds up to `most` of the innermost frames of the most interesting author, and none of the
- * runtime's. Generated code is the user's if the user's calls it, and is passed over if other code
- * does. A walk that breaks before it meets the user's code gives nothing.
+ * runtime's. Generated code is the user's if the user's calls it. Otherwise it is the last resort,
+ * and its outermost stretch is taken. A walk that breaks before the user's code gives nothing.
  */
 void python_own_frames(const struct python_view *view, struct python_state state, size_t most,
                        struct python_own *own);

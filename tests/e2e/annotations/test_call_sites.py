@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from harness import SIM, missed, program
+from harness import SIM, assert_matches_truth, missed, program, workload
+from harness.pythons import assert_sites_add_up
 
 
 def sites(profile, kind):
@@ -122,3 +123,26 @@ def test_cudas_libraries_are_passed_over_and_cpp_names_demangled(run):
     (site,) = run.job(["./a.out"]).profile["call_sites"]
     assert (site["function"], site["library"]) == ("model::read_loss(int)", "libmodel.so")
     assert site["callers"] == ["main"]
+
+
+def assert_sites_equal_the_totals(profile):
+    assert_sites_add_up(profile)
+    copies = [site for site in profile["call_sites"] if site["kind"] == "pageable_copy"]
+    pageable = (profile["copies"][way]["pageable"] for way in ("h2d", "d2h"))
+    assert sum(site["bytes"] for site in copies) == sum(each["bytes"] for each in pageable)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_sampled_sites_add_up_to_the_exact_totals(run, seed):
+    step = "sync; one-in 2 { h2d 1..4K }; one-in 5 { d2h 64; stream-sync }; h2d 64 pinned"
+    script = f"seed {seed}; threads 3 {{ repeat 900..1500 {{ {step} }} }}; event-sync"
+    result = run.preloaded(workload(script), env={"SIMCUDA_CLOCK": "instant"})
+    assert_matches_truth(result.profile, result.truth, ignore=["peak_bytes"])
+    assert_sites_equal_the_totals(result.profile)
+
+
+def test_calls_that_all_went_unsampled_after_a_reset_still_have_a_row(run):
+    command = [program("annotations/sites"), "few-after-reset"]
+    profile = run.preloaded(command, env={"SIMCUDA_CLOCK": "instant", "SIMCUDA_LOG": None}).profile
+    assert profile["totals"]["syncs"] == 2
+    assert_sites_equal_the_totals(profile)

@@ -14,14 +14,14 @@ parser.add_argument("--recover", action="store_true", help="catch the error, let
 options = parser.parse_args()
 
 with torch.cuda.nvtx.range("model"):
-    model = nn.Sequential(*(nn.Linear(WIDTH, WIDTH, device="cuda") for _ in range(4)))
+    model = nn.Sequential(*(nn.Linear(WIDTH, WIDTH, device="cuda") for _ in range(4)))  # model
 with torch.cuda.nvtx.range("scratch"):
     # The tensor is dropped at once, and the allocator keeps its block.
-    torch.empty(1 << 30, dtype=torch.uint8, device="cuda")
+    torch.empty(1 << 30, dtype=torch.uint8, device="cuda")  # scratch
 
 
 def evaluate():
-    return model(torch.ones(options.batch, WIDTH, device="cuda")).mean()
+    return model(torch.ones(options.batch, WIDTH, device="cuda")).mean()  # step
 
 
 losses = []

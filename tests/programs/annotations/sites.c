@@ -149,6 +149,14 @@ static void after_reset(void)
         wait_often();
 }
 
+static void few_after_reset(void)
+{
+    early_and_late();
+    gpuprof_reset();
+    wait_often();
+    wait_seldom();
+}
+
 static void wrong_table(void)
 {
     use_gpu();
@@ -162,6 +170,7 @@ int main(int argc, char **argv)
         {"many", many},
         {"early-and-late", early_and_late},
         {"after-reset", after_reset},
+        {"few-after-reset", few_after_reset},
         {"memory", memory},
         {"coroutine", on_own_stack},
         {"wrong-table", wrong_table},

@@ -50,6 +50,9 @@ static void apportion(const struct list *stacks, enum site_figure figure, uint64
     }
     bool is_any_uncertain = uncertain > 0;
     double weights = (double)(is_any_uncertain ? uncertain : all);
+    /* With nothing to go by, the first takes all. */
+    if (weights == 0 && stacks->count)
+        *figure_in(stacks->items[0], figure) = total;
     for (size_t i = 0; i < stacks->count && weights > 0; i++) {
         uint64_t *value = figure_in(stacks->items[i], figure);
         uint64_t least = least_of(stacks->items[i], figure);
@@ -63,24 +66,30 @@ static void apportion(const struct list *stacks, enum site_figure figure, uint64
     }
 }
 
-/* The calls that had no backtrace go to the stacks that samples stand for, or else to any. */
+/*
+ * The calls that had no backtrace go to the stacks that samples stand for, or else to any. After a
+ * reset there may be none, and then they go to the one with no frames, which flagged them.
+ */
 static void settle(const struct record *record, const struct python_reader *python,
                    const struct list *stacks, enum stack_use use)
 {
     struct list native = {0}, weighted = {0};
-    bool is_sampled = false;
+    struct record_stack *flagged = NULL;
     uint64_t totals[SITE_FIGURES] = {0};
     for (size_t i = 0; i < stacks->count; i++) {
         struct record_stack *stack = stacks->items[i];
-        is_sampled |= stack->use == use && stack->is_estimate;
+        if (stack->use == use && stack->is_estimate)
+            flagged = stack;
         if (stack->use != use || !stack->samples || python_line_of_stack(python, stack->id))
             continue;
         list_append(record->pool, &native, stack);
         if (stack->is_estimate && stack->count > stack->samples)
             list_append(record->pool, &weighted, stack);
     }
-    if (!is_sampled)
+    if (!flagged)
         return;
+    if (!native.count)
+        list_append(record->pool, &native, flagged);
     read_totals(record, use, totals);
     const struct list *open = weighted.count ? &weighted : &native;
     for (enum site_figure figure = 0; figure < SITE_FIGURES; figure++) {

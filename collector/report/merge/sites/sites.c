@@ -48,7 +48,7 @@ static struct index read_stacks(const struct site_reader *reader)
     struct index by_id = {0};
     for (size_t i = 0; i < stacks.count; i++) {
         const struct record_stack *stack = stacks.items[i];
-        if (stack->use == STACK_GAP || (stack->is_estimate && !stack->samples))
+        if (stack->use == STACK_GAP || (stack->is_estimate && !stack->count))
             continue;
         struct profile_backtrace *backtrace = backtrace_of(reader, stack);
         struct profile_call_site site = {.count = profile_number(stack->count),
