@@ -94,11 +94,10 @@ static int open_gate(void *unused)
     tell_record();
     if (testimony == TESTIMONY_TOO_EARLY)
         gate.is_armed = false;
-    if (testimony == TESTIMONY_CONFIRMS) {
-        gate.is_open = true;
-        python_call_at_exit(close_gate);
-    }
-    return 0;
+    if (testimony != TESTIMONY_CONFIRMS)
+        return 0;
+    gate.is_open = true;
+    return python_call_at_exit(close_gate) ? 0 : -1;
 }
 
 void python_gate_arm(const struct python_interpreter *interpreter)

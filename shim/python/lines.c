@@ -151,6 +151,14 @@ struct python_line *python_line_here(struct shim_thread *thread)
     return show_line(thread, &found);
 }
 
+struct python_line *python_line_if_cheap(struct shim_thread *thread)
+{
+    struct found_lines found = {0};
+    if (!thread->python.record || autograd_runs_on(thread) || !find_in_place(thread, 1, &found))
+        return NULL;
+    return show_line(thread, &found);
+}
+
 struct python_line *python_line_here_warily(struct shim_thread *thread)
 {
     struct found_lines found = {0};

@@ -22,7 +22,10 @@ static inline struct python_line *python_line_if_any(struct shim_thread *thread)
     return __builtin_expect(thread->python.record != NULL, 0) ? python_line_here(thread) : NULL;
 }
 
-/* The same, for a hook that may be in a signal handler. It takes tens of microseconds. */
+/* The same, also for any thread, but NULL too if it would take peeking. */
+struct python_line *python_line_if_cheap(struct shim_thread *thread);
+
+/* For a hook that may be in a signal handler. It takes tens of microseconds. */
 struct python_line *python_line_here_warily(struct shim_thread *thread);
 
 /*

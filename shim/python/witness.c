@@ -119,7 +119,7 @@ static void *genuine_register(void)
 }
 
 /* The capsule calls the function as it dies, which covers every failure, and atexit._clear(). */
-void python_call_at_exit(void (*function)(void))
+bool python_call_at_exit(void (*function)(void))
 {
     enum { NO_ARGUMENTS = 4 };
     static struct {
@@ -140,8 +140,11 @@ void python_call_at_exit(void (*function)(void))
     void *add = callback ? genuine_register() : NULL;
     if (add)
         release(API(void *, PyObject_CallFunctionObjArgs, void *, ...)(add, callback, NULL));
-    API(void, PyErr_Clear, void)();
+    /* The import runs bytecode, and so signal handlers. A Ctrl-C must not be lost. */
+    if (API(int, PyErr_ExceptionMatches, void *)(*(void **)symbols_first("PyExc_Exception")))
+        API(void, PyErr_Clear, void)();
     release(add);
     release(callback);
     release(capsule);
+    return !API(void *, PyErr_Occurred, void)();
 }

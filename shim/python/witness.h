@@ -14,7 +14,10 @@ enum testimony {
 /* Compares a walk of the caller's frames with the interpreter's own. */
 enum testimony python_witness(const struct python_interpreter *interpreter);
 
-/* Has `function` called before threads are freed; at once, if that cannot be arranged. */
-void python_call_at_exit(void (*function)(void));
+/*
+ * Has `function` called before threads are freed; at once, if that cannot be arranged. False if it
+ * has left a KeyboardInterrupt or a SystemExit for the program.
+ */
+bool python_call_at_exit(void (*function)(void));
 
 #endif

@@ -26,6 +26,8 @@ STACKS = [
     ([ME, *[TORCH, STANDARD] * 500], 0),
     ([ME, *[TORCH] * 2100], None),
 ]
+STARTS = ["worker_only", "at_exit", "stale_tracer", "under_tracer", "interrupted"]
+STARTS += ["mocked_atexit", "atexit_forbidden"]
 NAMES = ["/home/zoë/é.py", "/家/训练.py", "/home/🔥/a.py", "/home/\udce9\udcff/é.py", '/a"\\\n.py']
 
 
@@ -55,9 +57,7 @@ def test_a_command_line_has_its_lines_from_the_very_first_call(run, python):
     assert by_line(result.profile)["sync", ("<string>", 2, "<module>")] == 1
 
 
-@pytest.mark.parametrize(
-    "how", ["worker_only", "at_exit", "stale_tracer", "under_tracer", "mocked_atexit"]
-)
+@pytest.mark.parametrize("how", STARTS)
 def test_however_the_first_call_comes(run, python, how):
     assert_exact(run.preloaded([*python, PROGRAMS / "starts.py", how]))
 

@@ -4,7 +4,7 @@ import pytest
 
 from harness.pythons import PROGRAMS, marked
 
-WAYS_TO_IDLE = ["sleep", "get", "selects", "polls", "receives", "spread", "allocates"]
+WAYS_TO_IDLE = ["sleep", "get", "selects", "polls", "epolls", "receives", "spread", "allocates"]
 
 
 def line_of(site):
@@ -42,3 +42,14 @@ def test_a_gap_names_the_lines_before_during_and_after_it(run, python, way):
     assert ending_in("computes")
     for gap in ending_in("computes"):
         assert line_of(gap["during"]) != marked(program, "computes little")
+
+
+def test_a_gap_does_not_take_the_line_of_its_kernels_last_launch(run, python):
+    program = PROGRAMS / "gaps.py"
+    gaps = run.preloaded([*python, program, "alternates"]).profile["activity"]["gaps"]
+    ends = {(line_of(gap["from"]), line_of(gap["to"])) for gap in gaps}
+    first, second = marked(program, "first"), marked(program, "second")
+    assert ends & {(first, first), (first, second), (second, first), (second, second)} == {
+        (first, second),
+        (second, first),
+    }

@@ -75,9 +75,12 @@ static uint32_t find_site(struct call *call)
     if (has_waited && !launch->site_side)
         launch->takes_site |=
             !*latest || draw((double)call->ns / SITE_NS, marking_random(call->thread));
-    if (!launch->takes_site)
+    /* One kernel is launched from many lines, and a line adds little to a long pause. */
+    struct python_line *line = launch->site_side == 2 ? python_line_if_cheap(call->thread) : NULL;
+    if (!launch->takes_site && !line)
         return launch->site_side || has_waited ? *latest : 0;
-    const struct record_stack *stack = stack_take(call->thread, STACK_GAP);
+    const struct record_stack *stack =
+        line ? stack_at_line(call->thread, STACK_GAP, line) : stack_take(call->thread, STACK_GAP);
     if (stack && (launch->site_side || has_waited))
         *latest = (uint16_t)stack->id;
     return stack ? stack->id : 0;

@@ -22,7 +22,14 @@ def show(function, *arguments):
 
 
 def interrupt(*_):
+    signal.setitimer(signal.ITIMER_REAL, 0)
     raise KeyboardInterrupt
+
+
+def interrupted(call, *arguments):
+    """The signal is repeated, in case the first comes just before the call blocks."""
+    signal.setitimer(signal.ITIMER_REAL, 0.003, 1)
+    call(*arguments)
 
 
 def errno_after_sync():
@@ -59,7 +66,7 @@ show(fail_while_handling)
 signal.signal(signal.SIGALRM, interrupt)
 waits = [(time.sleep, 99), (held.acquire,), (os.read, empty, 1), (ours.recv, 1)]
 for wait in [*waits, (select.select, [], [], []), (select.poll().poll,)]:
-    show(lambda call, *rest: (signal.setitimer(signal.ITIMER_REAL, 0.003), call(*rest)), *wait)
+    show(interrupted, *wait)
 
 threading.stack_size(1 << 16)
 cuda.in_threads(lambda: (show(errno_after_sync), cuda.launch(), time.sleep(0.003), cuda.launch()))

@@ -57,6 +57,29 @@ def mocked_atexit():
     assert registered == []
 
 
+def interrupted():
+    """A Ctrl-C comes while gpuprof imports atexit."""
+
+    class Finder:
+        def find_spec(self, name, *_):
+            if name == "atexit":
+                raise KeyboardInterrupt
+
+    sys.meta_path.insert(0, Finder())
+    try:
+        ctypes.CDLL("libcuda.so.1")
+        work()
+    except KeyboardInterrupt:
+        work()
+    else:
+        sys.exit("the interrupt was lost")
+
+
+def atexit_forbidden():
+    sys.modules["atexit"] = None
+    work()
+
+
 def fork():
     """The parent has loaded the driver, and uses it only later."""
     import cuda
