@@ -197,6 +197,8 @@ struct record_window {
     struct window_state state;
     uint64_t first_reading; /* the window's clock at the record's start or latest reset */
     uint64_t shared_file;   /* the number after RECORD_WINDOW_FILE; 0 if not shared */
+    uint64_t opened_ticks;  /* when this process first held it open, or 0 */
+    uint64_t closed_ticks;  /* when it last let go; 0 while it holds it */
 };
 
 /* Present where sampling was asked for. */

@@ -45,6 +45,16 @@ static void change_holders(bool one_more)
         __atomic_fetch_add(&state->openings, 1, __ATOMIC_RELAXED);
 }
 
+static void note_turn(bool opens)
+{
+    struct record_window *noted = __atomic_load_n(&entry, __ATOMIC_ACQUIRE);
+    if (!noted)
+        return;
+    __atomic_store_n(&noted->closed_ticks, opens ? 0 : clock_ticks(), __ATOMIC_RELAXED);
+    if (opens && !__atomic_load_n(&noted->opened_ticks, __ATOMIC_RELAXED))
+        __atomic_store_n(&noted->opened_ticks, clock_ticks(), __ATOMIC_RELAXED);
+}
+
 /*
  * A holder is added before the hold is counted, and taken back if the process was one already. So
  * the window is open on return, and the number of holders never falls below zero.
@@ -54,6 +64,8 @@ void window_hold(void)
     change_holders(true);
     if (__atomic_fetch_add(&holds, 1, __ATOMIC_ACQ_REL) > 0)
         change_holders(false);
+    else
+        note_turn(true);
     window_note();
 }
 
@@ -66,6 +78,7 @@ void window_release(void)
     if (count != 1)
         return;
     change_holders(false);
+    note_turn(false);
     window_note();
 }
 

@@ -44,6 +44,16 @@ def test_the_error_ends_the_program(profiled, expandable):
     assert_ran_out(result, expandable)
 
 
+def test_the_report_does_not_blame_a_region_whose_block_the_steps_now_use(run):
+    result = run.job(python("out_of_memory.py"), env=settings(False), status=1)
+    report = run.gpuprof("report", result.profile_path).stdout
+    table = report.split("Live when out of memory")[1].split("└")[0]
+    assert "step #" in table and "the rest of the cache" in table
+    assert "scratch" not in table
+    (advice,) = (each for each in result.profile["advice"] if each["rule"] == "memory_growth")
+    assert "out_of_memory.py:24, in evaluate" in advice["evidence"]
+
+
 @either_allocator
 def test_the_program_recovers_and_the_profile_keeps_whose_memory_it_was(run, expandable):
     result = run.job(python("out_of_memory.py", "--recover"), env=settings(expandable))

@@ -103,6 +103,15 @@ def test_a_slow_loader_shows_as_idle_time_before_each_batchs_copy(windowed):
     assert sum(gap["idle_ns"] for gap in loading) >= (STEPS - WARM_UP - 1) * LOAD_MS * 10**6
 
 
+def test_a_leak_that_grows_the_cache_every_fourth_step_shows_in_a_window(run, windowed):
+    result = run.job(python("train.py", "--steps", 30, "--leak"), "--window", "profiler")
+    step = region(result.profile, "step #")
+    assert step["growing_calls"] < step["calls"] / 3
+    assert step["growth_pace_bytes"] == pytest.approx(16 * 128 * 1000 * 2, rel=0.15)
+    assert result.profile["advice"][0]["rule"] == "memory_growth"
+    assert "memory_growth" not in [advice["rule"] for advice in windowed.profile["advice"]]
+
+
 def test_the_usual_mistakes_show(run, bare):
     result = run.job([*TRAIN, "--extra-syncs", "--no-pinning", "--leak", "--load-ms", 5])
     assert_exact(result)
@@ -110,3 +119,4 @@ def test_the_usual_mistakes_show(run, bare):
     assert totals["syncs"] == usual["syncs"] + STEPS * printed(result)["parameters"]
     assert totals["pageable_copies"] == usual["pageable_copies"] + STEPS * 2
     assert totals["peak_bytes"] > usual["peak_bytes"]
+    assert "launch_bound" not in [advice["rule"] for advice in result.profile["advice"]]

@@ -1,11 +1,9 @@
 #include "report/advice/advice.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
 #include "report/advice/rules.h"
 #include "report/labels/activity.h"
-#include "report/labels/name_sums.h"
+#include "report/labels/frameworks.h"
 
 bool time_matters(int64_t at_stake_ns, int64_t whole_ns)
 {
@@ -19,23 +17,6 @@ int64_t time_capped(int64_t total_ns, int64_t count, int64_t each_ns)
     return total_ns / count < each_ns ? total_ns : count * each_ns;
 }
 
-const char *slowest_site(const struct review *review, const char *kind)
-{
-    const struct list *sites = &review->profile->annotations.call_sites;
-    for (size_t i = 0; i < sites->count; i++) {
-        const struct profile_call_site *site = sites->items[i];
-        if (strcmp(site->kind, kind) != 0)
-            continue;
-        if (!site->function)
-            return "";
-        bool names_library = site->library && !strstr(site->function, site->library);
-        return format_strings(review->pool, " The costliest caller is %s%s%s.",
-                              function_label(review->pool, site->function),
-                              names_library ? " in " : "", names_library ? site->library : "");
-    }
-    return "";
-}
-
 void review_add(struct review *review, struct advice_finding finding)
 {
     struct pool *pool = review->pool;
@@ -43,19 +24,23 @@ void review_add(struct review *review, struct advice_finding finding)
     advice->rule = finding.rule;
     advice->title = finding.title;
     advice->evidence = finding.evidence;
-    advice->fix = finding.fix;
+    advice->fix = review->is_pytorch && finding.pytorch_fix ? finding.pytorch_fix : finding.fix;
     if (finding.at_stake_ns > 0)
         advice->at_stake_ns = finding.at_stake_ns;
     if (finding.at_stake_bytes > 0)
         advice->at_stake_bytes = finding.at_stake_bytes;
     advice->text = format_strings(pool, "%s (%s). %s Fix: %s", finding.title,
-                                  advice_stake(pool, advice), finding.evidence, finding.fix);
+                                  advice_stake(pool, advice), finding.evidence, advice->fix);
     list_append(pool, &review->profile->advice, advice);
 }
 
 static struct review review_start(struct profile *profile)
 {
     struct review review = {.pool = profile->pool, .profile = profile};
+    const struct profile_totals *totals = &profile->cuda.totals;
+    review.step = step_region(&profile->annotations.regions,
+                              profile_sum(totals->launches, totals->replayed_launches));
+    review.is_pytorch = profile_is_pytorch(profile);
     const struct profile_window *window = profile->annotations.window;
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];

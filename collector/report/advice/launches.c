@@ -1,5 +1,5 @@
 /* Advice on how kernels are launched, and on warm-up that should be left out of the profile. */
-#include "report/advice/rules.h"
+#include "report/advice/places.h"
 
 enum { TINY_KERNEL_NS = 10 * MICROSECOND, LEAST_WARM_UP_NS = 100 * MILLISECOND };
 
@@ -7,16 +7,20 @@ void add_sync_advice(struct review *review, bool is_after_each, const char *evid
                      int64_t at_stake_ns)
 {
     review->blames_syncs = true;
-    review_add(review,
-               (struct advice_finding){
-                   .rule = "sync_after_launch",
-                   .title = is_after_each ? "A sync after every launch" : "Syncs stall the GPU",
-                   .evidence = evidence,
-                   .fix = "A stream keeps its kernels in order. Queue them all, and synchronize "
-                          "only where the host needs a result (in PyTorch, .item() and .cpu() "
-                          "synchronize).",
-                   .at_stake_ns = at_stake_ns,
-               });
+    review_add(
+        review,
+        (struct advice_finding){
+            .rule = "sync_after_launch",
+            .title = is_after_each ? "A sync after every launch" : "Syncs stall the GPU",
+            .evidence = evidence,
+            .fix = "A stream keeps its kernels in order. Queue them all, and synchronize "
+                   "only where the host needs a result (in PyTorch, .item() and .cpu() "
+                   "synchronize).",
+            .pytorch_fix =
+                ".item(), .cpu(), print() and `if tensor` each wait for the GPU. Keep the values "
+                "in tensors, and read them once (torch.stack(values).tolist()) or every few steps.",
+            .at_stake_ns = at_stake_ns,
+        });
 }
 
 void add_launch_advice(struct review *review, const char *evidence, int64_t at_stake_ns)
@@ -28,6 +32,8 @@ void add_launch_advice(struct review *review, const char *evidence, int64_t at_s
                    .evidence = evidence,
                    .fix = "Replay them as a CUDA graph, fuse them (torch.compile does both), or "
                           "give each launch more work.",
+                   .pytorch_fix = "Use torch.compile(mode=\"reduce-overhead\"), which fuses them "
+                                  "and replays a CUDA graph, or a larger batch.",
                    .at_stake_ns = at_stake_ns,
                });
 }
@@ -49,7 +55,7 @@ void advise_sync_after_launch(struct review *review)
     const char *evidence = format_strings(
         pool, "%s syncs came after a single launch, and took %s. After each the GPU runs dry.%s",
         format_count(pool, count), format_ns(pool, cuda->syncs.after_one_launch_ns),
-        slowest_site(review, "sync"));
+        callers_sentence(review, "sync"));
     add_sync_advice(review, true, evidence, at_stake_ns);
 }
 
@@ -173,5 +179,8 @@ void advise_warm_up(struct review *review)
                       : "To measure the steady state, count only what follows the first steps: set "
                         "GPUPROF_WINDOW=profiler and call cudaProfilerStart, or set "
                         "GPUPROF_WINDOW=range:NAME.";
+    if (!review->profile->annotations.window)
+        finding.pytorch_fix = "To measure the steady state, call torch.cuda.profiler.start() after "
+                              "the first steps, and set GPUPROF_WINDOW=profiler.";
     review_add(review, finding);
 }

@@ -1,7 +1,7 @@
 /* Advice on how a GPU is shared. */
 #include <string.h>
 
-#include "report/advice/rules.h"
+#include "report/advice/places.h"
 
 /* A lock that each process takes once is meant to cover its whole job, and is no fault. */
 static bool is_taken_again(const struct review *review, const struct profile_lock *lock)
@@ -27,6 +27,16 @@ static int64_t needless_hold_ns(const struct profile_lock *lock)
     return lock->gpu_work_hold_ns > lock->sleep_ns ? lock->gpu_work_hold_ns : lock->sleep_ns;
 }
 
+/* Call sites do not say which lock they waited for. */
+static const char *waiting_lines(const struct review *review)
+{
+    const struct list *locks = &review->profile->sharing.locks;
+    size_t waited_for = 0;
+    for (size_t i = 0; i < locks->count; i++)
+        waited_for += ((const struct profile_lock *)locks->items[i])->wait_ns > 0;
+    return waited_for > 1 ? "" : callers_sentence(review, "lock_wait");
+}
+
 void advise_lock_held(struct review *review)
 {
     struct pool *pool = review->pool;
@@ -42,9 +52,10 @@ void advise_lock_held(struct review *review)
     if (!worst)
         return;
     bool is_work = worst->gpu_work_hold_ns > worst->sleep_ns;
-    const char *waited = worst->wait_ns > 0 ? format_strings(pool, " Waiting for it took %s.",
-                                                             format_ns(pool, worst->wait_ns))
-                                            : "";
+    const char *waited =
+        worst->wait_ns > 0 ? format_strings(pool, " Waiting for it took %s.%s",
+                                            format_ns(pool, worst->wait_ns), waiting_lines(review))
+                           : "";
     const char *evidence =
         format_strings(pool, "%s guards a ledger, but %s of its %s holds %s %s.%s", worst->lock,
                        format_count(pool, is_work ? worst->gpu_work_holds : worst->sleep_holds),
@@ -124,6 +135,8 @@ void advise_poll_interval(struct review *review)
         finding = single_sleeps(review, polls);
     if (!time_matters(finding.at_stake_ns, review->all_ns))
         return;
+    finding.evidence =
+        format_strings(review->pool, "%s%s", finding.evidence, waiting_lines(review));
     finding.rule = "poll_interval";
     finding.title = "The poll interval dominates the wait";
     finding.fix = "Block on the lock instead of polling, or start with a short sleep and double it "

@@ -16,6 +16,8 @@ struct review {
     struct profile *profile;
     int64_t gpu_ns; /* the wall time inside the window of the processes that used the GPU, summed */
     int64_t all_ns; /* the wall time of all profiled processes, summed */
+    const struct profile_region *step; /* NULL if no region is one */
+    bool is_pytorch;
     bool blames_syncs; /* advice on syncs was given, which covers reading values back */
 };
 
@@ -24,7 +26,8 @@ struct advice_finding {
     const char *title;
     const char *evidence;
     const char *fix;
-    int64_t at_stake_ns; /* one of these two is above 0 */
+    const char *pytorch_fix; /* in its place where the program is PyTorch; may be NULL */
+    int64_t at_stake_ns;     /* one of these two is above 0 */
     int64_t at_stake_bytes;
 };
 
@@ -68,9 +71,6 @@ int64_t allocation_ns(const struct profile_cuda *cuda);
  * no more than `each_ns` of each of `count` calls is taken to be at stake.
  */
 int64_t time_capped(int64_t total_ns, int64_t count, int64_t each_ns);
-
-/* " The costliest caller is f." for the slowest call site of `kind`, or "". */
-const char *slowest_site(const struct review *review, const char *kind);
 
 void review_add(struct review *review, struct advice_finding finding);
 

@@ -1,7 +1,9 @@
 /* Advice on why the GPU stands idle: it waits for data or the host, for launches, or after syncs.
  */
 #include "report/advice/idle.h"
+#include "report/advice/places.h"
 #include "report/labels/activity.h"
+#include "report/labels/python.h"
 
 /* One kind of stall, over the processes that suffer from it. */
 struct stall_sum {
@@ -9,6 +11,7 @@ struct stall_sum {
     int64_t processes;
     const struct profile_process *worst;
     const struct profile_gap *gap; /* its costliest, for a stall in which the host is away */
+    double gap_ns;
 };
 
 struct stalls {
@@ -20,25 +23,37 @@ static int64_t whole_ns(double ns)
     return ns < 0x1p62 ? (int64_t)ns : INT64_MAX;
 }
 
+/* Another rank is known to be late, so this one's waits on the host are for that rank. */
+static bool waits_for_a_late_rank(const struct profile *profile,
+                                  const struct profile_process *process)
+{
+    const struct profile_lateness *late = lateness_around(profile, process);
+    return late && may_wait_for_ranks(process) && !lateness_includes(late, process);
+}
+
 static struct stalls stalls_find(const struct review *review)
 {
     const struct profile *profile = review->profile;
     struct job_shares shares = job_shares_of(review);
     struct stalls stalls = {0};
-    double worst_ns[STALLS] = {0};
+    double worst_ns[STALLS] = {0}, all_ns[STALLS] = {0};
     for (size_t p = 0; p < profile->job.processes.count; p++) {
         const struct profile_process *process = profile->job.processes.items[p];
         if (!activity_is_known(process->activity))
             continue;
-        struct idle_account account = account_of(&profile->cuda, process->activity, &shares);
+        struct idle_account account = account_of(review, process, &shares);
+        if (waits_for_a_late_rank(profile, process))
+            account.of[STALL_HOST] = 0;
         for (size_t i = 0; i < STALLS; i++) {
             struct stall_sum *sum = &stalls.of[i];
             if (!account_suffers(&account, i, (double)process->activity->time.span_ns))
                 continue;
             sum->at_stake_ns = profile_sum(sum->at_stake_ns, whole_ns(account.of[i]));
             sum->processes = profile_sum(sum->processes, processes_in_row(process));
-            if (account.of[i] > worst_ns[i]) {
-                worst_ns[i] = account.of[i];
+            all_ns[i] += account_weight(&account, i);
+            if (account_weight(&account, i) > worst_ns[i]) {
+                worst_ns[i] = account_weight(&account, i);
+                sum->gap_ns = account.costliest_ns[i];
                 sum->worst = process;
                 sum->gap = account.costliest[i];
             }
@@ -52,7 +67,7 @@ static struct stalls stalls_find(const struct review *review)
         /* One late rank holds up all the others. */
         bool is_rank = sum->worst && sum->worst->rank != PROFILE_NULL;
         int64_t ranks = is_rank ? processes_in_rows(&profile->job.processes) : 1;
-        if (!time_matters(sum->at_stake_ns, job_ns) &&
+        if (!time_matters(whole_ns(all_ns[i]), job_ns) &&
             !time_matters(whole_ns(worst_ns[i]), job_ns / ranks))
             sum->at_stake_ns = 0;
     }
@@ -91,32 +106,41 @@ static const char *who_suffers(const struct review *review, const struct stall_s
                           format_count(pool, stall->processes), format_count(pool, all));
 }
 
-static const char *gap_place(struct pool *pool, const struct profile_gap *gap)
+/* "for 94 ms a step", or "12 times, for 2 s on average," if that is not in most steps. */
+static const char *how_long(struct pool *pool, const struct stall_sum *stall)
 {
-    const char *from = gap->from.function, *to = gap->to.function;
-    if (from && to && compare_texts(from, to) != 0)
-        return format_strings(pool, " The gaps lie between calls from %s and %s.",
-                              function_label(pool, from), function_label(pool, to));
-    if (!from && !to)
-        return "";
-    return format_strings(pool, " The gaps %s a call from %s.", to ? "end with" : "follow",
-                          function_label(pool, to ? to : from));
+    const struct profile_step *step = stall->worst->step;
+    int64_t count = stall->gap->count, steps = step ? step->visits.count : 0;
+    if (steps <= 0 || count < steps - steps / 4)
+        return format_strings(pool, "%s times, for %s on average,", format_count(pool, count),
+                              format_ns(pool, whole_ns(stall->gap_ns / (double)count)));
+    /* The first step has no gap before it. */
+    int64_t shares = count == steps - 1 ? count : steps;
+    return format_strings(pool, "for %s a step",
+                          format_ns(pool, whole_ns(stall->gap_ns / (double)shares)));
+}
+
+static const char *where_the_host_was(struct pool *pool, const struct profile_gap *gap)
+{
+    if (gap->during && gap->during->python)
+        return format_strings(pool, "while the host was at %s.",
+                              python_line_phrase(pool, gap->during->python));
+    return format_strings(pool, "until the host came back with %s.%s", gap_next_label(pool, gap),
+                          gap_ends_sentence(pool, gap));
 }
 
 static void advise_host(struct review *review, const struct stall_sum *stall, bool is_data)
 {
     struct pool *pool = review->pool;
-    const struct profile_gap *gap = stall->gap;
-    bool may_wait_for_ranks =
-        stall->worst->world_size > 1 && stall->worst->activity->time.collective_ns == 0;
     const char *subject = stall->processes > 1 ? format_strings(pool, "For %s, it",
                                                                 process_name(review, stall->worst))
                                                : "It";
+    bool is_in_doubt =
+        may_wait_for_ranks(stall->worst) && !lateness_around(review->profile, stall->worst);
     const char *evidence = format_strings(
-        pool, "%s stood idle %s times, for %s on average, until the host came back with %s.%s%s%s",
-        subject, format_count(pool, gap->count), format_ns(pool, gap->idle_ns / gap->count),
-        gap_next_label(pool, gap), gap_place(pool, gap), who_suffers(review, stall),
-        may_wait_for_ranks ? " A wait for other ranks through gloo or MPI looks the same." : "");
+        pool, "%s stood idle %s %s%s%s", subject, how_long(pool, stall),
+        where_the_host_was(pool, stall->gap), who_suffers(review, stall),
+        is_in_doubt ? " A wait for other ranks through gloo or MPI looks the same." : "");
     review_add(
         review,
         (struct advice_finding){
@@ -127,6 +151,9 @@ static void advise_host(struct review *review, const struct stall_sum *stall, bo
                              "and prefetch_factor in PyTorch)."
                            : "Move what the host does there, such as loading data or logging, to "
                              "another thread, or queue the GPU's next work before it.",
+            .pytorch_fix = is_data ? "Give the loader more workers (num_workers), or prepare "
+                                     "batches ahead (prefetch_factor)."
+                                   : NULL,
             .at_stake_ns = stall->at_stake_ns,
         });
 }
@@ -135,20 +162,23 @@ static void advise_syncs(struct review *review, const struct stall_sum *stall)
 {
     struct pool *pool = review->pool;
     const struct profile_cuda *cuda = &review->profile->cuda;
-    int64_t syncs = syncs_of_all_kinds(cuda);
+    int64_t syncs = habitual_syncs(review);
     int64_t launches = profile_sum(cuda->totals.launches, cuda->totals.graph_launches);
     /* Where there are only frees, or only copies between them, other rules say it better. */
     if (syncs <= 0 || launches <= syncs / 10)
         return;
     bool is_after_each = syncs_follow_each_launch(cuda);
-    const char *habit =
-        is_after_each ? format_strings(pool, "%s syncs came after a single launch",
-                                       format_count(pool, cuda->syncs.after_one_launch))
-                      : format_strings(pool, "The host waited for the GPU %s times in %s launches",
+    const char *habit = format_strings(pool, "The host waited for the GPU %s times in %s launches",
                                        format_count(pool, syncs), format_count(pool, launches));
+    if (is_after_each)
+        habit = format_strings(pool, "%s syncs came after a single launch",
+                               format_count(pool, cuda->syncs.after_one_launch));
+    else if (review->step && syncs / 2 >= review->step->calls)
+        habit = format_strings(pool, "The host waited for the GPU %s times a step",
+                               format_real(pool, (double)syncs / (double)review->step->calls, 0));
     const char *evidence = format_strings(
         pool, "%s. After each wait the GPU stands idle until the host has caught up.%s%s", habit,
-        slowest_site(review, "sync"), who_suffers(review, stall));
+        callers_sentence(review, "sync"), who_suffers(review, stall));
     add_sync_advice(review, is_after_each, evidence, stall->at_stake_ns);
 }
 

@@ -4,5 +4,5 @@ report_sources += files(
   'kernels/templates.c', 'kernels/terms.c', 'kernels/title.c', 'kernels/unique.c',
   'kernels/words.c',
   'activity.c', 'demangle.c', 'display.c', 'gpus.c', 'labels.c', 'name_sums.c', 'python.c', 'symbol.c', 'units.c',
-  'collectives.c', 'ranks.c',
+  'collectives.c', 'frameworks.c', 'ranks.c',
 )

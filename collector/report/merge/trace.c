@@ -1,5 +1,6 @@
 /* Merges a record's ring buffers of trace events, and its history of device memory. */
 #include "record/trace.h"
+#include "record/regions.h"
 #include "record/thread.h"
 #include "report/merge/parts.h"
 
@@ -205,6 +206,10 @@ static void merge_history(struct profile *profile, const struct record *record, 
     history->device = recorded->device;
     history->step_ns = profile_number(
         record_ticks_to_ns(UINT64_C(1) << shift, record->header->clock.ns_per_tick_q32));
+    const struct record_window *window = record_first(record, RECORD_WINDOW, sizeof *window);
+    uint64_t opened = window ? window->opened_ticks : 0, closed = opened ? window->closed_ticks : 0;
+    history->opened_epoch_ns = opened ? epoch_ns(record, opened) : PROFILE_NULL;
+    history->closed_epoch_ns = closed ? epoch_ns(record, closed) : PROFILE_NULL;
     struct profile_memory_point *point = NULL;
     for (uint64_t i = 0; i < MEMORY_HISTORY_STEPS; i++) {
         uint64_t peak = __atomic_load_n(&recorded->steps[i].peak, __ATOMIC_RELAXED);

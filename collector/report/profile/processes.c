@@ -96,3 +96,24 @@ int process_compare_clocks(const struct profile_process *a, const struct profile
 {
     return compare_texts(a->boot_id ? a->boot_id : a->host, b->boot_id ? b->boot_id : b->host);
 }
+
+const struct profile_lateness *lateness_around(const struct profile *profile,
+                                               const struct profile_process *process)
+{
+    for (size_t i = 0; process->rank >= 0 && i < profile->job.worlds.count; i++) {
+        const struct profile_world *world = profile->job.worlds.items[i];
+        if (world->late && compare_texts(world->launcher_job, process->launcher_job) == 0)
+            return world->late;
+    }
+    return NULL;
+}
+
+bool lateness_includes(const struct profile_lateness *late, const struct profile_process *process)
+{
+    for (size_t i = 0; late && i < late->ranks.count; i++) {
+        const struct profile_rank_range *range = late->ranks.items[i];
+        if (process->rank >= range->first && process->rank <= range->last)
+            return true;
+    }
+    return false;
+}

@@ -183,6 +183,11 @@ int process_compare_clocks(const struct profile_process *a, const struct profile
 
 bool process_ended_by(const struct profile_process *process, const char *end);
 
+/* The late ranks of the process's world; NULL if there are none. */
+const struct profile_lateness *lateness_around(const struct profile *profile,
+                                               const struct profile_process *process);
+bool lateness_includes(const struct profile_lateness *late, const struct profile_process *process);
+
 /* Whether it has a record that no exit or exec has closed. */
 bool process_is_unfinished(const struct profile_process *process);
 

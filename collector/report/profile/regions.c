@@ -10,12 +10,16 @@ bool region_is_called(const struct profile_region *region, const char *name)
                                   name);
 }
 
-bool region_is_inside(const struct profile_region *inner, const struct profile_region *outer)
+bool path_starts_with(const struct list *path, const struct list *start)
 {
-    if (inner->path.count <= outer->path.count || strcmp(outer->kind, "region") != 0)
-        return false;
-    for (size_t i = 0; i < outer->path.count; i++)
-        if (strcmp(inner->path.items[i], outer->path.items[i]) != 0)
+    for (size_t i = 0; i < start->count; i++)
+        if (i == path->count || strcmp(path->items[i], start->items[i]) != 0)
             return false;
     return true;
+}
+
+bool region_is_inside(const struct profile_region *inner, const struct profile_region *outer)
+{
+    return inner->path.count > outer->path.count && strcmp(outer->kind, "region") == 0 &&
+           path_starts_with(&inner->path, &outer->path);
 }

@@ -201,6 +201,9 @@ extern const struct shape crowd_shape;
  */
 bool region_is_called(const struct profile_region *region, const char *name);
 
+/* Whether a region's path is `start`, or leads on from it. */
+bool path_starts_with(const struct list *path, const struct list *start);
+
 /* Whether `inner` lies inside `outer`, at any depth. */
 bool region_is_inside(const struct profile_region *inner, const struct profile_region *outer);
 

@@ -35,6 +35,8 @@ struct profile_memory_history {
     int64_t process;
     int64_t device;
     int64_t step_ns;
+    int64_t opened_epoch_ns; /* of the window, by this process; else null */
+    int64_t closed_epoch_ns;
     struct list points; /* of struct profile_memory_point, in order */
 };
 

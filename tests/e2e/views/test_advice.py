@@ -191,11 +191,30 @@ def test_a_lock_that_is_meant_to_cover_the_work_is_no_fault(run, script):
     ids=["layers-are-initialised", "the-first-step-sets-up"],
 )
 def test_memory_that_is_set_up_once_is_no_growth(run, script):
-    # A window turns off the rule's other form, which goes by the clock.
-    settings = INSTANT | {"GPUPROF_WINDOW": "profiler"}
-    profile = run.preloaded(workload(f"profiler-start; {script}"), env=settings).profile
+    profile = run.preloaded(workload(script), env=INSTANT).profile
     assert profile["regions"][0]["growing_calls"] >= 19
     assert advice(profile, "memory_growth") is None
+
+
+def test_a_leak_in_blocks_is_found_in_a_window_and_a_cache_that_settles_is_not(run):
+    step = "push step; launch k 4"
+    growing = f"repeat 12 {{ {step}; alloc 32M; pop; repeat 6 {{ {step}; pop }} }}"
+    settings = INSTANT | {"GPUPROF_WINDOW": "profiler"}
+    script = f"alloc 1G; profiler-start; {growing}"
+    profile = run.preloaded(workload(script), env=settings).profile
+    assert "4.57 MiB a call" in advice(profile, "memory_growth")["evidence"]
+    profile = run.preloaded(
+        workload(f"{script}; repeat 20 {{ {step}; pop }}"), env=settings
+    ).profile
+    assert advice(profile, "memory_growth") is None
+
+
+def test_the_history_of_memory_says_when_the_window_was_open(run):
+    script = "alloc 1M; sleep 20ms; profiler-start; launch k; sleep 20ms; profiler-stop"
+    profile = run.preloaded(workload(script), env={"GPUPROF_WINDOW": "profiler"}).profile
+    (history,) = profile["memory_history"]
+    assert history["opened_epoch_ns"] - history["points"][0]["epoch_ns"] > 19e6
+    assert history["closed_epoch_ns"] - history["opened_epoch_ns"] > 19e6
 
 
 def test_growth_is_put_on_the_part_of_the_step_that_keeps_it_less_the_first_call(run):

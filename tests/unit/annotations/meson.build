@@ -4,7 +4,7 @@ foreach name : ['regions/fold', 'core/lockfree_maps', 'core/private', 'core/sys'
 endforeach
 
 test('annotations',
-     executable('test-annotations', 'test_names.c', 'test_tables.c', 'test_window.c',
-                annotations_parts, include_directories: shim_include,
+     executable('test-annotations', 'test_growth.c', 'test_names.c', 'test_tables.c',
+                'test_window.c', annotations_parts, include_directories: shim_include,
                 dependencies: [criterion, collector, threads]),
      suite: 'unit')

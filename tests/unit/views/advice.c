@@ -72,6 +72,7 @@ Test(advice, many_blocks_that_live_together_are_no_loop)
 Test(advice, loading_layers_is_no_growth)
 {
     struct profile_region *region = add(&profile->annotations.regions, &region_shape);
+    region->name = "layer";
     region->calls = region->growing_calls = 32;
     region->live_bytes = region->growth_bytes = 3200 * MIB;
     cr_assert_str_eq(advised(), "");
@@ -96,6 +97,19 @@ Test(advice, growth_without_regions_must_last)
     cr_assert_str_eq(advised(), "");
     grow_for(100);
     cr_assert_str_eq(advised(), "memory_growth");
+}
+
+Test(advice, growth_without_regions_is_judged_inside_the_window)
+{
+    grow_for(70);
+    profile->annotations.window = &(struct profile_window){"profiler", 1, 5 * SECOND};
+    struct profile_memory_history *history = profile->timeline.memory_history.items[0];
+    history->opened_epoch_ns = 3 * SECOND;
+    history->closed_epoch_ns = 8 * SECOND;
+    cr_assert_str_eq(advised(), "memory_growth");
+    history->opened_epoch_ns = 8 * SECOND;
+    history->closed_epoch_ns = PROFILE_NULL;
+    cr_assert_str_eq(advised(), "", "it grew while the model was loaded");
 }
 
 Test(advice, a_lock_taken_once_covers_its_job)

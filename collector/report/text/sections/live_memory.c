@@ -1,6 +1,21 @@
 /* What held device memory at the end, and at an out-of-memory error. */
+#include "report/labels/frameworks.h"
 #include "report/text/sections/places.h"
 #include "report/text/sections/sections.h"
+
+static void add_blocks(struct profile_live_memory *sum, const struct profile_live_memory *live)
+{
+    sum->blocks = profile_sum(sum->blocks, live->blocks);
+    sum->bytes = profile_sum(sum->bytes, live->bytes);
+}
+
+static bool has_cached(const struct list *blocks)
+{
+    for (size_t i = 0; i < blocks->count; i++)
+        if (live_memory_is_cached(blocks->items[i]))
+            return true;
+    return false;
+}
 
 static struct section *describe_live(struct document *document, const char *id, const char *title,
                                      const char *subtitle, const struct list *blocks)
@@ -21,8 +36,7 @@ static struct section *describe_live(struct document *document, const char *id, 
     for (size_t i = 0; i < blocks->count; i++) {
         const struct profile_live_memory *live = blocks->items[i];
         if (i >= shown) {
-            rest.blocks = profile_sum(rest.blocks, live->blocks);
-            rest.bytes = profile_sum(rest.bytes, live->bytes);
+            add_blocks(&rest, live);
             continue;
         }
         table_place(document, table, live->python, live->function, live->library);
@@ -36,6 +50,10 @@ static struct section *describe_live(struct document *document, const char *id, 
         table_count(table, rest.blocks);
         table_bytes(table, rest.bytes);
     }
+    if (has_cached(blocks))
+        section_note(
+            section,
+            "A row says where the allocator's cache grew. Any tensor may use those blocks by now.");
     return section;
 }
 
@@ -68,15 +86,55 @@ static void alert_failures(struct document *document, const struct list *failure
         format_strings(pool, "%s was refused %s.%s", who, request_of(pool, first), others));
 }
 
+/* The outermost region around the error that had come round several times, or NULL. */
+static const struct profile_region *loop_around(const struct document *document,
+                                                const struct profile_memory_failure *failure)
+{
+    const struct list *regions = &document->profile->annotations.regions;
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct profile_region *region = regions->items[i];
+        if (region->calls / 2 > document->process_count &&
+            path_starts_with(&failure->region, &region->path))
+            return region;
+    }
+    return NULL;
+}
+
+/*
+ * A cache grows only once its free blocks are used up. So after some turns of a loop, those that
+ * were reserved before it hold weights or the loop's own tensors, and their places would mislead.
+ */
+static struct section *describe_failure(struct document *document,
+                                        const struct profile_memory_failure *failure)
+{
+    const struct profile_region *loop = loop_around(document, failure);
+    struct list named = {0};
+    struct profile_live_memory earlier = {0};
+    for (size_t i = 0; i < failure->live.count; i++) {
+        struct profile_live_memory *live = failure->live.items[i];
+        if (loop && live_memory_is_cached(live) && !path_starts_with(&live->region, &loop->path))
+            add_blocks(&earlier, live);
+        else
+            list_append(document->pool, &named, live);
+    }
+    struct section *section = describe_live(document, "out-of-memory", "Live when out of memory",
+                                            document_process(document, failure->process), &named);
+    if (earlier.blocks > 0) {
+        table_text(section->table, "(the rest of the cache)");
+        table_skip(section->table, 3);
+        table_count(section->table, earlier.blocks);
+        table_bytes(section->table, earlier.bytes);
+    }
+    return section;
+}
+
 static void describe_failures(struct document *document, const struct list *failures)
 {
     struct pool *pool = document->pool;
     alert_failures(document, failures);
     for (size_t i = 0; i < failures->count; i++) {
         const struct profile_memory_failure *failure = failures->items[i];
-        struct section *section =
-            describe_live(document, "out-of-memory", "Live when out of memory",
-                          document_process(document, failure->process), &failure->live);
+        struct section *section = describe_failure(document, failure);
         section->weight = i == 0 ? WEIGHT_VITAL : i == 1 ? WEIGHT_KEY : WEIGHT_FULL_ONLY;
         if (i > 0)
             section_note(section,

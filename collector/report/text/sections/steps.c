@@ -4,21 +4,6 @@
 
 enum { BRIEF_ROWS = 8 };
 
-static bool is_late(const struct profile *profile, const struct profile_process *process)
-{
-    for (size_t w = 0; w < profile->job.worlds.count; w++) {
-        const struct profile_world *world = profile->job.worlds.items[w];
-        if (!world->late || compare_texts(world->launcher_job, process->launcher_job) != 0)
-            continue;
-        for (size_t i = 0; i < world->late->ranks.count; i++) {
-            const struct profile_rank_range *range = world->late->ranks.items[i];
-            if (process->rank >= range->first && process->rank <= range->last)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void alert_late(struct document *document, const struct profile_lateness *late)
 {
     struct pool *pool = document->pool;
@@ -113,7 +98,8 @@ void describe_steps(struct document *document)
         if (!process->step)
             continue;
         struct step_row *row = pool_alloc(pool, sizeof *row);
-        *row = (struct step_row){process, is_late(profile, process)};
+        *row = (struct step_row){process,
+                                 lateness_includes(lateness_around(profile, process), process)};
         list_append(pool, &rows, row);
         has_late |= row->is_late;
         regions_differ |= region && compare_texts(region, process->step->region) != 0;
