@@ -16,6 +16,7 @@ enum {
     RECORD_PYTHON_LINE,
     RECORD_PYTHON_SITE,
     RECORD_PYTHON_PAUSES,
+    RECORD_PYTHON_OUTSIDE, /* see python_outside.h */
 };
 
 /* Where an interpreter keeps things. The small fields are byte offsets; 0 for one that it lacks. */
@@ -108,7 +109,7 @@ struct record_python_thread {
     uint32_t is_waiting; /* in a call that `waits` will account for */
     uint32_t unused;
     struct record_pause_notes waits;   /* the interpreter's blocking calls, weighted by ns */
-    struct record_pause_notes samples; /* looks from outside at other times, which weigh 1 each */
+    struct record_pause_notes samples; /* looks from outside at other times, in rounds */
 };
 
 struct record_python_line {

@@ -66,11 +66,15 @@ static inline void sampling_look(const struct sampling *sampling,
 }
 
 /* From half to one and a half periods, so that rounds never fall in step with the program. */
+static inline uint64_t sampling_jitter_ns(uint64_t period_ns, uint64_t *random)
+{
+    *random = *random * UINT64_C(6364136223846793005) + 1;
+    return period_ns / 2 + (period_ns * (*random >> 44) >> 20);
+}
+
 static inline uint64_t sampling_pause_ns(uint32_t hz, uint64_t *random)
 {
-    uint64_t period_ns = 1000000000 / hz;
-    *random = *random * UINT64_C(6364136223846793005) + 1;
-    return period_ns / 2 + (period_ns * (*random >> 32) >> 32);
+    return sampling_jitter_ns(1000000000 / hz, random);
 }
 
 #endif

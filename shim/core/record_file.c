@@ -158,6 +158,11 @@ void *record_file_create(size_t bytes)
     return memory;
 }
 
+bool record_file_exists(void)
+{
+    return file != NULL;
+}
+
 /* Relaxed: the exchange only picks the thread that warns. */
 static void fail(const char *what, const char *path, int error)
 {

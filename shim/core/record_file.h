@@ -16,6 +16,9 @@
  */
 void *record_file_create(size_t bytes);
 
+/* Whether that succeeded. */
+bool record_file_exists(void);
+
 /*
  * Renames the draft. Call it once readers can parse the record, and before other threads write to
  * it. A record in the spool leaves a placeholder (RECORD_STUB) in GPUPROF_DIR.

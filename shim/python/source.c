@@ -1,15 +1,31 @@
 /* Gives the record and each thread their Python entries, in a process that has an interpreter. */
+#include "core/record_file.h"
 #include "core/recorder.h"
+#include "core/settings.h"
 #include "core/sources.h"
 #include "python/gate.h"
 #include "python/lines.h"
 #include "python/whereabouts.h"
+#include "record/python_outside.h"
+
+static void reserve_room_for_command(void)
+{
+    struct record_python_outside *outside = recorder_alloc(sizeof *outside);
+    if (!outside)
+        return;
+    outside->mark =
+        (struct record_outside_mark){(uintptr_t)&outside->mark, recorder_header()->clock.origin_ns};
+    outside->wants_samples = setting(OPTION_DEVICE_TIME)->number != DEVICE_TIME_OFF;
+    recorder_publish(outside, RECORD_PYTHON_OUTSIDE, 0);
+}
 
 static void record_opened(void)
 {
     const struct python_interpreter *interpreter = python_interpreter();
     if (interpreter)
         python_gate_record(interpreter);
+    if (interpreter && record_file_exists())
+        reserve_room_for_command();
 }
 
 static void thread_begins(struct shim_thread *thread)

@@ -1,7 +1,12 @@
 """Two ranks under the real torchrun, with DistributedDataParallel over gloo."""
 
-from harness import assert_matches_truth, losses
-from harness.frameworks import assert_exact, region, torchrun
+import re
+import signal
+import time
+from pathlib import Path
+
+from harness import assert_matches_truth, losses, wait_until
+from harness.frameworks import PROGRAMS, assert_exact, region, torchrun
 
 STEPS = 8
 RANKS = torchrun(2, "ranks.py", "--steps", STEPS)
@@ -37,3 +42,34 @@ def test_gpuprof_run_merges_the_ranks_and_tells_them_apart(run):
     assert region(profile, "step #")["calls"] == 2 * STEPS
     assert [p["step"]["visits"]["count"] for p in profile["processes"]] == [STEPS, STEPS]
     assert profile["worlds"][0]["late"]["label"] == "rank 1"
+    lines = (PROGRAMS / "ranks.py").read_text().splitlines()
+    during = [gap["during"] for gap in profile["processes"][0]["activity"]["gaps"]]
+    assert "loss.backward()" in [lines[at["python"]["line"] - 1].strip() for at in during if at]
+
+
+def stands_still(job):
+    """Both ranks' main threads sleep, and go on sleeping."""
+    pids = re.findall(r"last step of (\d+)", job.stdout)
+    for _ in range(20):
+        time.sleep(0.02)
+        if any(") S " not in Path(f"/proc/{pid}/stat").read_text() for pid in pids):
+            return False
+    return True
+
+
+def test_a_hung_job_shows_each_rank_at_its_line(run):
+    """gpuprof is stopped until the ranks hang, so that their start may take any time."""
+    stopping = ["sh", "-c", 'kill -STOP $PPID; exec "$@"', "sh"]
+    job = run.job([*stopping, *RANKS, "--lost-rank", 1], "--timeout", "2s", background=True)
+    job.wait_for("last step", 2)
+    wait_until(lambda: stands_still(job), "the hang")
+    result = job.kill(signal.SIGCONT).finish(status=124)
+    lines = (PROGRAMS / "ranks.py").read_text().splitlines()
+    waiting, lost = (p["python_stacks"][0]["frames"] for p in result.profile["processes"])
+    assert lines[waiting[-1]["line"] - 1].strip() == "loss.backward()"
+    assert lines[lost[-1]["line"] - 1].strip() == "queue.Queue().get()"
+    assert [frame["own"] for frame in lost] == [False, False, True]
+    assert result.profile["worlds"][0]["odd_label"] == "rank 1"
+    report = result.stderr[result.stderr.index("gpuprof report") : result.stderr.index("--full")]
+    assert "torch/autograd/graph.py" in report and f"ranks.py:{lost[-1]['line']}" in report
+    assert report.count("\n") < 70

@@ -1,5 +1,7 @@
 """Eager PyTorch: a transformer under autocast, fed by a DataLoader with workers and pinning."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import LIBRARY, Runner, frameworks
@@ -110,6 +112,13 @@ def test_a_leak_that_grows_the_cache_every_fourth_step_shows_in_a_window(run, wi
     assert step["growth_pace_bytes"] == pytest.approx(16 * 128 * 1000 * 2, rel=0.15)
     assert result.profile["advice"][0]["rule"] == "memory_growth"
     assert "memory_growth" not in [advice["rule"] for advice in windowed.profile["advice"]]
+
+
+def test_a_loader_that_computes_is_where_the_host_was(run):
+    result = run.job([*TRAIN, "--workers", 0, "--decode-ms", 150])
+    loading = [gap for gap in result.profile["activity"]["gaps"] if gap["count"] >= STEPS / 2]
+    line = loading[0]["during"]["python"]
+    assert "zlib.compress" in Path(line["file"]).read_text().splitlines()[line["line"] - 1]
 
 
 def test_the_usual_mistakes_show(run, bare):

@@ -21,8 +21,7 @@ static bool is_framework(const char *package)
     return false;
 }
 
-/* What follows the last site-packages or dist-packages in a path, or NULL. */
-static const char *package_in(const char *file)
+const char *python_package_path(const char *file)
 {
     const char *package = NULL;
     for (const char *at = file; (at = strstr(at, "-packages/")); at++)
@@ -66,7 +65,7 @@ enum python_author python_author_of(const char *file)
 {
     if (*file == '<' && !is_typed_in(file))
         return begins(file, "<frozen ") ? AUTHOR_RUNTIME : AUTHOR_GENERATED;
-    const char *package = package_in(file);
+    const char *package = python_package_path(file);
     if (package)
         return is_framework(package) ? AUTHOR_RUNTIME : AUTHOR_PACKAGE;
     /* PyTorch is often run from the folder in which it was built. */

@@ -14,6 +14,9 @@ enum python_author {
 
 enum python_author python_author_of(const char *file);
 
+/* What follows the last site-packages or dist-packages in a path, or NULL. */
+const char *python_package_path(const char *file);
+
 struct python_own {
     enum python_author author;
     size_t count;

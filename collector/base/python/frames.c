@@ -5,7 +5,6 @@
 enum {
     FRAME_BYTES = 128,
     CODE_BYTES = 256,
-    MOST_DEPTH = 2048,
     /* From this owner on, a frame marks a call from C and has no code. */
     FIRST_FOREIGN_OWNER = 3,
     /* The low bits of a frame's reference to its code. */
@@ -63,7 +62,7 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *found)
         found->frame = walk->next;
         const char *frame =
             python_fetch(view, found->frame, buffer, view->peek ? frame_bytes(layout) : 0);
-        if (!frame || ++walk->depth > MOST_DEPTH)
+        if (!frame || ++walk->depth > PYTHON_MOST_DEPTH)
             break;
         walk->next = python_word_in(frame, layout->frame_previous);
         if (layout->frame_owner && (uint8_t)frame[layout->frame_owner] >= FIRST_FOREIGN_OWNER)

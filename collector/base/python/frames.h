@@ -17,6 +17,8 @@ struct python_frame {
     uint64_t file; /* a str */
 };
 
+enum { PYTHON_MOST_DEPTH = 2048 };
+
 struct python_walk {
     const struct python_view *view;
     uint64_t next;

@@ -50,7 +50,7 @@ static struct profile_process *sum_of(struct pool *pool, const struct kind *kind
     sum->parent_pid = kind->parent_pid;
     sum->pid_namespace = kind->pid_namespace;
     sum->start_jiffies = PROFILE_NULL;
-    sum->threads = sum->queued = (struct list){0};
+    sum->threads = sum->python_stacks = sum->queued = (struct list){0};
     sum->step = NULL;
     bool has_one_command = true;
     for (size_t i = 1; i < kind->rows.count; i++) {

@@ -12,11 +12,14 @@
 #include "command/job/spawn.h"
 #include "command/job/strays.h"
 #include "command/job/watch.h"
+#include "command/live/python/hung.h"
+#include "command/live/python/pauses.h"
 #include "command/live/sampler.h"
 #include "command/load/gather.h"
 #include "command/os/clock.h"
 #include "command/os/say.h"
 #include "record/options.h"
+#include "record/regions_sampling.h"
 #include "report/labels/units.h"
 
 #define LOOK_INTERVAL_NS UINT64_C(20000000)
@@ -42,6 +45,8 @@ struct job {
     struct folding folding;
     struct descendants descendants;
     struct strays strays;
+    struct pause_sampler pauses;
+    uint64_t random;
     uint64_t start_ns;
     uint64_t progress_ns; /* when a GPU call was last seen */
     uint64_t looked_ns;   /* when one was last looked for; folding may have taken long since */
@@ -82,7 +87,10 @@ static void look(struct job *job)
     job->looked_ns = monotonic_ns();
     if (job->watch.gpu_calls != calls)
         job->progress_ns = job->looked_ns;
-    job->next_look_ns = job->looked_ns + rest_ns(job, used_ns);
+    uint64_t rest = rest_ns(job, used_ns);
+    sample_pauses(&job->pauses, &job->watch.running);
+    job->next_look_ns =
+        job->looked_ns + (job->pauses.is_wanted ? sampling_jitter_ns(rest, &job->random) : rest);
     folding_step(&job->folding, &job->watch);
     strays_search(&job->strays, &job->watch, &job->descendants);
 }
@@ -234,6 +242,9 @@ static void stop_stuck_job(struct job *job, const char *why)
         say("time-out after %s; ending the job", format_ns(job->pool, request->timeout_ns));
     else
         say("stall: no GPU work for %s; ending the job", format_ns(job->pool, request->stall_ns));
+    /* Folding may have emptied the list since the last look. */
+    watch_look(&job->watch);
+    take_python_stacks(&job->watch.running);
     job->result->profile = snapshot(job, why);
     if (request->on_stuck)
         request->on_stuck(job->result->profile, request->context);

@@ -33,6 +33,7 @@ struct live_record {
     bool was_sought; /* /proc has been searched for the process */
     bool is_gone;
     bool is_copied;
+    bool is_unreadable; /* its memory, by python/pauses.c */
 
     /* Kept by job/folding.c, once the process is gone. */
     enum { LIVE_UNSETTLED, LIVE_SETTLED, LIVE_FOLDED, LIVE_STAYS } fate;

@@ -3,6 +3,7 @@
 #define REPORT_PROFILE_PROCESSES_H
 
 #include "report/profile/activity.h"
+#include "report/profile/python.h"
 #include "report/profile/steps.h"
 
 struct profile;
@@ -23,6 +24,9 @@ struct profile_thread {
     const char *region;
     int64_t since_epoch_ns;
     int64_t for_ns; /* until the report or the death; null where that time is unknown */
+    /* The line of its call; or else an earlier one, at which it was last seen. Both may be NULL. */
+    struct profile_python_line *python;
+    struct profile_python_line *python_before;
 };
 
 /* Launches of one kernel since the last completion that the process confirmed. */
@@ -87,6 +91,8 @@ struct profile_process {
      * hang come first: lock waits, then syncs, other calls, and last those outside CUDA.
      */
     struct list threads;
+    /* Of struct profile_python_stack, the most telling first; only after a stall or a time-out. */
+    struct list python_stacks;
 };
 
 struct profile_rank_range {
@@ -102,8 +108,10 @@ struct profile_rank_group {
     int64_t process;   /* of its first rank */
     const char *doing; /* "in cuStreamSynchronize", "killed outside CUDA", "exited with 0" */
     const char *region;
-    const char *collectives; /* those that they have queued, in words; NULL for none */
-    int64_t min_launches;    /* of one rank */
+    const char *collectives;            /* those that they have queued, in words; NULL for none */
+    struct profile_python_line *python; /* NULL unless all are known to be there */
+    int64_t place;                      /* that of their most telling stacks, or null */
+    int64_t min_launches;               /* of one rank */
     int64_t max_launches;
     bool odd; /* it differs from the group that most ranks are in */
 };
@@ -187,6 +195,20 @@ bool process_ended_by(const struct profile_process *process, const char *end);
 const struct profile_lateness *lateness_around(const struct profile *profile,
                                                const struct profile_process *process);
 bool lateness_includes(const struct profile_lateness *late, const struct profile_process *process);
+
+static inline bool thread_is_in_call(const struct profile_thread *thread)
+{
+    return thread->call || compare_texts(thread->activity, "host") != 0;
+}
+
+/* Its most telling Python stack, or NULL if that is not known. */
+static inline const struct profile_python_stack *
+process_python_stack(const struct profile_process *process)
+{
+    const struct list *stacks = &process->python_stacks;
+    const struct profile_python_stack *stack = stacks->count ? stacks->items[0] : NULL;
+    return stack && stack->frames.count > 0 ? stack : NULL;
+}
 
 /* Whether it has a record that no exit or exec has closed. */
 bool process_is_unfinished(const struct profile_process *process);

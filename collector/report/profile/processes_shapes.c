@@ -13,6 +13,10 @@ static const struct field thread_fields[] = {
      .nullable = true},
     {AT(for_ns), FIELD_NS, .doc = "How long it had lasted at the report, or at the death.",
      .nullable = true},
+    {AT(python), FIELD_OPTIONAL, .shape = &python_line_shape, .nullable = true,
+     .doc = "The Python line of the sync or the wait for a lock that it is in."},
+    {AT(python_before), FIELD_OPTIONAL, .shape = &python_line_shape, .nullable = true,
+     .doc = "Otherwise, the line at which it was last seen. It may have gone far since."},
     {0},
 };
 #undef AT
@@ -79,6 +83,8 @@ static const struct field process_fields[] = {
      .doc = "If it is running or was killed: kernels not known to have finished."},
     {AT(threads), FIELD_LIST, .shape = &thread_shape,
      .doc = "If it is running or was killed: what each thread was in, the most telling first."},
+    {AT(python_stacks), FIELD_LIST, .shape = &python_stack_shape,
+     .doc = "After a stall or a time-out: where its Python threads were, the most telling first."},
     {0},
 };
 #undef AT
@@ -105,6 +111,10 @@ static const struct field rank_group_fields[] = {
     {AT(region), FIELD_TEXT, .doc = "The region that they are in.", .nullable = true},
     {AT(collectives), FIELD_TEXT, .nullable = true,
      .doc = "The collectives that they have queued, worded for people."},
+    {AT(python), FIELD_OPTIONAL, .shape = &python_line_shape, .nullable = true,
+     .doc = "The Python line that they are at."},
+    {AT(place), FIELD_NUMBER, .nullable = true,
+     .doc = "The place of the first of each one's python_stacks."},
     {AT(min_launches), FIELD_COUNT, .doc = "The fewest kernels that one of them launched."},
     {AT(max_launches), FIELD_COUNT, .doc = "The most kernels that one of them launched."},
     {AT(odd), FIELD_BOOL, .doc = "Whether they differ from most ranks."},
@@ -136,7 +146,7 @@ static const struct field world_fields[] = {
     {AT(missing), FIELD_LIST, .doc = "The ranks that left none.", .shape = &rank_range_shape},
     {AT(missing_label), FIELD_TEXT, .doc = "The same, worded for people.", .nullable = true},
     {AT(groups), FIELD_LIST, .shape = &rank_group_shape,
-     .doc = "The ranks, grouped by call, region, collectives and launches; the largest first."},
+     .doc = "The ranks, grouped by their state and launches; the largest first."},
     {AT(odd_label), FIELD_TEXT, .doc = "The ranks that stand out, worded for people.",
      .nullable = true},
     {AT(late), FIELD_OPTIONAL, .shape = &lateness_shape, .nullable = true,

@@ -4,7 +4,7 @@ report_sources += files(
   'sections/headline.c', 'sections/job.c', 'sections/kernels.c', 'sections/lanes.c',
   'sections/memory.c', 'sections/missed.c', 'sections/processes.c', 'sections/regions.c',
   'sections/gaps.c', 'sections/live_memory.c', 'sections/places.c',
-  'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
+  'sections/python_stacks.c', 'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
   'sections/steps.c',
   'sections/usual_step.c',
 )

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import queue
 import time
 
 import torch
@@ -12,6 +13,7 @@ parser.add_argument("--steps", type=int, default=10)
 parser.add_argument("--late-rank", type=int, help="the rank that dawdles before each step")
 parser.add_argument("--late-ms", type=float, default=50)
 parser.add_argument("--extra-syncs-rank", type=int, help="the rank that reads each step's loss")
+parser.add_argument("--lost-rank", type=int, help="the rank whose fourth batch never comes")
 options = parser.parse_args()
 
 torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
@@ -26,6 +28,10 @@ for number in range(options.steps):
     with torch.cuda.nvtx.range(f"step {number}"):
         if rank == options.late_rank:
             time.sleep(options.late_ms / 1000)
+        if options.lost_rank is not None and number == 3:
+            os.write(1, f"last step of {os.getpid()}\n".encode())
+            if rank == options.lost_rank:
+                queue.Queue().get()
         loss = model(batch.cuda(non_blocking=True)).sum()
         loss.backward()
         optimizer.step()

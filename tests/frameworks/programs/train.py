@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import multiprocessing
 import time
+import zlib
 
 import torch
 from torch import nn
@@ -28,6 +29,7 @@ def parse_arguments(words=None):
     add("--extra-syncs", action="store_true", help="read each gradient's norm on the host")
     add("--leak", action="store_true", help="keep each step's output")
     add("--load-ms", type=float, default=0, help="a slow loader: the time to make one batch")
+    add("--decode-ms", type=float, default=0, help="the same, but it computes meanwhile")
     return parser.parse_args(words)
 
 
@@ -35,12 +37,16 @@ class Sentences(Dataset):
     def __init__(self, options):
         self.count = options.steps * options.batch
         self.delay_s = options.load_ms / 1000 / options.batch
+        self.decoding_s = options.decode_ms / 1000 / options.batch
 
     def __len__(self):
         return self.count
 
     def __getitem__(self, index):
         time.sleep(self.delay_s)
+        until = time.monotonic() + self.decoding_s
+        while time.monotonic() < until:
+            zlib.compress(bytes(100_000))
         words = (torch.arange(LENGTH + 1) + index) % WORDS
         return words[:-1], words[1:]
 

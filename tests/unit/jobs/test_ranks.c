@@ -236,3 +236,59 @@ Test(ranks, every_rank_is_in_one_group_or_missing)
             cr_assert_eq(times_seen[rank], 1, "round %d, rank %d", round, rank);
     }
 }
+
+/* Gives it a stack of two frames. With `last_line` it is running in the inner one. */
+static struct profile_python_stack *stand_at(struct profile_process *process, const char *file,
+                                             int64_t line, int64_t last_line)
+{
+    struct profile_python_stack *stack = shape_new(&pool, &python_stack_shape);
+    struct profile_python_frame frames[] = {{{file, line, "step", 0}, true},
+                                            {{file, 90, "<module>", 0}, true}};
+    for (size_t i = 0; i < 2; i++)
+        list_append(&pool, &stack->frames, shape_copy(&pool, &python_frame_shape, &frames[i]));
+    if (last_line) {
+        stack->first_line = line;
+        stack->last_line = last_line;
+    }
+    list_append(&pool, &process->python_stacks, stack);
+    return stack;
+}
+
+Test(ranks, the_one_at_another_line_is_odd_whatever_the_folders)
+{
+    for (int rank = 0; rank < 4; rank++)
+        stand_at(add(rank, 10, "sync"), rank % 2 ? "/a/t.py" : "/b/t.py", rank == 2 ? 5 : 7, 0);
+    cr_expect_str_eq(world()->odd_label, "rank 2");
+    const struct profile_rank_group *usual = world()->groups.items[0];
+    cr_expect(usual->count == 3 && usual->python->line == 7);
+}
+
+Test(ranks, one_whose_stack_is_unknown_is_odd_only_for_another_reason)
+{
+    add(0, 10, "host");
+    add(1, 9, "host");
+    for (int rank = 2; rank < 8; rank++)
+        stand_at(add(rank, 10, "host"), "t.py", rank == 5 ? 5 : 7, 0);
+    cr_expect_str_eq(world()->odd_label, "ranks 1, 5");
+}
+
+Test(ranks, stages_at_different_lines_do_not_hide_the_one_outside_the_sync)
+{
+    for (int rank = 0; rank < 5; rank++)
+        stand_at(add(rank, 10, rank == 3 ? "host" : "sync"), "t.py", 1 + rank, 0);
+    cr_expect_str_eq(world()->odd_label, "rank 3");
+}
+
+Test(ranks, those_that_run_in_one_loop_are_one_group)
+{
+    stand_at(add(0, 10, "host"), "t.py", 5, 7);
+    stand_at(add(1, 10, "host"), "t.py", 6, 8);
+    stand_at(add(2, 10, "host"), "t.py", 20, 22);
+    struct profile_python_stack *outer = stand_at(add(3, 10, "host"), "t.py", 6, 6);
+    struct profile_python_frame callee = {{"t.py", 1, "load", 0}, true};
+    list_append(&pool, &outer->frames, outer->frames.items[1]);
+    outer->frames.items[1] = outer->frames.items[0];
+    outer->frames.items[0] = &callee;
+    cr_expect_str_eq(world()->odd_label, "rank 2");
+    cr_expect_null(((const struct profile_rank_group *)world()->groups.items[0])->python);
+}

@@ -6,6 +6,7 @@
 #include "command/os/printf.h"
 #include "report/labels/gpus.h"
 #include "report/labels/labels.h"
+#include "report/labels/python.h"
 #include "report/labels/units.h"
 #include "report/text/table.h"
 
@@ -94,6 +95,7 @@ static void add_process(struct table *table, const struct profile_process *proce
     table_bytes(table, is_running(process) ? process->live_bytes : PROFILE_NULL);
     table_text(table, state_of(pool, process));
     table_ns(table, thread && is_running(process) ? thread->for_ns : PROFILE_NULL);
+    table_text(table, thread && thread->python ? python_line_label(pool, thread->python) : "");
     table_text(table, thread && thread->region ? thread->region : "");
     table_text(table, command_of(pool, process));
     table_end_row(table, process_ended_by(process, END_SIGNAL) ? TONE_BAD
@@ -200,6 +202,7 @@ void top_frame_draw(struct text *out, struct top_frame *frame)
         {.title = "memory"},
         {"state", .cut = CUT_END},
         {"for", .optional = 1},
+        {"line", .cut = CUT_START, .optional = 2, .if_used = true},
         {"region", .cut = CUT_START, .optional = 4, .if_used = true},
         {"command", .cut = CUT_END, .optional = 5},
         {0},

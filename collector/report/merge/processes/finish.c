@@ -5,6 +5,7 @@
 #include "report/merge/parts.h"
 #include "report/merge/processes/dismissal.h"
 #include "report/merge/processes/ranks.h"
+#include "report/merge/processes/stack_places.h"
 
 enum loss { LOSS_KILLED, LOSS_RUNNING, LOSS_UNKNOWN, LOSS_RANKS, LOSS_ACTIVITY, LOSS_COUNT };
 
@@ -69,7 +70,7 @@ bool dismissal_rests_on_parent(const struct profile_process *process)
     return process_ended_by(process, END_SIGNAL) && !process->dismissed &&
            (process->signal == PROFILE_NULL ||
             (process->signal != SIGKILL && signal_may_dismiss(process->signal))) &&
-           (!thread || (!thread->call && compare_texts(thread->activity, "host") == 0));
+           (!thread || !thread_is_in_call(thread));
 }
 
 static struct list sorted_by_pid(struct profile *profile)
@@ -137,6 +138,7 @@ void finish_processes(struct profile *profile)
         counts[loss] = profile_sum(counts[loss], processes_in_row(process));
     }
 
+    number_stack_places(profile);
     group_ranks(profile);
     for (size_t i = 0; i < profile->job.worlds.count; i++) {
         const struct profile_world *world = profile->job.worlds.items[i];

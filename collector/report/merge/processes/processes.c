@@ -5,6 +5,7 @@
 #include "record/thread.h"
 #include "report/labels/units.h"
 #include "report/merge/parts.h"
+#include "report/merge/processes/python.h"
 #include "report/merge/region_tree.h"
 
 /* `rank` orders a process's threads: a wait says more about a stuck process than other work. */
@@ -47,8 +48,8 @@ static const char *copy_name(struct pool *pool, const char *name)
 }
 
 static void add_thread(struct pool *pool, struct profile_process *process,
-                       const struct record *record, const struct record_thread *recorded,
-                       uint64_t seen_ns)
+                       const struct record *record, const struct python_threads *python,
+                       const struct record_thread *recorded, uint64_t seen_ns)
 {
     const struct activity *activity = activity_of(recorded);
     struct profile_thread *thread = shape_new(pool, &thread_shape);
@@ -58,6 +59,7 @@ static void add_thread(struct pool *pool, struct profile_process *process,
     thread->doing = thread->call ? format_strings(pool, "%s%s", activity->with_call, thread->call)
                                  : activity->without_call;
     thread->region = copy_name(pool, regions_name(record, recorded->region));
+    add_thread_line(pool, thread, python, recorded);
 
     uint64_t since_ns = record_instant_ns(&record->header->clock, recorded->since_ticks);
     thread->since_epoch_ns = record_epoch_ns(record, since_ns);
@@ -81,8 +83,9 @@ static void add_threads(struct pool *pool, struct profile_process *process,
         list_append(record->pool, &threads, copy);
     }
     list_sort(record->pool, &threads, most_telling_first);
+    struct python_threads python = python_threads_of(record);
     for (size_t i = 0; i < threads.count; i++)
-        add_thread(pool, process, record, threads.items[i], seen_ns);
+        add_thread(pool, process, record, &python, threads.items[i], seen_ns);
 }
 
 static const char *label(struct pool *pool, const char *text, size_t size)
@@ -181,6 +184,7 @@ int64_t merge_process(struct profile *profile, const struct record *record)
         profile_number(seen_ns) > process->start_ns ? profile_number(seen_ns) : process->start_ns;
     if (process_is_unfinished(process))
         add_threads(profile->pool, process, record, seen_ns);
+    add_python_stacks(profile->pool, process, record);
     process->start_epoch_ns = record_epoch_ns(record, (uint64_t)process->start_ns);
     process->wall_ns = process->last_ns - process->start_ns;
     return process->id;

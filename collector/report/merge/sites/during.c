@@ -42,10 +42,15 @@ static struct absence *absence_for(struct absences *absences, uint32_t from_stac
     return exact->has_gaps && exact->has_pauses ? exact : between(absences, UINT64_MAX, to_stack);
 }
 
-static void add_pauses(struct absences *absences, const struct record_python_pauses *part)
+static void add_pauses(struct absences *absences, const struct python_reader *python,
+                       const struct record_python_pauses *part)
 {
+    /* Two ids may stand for one line. */
+    const struct profile_python_line *line = python_line_by_id(python, part->line);
+    if (part->line && !line)
+        return;
     struct absence *absence = absence_for(absences, part->from_stack, part->to_stack);
-    uint64_t hash = hash_number(hash_number(0, (uintptr_t)absence), part->line);
+    uint64_t hash = hash_number(hash_number(0, (uintptr_t)absence), (uintptr_t)line);
     struct record_python_pauses *sum =
         part->line ? index_find(&absences->lines, hash, NULL, NULL) : &absence->all;
     if (!sum) {
@@ -54,6 +59,7 @@ static void add_pauses(struct absences *absences, const struct record_python_pau
         index_add(absences->pool, &absences->lines, hash, sum);
         list_append(absences->pool, &absence->lines, sum);
     }
+    sum->level = part->level < sum->level ? part->level : sum->level;
     sum->wait_ns += part->wait_ns;
     sum->samples += part->samples;
     sum->pause_ns += part->pause_ns;
@@ -108,7 +114,7 @@ struct profile_python_line **lines_during(const struct record *record,
         of_gap[i]->idle_ns += (double)gap->idle_ns;
     }
     for (size_t i = 0; i < pauses.count; i++)
-        add_pauses(&absences, pauses.items[i]);
+        add_pauses(&absences, python, pauses.items[i]);
     for (size_t i = 0; i < gaps->count; i++)
         lines[i] = of_gap[i] ? python_line_by_id(python, main_line(of_gap[i])) : NULL;
     return lines;

@@ -8,6 +8,7 @@
 /* All in the record's pool. It is empty if the interpreter has refuted the lines. */
 struct python_reader {
     struct index lines;    /* by id */
+    struct index by_place; /* by python_line_hash */
     struct index of_stack; /* by a stack's id */
 };
 

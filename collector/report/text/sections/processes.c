@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "report/labels/collectives.h"
+#include "report/labels/python.h"
 #include "report/text/sections/sections.h"
 
 enum { BRIEF_PROCESSES = 8 };
@@ -151,28 +152,53 @@ static void describe_each(struct document *document)
         add_other_processes(table, &processes, shown);
 }
 
+/* An earlier line would only distract from a stack. */
+static const char *thread_state(struct pool *pool, const struct profile_process *process,
+                                const struct profile_thread *thread)
+{
+    if (thread->python)
+        return format_strings(pool, "%s at %s", thread->doing,
+                              python_line_label(pool, thread->python));
+    if (!thread->python_before || process_python_stack(process))
+        return thread->doing;
+    return format_strings(pool, "%s, some time after %s", thread->doing,
+                          python_line_label(pool, thread->python_before));
+}
+
+/* Beside a stack, a brief report has no use for further threads that are outside CUDA. */
+static size_t telling_threads(const struct document *document,
+                              const struct profile_process *process)
+{
+    size_t count = process->threads.count;
+    while (document->detail == DETAIL_BRIEF && process_python_stack(process) && count > 1 &&
+           !thread_is_in_call(process->threads.items[count - 1]))
+        count--;
+    return count;
+}
+
 static void add_threads(const struct document *document, struct table *table,
-                        const struct profile_process *process)
+                        const struct profile_process *process, size_t count)
 {
     if (process->summed > 0) {
         table_text(table, document_process(document, process->id));
         table_text(table, process_ending(document->pool, process));
         table_end_row(table, TONE_PLAIN);
     }
-    size_t shown = rows_shown(document, process->threads.count, 3);
+    size_t shown = rows_shown(document, count, 3);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_thread *thread = process->threads.items[i];
         table_text(table, i ? "" : document_process(document, process->id));
         table_text(table, i ? "" : process_ending(document->pool, process));
         table_text(table,
                    process->threads.count > 1 ? format_number(table->pool, thread->tid) : "");
-        table_text(table, thread->doing)->tone = thread->call ? TONE_STRONG : TONE_PLAIN;
+        table_text(table, thread_state(table->pool, process, thread))->tone =
+            thread->call ? TONE_STRONG : TONE_PLAIN;
         table_ns(table, thread->for_ns);
         table_text(table, thread->region ? thread->region : "");
     }
-    if (shown < process->threads.count) {
+    if (shown < count) {
         table_skip(table, 3);
-        table_start_rest(table, process->threads.count - shown, "threads");
+        table_start_rest(table, count - shown, "threads");
         table_end_row(table, TONE_FAINT);
     }
 }
@@ -230,12 +256,14 @@ static int rarest_first(const void *left, const void *right)
     return compare_numbers(a->count, b->count);
 }
 
-/* Where the processes are too many, those that are alike share rows, and the rare ones lead. */
+/* Where room is short, processes that are alike share rows, and the rare ones lead. */
 static void add_queues(const struct document *document, struct table *table,
                        const struct list *processes)
 {
     struct pool *pool = document->pool;
     bool is_cut = rows_shown(document, processes->count, BRIEF_PROCESSES) < processes->count;
+    for (size_t i = 0; i < processes->count && document->detail == DETAIL_BRIEF; i++)
+        is_cut |= process_python_stack(processes->items[i]) != NULL;
     struct list kinds = {0};
     struct index by_hash = {0};
     for (size_t i = 0; i < processes->count; i++) {
@@ -298,12 +326,26 @@ static void describe_unfinished(struct document *document)
         if (!process_is_unfinished(process))
             continue;
         list_append(document->pool, &unfinished, process);
-        if (!process->dismissed)
-            threads->weight = queued->weight = WEIGHT_VITAL;
+        if (process->dismissed)
+            continue;
+        threads->weight = WEIGHT_VITAL;
+        if (!process_python_stack(process) ||
+            (process->threads.count > 0 && thread_is_in_call(process->threads.items[0])))
+            queued->weight = WEIGHT_VITAL;
     }
     size_t shown = rows_shown(document, unfinished.count, BRIEF_PROCESSES);
-    for (size_t i = 0; i < shown; i++)
-        add_threads(document, threads->table, unfinished.items[i]);
+    size_t idle = 0;
+    for (size_t i = 0; i < shown; i++) {
+        const struct profile_process *process = unfinished.items[i];
+        size_t count = telling_threads(document, process);
+        add_threads(document, threads->table, process, count);
+        idle += process->threads.count - count;
+    }
+    if (idle > 0) {
+        table_skip(threads->table, 3);
+        table_start_rest(threads->table, idle, "outside CUDA");
+        table_end_row(threads->table, TONE_FAINT);
+    }
     add_queues(document, queued->table, &unfinished);
     if (shown < unfinished.count) {
         table_start_rest(threads->table, processes_from(&unfinished, shown), "");
@@ -315,6 +357,7 @@ void describe_processes(struct document *document)
 {
     describe_each(document);
     describe_ranks(document);
+    describe_python_stacks(document);
     describe_steps(document);
     describe_unfinished(document);
 }

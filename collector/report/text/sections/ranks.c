@@ -1,6 +1,7 @@
 /* The ranks of each launched job, grouped by their state. */
 #include <string.h>
 
+#include "report/labels/python.h"
 #include "report/text/sections/sections.h"
 
 static const char *launch_range(struct pool *pool, const struct profile_rank_group *group)
@@ -11,11 +12,18 @@ static const char *launch_range(struct pool *pool, const struct profile_rank_gro
     return format_strings(pool, "%s to %s", least, format_count(pool, group->max_launches));
 }
 
+static const char *group_doing(struct pool *pool, const struct profile_rank_group *group)
+{
+    if (!group->python)
+        return group->doing;
+    return format_strings(pool, "%s at %s", group->doing, python_line_label(pool, group->python));
+}
+
 static const char *group_state(struct pool *pool, const struct profile_rank_group *group)
 {
     const char *queued =
         group->collectives ? format_strings(pool, ", with %s queued", group->collectives) : "";
-    return format_strings(pool, "%s%s%s%s, after %s launches", group->doing,
+    return format_strings(pool, "%s%s%s%s, after %s launches", group_doing(pool, group),
                           group->region ? " in region " : "", group->region ? group->region : "",
                           queued, launch_range(pool, group));
 }
@@ -96,7 +104,7 @@ static void describe_world(struct document *document, const struct profile_world
     for (size_t i = 0; i < shown; i++) {
         const struct profile_rank_group *group = groups.items[i];
         table_text(table, format_strings(pool, "%s%s", group->label, group->odd ? " (odd)" : ""));
-        table_text(table, group->doing);
+        table_text(table, group_doing(pool, group));
         table_text(table, group->region ? group->region : "");
         table_text(table, group->collectives ? group->collectives : "");
         table_value(table, launch_range(pool, group), (double)group->max_launches);

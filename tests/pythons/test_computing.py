@@ -1,0 +1,29 @@
+"""The line at which a host computes while the GPU is idle, which `gpuprof run` finds by samples."""
+
+from harness.pythons import DEBIAN, PROGRAMS, marked, place
+
+COMPUTES = PROGRAMS / "computes.py"
+
+
+def during(profile, name):
+    gaps = profile["activity"]["gaps"]
+    ending = [gap for gap in gaps if place(gap["to"]) and place(gap["to"])[2] == name]
+    found = place(max(ending, key=lambda gap: gap["idle_ns"])["during"])
+    return found and found[1]
+
+
+def test_a_host_that_computes_in_c_or_in_python(run, python):
+    profile = run.job([*python, COMPUTES, "in_c", "in_python"]).profile
+    assert during(profile, "in_c") == marked(COMPUTES, "in_c during")
+    markers = ("descends", "decodes", "in_python during")
+    assert during(profile, "in_python") in [marked(COMPUTES, marker) for marker in markers]
+
+
+def test_a_line_at_which_it_both_computes_and_sleeps_is_one_line(run):
+    profile = run.job([DEBIAN, "-S", COMPUTES, "both"]).profile
+    assert during(profile, "both") == marked(COMPUTES, "both during")
+
+
+def test_a_long_pause_is_not_put_down_to_its_start(run):
+    profile = run.job([DEBIAN, "-S", COMPUTES, "once"]).profile
+    assert during(profile, "once") == marked(COMPUTES, "once during")
