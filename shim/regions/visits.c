@@ -5,11 +5,11 @@
 #include "core/clock.h"
 #include "core/hot.h"
 #include "core/missed.h"
-#include "core/peak.h"
 #include "core/recorder.h"
 #include "core/settings.h"
 #include "core/window.h"
 #include "regions/fold.h"
+#include "regions/growth.h"
 #include "regions/lending.h"
 #include "regions/memory.h"
 #include "trace/trace.h"
@@ -40,30 +40,6 @@ ALWAYS_INLINE void enter(struct shim_thread *thread, struct place *place, uint64
         ring_open_region(thread, place->entry->name, ticks);
 }
 
-/* Acquire and release order the writers. A thread that finds another at it does not wait. */
-static void note_rise(struct place *place, uint64_t bytes)
-{
-    __atomic_fetch_add(&place->entry->growing_calls, 1, __ATOMIC_RELAXED);
-    if (__atomic_test_and_set(&place->region->is_growth_busy, __ATOMIC_ACQUIRE))
-        return;
-    growth_add_rise(&place->entry->growth, place->tally->visits.count + 1, bytes);
-    __atomic_clear(&place->region->is_growth_busy, __ATOMIC_RELEASE);
-}
-
-SLOW_PATH void note_first_or_growth(struct place *place, uint64_t ns)
-{
-    struct record_region *entry = place->entry;
-    uint64_t none = 0;
-    uint64_t live = __atomic_load_n(&entry->live_bytes, __ATOMIC_RELAXED);
-    uint64_t highest = __atomic_load_n(&entry->highest_end_bytes, __ATOMIC_RELAXED);
-    if (__atomic_compare_exchange_n(&entry->first_ns, &none, ns + 1, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED))
-        __atomic_store_n(&entry->first_end_bytes, live, __ATOMIC_RELAXED);
-    else if (live > highest)
-        note_rise(place, live - highest);
-    raise_to(&entry->highest_end_bytes, live);
-}
-
 ALWAYS_INLINE void count(struct place *place, uint64_t ns)
 {
     struct record_region *entry = place->entry;
@@ -76,7 +52,7 @@ ALWAYS_INLINE void count(struct place *place, uint64_t ns)
                              __atomic_load_n(&entry->live_bytes, __ATOMIC_RELAXED) >
                                  __atomic_load_n(&entry->highest_end_bytes, __ATOMIC_RELAXED),
                          0))
-        note_first_or_growth(place, ns);
+        growth_note_visit(place, ns);
 }
 
 ALWAYS_INLINE void count_ended(struct shim_thread *thread, struct place *place, uint64_t reading,

@@ -60,6 +60,8 @@ static struct profile_copy_share repeated_pageable_copies(const struct review *r
     add_share(back->bytes / 3 * 2 > held_bytes ? &sum : &in_doubt, back);
     in_doubt = part_in_steps(in_doubt, review->step);
     add_share(&sum, &in_doubt);
+    if (sum.count > 0)
+        sum.host_ns = profile_sum(sum.host_ns, syncs_after_copies_ns(review));
     return sum;
 }
 

@@ -43,6 +43,29 @@ struct profile_call_site sites_that_load(const struct review *review, const char
     return sum;
 }
 
+static bool line_copies(const struct list *sites, const struct profile_python_line *line)
+{
+    for (size_t i = 0; line && i < sites->count; i++) {
+        const struct profile_call_site *site = sites->items[i];
+        if (is_same_line(site->python, line) && strcmp(site->kind, "pageable_copy") == 0)
+            return true;
+    }
+    return false;
+}
+
+int64_t syncs_after_copies_ns(const struct review *review)
+{
+    const struct list *sites = &review->profile->annotations.call_sites;
+    int64_t ns = 0;
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct profile_call_site *site = sites->items[i];
+        if (strcmp(site->kind, "sync") == 0 && line_copies(sites, site->python) &&
+            !line_loads_weights(review, site->python))
+            ns = profile_sum(ns, site->total_ns);
+    }
+    return ns;
+}
+
 static const char *native_caller(struct pool *pool, const struct profile_call_site *site)
 {
     if (!site->function)
@@ -53,17 +76,22 @@ static const char *native_caller(struct pool *pool, const struct profile_call_si
                           names_library ? site->library : "");
 }
 
-/* A sync's time is mostly that of the kernels before it, and says nothing of the harm done. */
+/* The time of a sync or a copy may be that of the kernels before it, and says little of its harm.
+ */
 static int64_t weight_of(const struct profile_call_site *site)
 {
-    return site->python && strcmp(site->kind, "sync") == 0 ? site->count : site->total_ns;
+    if (strcmp(site->kind, "pageable_copy") == 0)
+        return site->bytes;
+    return strcmp(site->kind, "sync") == 0 ? site->count : site->total_ns;
 }
 
 static const char *line_and_share(struct pool *pool, const struct profile_call_site *site)
 {
-    const char *share = strcmp(site->kind, "sync") == 0
-                            ? format_counted(pool, site->count, "time", "times")
-                            : format_ns(pool, site->total_ns);
+    const char *share = format_ns(pool, site->total_ns);
+    if (strcmp(site->kind, "sync") == 0)
+        share = format_counted(pool, site->count, "time", "times");
+    else if (strcmp(site->kind, "pageable_copy") == 0)
+        share = format_bytes(pool, site->bytes);
     return format_strings(pool, "%s (%s)", python_line_phrase(pool, site->python), share);
 }
 

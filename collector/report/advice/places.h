@@ -15,6 +15,9 @@ bool line_loads_weights(const struct review *review, const struct profile_python
 /* The sum of the call sites of `kind` at such lines. */
 struct profile_call_site sites_that_load(const struct review *review, const char *kind);
 
+/* The time in syncs at the other lines that copy pageable memory: x.cuda() is a copy and a sync. */
+int64_t syncs_after_copies_ns(const struct review *review);
+
 /*
  * These give a sentence with a space before it, or "". The first names the call sites of `kind`
  * that matter most, apart from those that load weights.

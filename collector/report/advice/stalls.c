@@ -137,6 +137,8 @@ static void advise_host(struct review *review, const struct stall_sum *stall, bo
                                                : "It";
     bool is_in_doubt =
         may_wait_for_ranks(stall->worst) && !lateness_around(review->profile, stall->worst);
+    bool may_be_gloo = is_in_doubt && gap_ends_in_copy(stall->gap) && !stall->gap->to.python &&
+                       !stall->gap->during;
     const char *evidence = format_strings(
         pool, "%s stood idle %s %s%s%s", subject, how_long(pool, stall),
         where_the_host_was(pool, stall->gap), who_suffers(review, stall),
@@ -151,9 +153,11 @@ static void advise_host(struct review *review, const struct stall_sum *stall, bo
                              "and prefetch_factor in PyTorch)."
                            : "Move what the host does there, such as loading data or logging, to "
                              "another thread, or queue the GPU's next work before it.",
-            .pytorch_fix = is_data ? "Give the loader more workers (num_workers), or prepare "
-                                     "batches ahead (prefetch_factor)."
-                                   : NULL,
+            .pytorch_fix = is_data       ? "Give the loader more workers (num_workers), or prepare "
+                                           "batches ahead (prefetch_factor)."
+                           : may_be_gloo ? "If the process group uses gloo, which takes gradients "
+                                           "through the host, use nccl."
+                                         : NULL,
             .at_stake_ns = stall->at_stake_ns,
         });
 }

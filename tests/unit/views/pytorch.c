@@ -100,6 +100,10 @@ Test(pytorch, weights_and_a_checkpoint_need_no_pinning_but_batches_do)
     cr_expect_eq(first_advice()->at_stake_ns, SECOND);
     cr_expect(strstr(first_advice()->evidence, "are at train.py:33"));
     cr_expect(strstr(first_advice()->fix, "non_blocking=True"));
+    add_site("sync", 10, 300, 0, SECOND);
+    add_site("sync", 33, STEPS, 0, 500 * MILLISECOND);
+    advised();
+    cr_expect_eq(first_advice()->at_stake_ns, 1500 * MILLISECOND, "a blocking copy ends in a sync");
 }
 
 Test(pytorch, a_slow_loader_is_told_by_no_more_than_is_known)
@@ -137,13 +141,14 @@ Test(pytorch, gloos_copy_in_mid_step_is_no_wait_for_data)
 {
     use_gpu(process, 0, busy_for(10));
     profile->cuda.copies[COPY_H2D].count = STEPS;
-    add_gap(process, CAUSE_HOST, "copy", STEPS, 9 * SECOND);
+    add_gap(process, CAUSE_HOST, "copy", STEPS, 9 * SECOND)->to.function = "copy_kernel_cuda";
     process->rank = 0;
     process->world_size = 2;
     process->step->lead_ns = 90 * MILLISECOND;
     cr_assert_str_eq(advised(), "waits_for_data");
     process->step->lead_ns = MILLISECOND;
     cr_assert_str_eq(advised(), "waits_for_host");
+    cr_expect(strstr(first_advice()->fix, "nccl"));
     struct profile_world *world = add(&profile->job.worlds, &world_shape);
     world->late = shape_new(&pool, &lateness_shape);
     cr_assert_str_eq(advised(), "", "it waits for the late rank");
