@@ -15,7 +15,7 @@ def during(profile, name):
 def test_a_host_that_computes_in_c_or_in_python(run, python):
     profile = run.job([*python, COMPUTES, "in_c", "in_python"]).profile
     assert during(profile, "in_c") == marked(COMPUTES, "in_c during")
-    markers = ("descends", "decodes", "in_python during")
+    markers = ("sums", "decodes", "in_python during")
     assert during(profile, "in_python") in [marked(COMPUTES, marker) for marker in markers]
 
 

@@ -5,6 +5,6 @@ report_sources += files(
   'sections/memory.c', 'sections/missed.c', 'sections/processes.c', 'sections/regions.c',
   'sections/gaps.c', 'sections/live_memory.c', 'sections/places.c',
   'sections/python_stacks.c', 'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
-  'sections/steps.c',
+  'sections/steps.c', 'sections/unfinished.c',
   'sections/usual_step.c',
 )

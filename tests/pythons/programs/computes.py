@@ -15,8 +15,8 @@ def for_a_while(seconds=PAUSE_S):
     return iter(lambda: time.monotonic() < until, False)
 
 
-def descend(depth):
-    return depth and sum(descend(depth - 1) for _ in range(2))  # descends
+def checksum():
+    return sum(byte * byte for byte in DATA[:200])  # sums
 
 
 def in_c():
@@ -27,7 +27,7 @@ def in_c():
 
 def decode():
     for _ in for_a_while():
-        descend(4)  # decodes
+        checksum()  # decodes
 
 
 def in_python():

@@ -76,6 +76,7 @@ static int most_telling_place_first(const void *left, const void *right)
 {
     const struct gathered_stacks *a = left, *b = right;
     int order = b->leads - a->leads;
+    order = order ? order : !a->stack - !b->stack;
     order = order ? order : b->is_usual - a->is_usual;
     order = order ? order : b->is_odd - a->is_odd;
     return order ? order : larger_first(a->threads, b->threads);
@@ -230,8 +231,10 @@ void describe_python_stacks(struct document *document)
     struct list places = gather_stacks(document);
     if (places.count == 0)
         return;
+    const char *subtitle =
+        document->detail == DETAIL_FULL ? "innermost first" : "chosen frames, innermost first";
     struct section *section =
-        section_add(document, "python-stacks", "Python stacks", "innermost frame first", columns);
+        section_add(document, "python-stacks", "Python stacks", subtitle, columns);
     section->weight = WEIGHT_VITAL;
     section->keeps_order = true;
     size_t shown = rows_shown(document, places.count, BRIEF_PLACES);

@@ -22,9 +22,10 @@ void describe_memory(struct document *document);
 void describe_live_memory(struct document *document); /* a part of the one above */
 void describe_regions(struct document *document);
 void describe_processes(struct document *document);
-void describe_ranks(struct document *document); /* these three are parts of describe_processes */
+void describe_ranks(struct document *document); /* these four are parts of describe_processes */
 void describe_python_stacks(struct document *document);
 void describe_steps(struct document *document);
+void describe_unfinished_processes(struct document *document);
 void describe_runs(struct document *document);
 void describe_missed(struct document *document);
 

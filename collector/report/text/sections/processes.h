@@ -1,0 +1,15 @@
+/* What the tables of processes share. */
+#ifndef REPORT_TEXT_SECTIONS_PROCESSES_H
+#define REPORT_TEXT_SECTIONS_PROCESSES_H
+
+#include "report/text/document.h"
+
+enum { BRIEF_PROCESSES = 8 };
+
+/* The profiled processes. If more than `when_brief` would be cut, the most urgent come first. */
+struct list telling_processes(const struct document *document, size_t when_brief);
+
+/* How many processes the rows from that index on stand for. */
+size_t processes_from(const struct list *rows, size_t from);
+
+#endif
