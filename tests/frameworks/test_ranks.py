@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from harness import assert_matches_truth, losses, wait_until
-from harness.frameworks import PROGRAMS, assert_exact, region, torchrun
+from harness.frameworks import PROGRAMS, assert_brief, assert_exact, region, torchrun
 
 STEPS = 8
 RANKS = torchrun(2, "ranks.py", "--steps", STEPS)
@@ -33,6 +33,7 @@ def test_gpuprof_run_merges_the_ranks_and_tells_them_apart(run):
     result = run.job([*RANKS, "--late-rank", 1, "--late-ms", 100], env={"SIMCUDA_DEVICES": 2})
     profile = result.profile
     assert_exact(result)
+    assert_brief(run, result)
     assert [(p["rank"], p["device"]) for p in profile["processes"]] == [(0, 0), (1, 1)]
     for process in profile["processes"]:
         expected = result.truth.of(process["pid"]).totals

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import LIBRARY, Runner, frameworks
-from harness.frameworks import assert_exact, launched, printed, python, region
+from harness.frameworks import assert_brief, assert_exact, launched, printed, python, region
 from harness.truth import Activity
 
 STEPS = 12
@@ -89,6 +89,8 @@ def test_launches_per_step_equal_the_log_whatever_ranges_autograds_thread_opens(
     assert any(r["launches"] and r["path"][0] != "step #" for r in regions)
     rules = [f"--limit=launches per step {sign} {launches / 4}" for sign in ("<=", ">=")]
     run.gpuprof("check", *rules, result.profile_path)
+    assert_brief(run, result)
+    assert f"with {launches // 4} launches" in result.stderr
 
 
 def test_a_slow_loader_shows_as_idle_time_before_each_batchs_copy(windowed):
@@ -124,6 +126,7 @@ def test_a_loader_that_computes_is_where_the_host_was(run):
 def test_the_usual_mistakes_show(run, bare):
     result = run.job([*TRAIN, "--extra-syncs", "--no-pinning", "--leak", "--load-ms", 5])
     assert_exact(result)
+    assert_brief(run, result)
     totals, usual = result.profile["totals"], bare.truth.totals
     assert totals["syncs"] == usual["syncs"] + STEPS * printed(result)["parameters"]
     assert totals["pageable_copies"] == usual["pageable_copies"] + STEPS * 2

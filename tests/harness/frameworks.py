@@ -72,3 +72,13 @@ def assert_exact(result):
     assert "stand-in" not in result.stderr
     assert_matches_truth(result.profile, result.truth)
     assert losses(result.profile) == []
+
+
+def assert_brief(run, result):
+    """The default report fits a CI log."""
+    report = run.gpuprof(
+        "report", result.profile_path, env={"COLUMNS": None, "LD_PRELOAD": None}
+    ).stdout
+    lines = report.splitlines()
+    assert len(lines) <= 70 and max(map(len, lines)) <= 80, report
+    assert "A step took" in report and lines[-1].startswith("--full adds"), report

@@ -7,12 +7,13 @@
 #include "report/labels/symbol.h"
 #include "report/labels/units.h"
 
-enum { NAME_COLUMNS = 72, WIDE_NAME_COLUMNS = 48, MANY_COLUMNS = 9 };
+enum { NAME_COLUMNS = 72, WIDE_NAME_COLUMNS = 48, ALL_NAMES_COLUMNS = 96, MANY_COLUMNS = 9 };
 
 struct layout {
     const struct table *table;
     bool *used; /* by column */
     size_t name_columns;
+    size_t symbol_columns; /* fewer where several names would push the figures off the page */
     struct list peers;
 };
 
@@ -48,7 +49,7 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
     struct pool *pool = out->pool;
     const char *shown =
         column->cut == CUT_SYMBOL
-            ? symbol_cut_among(pool, cell->text, layout->name_columns, &layout->peers)
+            ? symbol_cut_among(pool, cell->text, layout->symbol_columns, &layout->peers)
             : display_cut(pool, cell->text, layout->name_columns, column->cut);
     text_add(out, "<td");
     add_class(out, column, cell);
@@ -104,16 +105,19 @@ void html_add_table(struct text *out, const struct table *table, size_t first_ro
     bool *used = pool_array(out->pool, table->column_count, sizeof *used);
     bool is_wide = table->column_count >= MANY_COLUMNS;
     struct layout layout = {table, used, is_wide ? WIDE_NAME_COLUMNS : NAME_COLUMNS,
-                            table_symbols(table)};
+                            .peers = table_symbols(table)};
+    size_t names = 0;
     text_add(out, is_wide ? "<div class=\"scroll wide\">" : "<div class=\"scroll\">");
     text_add(out, "<table>\n<thead><tr>");
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         used[i] = table_uses_column(table, i);
+        names += used[i] && column->cut;
         if (used[i])
             html_add_element(out, column_is_left(column) ? "th class=\"left\"" : "th",
                              column->title);
     }
+    layout.symbol_columns = names > 1 ? ALL_NAMES_COLUMNS / names : layout.name_columns;
     struct row_numbers items = rows_of_kind(table, false), rest = rows_of_kind(table, true);
     size_t rows = items.count;
     first_rows = rows > first_rows * 3 / 2 ? first_rows : rows;

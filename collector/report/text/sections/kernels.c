@@ -195,7 +195,7 @@ static bool has_queued(const struct list *processes)
 /* Labels may lose their middle to leave room for the figures, if that keeps them apart. */
 static unsigned least_label(struct pool *pool, const struct list *kernels, size_t shown)
 {
-    enum { BESIDE_FIGURES = 39, LONGEST = 48 };
+    enum { BESIDE_FIGURES = 38, LONGEST = 48 };
     struct name_sums cut = {.pool = pool};
     for (size_t i = 0; i < shown; i++) {
         const struct profile_kernel *kernel = kernels->items[i];
