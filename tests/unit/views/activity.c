@@ -120,7 +120,7 @@ Test(activity, a_wide_error_is_blamed_on_events_only_if_they_cause_it)
     use_gpu(add_process(), 0, time);
     assert_omits("text", "disturb");
     profile->cuda.activity->time.disturbed_ns = 1900 * MILLISECOND;
-    assert_says("text", "50% (±20) of 10.0 s. Most of that error is because timing events disturb");
+    assert_says("text", "50% (±20) of 10.0 s. The ± is mostly because timing events disturb");
 }
 
 Test(activity, what_it_leaves_out_is_said)
@@ -185,6 +185,8 @@ Test(activity, a_long_pause_that_came_once_is_set_apart)
     use_gpu(process, 0, busy_for(20));
     struct profile_gap *gap = add_gap(process, CAUSE_HOST, "copy", 1, 6 * SECOND);
     assert_says("text", "Without 1 pause of 6.00 s, the busy share would be 50%.");
-    gap->count = 3;
+    struct profile_gap *other = add_gap(process, CAUSE_HOST, "kernel", 1, 3 * SECOND / 2);
+    assert_says("text", "Without 2 pauses of 7.50 s in all, the busy share would be 80%.");
+    gap->count = other->count = 3;
     assert_omits("text", "Without");
 }

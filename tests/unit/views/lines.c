@@ -151,3 +151,12 @@ Test(lines, an_out_of_memory_error_heads_the_report_with_its_line)
     assert_says("markdown", "`net.py:1, in f`");
     assert_says("html", ">net.py:8, in f<");
 }
+
+Test(lines, the_most_frequent_one_has_a_row_however_cheap)
+{
+    add_process();
+    for (int64_t line = 1; line <= 20; line++)
+        add_site("sync", at("train.py", line, "f"))->count = line == 17 ? 500 : 1;
+    assert_says("text", "│ train.py:7, in f │ 1 │ 0 │ │ sync │ train.py:17, in f │ 500 │ 0 │ "
+                        "│ │ 12 more sites │ 12 │");
+}

@@ -60,13 +60,13 @@ static struct profile_lateness *late_by(struct pool *pool, const struct list *ra
         return NULL;
     list_sort(pool, &sorted, by_time);
     const struct timed_rank *usual = sorted.items[(sorted.count - 1) / 2];
-    /* Times that rise from rank to rank single nobody out. */
-    if (is_later(usual, sorted.items[(sorted.count - 1) / 4]))
-        return NULL;
+    /* Times that rise from rank to rank single out only one that is far beyond that rise. */
+    const struct timed_rank *early = sorted.items[(sorted.count - 1) / 4];
+    int64_t rise_ns = is_later(usual, early) ? usual->ns - early->ns : 0;
     struct profile_lateness *late = shape_new(pool, &lateness_shape);
     for (size_t i = 0; i < timed.count; i++) {
         const struct timed_rank *rank = timed.items[i];
-        if (!is_later(rank, usual))
+        if (!is_later(rank, usual) || (rank->ns - usual->ns) / 4 < rise_ns)
             continue;
         rank_ranges_add(pool, &late->ranks, rank->process->rank, rank->process->rank);
         late->late_ns = rank->ns > late->late_ns ? rank->ns : late->late_ns;

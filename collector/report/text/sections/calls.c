@@ -179,6 +179,21 @@ static void add_other_sites(struct table *table, const struct list *sites, size_
     table_end_row(table, TONE_FAINT);
 }
 
+/* A line that waits often stalls the GPU however short each wait is, so it gets the last row. */
+static void promote_most_frequent(struct list *sites, size_t shown)
+{
+    size_t most = 0;
+    for (size_t i = 1; i < sites->count; i++)
+        if (((const struct profile_call_site *)sites->items[i])->count >
+            ((const struct profile_call_site *)sites->items[most])->count)
+            most = i;
+    if (most < shown)
+        return;
+    void *site = sites->items[most];
+    sites->items[most] = sites->items[shown - 1];
+    sites->items[shown - 1] = site;
+}
+
 static void describe_call_sites(struct document *document)
 {
     const struct list *all = &document->profile->annotations.call_sites;
@@ -211,6 +226,7 @@ static void describe_call_sites(struct document *document)
     section->is_opening = has_lines;
     section->table->lacks_rows = sites.count < all->count;
     size_t shown = rows_shown(document, sites.count, 8);
+    promote_most_frequent(&sites, shown);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_call_site *site = sites.items[i];
         add_site(document, section->table, site);

@@ -116,7 +116,7 @@ static void remark_on_what_is_left_out(struct document *document)
         document_remark(
             document,
             format_strings(pool,
-                           "This is only a part: %s did not finish, and counts up to the last "
+                           "Busy time is only a part: %s did not finish, and counts up to the last "
                            "work that was seen to end.%s",
                            named(document, unfinished),
                            has_queued ? " Work that was still queued is left out." : ""));
@@ -132,17 +132,24 @@ static void remark_on_long_pauses(struct document *document, const struct busy_l
     enum { LONG_NS = 1000000000 };
     struct pool *pool = document->pool;
     const struct profile_activity *activity = document->profile->cuda.activity;
-    const struct profile_gap *gap = activity->gaps.count > 0 ? activity->gaps.items[0] : NULL;
-    if (!gap || gap->count <= 0 || gap->count > (int64_t)lanes->all.count ||
-        gap->idle_ns / gap->count < LONG_NS || gap->idle_ns < activity->time.span_ns / 4 ||
-        gap->idle_ns > activity->time.idle_ns)
+    int64_t count = 0, idle_ns = 0;
+    for (size_t i = 0; i < activity->gaps.count; i++) {
+        const struct profile_gap *gap = activity->gaps.items[i];
+        bool came_once = gap->count > 0 && gap->count <= (int64_t)lanes->all.count;
+        if (came_once && gap->idle_ns / gap->count >= LONG_NS) {
+            count += gap->count;
+            idle_ns = profile_sum(idle_ns, gap->idle_ns);
+        }
+    }
+    if (count == 0 || idle_ns < activity->time.span_ns / 4 || idle_ns > activity->time.idle_ns)
         return;
     struct profile_busy_time rest = activity->time;
-    rest.span_ns -= gap->idle_ns;
-    document_remark(document, format_strings(pool, "Without %s of %s, the busy share would be %s.",
-                                             format_counted(pool, gap->count, "pause", "pauses"),
-                                             format_ns(pool, gap->idle_ns / gap->count),
-                                             busy_percent(pool, &rest)));
+    rest.span_ns -= idle_ns;
+    document_remark(document,
+                    format_strings(pool, "Without %s of %s%s, the busy share would be %s.",
+                                   format_counted(pool, count, "pause", "pauses"),
+                                   format_ns(pool, idle_ns), count > 1 ? " in all" : "",
+                                   busy_percent(pool, &rest)));
 }
 
 void describe_headline(struct document *document, const struct busy_lanes *lanes)
@@ -160,11 +167,12 @@ void describe_headline(struct document *document, const struct busy_lanes *lanes
     remark_on_what_is_left_out(document);
     remark_on_long_pauses(document, lanes);
     if (!lanes->is_one_a_gpu)
-        document_remark(document,
-                        "Each counts only its own work, so a shared GPU's total use is not known.");
+        document_remark(
+            document,
+            "A process counts only its own work, so a shared GPU's total use is not known.");
     if (busy_is_disturbed(time))
         document_remark(document,
-                        "Most of that error is because timing events disturb kernels this short.");
+                        "The ± is mostly because timing events disturb kernels this short.");
     double collective = share_of(time->collective_ns, time->span_ns);
     if (collective >= 0.01)
         document_remark(document,

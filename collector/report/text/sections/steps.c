@@ -22,12 +22,17 @@ struct step_row {
     bool is_late;
 };
 
+/* Lateness shows in one of the two, by how the others wait. */
+static int64_t own_and_lead_ns(const struct step_row *row)
+{
+    return profile_sum(step_own_ns(row->process->step), row->process->step->lead_ns);
+}
+
 static int latest_first(const void *left, const void *right)
 {
     const struct step_row *a = left, *b = right;
     int order = b->is_late - a->is_late;
-    return order ? order
-                 : larger_first(step_own_ns(a->process->step), step_own_ns(b->process->step));
+    return order ? order : larger_first(own_and_lead_ns(a), own_and_lead_ns(b));
 }
 
 static int by_rank(const void *left, const void *right)
