@@ -143,6 +143,15 @@ Test(ranks, stages_that_start_in_turn_or_do_other_work_are_not_late)
     cr_expect_null(world()->late);
 }
 
+Test(ranks, one_that_is_far_beyond_the_others_scatter_is_late)
+{
+    static const int64_t lead_ms[] = {22, 21, 3, 21, 6, 180, 3, 24};
+    for (size_t rank = 0; rank < 8; rank++)
+        add_stepping(1000, 0, lead_ms[rank]);
+    cr_assert_not_null(world()->late);
+    cr_expect_str_eq(world()->late->label, "rank 5");
+}
+
 Test(ranks, another_region_is_odd)
 {
     for (int rank = 0; rank < 3; rank++) {
