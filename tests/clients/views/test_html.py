@@ -29,7 +29,9 @@ def test_it_shows_the_job_and_loads_nothing_else(run, page):
     profile = show(run, page, jobs.training(workers=2, steps=8))
     assert requests == [page.url]
     assert "simulated" in page.locator(".alert").first.text_content()
-    assert page.locator(".headline").first.text_content().startswith("On average, each of 2 processes")
+    assert (
+        page.locator(".headline").first.text_content().startswith("On average, each of 2 processes")
+    )
     assert len(column(page, "activity", "busy")) == 2
     assert page.locator("#advice article").count() == len(profile["advice"]) > 0
     assert page.locator("#lock-timeline rect.hold").count() == 16

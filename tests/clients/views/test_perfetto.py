@@ -98,11 +98,11 @@ def test_a_job_has_its_tracks_nesting_and_counters(run, trace):
     assert trace.rows(
         """select s.name, s.depth, parent.name as outer_name, count(*) from slice s
            join slice parent on s.parent_id = parent.id
-           where s.name in ('step', 'backward') or s.name glob 'cutlass::*' group by 1, 2, 3"""
+           where s.name in ('step', 'backward') or s.name glob 'gemm<*' group by 1, 2, 3"""
     ) == [
         ("backward", 2, "step", 6),
-        ("cutlass::Kernel<cutlass::gemm::Gemm<float, 128, 64> >", 3, "backward", 72),
-        ("cutlass::Kernel<cutlass::gemm::Gemm<float, 128, 64> >", 3, "forward", 48),
+        ("gemm<float> (128x64)", 3, "backward", 72),
+        ("gemm<float> (128x64)", 3, "forward", 48),
         ("step", 1, "train", 6),
     ]
     assert trace.rows(

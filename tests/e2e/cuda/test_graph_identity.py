@@ -73,7 +73,7 @@ def test_a_row_names_the_kernels_with_most_nodes(run):
     script = "stream; capture { repeat 20 { launch k%i }; launch most 3 }; replay; sync"
     (graph,) = run.preloaded(workload(script)).profile["graphs"]
     assert (len(graph["kernels"]), graph["kernel_nodes"]) == (8, 23)
-    assert graph["kernels"][0] == {"name": "most", "nodes": 3}
+    assert graph["kernels"][0] == {"name": "most", "label": "most", "nodes": 3}
 
 
 def test_queued_work_follows_its_graph_to_a_new_id(run):
