@@ -24,9 +24,12 @@ static bool is_framework(const char *package)
 const char *python_package_path(const char *file)
 {
     const char *package = NULL;
-    for (const char *at = file; (at = strstr(at, "-packages/")); at++)
+    for (const char *at = file; (at = strstr(at, "-packages/")); at++) {
         if (at - file >= 4 && (begins(at - 4, "site") || begins(at - 4, "dist")))
             package = strchr(at, '/') + 1;
+        if (package && is_framework(package))
+            break;
+    }
     return package;
 }
 
@@ -74,39 +77,62 @@ enum python_author python_author_of(const char *file)
     return is_generated(file) ? AUTHOR_GENERATED : AUTHOR_USER;
 }
 
-enum { SETS = 128, WAYS = 8, AUTHOR_MASK = 3, NO_AUTHOR = -1 };
+/* An author, and above it the length of the path's start that names a framework's folder, or 0. */
+enum { AUTHOR_BITS = 2, VERDICT_MASK = 0xfff, NO_AUTHOR = -1 };
+enum { SETS = 128, WAYS = 8 };
 
 /*
- * A file name's hash, with its author in the low bits. It goes by contents, since addresses are
+ * A file name's hash, with its verdict in the low bits. It goes by contents, since addresses are
  * reused. Two files of one stack must not displace each other, since a miss takes microseconds: a
  * set fills a cache line, newest first. Relaxed: a word stands alone.
  */
 static _Alignas(64) uint64_t known_files[SETS][WAYS];
 
-static __attribute__((noinline)) int read_author(const struct python_view *view, uint64_t file)
+/* `count` is of its characters. A length is given only if those are the bytes. */
+static __attribute__((noinline)) int read_verdict(const struct python_view *view, uint64_t file,
+                                                  uint64_t count)
 {
     char text[sizeof((struct python_place *)0)->file];
-    return python_text(view, file, text, sizeof text) ? (int)python_author_of(text) : NO_AUTHOR;
+    if (!python_text(view, file, text, sizeof text))
+        return NO_AUTHOR;
+    enum python_author author = python_author_of(text);
+    const char *package = author == AUTHOR_RUNTIME ? python_package_path(text) : NULL;
+    const char *slash = package && strlen(text) == count ? strchr(package, '/') : NULL;
+    return (int)author | (slash ? (int)(slash + 1 - text) << AUTHOR_BITS : 0);
 }
 
-static int author_of_object(const struct python_view *view, uint64_t file)
+static int recall_verdict(const struct python_view *view, uint64_t file, struct python_data data)
 {
-    struct python_data data = view->peek ? (struct python_data){0} : python_text_data(view, file);
-    if (!data.address)
-        return read_author(view, file);
-    uint64_t hash = python_data_hash(data) & ~(uint64_t)AUTHOR_MASK;
+    uint64_t hash = python_data_hash(data) & ~(uint64_t)VERDICT_MASK;
     uint64_t *set = known_files[(hash >> 32) % SETS];
     for (size_t way = 0; way < WAYS; way++) {
         uint64_t known = __atomic_load_n(&set[way], __ATOMIC_RELAXED);
-        if ((known & ~(uint64_t)AUTHOR_MASK) == hash)
-            return (int)(known & AUTHOR_MASK);
+        if ((known & ~(uint64_t)VERDICT_MASK) == hash)
+            return (int)(known & VERDICT_MASK);
     }
-    int author = read_author(view, file);
+    int verdict = read_verdict(view, file, data.width == 1 ? data.count : 0);
     for (size_t way = WAYS - 1; way > 0; way--)
         __atomic_store_n(&set[way], __atomic_load_n(&set[way - 1], __ATOMIC_RELAXED),
                          __ATOMIC_RELAXED);
-    __atomic_store_n(set, hash | ((uint64_t)author & AUTHOR_MASK), __ATOMIC_RELAXED);
-    return author;
+    __atomic_store_n(set, hash | ((uint64_t)verdict & VERDICT_MASK), __ATOMIC_RELAXED);
+    return verdict;
+}
+
+/* Most of a stack is in one framework. `folder` is the latest one's, which saves hashing. */
+static int author_of_object(const struct python_view *view, uint64_t file,
+                            struct python_data *folder)
+{
+    struct python_data data = view->peek ? (struct python_data){0} : python_text_data(view, file);
+    if (!data.address)
+        return read_verdict(view, file, 0);
+    if (folder->count && data.width == 1 && data.count >= folder->count &&
+        memcmp((void *)(uintptr_t)data.address, (void *)(uintptr_t)folder->address,
+               folder->count) == 0)
+        return AUTHOR_RUNTIME;
+    int verdict = recall_verdict(view, file, data);
+    if (verdict >> AUTHOR_BITS)
+        *folder = (struct python_data){data.address, (uint64_t)verdict >> AUTHOR_BITS, 1};
+    return verdict & ((1 << AUTHOR_BITS) - 1);
 }
 
 static void offer(struct python_own *own, size_t most, enum python_author author,
@@ -125,13 +151,14 @@ void python_own_frames(const struct python_view *view, struct python_state state
 {
     struct python_walk walk = python_walk_start(view, state);
     struct python_frame frame, generated = {0}, outermost = {0};
+    struct python_data folder = {0};
     uint64_t last_file = 0;
     int author = NO_AUTHOR;
     own->author = AUTHOR_RUNTIME;
     own->count = 0;
     while ((own->author != AUTHOR_USER || own->count < most) && python_walk_next(&walk, &frame)) {
         if (frame.file != last_file)
-            author = author_of_object(view, last_file = frame.file);
+            author = author_of_object(view, last_file = frame.file, &folder);
         if (author == NO_AUTHOR) {
             walk.is_broken = true;
             break;

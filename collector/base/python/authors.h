@@ -14,7 +14,7 @@ enum python_author {
 
 enum python_author python_author_of(const char *file);
 
-/* What follows the last site-packages or dist-packages in a path, or NULL. */
+/* What follows site-packages or dist-packages, or NULL: the first framework, else the last. */
 const char *python_package_path(const char *file);
 
 struct python_own {

@@ -24,12 +24,13 @@ Test(authors, of_files)
         {AUTHOR_PACKAGE,
          {VLLM, "/usr/lib/python3/dist-packages/yaml/a.py", "site-packages/six.py",
           "/v/site-packages/torchvision/a.py", "/v/site-packages/torch_xla/a.py",
-          "/v/site-packages/torch/site-packages/other/a.py", "/v/site-packages/"}},
+          "/v/site-packages/other/site-packages/another/a.py", "/v/site-packages/"}},
         {AUTHOR_RUNTIME,
          {TORCH, STANDARD, "<frozen importlib._bootstrap>", "/usr/lib64/python3.9/json/a.py",
           "/v/lib/python3.13t/queue.py", "/v/lib/python312.zip/os.py",
           "/usr/local/lib/python3.10/dist-packages/jax/a.py", "/src/pytorch/torch/a.py",
-          "/v/site-packages/pytest_gpuprof.py", "/v/site-packages/filelock/_unix.py"}},
+          "/v/site-packages/pytest_gpuprof.py", "/v/site-packages/torch/site-packages/other/a.py",
+          "/v/site-packages/filelock/_unix.py"}},
         {AUTHOR_GENERATED,
          {"<string>", "<eval_with_key>.12", "<", SCRIPT,
           "/tmp/torchinductor_me/ab/cab234567ab234567ab234567ab234567ab234567ab234567abc.py"}},
@@ -69,6 +70,16 @@ Test(authors, the_users_innermost_frames_come_first)
     cr_expect_eq(CHOSEN(4, SCRIPT, VLLM, STANDARD, VLLM, TORCH), 42);
     cr_expect_eq(CHOSEN(4, STANDARD, TORCH), 0);
     cr_expect_eq(CHOSEN(4, NULL), 0);
+}
+
+Test(authors, a_neighbour_of_a_framework_is_not_taken_for_it)
+{
+    cr_expect_eq(CHOSEN(4, "/v/site-packages/torchvision/a.py", "/v/site-packages/torch/b.py",
+                        "/v/site-packages/torch/nn/c.py"),
+                 1);
+    cr_expect_eq(CHOSEN(4, "/v/site-packages/six.py", "/v/site-packages/pytest_gpuprof.py"), 1);
+    cr_expect_eq(CHOSEN(4, "/v/lib/python3.12/site-packages/six.py", "/v/lib/python3.12/os.py"), 1);
+    cr_expect_eq(CHOSEN(4, "/v", "/v/site-packages/torch/b.py"), 1);
 }
 
 Test(authors, generated_code_goes_by_its_caller)
