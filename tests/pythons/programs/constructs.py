@@ -15,6 +15,8 @@ import cuda
 
 cuda.start()
 block = cuda.alloc(4096)
+# The peak, which would otherwise depend on how the threads below interleave.
+cuda.free(cuda.alloc(1 << 20))
 if "closed" in sys.argv:
     atexit._clear()
 
