@@ -30,6 +30,7 @@ void cuda_after_reset(void)
 {
     devices_reset_peaks();
     timeline_restart();
+    budgets_unsettle();
     /* Launch slots cache their tallies' backlog and sampling state, which the reset zeroed. */
     kernels_next_epoch();
 }

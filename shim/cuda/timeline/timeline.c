@@ -20,6 +20,7 @@ static struct {
     uint64_t now_ticks; /* of the latest replay; 0 before the first */
     double now_ns;
     uint64_t closed_ticks;
+    uint64_t caught_up_ticks; /* relaxed; now_ticks, or 0 if that replay left a mark pending */
     uint64_t reset_ticks; /* relaxed; 0 unless a reset has yet to be dealt with */
 } timeline;
 
@@ -191,11 +192,19 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
     replay(&round);
     if (!lanes_are_waiting())
         change_marks(MARKS_KNOWN, MARKS_NONE);
+    __atomic_store_n(&timeline.caught_up_ticks, lanes_are_waiting() ? 0 : round.now_ticks,
+                     __ATOMIC_RELAXED);
     captures_restore(mode);
     uint64_t unmarked = lanes_unmarked();
     pthread_mutex_unlock(&timeline.lock);
     thread->cuda.log.replayed_ticks = round.now_ticks;
     return unmarked;
+}
+
+bool timeline_is_recent(uint64_t now_ticks, uint64_t ns)
+{
+    uint64_t ticks = __atomic_load_n(&timeline.caught_up_ticks, __ATOMIC_RELAXED);
+    return ticks && clock_elapsed_ns(ticks, now_ticks) < ns;
 }
 
 void timeline_note_mark(void)

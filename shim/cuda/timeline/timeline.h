@@ -41,4 +41,7 @@ void timeline_restart(void);
 
 void timeline_after_fork(void);
 
+/* Whether a replay read every mark less than `ns` ago. */
+bool timeline_is_recent(uint64_t now_ticks, uint64_t ns);
+
 #endif

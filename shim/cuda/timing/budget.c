@@ -37,10 +37,17 @@ bool budget_take(struct bucket *budget, uint64_t now_ticks, unsigned tokens, uns
     } while (!__atomic_compare_exchange_n(&budget->empty_at, &empty_at,
                                           (reading - ticks + tokens * token_ticks) | IN_USE, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    __atomic_fetch_add(&budget->taken, tokens, __ATOMIC_RELAXED);
     return true;
+}
+
+void budgets_unsettle(void)
+{
+    __atomic_store_n(&event_budget.taken, 0, __ATOMIC_RELAXED);
 }
 
 void budgets_after_fork(void)
 {
+    budgets_unsettle();
     event_budget.empty_at = closing_budget.empty_at = 0;
 }

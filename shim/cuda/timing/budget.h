@@ -9,6 +9,7 @@ struct bucket {
     uint32_t ns_per_token;
     uint32_t capacity; /* it starts full */
     uint64_t empty_at; /* a reading of the window's clock, with the top bit set; 0 at first */
+    uint64_t taken;
 };
 
 /*
@@ -24,6 +25,30 @@ double budget_level(struct bucket *budget, uint64_t now_ticks);
 
 /* False, and takes none, unless that leaves `reserve`. */
 bool budget_take(struct bucket *budget, uint64_t now_ticks, unsigned tokens, unsigned reserve);
+
+/*
+ * Whether the process has recorded so many events that its errors are small. From then on it spends
+ * less on short kernels and short pauses, which is where the host's time counts most.
+ */
+static inline bool budget_is_settled(void)
+{
+    enum { SETTLING_EVENTS = 2048 };
+    return __atomic_load_n(&event_budget.taken, __ATOMIC_RELAXED) >= SETTLING_EVENTS;
+}
+
+/*
+ * How long a replay may then be put off; 0 before. It is under 1% of the least time that those
+ * events can have taken, since what is not replayed at exit is only estimated.
+ */
+static inline uint64_t budget_delay_ns(void)
+{
+    enum { NS_PER_EVENT = 4000, LONGEST_NS = 64 * 1000 * 1000 };
+    uint64_t ns = __atomic_load_n(&event_budget.taken, __ATOMIC_RELAXED) * NS_PER_EVENT;
+    return !budget_is_settled() ? 0 : ns < LONGEST_NS ? ns : LONGEST_NS;
+}
+
+/* After a reset, errors are wide again. */
+void budgets_unsettle(void);
 
 void budgets_after_fork(void);
 

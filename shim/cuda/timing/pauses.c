@@ -1,5 +1,6 @@
 #include "cuda/timing/pauses.h"
 
+#include "cuda/timing/budget.h"
 #include "cuda/timing/marking.h"
 #include "cuda/timing/plan.h"
 #include "python/whereabouts.h"
@@ -10,6 +11,9 @@ enum {
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
     SITE_NS = 10 * 1000 * 1000,
+    /* In a settled process, those of pauses this short are taken so much more seldom. */
+    SLIGHT_PAUSE_NS = 5 * 1000 * 1000,
+    SLIGHT_THRIFT = 8,
 };
 
 void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
@@ -61,8 +65,10 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
     if (launch->site_side && !launch->takes_site) {
         double pause_ns =
             launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
-        launch->takes_site = !plan->sites[launch->site_side - 1] ||
-                             draw(pause_ns / SITE_NS, marking_random(call->thread));
+        bool is_slight = pause_ns < SLIGHT_PAUSE_NS && budget_is_settled();
+        launch->takes_site =
+            !plan->sites[launch->site_side - 1] ||
+            draw(pause_ns / SITE_NS / (is_slight ? SLIGHT_THRIFT : 1), marking_random(call->thread));
     }
 }
 

@@ -14,6 +14,9 @@ enum {
     FAMILIAR = 512,
     FAMILIAR_NS_PER_SAMPLE = 400000,
     FAMILIAR_STRIDE = 256,
+    /* In a settled process, kernels are familiar sooner, and their samples this much rarer. */
+    SOON_FAMILIAR = 64,
+    SETTLED_THRIFT = 4,
 };
 
 static double interest_of(const struct record_cuda_tally *tally)
@@ -27,7 +30,7 @@ static double interest_of(const struct record_cuda_tally *tally)
  * One sample for each so many nanoseconds at stake. That grows steeply as the budget runs down, so
  * the level settles where events are spent as fast as they come, whatever the program's pace.
  */
-double plan_chance(const struct record_cuda_tally *tally, double level)
+double plan_chance(const struct record_cuda_tally *tally, double level, bool is_settled)
 {
     double interest_ns = interest_of(tally);
     double fullness = (level > 1 ? level : 1) / PLENTY, cubed = fullness * fullness * fullness;
@@ -35,7 +38,8 @@ double plan_chance(const struct record_cuda_tally *tally, double level)
     double chance = at_stake_ns / LEAST_INTEREST_NS * cubed * cubed;
     double most = interest_ns / FAMILIAR_NS_PER_SAMPLE;
     most = most > 1.0 / FAMILIAR_STRIDE ? most : 1.0 / FAMILIAR_STRIDE;
-    if (tally->launches >= FAMILIAR && interest_ns > 0 && chance > most)
+    most /= is_settled ? SETTLED_THRIFT : 1;
+    if (tally->launches >= (is_settled ? SOON_FAMILIAR : FAMILIAR) && interest_ns > 0 && chance > most)
         chance = most;
     return chance < 1 && tally->launches ? chance : 1;
 }

@@ -20,7 +20,7 @@ uint32_t draw_skip(double chance, float *drawn, uint64_t *random);
 double draw_decide(double drawn, double chance, uint64_t *random);
 
 /* The chance that a launch should have while the budget holds `level` events. Never 0. */
-double plan_chance(const struct record_cuda_tally *tally, double level);
+double plan_chance(const struct record_cuda_tally *tally, double level, bool is_settled);
 
 /* Whether the coming launch is the one at which to draw again. */
 static inline bool plan_is_due(const struct record_cuda_tally *tally)

@@ -86,7 +86,7 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
     bool is_asked = log->patience_ticks == 0;
     if (is_asked)
         log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
-    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS || may_crowd || has_marked ||
+    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS + budget_delay_ns() || may_crowd || has_marked ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
         timeline_replay(thread, NULL, log_room(log) <= LOG_ENTRIES / 4);
@@ -115,7 +115,7 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
         return true;
     if (!plan_is_due(launch->tally))
         return false;
-    launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks));
+    launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks), budget_is_settled());
     float stride = call->thread->cuda.log.is_hurried ? HURRIED_STRIDE
                    : lanes_are_crowded()             ? CROWDED_STRIDE
                                                      : 1;
@@ -140,7 +140,7 @@ static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away
         own->marked_queues = 0;
     }
     if (own->marked_queues >> queue & 1 &&
-        (away_ns < GAP_LONG_NS || clock_elapsed_ns(own->anchor_ticks, now_ticks) < ANCHOR_NS))
+        (away_ns < GAP_LONG_NS || clock_elapsed_ns(own->anchor_ticks, now_ticks) < ANCHOR_NS + budget_delay_ns()))
         return false;
     own->marked_queues |= UINT64_C(1) << queue;
     own->anchor_ticks = now_ticks;

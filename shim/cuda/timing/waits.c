@@ -101,6 +101,15 @@ void stream_held(struct call *call, CUevent event)
     }
 }
 
+/* A replay costs mostly cache misses, however little it has to do. So one for many steps is best. */
+void wait_replay(struct call *call, const struct context *in_hand)
+{
+    enum { BRIEF_WAIT_NS = 100 * 1000 };
+    if (call->ns >= BRIEF_WAIT_NS || !call->counts ||
+        !timeline_is_recent(call->end_ticks, budget_delay_ns()))
+        timeline_replay(call->thread, in_hand, true);
+}
+
 /* A thread that only waits gets its log here. */
 static __attribute__((noinline, cold)) void open_log(struct shim_thread *thread)
 {

@@ -45,12 +45,14 @@ void stream_held(struct call *call, CUevent event);
 /* After a call that may have waited for `context`, but need not have, such as a free. */
 void wait_implied(struct call *call, const struct context *context);
 
+void wait_replay(struct call *call, const struct context *in_hand);
+
 /* After any wait: reads the marks that it has brought to completion. See timeline_replay. */
 static inline void wait_catch_up(struct call *call, const struct context *in_hand)
 {
     enum { LONG_WAIT_NS = 1000 * 1000 };
     if (__builtin_expect(timeline_awaits_marks() || call->ns >= LONG_WAIT_NS, 0))
-        timeline_replay(call->thread, in_hand, true);
+        wait_replay(call, in_hand);
 }
 
 /* Ends the thread's spin. With two or more queries, it counts as WORK_SPIN. */

@@ -75,14 +75,14 @@ Test(plan, gives_every_launch_a_chance_that_grows_with_the_budget_and_the_stake)
 {
     struct record_cuda_tally brief = {.launches = 100, .forecast.interest_ns = 2000};
     struct record_cuda_tally lasting = {.launches = 100, .forecast.interest_ns = MS};
-    cr_assert_eq(plan_chance(&(struct record_cuda_tally){0}, 0), 1);
-    cr_assert_gt(plan_chance(&brief, 0), 0);
-    cr_assert_lt(plan_chance(&brief, 200), plan_chance(&brief, 300));
-    cr_assert_lt(plan_chance(&brief, 200), plan_chance(&lasting, 200));
-    cr_assert_eq(plan_chance(&brief, 700), 1, "a short run is timed in full");
+    cr_assert_eq(plan_chance(&(struct record_cuda_tally){0}, 0, false), 1);
+    cr_assert_gt(plan_chance(&brief, 0, false), 0);
+    cr_assert_lt(plan_chance(&brief, 200, false), plan_chance(&brief, 300, false));
+    cr_assert_lt(plan_chance(&brief, 200, false), plan_chance(&lasting, 200, false));
+    cr_assert_eq(plan_chance(&brief, 700, false), 1, "a short run is timed in full");
     brief.launches = lasting.launches = 10000;
-    cr_assert_lt(plan_chance(&brief, 700), 0.01);
-    cr_assert_eq(plan_chance(&lasting, 700), 1);
+    cr_assert_lt(plan_chance(&brief, 700, false), 0.01);
+    cr_assert_eq(plan_chance(&lasting, 700, false), 1);
 }
 
 /* Launches until a pause. Returns after which of them it was first expected, from 1, or 0. */

@@ -90,7 +90,7 @@ void virtual_launch(struct virtual_run *run, int kernel, double ns)
     if (away_ns >= GAP_LONG_NS && run->waited_ns < run->submitted_ns)
         plan_note_pause(run->latest, away_ns);
     bool pauses = plan_expects_pause(tally), is_due = plan_is_due(tally);
-    double chance = is_due ? plan_chance(tally, run->events) : 0;
+    double chance = is_due ? plan_chance(tally, run->events, false) : 0;
     double drawn = is_due ? plan_decide(tally, chance, &run->random) : 0;
     bool is_timed = drawn > 0 && run->events >= SAMPLE_RESERVE;
     bool opens = away_ns >= GAP_LONG_NS && run->now_ns - run->anchored_ns >= ANCHOR_NS;
