@@ -53,6 +53,7 @@ struct call {
             float weight;
             float chance; /* for the next plan; 0 if none is due */
             bool is_logged;
+            bool is_quick; /* a transfer that has had no plan */
             bool is_timed;
             bool opens;        /* a mark goes before it, */
             bool pauses;       /* or behind it */

@@ -46,8 +46,7 @@ static bool grow(struct slots *slots)
                            .places = (uint32_t *)(memory + slot_bytes(capacity)),
                            .shift = 64 - (unsigned)__builtin_ctz(PLACES_PER_SLOT * capacity),
                            .ahead_bytes = capacity > MANY_SLOTS ? SLOTS_AHEAD * sizeof no_slot : 0,
-                           .capacity = capacity,
- .warm_bytes = capacity > MANY_SLOTS ? 0 : (uint32_t)table_bytes(capacity)};
+                           .capacity = capacity};
     for (size_t i = 1; i <= slots->count; i++)
         append(&larger, slots->all[i]);
     if (slots->capacity)

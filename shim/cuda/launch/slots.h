@@ -33,8 +33,6 @@ struct slots {
     uint32_t ahead_bytes;    /* see slot_prefetch */
     uint32_t count;
     uint32_t capacity;
-    uint32_t warm_at;    /* see slots_keep_warm */
-    uint32_t warm_bytes; /* of the whole table, up to a limit */
 };
 
 /* A launch's size class: the bit length of its block count, 1 to 32. Each is sampled separately. */
@@ -78,21 +76,6 @@ static inline void slot_prefetch(const struct slots *slots, const struct launch_
     __builtin_prefetch((void *)tally, 1);
     __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, buckets)), 1);
     __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, backlog)), 1);
-}
-
-/*
- * Finding a slot takes two loads in a row, which a framework would turn into two misses of the
- * second-level cache. So each launch fetches the next few lines of the table, round and round.
- */
-static inline void slots_keep_warm(struct slots *slots)
-{
-    enum { LINE_BYTES = 64, LINES = 4 };
-    const char *next = (const char *)slots->all + slots->warm_at;
-#pragma GCC unroll 4
-    for (size_t line = 0; line < LINES; line++)
-        __builtin_prefetch(next + line * LINE_BYTES, 0, 2);
-    slots->warm_at += LINES * LINE_BYTES;
-    slots->warm_at = slots->warm_at < slots->warm_bytes ? slots->warm_at : 0;
 }
 
 /* Adds it if need be, which may move the others. NULL if there is no memory. */

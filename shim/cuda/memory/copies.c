@@ -6,7 +6,7 @@
 #include "cuda/memory/arrays.h"
 #include "cuda/memory/blocks.h"
 #include "cuda/memory/memory.h"
-#include "cuda/timing/submissions.h"
+#include "cuda/timing/transfers.h"
 #include "cuda/timing/waits.h"
 #include "regions/observe.h"
 

@@ -69,11 +69,13 @@ static void count_gaps(struct activity *activity, struct record_cuda_gap like,
     activity->time.disturbed_ns += (double)gaps.count * DISTURBANCE_NS;
 }
 
-void activity_launches(struct activity *activity, struct short_gaps gaps, double end_ns)
+void activity_launches(struct activity *activity, const struct short_gaps gaps[TALLY_KINDS],
+                       double end_ns)
 {
-    if (gaps.count)
-        count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = TALLY_KERNEL},
-                   gaps);
+    for (uint16_t kind = 0; kind < TALLY_KINDS; kind++)
+        if (gaps[kind].count)
+            count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = kind},
+                       gaps[kind]);
     activity->time.reached_ns = later_of(activity->time.reached_ns, end_ns - RETURNING_NS);
     activity->time.called_ns = later_of(activity->time.called_ns, end_ns);
 }

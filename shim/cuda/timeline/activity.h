@@ -44,7 +44,8 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
                        enum gap_cause *cause);
 
 /* The same for the rest of a run of quick launches, whose last call ended at `end_ns`. */
-void activity_launches(struct activity *activity, struct short_gaps gaps, double end_ns);
+void activity_launches(struct activity *activity, const struct short_gaps gaps[TALLY_KINDS],
+                       double end_ns);
 
 /* `share` is the part of the lane's idle time in which the other lanes were idle too. */
 void activity_learn(struct activity *activity, const struct findings *findings, double share);

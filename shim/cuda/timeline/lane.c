@@ -165,24 +165,22 @@ void lane_work(struct model *model, struct lane *lane, const struct step *step,
         place_step(model, lane, step, ns, is_dry, findings);
 }
 
-struct short_gaps lane_launches(struct model *model, struct lane *lane,
-                                const struct launch_run *run, double busy_ns,
-                                struct findings *findings)
+void lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
+                   double busy_ns, struct short_gaps gaps[TALLY_KINDS], struct findings *findings)
 {
-    struct short_gaps gaps = {0};
     for (uint32_t i = run->first; i < run->count; i++) {
         struct record_cuda_tally *tally = run->tallies[i];
         double arrival_ns = run->end_ns[i] - RETURNING_NS, ns = expected_ns(lane, tally);
         double idle_ns = arrival_ns - later_of(lane->course.finish_ns, busy_ns);
         if (idle_ns >= 1) {
-            gaps.count++;
-            gaps.idle_ns += idle_ns;
-            gaps.longest_ns = later_of(gaps.longest_ns, idle_ns);
+            struct short_gaps *own = &gaps[tally->kind];
+            own->count++;
+            own->idle_ns += idle_ns;
+            own->longest_ns = later_of(own->longest_ns, idle_ns);
         }
         bool is_dry = advance(model, lane, arrival_ns, ns);
         place(model, lane, tally, ns, is_dry ? DISTURBANCE_NS : 0, findings);
     }
-    return gaps;
 }
 
 void lane_barrier(struct model *model, struct lane *lane, const struct step *step,

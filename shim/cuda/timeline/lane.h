@@ -129,12 +129,11 @@ struct short_gaps {
 };
 
 /*
- * lane_work for each of a run that follows other untimed work. Returns the gaps between them on a
- * device whose other lanes are busy until `busy_ns`.
+ * lane_work for each of a run that follows other untimed work. Adds the gaps between them, on a
+ * device whose other lanes are busy until `busy_ns`, to `gaps` by the kind of work that ends each.
  */
-struct short_gaps lane_launches(struct model *model, struct lane *lane,
-                                const struct launch_run *run, double busy_ns,
-                                struct findings *findings);
+void lane_launches(struct model *model, struct lane *lane, const struct launch_run *run,
+                   double busy_ns, struct short_gaps gaps[TALLY_KINDS], struct findings *findings);
 
 /* After a reset: nothing that is under way may add to a tally. */
 void lane_disown(struct lane *lane);

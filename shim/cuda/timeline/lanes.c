@@ -123,9 +123,9 @@ void lanes_take_run(const struct round *round, unsigned queue, struct launch_run
             struct findings findings = {0};
             double busy_ns =
                 later_of(busy_until(round, activity, track), activity->time.reached_ns);
-            activity_launches(activity,
-                              lane_launches(&lanes.model, &track->lane, run, busy_ns, &findings),
-                              run->end_ns[run->count - 1]);
+            struct short_gaps gaps[TALLY_KINDS] = {0};
+            lane_launches(&lanes.model, &track->lane, run, busy_ns, gaps, &findings);
+            activity_launches(activity, gaps, run->end_ns[run->count - 1]);
             activity->time.collective_ns += findings.collective_ns;
             track->idle_at_work_ns = net_idle_ns(activity);
             return;

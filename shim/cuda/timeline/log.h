@@ -1,6 +1,6 @@
 /*
  * A thread's log of steps: a ring that it alone writes, and that any thread may replay under the
- * timeline's lock. A quick launch takes one entry, and every other step two.
+ * timeline's lock. A quick launch or transfer takes one entry, and every other step two.
  */
 #ifndef SHIM_CUDA_TIMELINE_LOG_H
 #define SHIM_CUDA_TIMELINE_LOG_H

@@ -21,7 +21,7 @@ static struct {
     double now_ns;
     uint64_t closed_ticks;
     uint64_t caught_up_ticks; /* relaxed; now_ticks, or 0 if that replay left a mark pending */
-    uint64_t reset_ticks; /* relaxed; 0 unless a reset has yet to be dealt with */
+    uint64_t reset_ticks;     /* relaxed; 0 unless a reset has yet to be dealt with */
 } timeline;
 
 /* The rate is refined as the process ages, so each replay measures from its own instant. */

@@ -65,10 +65,12 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
     if (launch->site_side && !launch->takes_site) {
         double pause_ns =
             launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
-        bool is_slight = pause_ns < SLIGHT_PAUSE_NS && budget_is_settled();
-        launch->takes_site =
-            !plan->sites[launch->site_side - 1] ||
-            draw(pause_ns / SITE_NS / (is_slight ? SLIGHT_THRIFT : 1), marking_random(call->thread));
+        /* Autograd's thread pauses between backward passes, while another keeps the GPU busy. */
+        bool is_slight = budget_is_settled() &&
+                         (pause_ns < SLIGHT_PAUSE_NS || call->thread->python.role == ROLE_AUTOGRAD);
+        launch->takes_site = !plan->sites[launch->site_side - 1] ||
+                             draw(pause_ns / SITE_NS / (is_slight ? SLIGHT_THRIFT : 1),
+                                  marking_random(call->thread));
     }
 }
 

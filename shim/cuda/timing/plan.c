@@ -39,7 +39,8 @@ double plan_chance(const struct record_cuda_tally *tally, double level, bool is_
     double most = interest_ns / FAMILIAR_NS_PER_SAMPLE;
     most = most > 1.0 / FAMILIAR_STRIDE ? most : 1.0 / FAMILIAR_STRIDE;
     most /= is_settled ? SETTLED_THRIFT : 1;
-    if (tally->launches >= (is_settled ? SOON_FAMILIAR : FAMILIAR) && interest_ns > 0 && chance > most)
+    if (tally->launches >= (is_settled ? SOON_FAMILIAR : FAMILIAR) && interest_ns > 0 &&
+        chance > most)
         chance = most;
     return chance < 1 && tally->launches ? chance : 1;
 }

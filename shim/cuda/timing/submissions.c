@@ -9,7 +9,6 @@
 #include "cuda/timing/marking.h"
 #include "cuda/timing/pauses.h"
 #include "cuda/timing/plan.h"
-#include "cuda/timing/tallies.h"
 #include "record/activity.h"
 #include "record/options.h"
 
@@ -86,7 +85,8 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
     bool is_asked = log->patience_ticks == 0;
     if (is_asked)
         log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
-    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS + budget_delay_ns() || may_crowd || has_marked ||
+    if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS + budget_delay_ns() ||
+        may_crowd || has_marked ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
         (is_asked && log_room(log) <= LOG_ENTRIES / 2))
         timeline_replay(thread, NULL, log_room(log) <= LOG_ENTRIES / 4);
@@ -115,7 +115,8 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
         return true;
     if (!plan_is_due(launch->tally))
         return false;
-    launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks), budget_is_settled());
+    launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks),
+                                        budget_is_settled());
     float stride = call->thread->cuda.log.is_hurried ? HURRIED_STRIDE
                    : lanes_are_crowded()             ? CROWDED_STRIDE
                                                      : 1;
@@ -140,7 +141,8 @@ static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away
         own->marked_queues = 0;
     }
     if (own->marked_queues >> queue & 1 &&
-        (away_ns < GAP_LONG_NS || clock_elapsed_ns(own->anchor_ticks, now_ticks) < ANCHOR_NS + budget_delay_ns()))
+        (away_ns < GAP_LONG_NS ||
+         clock_elapsed_ns(own->anchor_ticks, now_ticks) < ANCHOR_NS + budget_delay_ns()))
         return false;
     own->marked_queues |= UINT64_C(1) << queue;
     own->anchor_ticks = now_ticks;
@@ -249,37 +251,4 @@ void submission_end(struct call *call)
     struct launching *launch = &call->launch;
     if (launch->chance > 0)
         plan_draw(launch->tally, launch->chance, marking_random(call->thread));
-}
-
-void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, bool may_wait)
-{
-    struct shim_thread *thread = call->thread;
-    if (call->captured || account_device_time() == DEVICE_TIME_OFF)
-        return;
-    if (call->counts) {
-        unsigned size_class = bytes ? 64 - (unsigned)__builtin_clzll(bytes) : 0;
-        call->launch.tally = tally_get(thread, account_call_name(call->id), kind, size_class % 64);
-        call->launch.queue = queue_for(thread, stream_of(call));
-    }
-    if (may_wait && call->counts && marking_is_due(thread))
-        marking_draw(call, UINT64_C(1) << call->launch.queue.index, NULL);
-    /* A thread that is losing its steps needs no plan until one is due. */
-    if (call->launch.tally && thread->cuda.log.lost && !plan_is_due(call->launch.tally))
-        return;
-    submission_plan(call);
-    submission_mark(call);
-}
-
-void transfer_done(struct call *call, unsigned flags)
-{
-    if (!call->launch.tally)
-        return;
-    if (call->launch.is_logged)
-        submission_log(call, flags);
-    else
-        log_lose(&call->thread->cuda.log, call->launch.queue.index);
-    if (flags)
-        marking_note_wait(call->thread, call->ns);
-    call->launch.tally->launches++;
-    submission_end(call);
 }

@@ -21,11 +21,4 @@ void submission_mark(struct call *call);
 void submission_log(struct call *call, unsigned flags);
 void submission_end(struct call *call);
 
-/*
- * All of the above for a copy or a memset. `bytes` is 0 where the size is not at hand. `may_wait`
- * says that the driver may hold the host until the stream is empty.
- */
-void transfer_prepare(struct call *call, enum tally_kind kind, uint64_t bytes, bool may_wait);
-void transfer_done(struct call *call, unsigned flags);
-
 #endif

@@ -101,7 +101,8 @@ void stream_held(struct call *call, CUevent event)
     }
 }
 
-/* A replay costs mostly cache misses, however little it has to do. So one for many steps is best. */
+/* A replay costs mostly cache misses, however little it has to do. So one for many steps is best.
+ */
 void wait_replay(struct call *call, const struct context *in_hand)
 {
     enum { BRIEF_WAIT_NS = 100 * 1000 };
