@@ -99,9 +99,14 @@ ALWAYS_INLINE bool launch_enter(struct quick_launch *quick, enum hook_id id, str
     /* Passes are given only where the cycle counter is in use. */
     *quick = (struct quick_launch){thread, slot, launch.stream, clock_counter()};
     const struct log *log = &thread->cuda.log;
-    if (RARELY(quick->start_ticks - log->submitted_ticks >= log->patience_ticks)) {
-        pass_leave(thread);
-        return false;
+    uint64_t away_ticks = quick->start_ticks - log->submitted_ticks;
+    /* From about 1.5 us on, enough of the program has run to matter to the caches. */
+    if (RARELY(away_ticks >= log->patience_ticks / 128)) {
+        if (away_ticks >= log->patience_ticks) {
+            pass_leave(thread);
+            return false;
+        }
+        slots_keep_warm(&thread->cuda.slots, log->head);
     }
     thread_set_doing(thread, __atomic_load_n(&account.launching[id], __ATOMIC_RELAXED),
                      quick->start_ticks);

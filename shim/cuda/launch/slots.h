@@ -78,6 +78,22 @@ static inline void slot_prefetch(const struct slots *slots, const struct launch_
     __builtin_prefetch((void *)(tally + offsetof(struct record_cuda_tally, backlog)), 1);
 }
 
+/*
+ * A framework pushes a line out of every cache within a few launches, and finding a slot takes two
+ * loads in a row. So a small table is fetched again in every two launches; `turn` counts them.
+ */
+static inline void slots_keep_warm(const struct slots *slots, uint32_t turn)
+{
+    enum { MOST_SLOTS = 128, LINE_BYTES = 64 };
+    if (slots->capacity > MOST_SLOTS)
+        return;
+    const char *line = turn & 1 ? (const char *)slots->all : (const char *)slots->places;
+    const char *end = turn & 1 ? (const char *)(slots->all + slots->count + 1)
+                               : (const char *)(slots->places + (UINT64_MAX >> slots->shift));
+    for (; line < end; line += LINE_BYTES)
+        (void)*(const volatile char *)line;
+}
+
 /* Adds it if need be, which may move the others. NULL if there is no memory. */
 struct launch_slot *slot_get(struct slots *slots, uint64_t key);
 

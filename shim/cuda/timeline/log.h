@@ -9,7 +9,7 @@
 
 #include "cuda/timeline/step.h"
 
-enum { LOG_ENTRIES = 1024, LOG_KIND_SHIFT = 56 };
+enum { LOG_ENTRIES = 2048, LOG_KIND_SHIFT = 56 };
 
 /* The second entry of a step. */
 union log_detail {

@@ -42,7 +42,7 @@ static inline bool budget_is_settled(void)
  */
 static inline uint64_t budget_delay_ns(void)
 {
-    enum { NS_PER_EVENT = 4000, LONGEST_NS = 64 * 1000 * 1000 };
+    enum { NS_PER_EVENT = 16000, LONGEST_NS = 64 * 1000 * 1000 };
     uint64_t ns = __atomic_load_n(&event_budget.taken, __ATOMIC_RELAXED) * NS_PER_EVENT;
     return !budget_is_settled() ? 0 : ns < LONGEST_NS ? ns : LONGEST_NS;
 }
