@@ -61,7 +61,8 @@ enum gap_cause {
     GAP_CAUSES,
 };
 
-enum { GAP_LONG_NS = 200 * 1000 };
+/* A pause of a thread is at least the first, and brief if it is under the second. */
+enum { GAP_LONG_NS = 200 * 1000, BRIEF_PAUSE_NS = 1000 * 1000 };
 
 /* The idle time of one device between two call sites. */
 struct record_cuda_gap {

@@ -128,6 +128,9 @@ struct record_forecast {
     uint16_t surprise;  /* the number of the latest that was added to suspect_ns */
 };
 
+/* Where a launch stands to a pause of its thread. */
+enum pause_side { BEFORE_PAUSE, AFTER_PAUSE, AFTER_BRIEF_PAUSE, PAUSE_SIDES };
+
 /* Which launches get events. Launches are numbered from 1, modulo 2^32. */
 struct record_plan {
     uint32_t next;       /* the launch at which to draw again */
@@ -135,8 +138,8 @@ struct record_plan {
     uint32_t paused_at;  /* the latest launch after which the thread stayed away */
     uint16_t periods[2]; /* launches between the latest such pauses */
     float pause_ns;
-    uint16_t sites[2]; /* the latest backtraces of a launch before a pause, and of one after */
-    uint32_t slot;     /* its launch slot's index, if it still has one */
+    uint16_t sites[PAUSE_SIDES]; /* the latest backtrace of each */
+    uint32_t slot;               /* its launch slot's index, if it still has one */
 };
 
 /*

@@ -49,6 +49,7 @@ struct cuda_thread {
     uint64_t passed_since;  /* for which that holds: see pass_by */
     uint32_t submissions;   /* the first few */
     uint32_t wait_sites;    /* so many more waits get a backtrace, however short they are */
+    uint32_t watchfulness;  /* so many more submissions keep its patience short */
     uint32_t marked_end;    /* the log's head after its latest submission on the general path, */
     uint64_t marked_work;   /* and that one's tally, unless it was a wait too */
     struct mark_pool *mark_pools;

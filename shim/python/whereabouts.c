@@ -39,6 +39,8 @@ void whereabouts_wait_ends(uint64_t start_ticks)
         uint32_t chain[PAUSE_CHAIN];
         size_t count = python_lines_here(thread, ns >= PEEKED_NS, chain);
         record_pause_note(&record->waits, thread->record->gpu_calls, chain, count, ns);
+        /* Notes are collected only on the general path. */
+        thread->cuda.log.patience_ticks = 0;
     }
     __atomic_store_n(&record->is_waiting, 0, __ATOMIC_RELAXED);
 }

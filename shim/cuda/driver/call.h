@@ -57,7 +57,7 @@ struct call {
             bool is_timed;
             bool opens;        /* a mark goes before it, */
             bool pauses;       /* or behind it */
-            uint8_t site_side; /* 0, or one more than the index into the plan's sites */
+            uint8_t site_side; /* 0, or one more than an enum pause_side */
             bool takes_site;
             bool is_first_of_name; /* of any kernel with this name */
         } launch;

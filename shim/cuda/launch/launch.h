@@ -100,8 +100,8 @@ ALWAYS_INLINE bool launch_enter(struct quick_launch *quick, enum hook_id id, str
     *quick = (struct quick_launch){thread, slot, launch.stream, clock_counter()};
     const struct log *log = &thread->cuda.log;
     uint64_t away_ticks = quick->start_ticks - log->submitted_ticks;
-    /* From about 1.5 us on, enough of the program has run to matter to the caches. */
-    if (RARELY(away_ticks >= log->patience_ticks / 128)) {
+    /* After a microsecond or so, enough of the program has run to matter to the caches. */
+    if (RARELY(away_ticks >= log->patience_ticks / 256)) {
         if (away_ticks >= log->patience_ticks) {
             pass_leave(thread);
             return false;

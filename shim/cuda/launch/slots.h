@@ -80,7 +80,8 @@ static inline void slot_prefetch(const struct slots *slots, const struct launch_
 
 /*
  * A framework pushes a line out of every cache within a few launches, and finding a slot takes two
- * loads in a row. So a small table is fetched again in every two launches; `turn` counts them.
+ * loads in a row. So a small table is read again in every two launches; `turn` counts them. Lines
+ * that are only prefetched are the first to go, so that would not help.
  */
 static inline void slots_keep_warm(const struct slots *slots, uint32_t turn)
 {

@@ -111,9 +111,14 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
         idle_ns = earlier_of(idle_ns, skip_closed(time, arrival_ns, away_ns));
     if (idle_ns >= 1) {
         *cause = away_ns >= GAP_LONG_NS ? GAP_HOST : time->has_synced ? GAP_SYNC : GAP_LAUNCH;
+        bool is_unseen = *cause == GAP_HOST && step->flags & STEP_IS_UNWATCHED;
+        /* Relaxed: the tally's thread may be storing a later one, which is as good. */
+        uint32_t to_stack = is_unseen ? __atomic_load_n(&step->tally->plan.sites[AFTER_BRIEF_PAUSE],
+                                                        __ATOMIC_RELAXED)
+                                      : step->stack;
         count_gaps(activity,
                    (struct record_cuda_gap){.from_stack = time->stack,
-                                            .to_stack = step->stack,
+                                            .to_stack = to_stack,
                                             .cause = (uint16_t)*cause,
                                             .next = step->tally->kind},
                    (struct short_gaps){1, idle_ns, idle_ns});

@@ -131,6 +131,7 @@ void lanes_take_run(const struct round *round, unsigned queue, struct launch_run
             return;
         }
         struct step step = {.queue = (uint8_t)queue,
+                            .flags = run->flags,
                             .start_ns = end_ns,
                             .end_ns = end_ns,
                             .tally = run->tallies[run->first]};

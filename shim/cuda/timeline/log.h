@@ -58,6 +58,7 @@ struct log {
     /* Submissions that were not logged. The replayer reads the queues relaxed. */
     uint64_t lost;
     uint64_t lost_queues;
+    bool is_patient; /* relaxed; `patience_ticks` has let brief pauses pass */
     bool is_hurried; /* see log.c */
     uint32_t paced_head;
     uint64_t paced_ticks;

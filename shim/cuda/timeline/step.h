@@ -19,16 +19,17 @@ enum step_kind {
 };
 
 enum step_flag {
-    STEP_TIMED = 1 << 0,       /* work between two marks; the second, if the work has a weight */
-    STEP_CONFIRMS = 1 << 1,    /* the queue was empty when the call returned */
-    STEP_IS_SYNC = 1 << 2,     /* the host stood still for the device, within the window */
-    STEP_IS_ALONE = 1 << 3,    /* no other queue can have made the wait last */
-    STEP_IS_OPAQUE = 1 << 4,   /* a barrier behind which the device may be idle */
-    STEP_IS_LOSING = 1 << 5,   /* some thread is losing submissions to this queue */
-    STEP_IS_FRESH = 1 << 6,    /* a barrier that waits for all that its source holds */
-    STEP_IS_DRAWN = 1 << 7,    /* a wait that had a known chance of a mark before it */
-    STEP_IS_STAGED = 1 << 8,   /* a copy from or to pageable memory */
-    STEP_IS_POSSIBLE = 1 << 9, /* a barrier that may not be one */
+    STEP_TIMED = 1 << 0,         /* work between two marks; the second, if the work has a weight */
+    STEP_CONFIRMS = 1 << 1,      /* the queue was empty when the call returned */
+    STEP_IS_SYNC = 1 << 2,       /* the host stood still for the device, within the window */
+    STEP_IS_ALONE = 1 << 3,      /* no other queue can have made the wait last */
+    STEP_IS_OPAQUE = 1 << 4,     /* a barrier behind which the device may be idle */
+    STEP_IS_LOSING = 1 << 5,     /* some thread is losing submissions to this queue */
+    STEP_IS_FRESH = 1 << 6,      /* a barrier that waits for all that its source holds */
+    STEP_IS_DRAWN = 1 << 7,      /* a wait that had a known chance of a mark before it */
+    STEP_IS_STAGED = 1 << 8,     /* a copy from or to pageable memory */
+    STEP_IS_POSSIBLE = 1 << 9,   /* a barrier that may not be one */
+    STEP_IS_UNWATCHED = 1 << 10, /* a quick launch that may have ended a brief pause */
 };
 
 /* Instants are on the host's clock, in ns from any fixed origin. */
@@ -56,6 +57,7 @@ enum { MAX_RUN = 64 };
 struct launch_run {
     uint32_t first; /* of those that are left */
     uint32_t count;
+    uint16_t flags; /* of each as a step */
     struct record_cuda_tally *tallies[MAX_RUN];
     double end_ns[MAX_RUN];
 };

@@ -58,6 +58,7 @@ static uint32_t replay_run(const struct round *round, struct log_ring *ring, uin
     uint64_t long_ticks = (uint64_t)(GAP_LONG_NS / ns_per_tick);
     do {
         struct record_cuda_tally *tally = run.tallies[count] = subject_of(entry);
+        __builtin_prefetch(&tally->kind);
         __builtin_prefetch(&tally->forecast, 1);
         __builtin_prefetch(&tally->placed.blind, 1);
         run.end_ns[count] = ns_at(round, ns_per_tick, previous_ticks = entry->end_ticks);
@@ -67,6 +68,7 @@ static uint32_t replay_run(const struct round *round, struct log_ring *ring, uin
              entry->end_ticks - previous_ticks < long_ticks);
     run.first = 0;
     run.count = count;
+    run.flags = __atomic_load_n(&ring->log->is_patient, __ATOMIC_RELAXED) ? STEP_IS_UNWATCHED : 0;
     lanes_take_run(round, (unsigned)queue, &run);
     return count;
 }

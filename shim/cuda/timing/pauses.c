@@ -11,9 +11,10 @@ enum {
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
     SITE_NS = 10 * 1000 * 1000,
-    /* In a settled process, those of pauses this short are taken so much more seldom. */
-    SLIGHT_PAUSE_NS = 5 * 1000 * 1000,
-    SLIGHT_THRIFT = 8,
+    /* In a settled process, only one in so many brief pauses is looked at. */
+    SETTLED_STRIDE = 16,
+    /* Unless one has just been found that may hide work. */
+    WATCHFUL_SUBMISSIONS = 64,
 };
 
 void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
@@ -30,9 +31,35 @@ void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
     }
     if (!tally || !plan_note_pause(tally, (double)ns))
         return;
+    if (ns < BRIEF_PAUSE_NS)
+        own->watchfulness = WATCHFUL_SUBMISSIONS;
     uint32_t index = tally->plan.slot;
     if (index && index <= own->slots.count && own->slots.all[index].tally == tally)
         own->slots.all[index].countdown = 0;
+}
+
+void pause_set_patience(struct shim_thread *thread)
+{
+    struct cuda_thread *own = &thread->cuda;
+    bool is_watchful = own->watchfulness || !budget_is_settled() ||
+                       draw(1.0 / SETTLED_STRIDE, marking_random(thread));
+    own->watchfulness -= own->watchfulness > 0;
+    if (!is_watchful)
+        __atomic_store_n(&own->log.is_patient, true, __ATOMIC_RELAXED);
+    own->log.patience_ticks = clock_ticks_in(is_watchful ? GAP_LONG_NS : BRIEF_PAUSE_NS);
+}
+
+bool pause_wants_mark(struct call *call)
+{
+    enum { SURE_MARK_NS = 16 * 1000 * 1000 };
+    const struct record_cuda_tally *tally = call->launch.tally;
+    return !budget_is_settled() || call->thread->cuda.watchfulness ||
+           draw(tally->plan.pause_ns / SURE_MARK_NS, marking_random(call->thread));
+}
+
+static bool ends_pause(const struct launching *launch)
+{
+    return launch->site_side > BEFORE_PAUSE + 1;
 }
 
 /* The time in a wait at the start of the pause is not part of it. */
@@ -57,8 +84,11 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
     struct launching *launch = &call->launch;
     struct cuda_thread *own = &call->thread->cuda;
     const struct record_plan *plan = &launch->tally->plan;
-    launch->site_side = away_ns >= GAP_LONG_NS ? 2 : launch->pauses;
-    if (launch->site_side == 2)
+    launch->site_side = away_ns >= BRIEF_PAUSE_NS ? AFTER_PAUSE + 1
+                        : away_ns >= GAP_LONG_NS  ? AFTER_BRIEF_PAUSE + 1
+                        : launch->pauses          ? BEFORE_PAUSE + 1
+                                                  : 0;
+    if (ends_pause(launch))
         note_pause(call->thread, away_ns);
     launch->takes_site = own->submissions < FIRST_SITES;
     own->submissions += launch->takes_site;
@@ -66,38 +96,38 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
         double pause_ns =
             launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
         /* Autograd's thread pauses between backward passes, while another keeps the GPU busy. */
-        bool is_slight = budget_is_settled() &&
-                         (pause_ns < SLIGHT_PAUSE_NS || call->thread->python.role == ROLE_AUTOGRAD);
+        if (call->thread->python.role == ROLE_AUTOGRAD && budget_is_settled())
+            pause_ns /= SETTLED_STRIDE;
         launch->takes_site = !plan->sites[launch->site_side - 1] ||
-                             draw(pause_ns / SITE_NS / (is_slight ? SLIGHT_THRIFT : 1),
-                                  marking_random(call->thread));
+                             draw(pause_ns / SITE_NS, marking_random(call->thread));
     }
 }
 
 static uint32_t find_site(struct call *call)
 {
     struct launching *launch = &call->launch;
-    uint16_t *latest = &launch->tally->plan.sites[launch->site_side == 2];
+    uint16_t *latest =
+        &launch->tally->plan.sites[launch->site_side ? launch->site_side - 1 : BEFORE_PAUSE];
     /* A copy that made the host wait may be the last call before a gap. */
     bool has_waited = launch->tally->kind == TALLY_COPY && call->ns >= DEAR_CALL_NS;
     if (has_waited && !launch->site_side)
         launch->takes_site |=
             !*latest || draw((double)call->ns / SITE_NS, marking_random(call->thread));
     /* One kernel is launched from many lines, and a line adds little to a long pause. */
-    struct python_line *line = launch->site_side == 2 ? python_line_if_cheap(call->thread) : NULL;
+    struct python_line *line = ends_pause(launch) ? python_line_if_cheap(call->thread) : NULL;
     if (!launch->takes_site && !line)
         return launch->site_side || has_waited ? *latest : 0;
     const struct record_stack *stack =
         line ? stack_at_line(call->thread, STACK_GAP, line) : stack_take(call->thread, STACK_GAP);
     if (stack && (launch->site_side || has_waited))
-        *latest = (uint16_t)stack->id;
+        __atomic_store_n(latest, (uint16_t)stack->id, __ATOMIC_RELAXED);
     return stack ? stack->id : 0;
 }
 
 uint32_t pause_site(struct call *call)
 {
     uint32_t site = find_site(call);
-    if (call->launch.site_side == 2 && call->thread->python.record)
+    if (ends_pause(&call->launch) && call->thread->python.record)
         whereabouts_pause_ends(call->thread, site);
     whereabouts_note_site(&call->thread->python, site, call->end_ticks);
     return site;

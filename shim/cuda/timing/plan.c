@@ -1,6 +1,7 @@
 #include "cuda/timing/plan.h"
 
 #include "base/numbers.h"
+#include "record/activity.h"
 
 enum {
     /* A plan is drawn again at least this often, so that it follows the budget and the kernel. */
@@ -89,10 +90,9 @@ void plan_draw(struct record_cuda_tally *tally, double chance, uint64_t *random)
 /* A loop pauses after the same launch each time. A pause far shorter than its own is a stray. */
 bool plan_note_pause(struct record_cuda_tally *tally, double ns)
 {
-    enum { LONG_PAUSE_NS = 1000 * 1000 };
     struct record_plan *plan = &tally->plan;
     /* A short pause behind a short kernel hides little. */
-    if (ns < LONG_PAUSE_NS && interest_of(tally) < LEAST_INTEREST_NS / 2.0)
+    if (ns < BRIEF_PAUSE_NS && interest_of(tally) < LEAST_INTEREST_NS / 2.0)
         return false;
     if (ns < plan->pause_ns / 2) {
         plan->pause_ns *= 0.9F;

@@ -83,8 +83,7 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
     if (has_marked)
         thread->cuda.marks_at_replay = thread->cuda.marks_logged;
     bool is_asked = log->patience_ticks == 0;
-    if (is_asked)
-        log->patience_ticks = clock_ticks_in(GAP_LONG_NS);
+    pause_set_patience(thread);
     if (clock_elapsed_ns(log->replayed_ticks, now_ticks) >= REPLAY_NS + budget_delay_ns() ||
         may_crowd || has_marked ||
         (tally->launches - 1 < FIRST_READINGS && timeline_awaits_marks()) ||
@@ -185,7 +184,7 @@ bool submission_plan(struct call *call)
     launch->opens = opens_stretch(own, launch->queue.index, away_ns, now_ticks) &&
                     !launch->is_timed && spend_on_stretch(launch->queue.index, now_ticks);
     launch->pauses = launch->pauses && (!launch->is_timed || launch->weight > 0) &&
-                     spend_on_stretch(launch->queue.index, now_ticks);
+                     pause_wants_mark(call) && spend_on_stretch(launch->queue.index, now_ticks);
     return launch->is_timed;
 }
 
