@@ -139,7 +139,7 @@ struct record_plan {
     uint16_t periods[2]; /* launches between the latest such pauses */
     float pause_ns;
     uint16_t sites[PAUSE_SIDES]; /* the latest backtrace of each */
-    uint32_t slot;               /* its launch slot's index, if it still has one */
+    uint16_t slot;               /* its launch slot's index modulo 2^16, if it still has one */
 };
 
 /*

@@ -12,6 +12,7 @@ struct python_thread {
     /* Its latest call that had a record_stack: that one's id, and when the call ended. */
     uint32_t site;
     uint64_t site_ticks;
+    uint64_t waited_ticks; /* the end of its latest wait that was not part of a pause */
     struct python_pause {
         uint64_t ns;
         uint64_t gpu_calls; /* the thread's count meanwhile */

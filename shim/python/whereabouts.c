@@ -45,6 +45,14 @@ void whereabouts_wait_ends(uint64_t start_ticks)
     __atomic_store_n(&record->is_waiting, 0, __ATOMIC_RELAXED);
 }
 
+void whereabouts_outlast_call(struct shim_thread *thread)
+{
+    struct record_python_thread *record = thread->python.record;
+    uint64_t gpu_calls = thread->record->gpu_calls;
+    record->waits.gpu_calls += record->waits.gpu_calls == gpu_calls;
+    record->samples.gpu_calls += record->samples.gpu_calls == gpu_calls;
+}
+
 static struct record_python_pauses *entry_for(uint32_t from_stack, uint32_t to_stack, uint32_t line,
                                               uint32_t level)
 {

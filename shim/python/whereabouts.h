@@ -22,6 +22,9 @@ static inline void whereabouts_note_site(struct python_thread *own, uint32_t sta
     }
 }
 
+/* Keeps the notes good past the GPU call that is about to be counted. */
+void whereabouts_outlast_call(struct shim_thread *thread);
+
 /* The pause in the thread's `python` state has ended, at the record_stack with that id. */
 void whereabouts_pause_ends(struct shim_thread *thread, uint32_t stack);
 

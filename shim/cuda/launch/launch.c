@@ -79,7 +79,7 @@ static void identify(struct call *call, const struct launch *launch)
     }
     if (!call->counts || !tally)
         return;
-    tally->plan.slot = (uint32_t)(slot - call->thread->cuda.slots.all);
+    tally->plan.slot = (uint16_t)(slot - call->thread->cuda.slots.all);
     call->launch = (struct launching){
         .slot = slot, .tally = tally, .is_first_of_name = facts.is_first_of_name};
     if (!call->captured)

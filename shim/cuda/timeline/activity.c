@@ -82,6 +82,8 @@ void activity_launches(struct activity *activity, const struct short_gaps gaps[T
 
 void activity_sync(struct activity *activity, const struct step *step)
 {
+    if (wait_is_in_pause(step->start_ns - activity->time.called_ns, step->end_ns - step->start_ns))
+        return;
     activity->time.called_ns = later_of(activity->time.called_ns, step->end_ns);
     activity->time.stack = step->stack ? step->stack : activity->time.stack;
     activity->time.has_synced = true;

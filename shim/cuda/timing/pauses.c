@@ -62,11 +62,29 @@ static bool ends_pause(const struct launching *launch)
     return launch->site_side > BEFORE_PAUSE + 1;
 }
 
-/* The time in a wait at the start of the pause is not part of it. */
+/* The end of a Python thread's latest submission, or of a later wait that held it up. */
+static uint64_t pause_start_ticks(const struct shim_thread *thread)
+{
+    uint64_t submitted = thread->cuda.log.submitted_ticks, waited = thread->python.waited_ticks;
+    return submitted > waited ? submitted : waited;
+}
+
+void pause_note_wait(struct call *call, uint32_t site)
+{
+    struct shim_thread *thread = call->thread;
+    uint64_t away_ns = clock_elapsed_ns(pause_start_ticks(thread), call->start_ticks);
+    if (!wait_is_in_pause((double)away_ns, (double)call->ns)) {
+        thread->python.waited_ticks = call->end_ticks;
+        whereabouts_note_site(&thread->python, site, call->end_ticks);
+    } else if (call->kind == CALL_SYNC) {
+        whereabouts_outlast_call(thread);
+    }
+}
+
 static void note_pause(struct shim_thread *thread, uint64_t away_ns)
 {
     const struct cuda_thread *own = &thread->cuda;
-    uint64_t waited_ns = clock_elapsed_ns(own->log.submitted_ticks, own->waited_ticks);
+    uint64_t waited_ns = clock_elapsed_ns(own->log.submitted_ticks, pause_start_ticks(thread));
     struct python_thread *python = &thread->python;
     python->pause = (struct python_pause){
         .ns = away_ns > waited_ns ? away_ns - waited_ns : 0,

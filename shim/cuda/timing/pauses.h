@@ -19,6 +19,9 @@ void pause_set_patience(struct shim_thread *thread);
 /* For a submission after which a pause is foreseen: whether a mark should go behind it. */
 bool pause_wants_mark(struct call *call);
 
+/* After a wait in a Python process. `site` is the id of its backtrace, or 0. */
+void pause_note_wait(struct call *call, uint32_t site);
+
 /* Before a submission that comes `away_ns` after the thread's last. */
 void pause_plan_site(struct call *call, uint64_t away_ns);
 

@@ -7,7 +7,7 @@
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timing/budget.h"
-#include "python/whereabouts.h"
+#include "cuda/timing/pauses.h"
 #include "regions/observe.h"
 #include "stacks/stacks.h"
 #include "trace/trace.h"
@@ -123,7 +123,8 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
 {
     struct cuda_thread *own = &call->thread->cuda;
     own->waited_ticks = call->end_ticks;
-    whereabouts_note_site(&call->thread->python, stack, call->end_ticks);
+    if (__builtin_expect(call->thread->python.record != NULL, 0) && flags & STEP_IS_SYNC)
+        pause_note_wait(call, stack);
     marking_note_wait(call->thread, call->ns);
     if (own->log.lost)
         return;
