@@ -4,7 +4,17 @@ import pytest
 
 from harness.pythons import PROGRAMS, marked
 
-WAYS_TO_IDLE = ["sleep", "get", "selects", "polls", "epolls", "receives", "spread", "allocates"]
+WAYS_TO_IDLE = [
+    "sleep",
+    "get",
+    "selects",
+    "polls",
+    "epolls",
+    "receives",
+    "spread",
+    "allocates",
+    "timed",
+]
 
 
 def line_of(site):

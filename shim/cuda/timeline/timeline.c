@@ -21,6 +21,7 @@ static struct {
     double now_ns;
     uint64_t closed_ticks;
     uint64_t caught_up_ticks; /* relaxed; now_ticks, or 0 if that replay left a mark pending */
+    uint64_t deferred_ticks;  /* relaxed; the end of the latest wait that had no replay */
     uint64_t reset_ticks;     /* relaxed; 0 unless a reset has yet to be dealt with */
 } timeline;
 
@@ -83,8 +84,10 @@ static uint32_t replay_step(const struct round *round, struct log_ring *ring)
                         .queue = entry->word % CUDA_QUEUES,
                         .end_ns = ns_at(round, ns_per_tick, entry->end_ticks),
                         .tally = subject_of(entry)};
+    /* At exit, the model must do without the marks that a wait has left unread. */
     if (step.kind == STEP_MARK && !round->may_read)
-        return 0;
+        return entry->end_ticks < __atomic_load_n(&timeline.deferred_ticks, __ATOMIC_RELAXED) ? 2
+                                                                                              : 0;
     if (step.kind == STEP_LOSS) {
         lanes_take_loss(round, &step, detail->loss.queues, detail->loss.count);
     } else if (step.kind == STEP_WINDOW) {
@@ -203,10 +206,13 @@ uint64_t timeline_replay(struct shim_thread *thread, const struct context *in_ha
     return unmarked;
 }
 
-bool timeline_is_recent(uint64_t now_ticks, uint64_t ns)
+bool timeline_defer(uint64_t now_ticks, uint64_t most_ns)
 {
     uint64_t ticks = __atomic_load_n(&timeline.caught_up_ticks, __ATOMIC_RELAXED);
-    return ticks && clock_elapsed_ns(ticks, now_ticks) < ns;
+    if (!ticks || clock_elapsed_ns(ticks, now_ticks) >= most_ns)
+        return false;
+    __atomic_store_n(&timeline.deferred_ticks, now_ticks, __ATOMIC_RELAXED);
+    return true;
 }
 
 void timeline_note_mark(void)

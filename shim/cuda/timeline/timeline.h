@@ -41,7 +41,7 @@ void timeline_restart(void);
 
 void timeline_after_fork(void);
 
-/* Whether a replay read every mark less than `ns` ago. */
-bool timeline_is_recent(uint64_t now_ticks, uint64_t ns);
+/* After a wait: lets it go without a replay, if one read every mark less than `most_ns` ago. */
+bool timeline_defer(uint64_t now_ticks, uint64_t most_ns);
 
 #endif

@@ -37,8 +37,8 @@ static inline bool budget_is_settled(void)
 }
 
 /*
- * How long a replay may then be put off; 0 before. It is under 1% of the least time that those
- * events can have taken, since what is not replayed at exit is only estimated.
+ * How long a replay may then be put off; 0 before. It is under 5% of the least time that those
+ * events can have taken, since marks that are unread at exit are lost.
  */
 static inline uint64_t budget_delay_ns(void)
 {

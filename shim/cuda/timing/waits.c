@@ -107,7 +107,7 @@ void wait_replay(struct call *call, const struct context *in_hand)
 {
     enum { BRIEF_WAIT_NS = 100 * 1000 };
     if (call->ns >= BRIEF_WAIT_NS || !call->counts ||
-        !timeline_is_recent(call->end_ticks, budget_delay_ns()))
+        !timeline_defer(call->end_ticks, budget_delay_ns()))
         timeline_replay(call->thread, in_hand, true);
 }
 

@@ -81,6 +81,7 @@ DEVICE_TIME = [
             "d2h 64K",
         ),
     ),
+    Shape("Settled, host-bound", loop(32000, "launch-for a 10us..40us", "busy 50us")),
 ]
 
 
@@ -129,6 +130,11 @@ IDLE_TIME = [
         "Rare pauses of 30 ms",
         loop(2, loop("20..40", "launch-for a 30us..70us 50", "sync"), "sleep 30ms")
         + "; launch-for a 30us..70us 500",
+    ),
+    Shape("Settled, starved", loop(350, "sleep 3ms..5ms", "launch-for a 20us..60us 50")),
+    Shape(
+        "Settled, brief pauses",
+        loop(1800, "launch-for a 20us..60us 10", "launch-for b 100us..300us", "busy 900us"),
     ),
     Shape("Launch-bound, 3 µs kernels", "launch-for a 3us 20000", judged=False),
     Shape(

@@ -146,9 +146,10 @@ def test_example_in_the_manual(run, tree, name):
             pytest.skip(f"{compiler[0]} is not installed")
         run.bare([*compiler, name])
         command = ["./a.out"]
-    run.bare(command)
-    step = tree(run.preloaded(command).profile)["step"]
-    assert step["calls"] == 3
+    module = {"PYTHONPATH": ROOT / "shim/api"}
+    run.bare(command, env=module)
+    step = tree(run.preloaded(command, env=module).profile)["step"]
+    assert step["calls"] == (20 if name == "regions.py" else 3)
     if name == "rollout.c":
         assert step["counters"] == {
             "metadata_upload_bytes": 4096,

@@ -108,6 +108,43 @@ def test_a_gap_right_after_a_sync_is_put_down_to_it(timed):
     assert sum(gap["count"] for gap in gaps if gap["cause"] == "sync") > 100
 
 
+def idle_ns_of(gaps, **keys):
+    return sum(gap["idle_ns"] for gap in gaps if keys.items() <= gap.items())
+
+
+@thrice
+def test_a_sync_that_finds_the_gpu_idle_is_not_blamed_for_it(timed):
+    found = agreed(timed("repeat 10 { launch-for a 100us; sync; sleep 10ms; sync }"))
+    assert idle_ns_of(found["gaps"], cause="host") > 0.75 * found["idle_ns"]
+
+
+@thrice
+def test_copies_and_memsets_end_gaps_of_their_own_kind(timed):
+    step = "launch-for a 5us; busy 40us; d2d 4K async; busy 80us; memset 4K; busy 20us"
+    gaps = agreed(timed(f"repeat 1500 {{ {step} }}"))["gaps"]
+    kernels, copies, memsets = (
+        idle_ns_of(gaps, cause="launch", next=kind) for kind in ("kernel", "copy", "memset")
+    )
+    assert 0 < kernels < copies < memsets
+
+
+@pytest.mark.bulk
+@thrice
+def test_a_long_run_records_fewer_events_and_keeps_its_figures(timed):
+    step = "repeat 10 { launch-for a 2us..6us; busy 20us }; busy 300us; launch-for b 4us; sync"
+    result = timed(f"repeat 5000 {{ {step} }}")
+    gaps, totals, truth = agreed(result)["gaps"], result.profile["totals"], result.truth
+    true_ns = sum(each["device_ns"] for each in truth.kernels.values())
+    assert totals["device_ns"] == pytest.approx(true_ns, abs=totals["device_error_ns"])
+    assert result.profile["activity"]["span_ns"] == pytest.approx(
+        truth.activity().span_ns, abs=2 * MS
+    )
+    # The budget alone would allow 1.85 a millisecond.
+    assert truth.calls["cuEventRecord"] < 2100 + 0.9 * truth.activity().span_ns / MS
+    placed = [gap for gap in gaps if gap["cause"] == "host" and gap["to"]["function"]]
+    assert sum(gap["count"] for gap in placed) > 4500
+
+
 @thrice
 def test_a_host_function_is_no_kernels_time_and_is_in_the_error(run):
     profile = run.preloaded(scene("host-function")).profile

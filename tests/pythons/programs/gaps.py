@@ -77,6 +77,14 @@ def allocates(pause_s):
     cuda.upload(block, 256)  # allocates to
 
 
+def timed(pause_s):
+    """A loop that times its steps first waits for the GPU, which has long been idle."""
+    cuda.sync()  # timed from
+    time.sleep(pause_s)  # timed during
+    cuda.sync()
+    cuda.launch()  # timed to
+
+
 def computes(pause_s):
     """The sleep is a small part."""
     cuda.sync()  # computes from

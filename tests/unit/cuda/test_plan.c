@@ -85,6 +85,17 @@ Test(plan, gives_every_launch_a_chance_that_grows_with_the_budget_and_the_stake)
     cr_assert_eq(plan_chance(&lasting, 700, false), 1);
 }
 
+Test(plan, samples_only_short_kernels_less_once_settled)
+{
+    struct record_cuda_tally brief = {.launches = 100, .forecast.interest_ns = 2000};
+    struct record_cuda_tally lasting = {.launches = 100, .forecast.interest_ns = 2 * MS};
+    cr_assert_gt(plan_chance(&brief, 700, true), 0);
+    cr_assert_lt(plan_chance(&brief, 700, true), 0.002);
+    cr_assert_eq(plan_chance(&lasting, 700, true), 1);
+    brief.launches = 10;
+    cr_assert_eq(plan_chance(&brief, 700, true), 1, "a new kernel is timed as before");
+}
+
 /* Launches until a pause. Returns after which of them it was first expected, from 1, or 0. */
 static int step(struct record_cuda_tally *tally, int launches, double pause_ns)
 {
