@@ -73,6 +73,24 @@ static inline bool wait_is_in_pause(double away_ns, double wait_ns)
     return away_ns >= GAP_LONG_NS && wait_ns < GAP_LONG_NS / 2.0;
 }
 
+/* Such waits cut a pause into parts. It is said to start at the call before its longest. */
+struct pause_parts {
+    double cut_ns; /* from the start of the pause to the latest such wait */
+    double longest_ns;
+    uint32_t longest_stack;
+};
+
+/* A part that began at `stack` has ended, `away_ns` into the pause. Returns the pause's start. */
+static inline uint32_t pause_part_ends(struct pause_parts *parts, uint32_t stack, double away_ns)
+{
+    if (away_ns - parts->cut_ns >= parts->longest_ns) {
+        parts->longest_ns = away_ns - parts->cut_ns;
+        parts->longest_stack = stack;
+    }
+    parts->cut_ns = away_ns;
+    return parts->longest_stack;
+}
+
 /* The idle time of one device between two call sites. */
 struct record_cuda_gap {
     struct record_entry entry;

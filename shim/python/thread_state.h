@@ -2,6 +2,7 @@
 #ifndef SHIM_PYTHON_THREAD_STATE_H
 #define SHIM_PYTHON_THREAD_STATE_H
 
+#include "record/activity.h"
 #include "record/python.h"
 
 enum python_role { ROLE_UNKNOWN, ROLE_ORDINARY, ROLE_AUTOGRAD };
@@ -13,6 +14,8 @@ struct python_thread {
     uint32_t site;
     uint64_t site_ticks;
     uint64_t waited_ticks; /* the end of its latest wait that was not part of a pause */
+    struct pause_parts parts;
+    uint64_t parts_ticks; /* the start of the pause that they are of */
     struct python_pause {
         uint64_t ns;
         uint64_t gpu_calls; /* the thread's count meanwhile */

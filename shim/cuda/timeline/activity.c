@@ -72,9 +72,10 @@ static void count_gaps(struct activity *activity, struct record_cuda_gap like,
 void activity_launches(struct activity *activity, const struct short_gaps gaps[TALLY_KINDS],
                        double end_ns)
 {
-    for (uint16_t kind = 0; kind < TALLY_KINDS; kind++)
+    for (unsigned kind = 0; kind < TALLY_KINDS; kind++)
         if (gaps[kind].count)
-            count_gaps(activity, (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = kind},
+            count_gaps(activity,
+                       (struct record_cuda_gap){.cause = GAP_LAUNCH, .next = (uint16_t)kind},
                        gaps[kind]);
     activity->time.reached_ns = later_of(activity->time.reached_ns, end_ns - RETURNING_NS);
     activity->time.called_ns = later_of(activity->time.called_ns, end_ns);
@@ -82,11 +83,16 @@ void activity_launches(struct activity *activity, const struct short_gaps gaps[T
 
 void activity_sync(struct activity *activity, const struct step *step)
 {
-    if (wait_is_in_pause(step->start_ns - activity->time.called_ns, step->end_ns - step->start_ns))
-        return;
-    activity->time.called_ns = later_of(activity->time.called_ns, step->end_ns);
-    activity->time.stack = step->stack ? step->stack : activity->time.stack;
-    activity->time.has_synced = true;
+    struct activity_time *time = &activity->time;
+    double away_ns = step->start_ns - time->called_ns;
+    if (wait_is_in_pause(away_ns, step->end_ns - step->start_ns)) {
+        pause_part_ends(&time->parts, time->stack, away_ns);
+    } else {
+        time->called_ns = later_of(time->called_ns, step->end_ns);
+        time->parts = (struct pause_parts){0};
+        time->has_synced = true;
+    }
+    time->stack = step->stack ? step->stack : time->stack;
 }
 
 /* Leaves out of the span what lay between two openings. Returns the most idle time that is left. */
@@ -118,8 +124,10 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
         uint32_t to_stack = is_unseen ? __atomic_load_n(&step->tally->plan.sites[AFTER_BRIEF_PAUSE],
                                                         __ATOMIC_RELAXED)
                                       : step->stack;
+        uint32_t from_stack =
+            pause_part_ends(&time->parts, time->stack, later_of(arrival_ns - time->called_ns, 0));
         count_gaps(activity,
-                   (struct record_cuda_gap){.from_stack = time->stack,
+                   (struct record_cuda_gap){.from_stack = from_stack,
                                             .to_stack = to_stack,
                                             .cause = (uint16_t)*cause,
                                             .next = step->tally->kind},
@@ -128,6 +136,7 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
     time->reached_ns = later_of(time->reached_ns, arrival_ns);
     time->called_ns = later_of(time->called_ns, step->end_ns);
     time->stack = step->stack;
+    time->parts = (struct pause_parts){0};
     time->has_synced = (step->flags & STEP_IS_SYNC) != 0;
     return idle_ns >= 1 ? idle_ns : 0;
 }

@@ -26,6 +26,7 @@ struct activity {
         /* The host's latest submission or wait. */
         double called_ns;
         uint32_t stack;
+        struct pause_parts parts;
         bool has_synced;
 
         double closed_ns;  /* how long the window has been closed since then */

@@ -69,28 +69,39 @@ static uint64_t pause_start_ticks(const struct shim_thread *thread)
     return submitted > waited ? submitted : waited;
 }
 
+/* The stack at which the pause is said to start: the same as the timeline will find. */
+static uint32_t end_part(struct shim_thread *thread, uint64_t away_ns)
+{
+    struct python_thread *python = &thread->python;
+    if (python->parts_ticks != pause_start_ticks(thread))
+        python->parts = (struct pause_parts){0};
+    python->parts_ticks = pause_start_ticks(thread);
+    bool has_site = python->site_ticks >= thread->cuda.log.submitted_ticks;
+    return pause_part_ends(&python->parts, has_site ? python->site : 0, (double)away_ns);
+}
+
 void pause_note_wait(struct call *call, uint32_t site)
 {
     struct shim_thread *thread = call->thread;
     uint64_t away_ns = clock_elapsed_ns(pause_start_ticks(thread), call->start_ticks);
-    if (!wait_is_in_pause((double)away_ns, (double)call->ns)) {
+    if (wait_is_in_pause((double)away_ns, (double)call->ns)) {
+        end_part(thread, away_ns);
+        if (call->kind == CALL_SYNC)
+            whereabouts_outlast_call(thread);
+    } else {
         thread->python.waited_ticks = call->end_ticks;
-        whereabouts_note_site(&thread->python, site, call->end_ticks);
-    } else if (call->kind == CALL_SYNC) {
-        whereabouts_outlast_call(thread);
     }
+    whereabouts_note_site(&thread->python, site, call->end_ticks);
 }
 
+/* `away_ns` counts from the thread's latest submission. */
 static void note_pause(struct shim_thread *thread, uint64_t away_ns)
 {
-    const struct cuda_thread *own = &thread->cuda;
-    uint64_t waited_ns = clock_elapsed_ns(own->log.submitted_ticks, pause_start_ticks(thread));
-    struct python_thread *python = &thread->python;
-    python->pause = (struct python_pause){
-        .ns = away_ns > waited_ns ? away_ns - waited_ns : 0,
-        .gpu_calls = thread->record->gpu_calls,
-        .from_stack = python->site_ticks >= own->log.submitted_ticks ? python->site : 0,
-    };
+    uint64_t waited_ns =
+        clock_elapsed_ns(thread->cuda.log.submitted_ticks, pause_start_ticks(thread));
+    uint64_t ns = away_ns > waited_ns ? away_ns - waited_ns : 0;
+    thread->python.pause =
+        (struct python_pause){ns, thread->record->gpu_calls, end_part(thread, ns)};
 }
 
 /*
@@ -106,7 +117,7 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
                         : away_ns >= GAP_LONG_NS  ? AFTER_BRIEF_PAUSE + 1
                         : launch->pauses          ? BEFORE_PAUSE + 1
                                                   : 0;
-    if (ends_pause(launch))
+    if (ends_pause(launch) && call->thread->python.record)
         note_pause(call->thread, away_ns);
     launch->takes_site = own->submissions < FIRST_SITES;
     own->submissions += launch->takes_site;
