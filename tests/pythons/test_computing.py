@@ -27,3 +27,8 @@ def test_a_line_at_which_it_both_computes_and_sleeps_is_one_line(run):
 def test_a_long_pause_is_not_put_down_to_its_start(run):
     profile = run.job([DEBIAN, "-S", COMPUTES, "once"]).profile
     assert during(profile, "once") == marked(COMPUTES, "once during")
+
+
+def test_a_pause_all_over_a_function_is_not_put_down_to_its_caller(run):
+    profile = run.job([DEBIAN, "-S", COMPUTES, "all_over"]).profile
+    assert during(profile, "all_over") is None

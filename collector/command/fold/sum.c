@@ -32,6 +32,7 @@ static void add_row(struct pool *pool, struct profile_process *sum,
     sum->last_ns = larger(sum->last_ns, row->last_ns);
     sum->wall_ns = profile_sum(sum->wall_ns, row->wall_ns);
     sum->launches = profile_sum(sum->launches, row->launches);
+    sum->unawaited_launches = profile_sum(sum->unawaited_launches, row->unawaited_launches);
     sum->syncs = profile_sum(sum->syncs, row->syncs);
     sum->copies = profile_sum(sum->copies, row->copies);
     sum->peak_bytes = larger(sum->peak_bytes, row->peak_bytes);

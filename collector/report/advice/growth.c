@@ -1,6 +1,7 @@
 /* Advice on device memory that keeps growing. */
 #include "base/numbers.h"
 #include "report/advice/rules.h"
+#include "report/labels/activity.h"
 #include "report/labels/frameworks.h"
 #include "report/labels/python.h"
 
@@ -109,20 +110,64 @@ static struct advice_finding growth_by_region(const struct review *review)
     };
 }
 
+static double epoch_of(const struct profile_memory_history *history, size_t point)
+{
+    return (double)((const struct profile_memory_point *)history->points.items[point])->epoch_ns;
+}
+
+/* The loading of a model also grows all through its work. */
+static bool does_more_than_load(const struct profile *profile,
+                                const struct profile_memory_history *history,
+                                const struct profile_process *process)
+{
+    enum { LAUNCHES_TO_A_BLOCK = 10 };
+    return process->launches / LAUNCHES_TO_A_BLOCK >= (int64_t)history->points.count &&
+           profile->cuda.copies[COPY_H2D].bytes < profile->cuda.totals.peak_bytes / 8;
+}
+
+/*
+ * Python takes a second to shut down, and several to import an optimizer after the weights are up.
+ * In a short run, that would hide the loop. PyTorch's first work comes with its first allocation,
+ * so the span tells when its last work ended.
+ */
+static void narrow_to_the_work(const struct profile_memory_history *history,
+                               const struct profile_activity *activity, double *start, double *end)
+{
+    if (!activity_is_known(activity) || activity->devices.count != 1)
+        return;
+    double last_point = epoch_of(history, history->points.count - 1), pause_ns = 0;
+    *end = lesser_of(*end, greater_of(*start + (double)activity->time.span_ns, last_point));
+    for (size_t i = 0; i < activity->gaps.count; i++)
+        pause_ns = greater_of(
+            pause_ns, (double)((const struct profile_gap *)activity->gaps.items[i])->longest_ns);
+    if (pause_ns < (*end - *start) / PARTS)
+        return;
+    for (size_t i = 1; i < history->points.count / 2; i++) {
+        double interval_ns = epoch_of(history, i) - epoch_of(history, i - 1);
+        if (interval_ns >= 0.9 * pause_ns && interval_ns <= 2 * pause_ns) {
+            *start = epoch_of(history, i);
+            return;
+        }
+    }
+}
+
 /*
  * Splits the time from the first allocation to the process's end, or the part of it inside the
  * window, into PARTS equal parts. `levels` gets the peak so far at the end of each. False if there
  * is too little to go by.
  */
-static bool find_levels(const struct profile_memory_history *history,
-                        const struct profile_process *process, int64_t levels[PARTS])
+static bool find_levels(const struct profile *profile, const struct profile_memory_history *history,
+                        int64_t levels[PARTS])
 {
+    const struct profile_process *process = profile_process(profile, history->process);
     if (history->points.count < LEAST_STEPS || !process || process->launches < LEAST_STEPS ||
         process->start_epoch_ns <= 0 || process->wall_ns <= 0)
         return false;
-    double start =
-        (double)((const struct profile_memory_point *)history->points.items[0])->epoch_ns;
+    double start = epoch_of(history, 0);
     double end = (double)process->start_epoch_ns + (double)process->wall_ns;
+    if (!profile->annotations.window && does_more_than_load(profile, history, process) &&
+        profile_is_pytorch(profile))
+        narrow_to_the_work(history, process->activity, &start, &end);
     if (history->opened_epoch_ns > 0)
         start = greater_of(start, (double)history->opened_epoch_ns);
     if (history->closed_epoch_ns > 0)
@@ -156,8 +201,7 @@ int64_t memory_growth_bytes(const struct profile *profile,
                             const struct profile_memory_history *history)
 {
     int64_t levels[PARTS];
-    const struct profile_process *process = profile_process(profile, history->process);
-    return find_levels(history, process, levels) ? steady_growth(levels) : 0;
+    return find_levels(profile, history, levels) ? steady_growth(levels) : 0;
 }
 
 /* A region that repeats has most of the growth, and its calls tell more than the clock can. */
@@ -185,14 +229,14 @@ static struct advice_finding growth_over_time(const struct review *review)
         if (has_window && history->opened_epoch_ns <= 0)
             continue;
         int64_t levels[PARTS];
-        int64_t growth = find_levels(history, process, levels) ? steady_growth(levels) : 0;
+        int64_t growth = find_levels(review->profile, history, levels) ? steady_growth(levels) : 0;
         if (growth < LEAST_GROWTH_BYTES || growth <= finding.at_stake_bytes ||
             is_judged_by_region(review, growth))
             continue;
         finding.at_stake_bytes = growth;
-        const char *time = has_window
-                               ? "the window"
-                               : format_strings(pool, "its %s", format_ns(pool, process->wall_ns));
+        const char *time = format_strings(pool, "its %s", format_ns(pool, process->wall_ns));
+        if (has_window || review->is_pytorch)
+            time = has_window ? "the window" : "its work";
         finding.evidence =
             format_strings(pool, "The device memory of %s rose all through %s, from %s to %s.%s",
                            process_label(pool, process, false), time, format_bytes(pool, levels[0]),

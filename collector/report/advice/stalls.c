@@ -162,6 +162,14 @@ static void advise_host(struct review *review, const struct stall_sum *stall, bo
         });
 }
 
+/* If so, syncs between the steps are theirs too. If not, they may be another loop's. */
+static bool steps_are_the_job(const struct review *review)
+{
+    const struct profile_totals *totals = &review->profile->cuda.totals;
+    int64_t kernels = profile_sum(totals->launches, totals->replayed_launches);
+    return review->step && region_kernels(review->step) >= kernels - kernels / 10;
+}
+
 static void advise_syncs(struct review *review, const struct stall_sum *stall)
 {
     struct pool *pool = review->pool;
@@ -177,7 +185,7 @@ static void advise_syncs(struct review *review, const struct stall_sum *stall)
     if (is_after_each)
         habit = format_strings(pool, "%s syncs came after a single launch",
                                format_count(pool, cuda->syncs.after_one_launch));
-    else if (review->step && syncs / 2 >= review->step->calls)
+    else if (steps_are_the_job(review) && syncs / 2 >= review->step->calls)
         habit = format_strings(pool, "The host waited for the GPU %s times a step",
                                format_real(pool, (double)syncs / (double)review->step->calls, 0));
     const char *evidence = format_strings(

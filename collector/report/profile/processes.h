@@ -75,7 +75,8 @@ struct profile_process {
     int64_t wall_ns;
 
     /* Null until merge_cuda sets them. */
-    int64_t launches; /* direct and replayed */
+    int64_t launches;           /* direct and replayed */
+    int64_t unawaited_launches; /* of kernels and graphs, that no wait has shown to be done */
     int64_t syncs;
     int64_t copies;
     int64_t peak_bytes;

@@ -68,6 +68,8 @@ static const struct field process_fields[] = {
     {AT(wall_ns), FIELD_NS, .nullable = true,
      .doc = "From start_ns to last_ns; if summed, the workers' times added up."},
     {AT(launches), FIELD_COUNT, .doc = "Its kernels, direct and replayed.", .nullable = true},
+    {AT(unawaited_launches), FIELD_COUNT, .nullable = true,
+     .doc = "Its last launches of kernels and graphs, which no wait has shown to be done."},
     {AT(syncs), FIELD_COUNT, .doc = "Its synchronize calls.", .nullable = true},
     {AT(copies), FIELD_COUNT, .doc = "Its copies, in all directions.", .nullable = true},
     {AT(peak_bytes), FIELD_BYTES, .doc = "The most device memory it held.", .nullable = true},

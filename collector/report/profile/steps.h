@@ -30,7 +30,8 @@ int64_t region_kernels(const struct profile_region *region);
 
 /*
  * Among regions that repeat and run a tenth of `all_kernels` or more: one that is named as a step,
- * else the most frequent of those that hold nearly as many kernels as any. NULL if there is none.
+ * unless another loop beside it runs more; else the most frequent of those that hold nearly as many
+ * kernels as any. NULL if there is none.
  */
 const struct profile_region *step_region(const struct list *regions, int64_t all_kernels);
 

@@ -54,6 +54,30 @@ def test_a_region_with_little_of_the_work_is_no_step(run):
     assert " took " not in head(run.job(workload(script)).stderr)
 
 
+TRAIN = "repeat 20 { push train_batch; launch a 8; sync; pop }"
+EVALUATE = "repeat 20 { push eval_step; launch b 2; sync; pop }"
+
+
+@pytest.mark.parametrize(
+    ("script", "says"),
+    [
+        (f"{TRAIN}; {EVALUATE}", 'A call of "train_batch" took'),
+        (f"repeat 8 {{ push epoch; {TRAIN}; {EVALUATE}; pop }}", 'A call of "train_batch" took'),
+        (f"launch a 160; {EVALUATE}", 'A call of "eval_step" took'),
+        (f"repeat 8 {{ push epoch; {EVALUATE}; launch a 5; pop }}", "A step took"),
+    ],
+    ids=["beside", "in-epochs", "alone", "with-most"],
+)
+def test_a_lesser_loop_does_not_pass_for_the_step_by_its_name(run, script, says):
+    assert says in head(run.job(workload(script)).stderr)
+
+
+def test_launches_after_the_last_wait_are_counted(run):
+    for script, count in (("launch a 5; sync; launch a 3", 3), ("launch a 5; sync", 0)):
+        (process,) = run.job(workload(script)).profile["processes"]
+        assert process["unawaited_launches"] == count
+
+
 def test_the_library_names_its_variable_and_the_command_its_flag(run):
     command = workload("repeat 40 { launch k%i }; sync")
     assert "\nGPUPROF_DETAIL=full adds rows" in run.preloaded(command, json=False).stderr

@@ -62,10 +62,21 @@ def once():
     cuda.launch()
 
 
+def all_over():
+    for _ in for_a_while():
+        zlib.compress(DATA)
+        zlib.compress(DATA)
+        zlib.compress(DATA)
+        zlib.compress(DATA)
+        zlib.compress(DATA)
+        zlib.compress(DATA)
+    cuda.launch()
+
+
 cuda.start()
 cuda.launch()
 for name in sys.argv[1:]:
-    for _ in range({"once": 1, "both": 10}.get(name, STEPS)):
+    for _ in range({"once": 1, "both": 10, "all_over": 10}.get(name, STEPS)):
         cuda.sync()
         globals()[name]()
 cuda.sync()

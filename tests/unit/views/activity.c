@@ -189,4 +189,20 @@ Test(activity, a_long_pause_that_came_once_is_set_apart)
     assert_says("text", "Without 2 pauses of 7.50 s in all, the busy share would be 80%.");
     gap->count = other->count = 3;
     assert_omits("text", "Without");
+    gap->longest_ns = 5 * SECOND;
+    assert_says("text", "Without 1 pause of 5.00 s, the busy share would be 40%.");
+}
+
+Test(activity, work_that_was_left_running_at_exit_is_said_to_be_lacking)
+{
+    struct profile_process *process = add_process();
+    use_gpu(process, 0, busy_for(20));
+    profile->cuda.totals.device_ns = 20 * SECOND;
+    assert_omits("text", "only a part");
+    process->unawaited_launches = 900;
+    assert_says("text", "only a part: the process ended without waiting for 900 launches");
+    profile->cuda.totals.device_ns = 2 * SECOND;
+    assert_omits("text", "only a part");
+    add_kernel("never seen to end", 1000)->device.uncovered_launches = 900;
+    assert_says("text", "only a part");
 }

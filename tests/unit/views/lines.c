@@ -160,3 +160,14 @@ Test(lines, the_most_frequent_one_has_a_row_however_cheap)
     assert_says("text", "│ train.py:7, in f │ 1 │ 0 │ │ sync │ train.py:17, in f │ 500 │ 0 │ "
                         "│ │ 12 more sites │ 12 │");
 }
+
+Test(lines, only_the_full_report_has_the_fields_that_emit_nvtx_adds)
+{
+    struct profile_region *region = add(&profile->annotations.regions, &region_shape);
+    region->name = "aten::mul, seq = #, op_id = #";
+    region->calls = 3;
+    list_append(&pool, &region->path, (void *)region->name);
+    assert_says("text", "│ aten::mul │");
+    view_style.detail = DETAIL_FULL;
+    assert_says("text", "│ aten::mul, seq = #, op_id = # │");
+}

@@ -164,3 +164,39 @@ Test(pytorch, the_one_lock_that_was_waited_for_gets_its_line)
     cr_assert_str_eq(advised(), "lock_held");
     cr_expect(strstr(first_advice()->evidence, "The wait was at train.py:7, in main"));
 }
+
+Test(pytorch, syncs_of_another_loop_are_not_said_to_be_in_each_step)
+{
+    use_gpu(process, 0, busy_for(10));
+    add_gap(process, CAUSE_LAUNCH, "kernel", 90000, 8900 * MILLISECOND);
+    add_gap(process, CAUSE_SYNC, "kernel", 1600, 10 * MILLISECOND);
+    sync_in_each_step(16);
+    add_kernel("evaluates", 500 * STEPS);
+    cr_assert_str_eq(advised(), "sync_after_launch");
+    cr_expect(strstr(first_advice()->evidence, "1,600 times in 150,000 launches"));
+}
+
+Test(pytorch, a_short_leak_with_no_region_shows_between_an_import_and_the_exit)
+{
+    profile->annotations.regions.count = 0;
+    profile->cuda.totals.peak_bytes = 2100 * MIB;
+    use_gpu(process, 0, (struct profile_busy_time){.span_ns = 5 * SECOND, .busy_ns = SECOND});
+    add_gap(process, CAUSE_HOST, "copy", 1, 4 * SECOND)->longest_ns = 4 * SECOND;
+    struct profile_memory_history *history = pool_alloc(&pool, sizeof *history);
+    list_append(&pool, &profile->timeline.memory_history, history);
+    for (int64_t i = 0; i <= 20; i++) {
+        struct profile_memory_point *point = pool_alloc(&pool, sizeof *point);
+        int64_t at_ns = i ? 6 * SECOND + i * SECOND / 21 : 2 * SECOND, bytes = (i + 1) * 100 * MIB;
+        *point = (struct profile_memory_point){at_ns, bytes, bytes};
+        list_append(&pool, &history->points, point);
+    }
+    cr_assert_str_eq(advised(), "memory_growth");
+    profile->cuda.copies[COPY_H2D].bytes = 2000 * MIB;
+    cr_assert_str_eq(advised(), "", "it uploads a model");
+    profile->cuda.copies[COPY_H2D].bytes = 0;
+    process->launches = 40;
+    cr_assert_str_eq(advised(), "", "it initialises one");
+    process->launches = 1000;
+    process->activity->time.span_ns += SECOND;
+    cr_assert_str_eq(advised(), "", "the cache settled");
+}

@@ -22,6 +22,7 @@ void merge_cuda(struct profile *profile, const struct record *record, int64_t pr
         shape_merge(profile->pool, &totals_shape, &profile->cuda.totals, &merge.totals);
     }
     merge.process->launches = profile_sum(merge.totals.launches, merge.totals.replayed_launches);
+    merge.process->unawaited_launches = profile_sum(merge.process->unawaited_launches, 0);
     merge.process->syncs = merge.totals.syncs;
     merge.process->copies = merge.totals.copies;
     merge.process->peak_bytes = merge.totals.peak_bytes;

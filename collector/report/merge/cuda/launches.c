@@ -202,6 +202,8 @@ static void add_launched(struct launches *launches, const struct launched *launc
         add_to(&launched->kernel->launches, count);
         add_to(&merge->totals.launches, count);
     }
+    merge->process->unawaited_launches =
+        profile_sum(merge->process->unawaited_launches, launched->queued);
     if (launched->queued && process_is_unfinished(merge->process))
         add_queued(merge, launched);
 }

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "record/activity.h"
 #include "record/python.h"
+#include "report/profile/processes.h"
 
 /* Gaps, and the pauses that they lay in. */
 struct absence {
@@ -76,12 +77,36 @@ static double time_at(const struct record_python_pauses *line,
     return (double)line->wait_ns + rest_ns * share;
 }
 
-static uint32_t main_line(const struct absence *absence)
+/* The device was busy for the rest of the pauses, and all of that may have been at one line. */
+static double ns_for_most(const struct absence *absence)
+{
+    return absence->idle_ns / 2 + greater_of((double)absence->all.pause_ns - absence->idle_ns, 0);
+}
+
+/*
+ * Whether the host was in the function of `end`, but at no one line of it. All that is then certain
+ * is a line that called the function, which says less than the gap's ends do.
+ */
+static bool is_all_over(const struct absence *absence, const struct python_reader *python,
+                        const struct profile_python_line *end)
+{
+    double needed_ns = ns_for_most(absence), sum_ns = 0;
+    for (size_t i = 0; end && i < absence->lines.count; i++) {
+        const struct record_python_pauses *part = absence->lines.items[i];
+        const struct profile_python_line *line = python_line_by_id(python, part->line);
+        if (compare_texts(line->function, end->function) || compare_texts(line->file, end->file))
+            continue;
+        if (time_at(part, &absence->all) >= needed_ns)
+            return false;
+        sum_ns += time_at(part, &absence->all);
+    }
+    return end && sum_ns >= needed_ns;
+}
+
+static const struct record_python_pauses *main_line(const struct absence *absence)
 {
     const struct record_python_pauses *all = &absence->all, *best = NULL;
-    /* The device was busy for the rest of the pauses, and all of that may have been at one line. */
-    double needed_ns =
-        absence->idle_ns / 2 + greater_of((double)all->pause_ns - absence->idle_ns, 0);
+    double needed_ns = ns_for_most(absence);
     for (size_t i = 0; i < absence->lines.count; i++) {
         const struct record_python_pauses *line = absence->lines.items[i];
         if (time_at(line, all) >= needed_ns &&
@@ -89,7 +114,22 @@ static uint32_t main_line(const struct absence *absence)
              (line->level == best->level && time_at(line, all) < time_at(best, all))))
             best = line;
     }
-    return best ? best->line : 0;
+    return best;
+}
+
+static struct profile_python_line *line_during(const struct absence *absence,
+                                               const struct python_reader *python,
+                                               const struct record_cuda_gap *gap)
+{
+    const struct record_python_pauses *best = main_line(absence);
+    if (!best)
+        return NULL;
+    bool is_a_caller = best->level > 0;
+    if (is_a_caller &&
+        (is_all_over(absence, python, python_line_of_stack(python, gap->to_stack)) ||
+         is_all_over(absence, python, python_line_of_stack(python, gap->from_stack))))
+        return NULL;
+    return python_line_by_id(python, best->line);
 }
 
 struct profile_python_line **lines_during(const struct record *record,
@@ -116,6 +156,6 @@ struct profile_python_line **lines_during(const struct record *record,
     for (size_t i = 0; i < pauses.count; i++)
         add_pauses(&absences, python, pauses.items[i]);
     for (size_t i = 0; i < gaps->count; i++)
-        lines[i] = of_gap[i] ? python_line_by_id(python, main_line(of_gap[i])) : NULL;
+        lines[i] = of_gap[i] ? line_during(of_gap[i], python, gaps->items[i]) : NULL;
     return lines;
 }

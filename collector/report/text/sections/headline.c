@@ -96,11 +96,25 @@ static const char *named(const struct document *document, struct some_processes 
     return document->process_count > 1 ? document_process(document, some.last->id) : "the process";
 }
 
+/* Work that nothing waited for is often seen to end all the same. Then little time is lacking. */
+static bool lacks_device_time(const struct profile *profile)
+{
+    const struct profile_cuda *cuda = &profile->cuda;
+    int64_t device_ns = cuda->totals.device_ns, untimed = 0;
+    for (size_t i = 0; i < cuda->kernels.count; i++) {
+        const struct profile_kernel *kernel = cuda->kernels.items[i];
+        untimed = profile_sum(untimed, kernel->device.uncovered_launches);
+    }
+    return untimed > cuda->totals.launches / 10 ||
+           device_ns - device_ns / 10 > cuda->activity->time.busy_ns;
+}
+
 static void remark_on_what_is_left_out(struct document *document)
 {
     struct pool *pool = document->pool;
     const struct profile *profile = document->profile;
-    struct some_processes unmeasured = {0}, unfinished = {0};
+    struct some_processes unmeasured = {0}, unfinished = {0}, hasty = {0};
+    int64_t unawaited = 0;
     bool has_queued = false;
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];
@@ -110,8 +124,19 @@ static void remark_on_what_is_left_out(struct document *document)
         } else if (process_is_unfinished(process)) {
             count_process(&unfinished, process);
             has_queued |= process->queued.count > 0;
+        } else if (process->unawaited_launches > process->launches / 100) {
+            count_process(&hasty, process);
+            unawaited = profile_sum(unawaited, process->unawaited_launches);
         }
     }
+    if (hasty.count > 0 && lacks_device_time(profile))
+        document_remark(
+            document,
+            format_strings(pool,
+                           "Busy time may be only a part: %s ended without waiting for %s, and it "
+                           "counts up to the last work that was seen to end.",
+                           named(document, hasty),
+                           format_counted(pool, unawaited, "launch", "launches")));
     if (unfinished.count > 0)
         document_remark(
             document,
@@ -126,21 +151,39 @@ static void remark_on_what_is_left_out(struct document *document)
                                        named(document, unmeasured), why_unmeasured(profile)));
 }
 
-/* In a short run, an import or a compilation after the first GPU work can be most of the span. */
-static void remark_on_long_pauses(struct document *document, const struct busy_lanes *lanes)
+struct long_pauses {
+    int64_t count;
+    int64_t idle_ns;
+};
+
+/* Those that came once on each device. One may share its row with much shorter gaps. */
+static void add_long_pauses(struct long_pauses *pauses, const struct profile_process *process)
 {
     enum { LONG_NS = 1000000000 };
+    const struct profile_activity *activity = process->activity;
+    for (size_t i = 0; activity && i < activity->gaps.count; i++) {
+        const struct profile_gap *gap = activity->gaps.items[i];
+        struct long_pauses once = {0};
+        if (gap->count / processes_in_row(process) <= (int64_t)activity->devices.count)
+            once = (struct long_pauses){gap->count, gap->idle_ns};
+        else if (gap->longest_ns >= gap->idle_ns - gap->idle_ns / 4)
+            once = (struct long_pauses){1, gap->longest_ns};
+        if (once.count > 0 && once.idle_ns / once.count >= LONG_NS)
+            *pauses = (struct long_pauses){profile_sum(pauses->count, once.count),
+                                           profile_sum(pauses->idle_ns, once.idle_ns)};
+    }
+}
+
+/* In a short run, an import or a compilation after the first GPU work can be most of the span. */
+static void remark_on_long_pauses(struct document *document)
+{
     struct pool *pool = document->pool;
     const struct profile_activity *activity = document->profile->cuda.activity;
-    int64_t count = 0, idle_ns = 0;
-    for (size_t i = 0; i < activity->gaps.count; i++) {
-        const struct profile_gap *gap = activity->gaps.items[i];
-        bool came_once = gap->count > 0 && gap->count <= (int64_t)lanes->all.count;
-        if (came_once && gap->idle_ns / gap->count >= LONG_NS) {
-            count += gap->count;
-            idle_ns = profile_sum(idle_ns, gap->idle_ns);
-        }
-    }
+    const struct list *processes = &document->profile->job.processes;
+    struct long_pauses pauses = {0};
+    for (size_t i = 0; i < processes->count; i++)
+        add_long_pauses(&pauses, processes->items[i]);
+    int64_t count = pauses.count, idle_ns = pauses.idle_ns;
     if (count == 0 || idle_ns < activity->time.span_ns / 4 || idle_ns > activity->time.idle_ns)
         return;
     struct profile_busy_time rest = activity->time;
@@ -165,7 +208,7 @@ void describe_headline(struct document *document, const struct busy_lanes *lanes
     const struct profile_busy_time *time = &cuda->activity->time;
     list_append(pool, &document->headlines, (void *)sentence(document, lanes));
     remark_on_what_is_left_out(document);
-    remark_on_long_pauses(document, lanes);
+    remark_on_long_pauses(document);
     if (!lanes->is_one_a_gpu)
         document_remark(
             document,

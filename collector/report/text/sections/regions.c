@@ -38,9 +38,25 @@ static struct list regions_shown(const struct document *document)
     return shown;
 }
 
-static void add_name(struct table *table, const struct profile_region *region, bool is_starred)
+/* Each name from emit_nvtx() ends like ", seq = #, op_id = #", which would crowd out the rest. */
+static const char *without_folded_fields(struct pool *pool, const char *name)
+{
+    size_t length = strlen(name);
+    while (length > 4 && memcmp(name + length - 4, " = #", 4) == 0) {
+        const char *comma = memrchr(name, ',', length);
+        if (!comma || comma == name)
+            break;
+        length = (size_t)(comma - name);
+    }
+    return name[length] ? pool_text_bytes(pool, name, length) : name;
+}
+
+static void add_name(const struct document *document, struct table *table,
+                     const struct profile_region *region, bool is_starred)
 {
     const char *name = region->name;
+    if (document->detail != DETAIL_FULL)
+        name = without_folded_fields(table->pool, name);
     if (region->domain && *region->domain)
         name = format_strings(table->pool, "%s: %s", region->domain, name);
     if (is_starred)
@@ -63,9 +79,10 @@ static bool has_work(const struct profile_work *work)
            work->copies > 0 || work->allocs > 0;
 }
 
-static void add_region(struct table *table, const struct profile_region *region)
+static void add_region(const struct document *document, struct table *table,
+                       const struct profile_region *region)
 {
-    add_name(table, region, region->open_calls > 0);
+    add_name(document, table, region, region->open_calls > 0);
     table_count(table, region->calls);
     if (region->kind && strcmp(region->kind, "mark") == 0) {
         table_text(table, "mark");
@@ -91,7 +108,7 @@ static void add_region(struct table *table, const struct profile_region *region)
 static void describe_tree(struct document *document, const struct list *shown)
 {
     static const struct column columns[] = {
-        {"region", .cut = CUT_MIDDLE, .least = 14},
+        {"region", .cut = CUT_MIDDLE, .least = 28},
         {.title = "calls"},
         {.title = "total"},
         {.title = "self"},
@@ -111,7 +128,7 @@ static void describe_tree(struct document *document, const struct list *shown)
     bool is_any_open = false;
     for (size_t i = 0; i < shown->count; i++) {
         const struct profile_region *region = shown->items[i];
-        add_region(section->table, region);
+        add_region(document, section->table, region);
         is_any_open |= region->open_calls > 0;
     }
     if (document->process_count > 1)
@@ -271,7 +288,7 @@ static void describe_sampler(struct document *document, const struct list *shown
         const struct profile_region *region = shown->items[i];
         if (!was_sampled(region))
             continue;
-        add_name(section->table, region, false);
+        add_name(document, section->table, region, false);
         add_sampled(section->table, region->sampled);
     }
     add_other_regions(document, section->table, was_sampled);

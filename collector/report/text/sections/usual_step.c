@@ -54,33 +54,30 @@ static struct steppers steppers_of(const struct document *document, const char *
     return steppers;
 }
 
-static bool is_called_a_step(const char *name)
+/* With little of the work, a kind of step such as "eval_step" must not pass for the job's. */
+static bool is_called_a_step(const struct profile_region *region, bool has_most)
 {
-    for (const char *at = name; *at; at++)
+    for (const char *at = region->name; *at; at++)
         if (option_starts_with(at, "step") || option_starts_with(at, "iter"))
-            return region_role_of(name) == REGION_IS_STEP;
+            return (has_most || at == region->name) &&
+                   region_role_of(region->name) == REGION_IS_STEP;
     return false;
-}
-
-/* One that is not named as a step must hold most of the work to stand for the job. */
-static const struct profile_region *usual_step(const struct profile *profile)
-{
-    const struct profile_totals *totals = &profile->cuda.totals;
-    int64_t kernels = profile_sum(totals->launches, totals->replayed_launches);
-    const struct profile_region *region = step_region(&profile->annotations.regions, kernels);
-    if (!region || region->calls <= 0)
-        return NULL;
-    bool is_named = region_role_of(region->name) == REGION_IS_STEP;
-    return is_named || region_kernels(region) >= kernels / 2 ? region : NULL;
 }
 
 void describe_usual_step(struct document *document)
 {
     struct pool *pool = document->pool;
-    const struct profile_region *region = usual_step(document->profile);
-    if (!region)
+    const struct profile_totals *totals = &document->profile->cuda.totals;
+    int64_t kernels = profile_sum(totals->launches, totals->replayed_launches);
+    const struct profile_region *region =
+        step_region(&document->profile->annotations.regions, kernels);
+    if (!region || region->calls <= 0)
         return;
-    bool is_step = is_called_a_step(region->name);
+    /* One that is not named as a step must hold most of the work to stand for the job. */
+    bool has_most = region_kernels(region) >= kernels / 2;
+    if (!has_most && region_role_of(region->name) != REGION_IS_STEP)
+        return;
+    bool is_step = is_called_a_step(region, has_most);
     struct steppers steppers = steppers_of(document, path_label(pool, &region->path));
     const char *name = display_cut(pool, display_safe(pool, region->name), 40, CUT_MIDDLE);
     const char *count = format_counted(pool, region->visits.count, is_step ? "step" : "call",
