@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/labels/display.h"
 #include "report/labels/name_sums.h"
 #include "report/labels/units.h"
 
@@ -64,19 +65,30 @@ static const char *at_line(struct pool *pool, const char *file, int64_t line)
 
 static const char *in_function(struct pool *pool, const char *place, const char *function)
 {
-    if (!function || strcmp(function, "<module>") == 0)
+    if (!function || !*function || strcmp(function, "<module>") == 0)
         return place;
     return format_strings(pool, "%s, in %s", place, function);
 }
 
+/* Generated code may have names of any length, and a sentence has no column to cut them to. */
+static const char *within_a_line(struct pool *pool, const char *name, enum cut cut)
+{
+    enum { MOST_COLUMNS = 120 };
+    return name && strlen(name) > MOST_COLUMNS
+               ? display_cut(pool, display_safe(pool, name), MOST_COLUMNS, cut)
+               : name;
+}
+
 const char *python_line_label(struct pool *pool, const struct profile_python_line *line)
 {
-    return at_line(pool, line->file ? path_tail(line->file, line->folders) : NULL, line->line);
+    const char *file = line->file ? path_tail(line->file, line->folders) : NULL;
+    return at_line(pool, within_a_line(pool, file, CUT_MIDDLE), line->line);
 }
 
 const char *python_line_phrase(struct pool *pool, const struct profile_python_line *line)
 {
-    return in_function(pool, python_line_label(pool, line), line->function);
+    return in_function(pool, python_line_label(pool, line),
+                       within_a_line(pool, line->function, CUT_END));
 }
 
 const char *python_line_in_full(struct pool *pool, const struct profile_python_line *line)

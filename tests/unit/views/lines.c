@@ -171,3 +171,11 @@ Test(lines, only_the_full_report_has_the_fields_that_emit_nvtx_adds)
     view_style.detail = DETAIL_FULL;
     assert_says("text", "│ aten::mul, seq = #, op_id = # │");
 }
+
+Test(lines, a_name_of_any_length_or_none_fits_a_sentence)
+{
+    char name[1000] = {0};
+    memset(name, 'x', sizeof name - 1);
+    cr_expect_lt(strlen(python_line_phrase(&pool, at(name, 3, name))), 260);
+    cr_expect_str_eq(python_line_phrase(&pool, at("a.py", 3, "")), "a.py:3");
+}

@@ -1,8 +1,9 @@
-/* The region tree, the program's own counters, and what the sampler saw. */
+/* The region tree, and what the program itself counted in it. */
+#include "report/text/sections/regions.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
-#include "report/text/sections/sections.h"
 
 enum { BRIEF_REGIONS = 30 };
 
@@ -51,7 +52,7 @@ static const char *without_folded_fields(struct pool *pool, const char *name)
     return name[length] ? pool_text_bytes(pool, name, length) : name;
 }
 
-static void add_name(const struct document *document, struct table *table,
+void add_region_name(const struct document *document, struct table *table,
                      const struct profile_region *region, bool is_starred)
 {
     const char *name = region->name;
@@ -82,7 +83,7 @@ static bool has_work(const struct profile_work *work)
 static void add_region(const struct document *document, struct table *table,
                        const struct profile_region *region)
 {
-    add_name(document, table, region, region->open_calls > 0);
+    add_region_name(document, table, region, region->open_calls > 0);
     table_count(table, region->calls);
     if (region->kind && strcmp(region->kind, "mark") == 0) {
         table_text(table, "mark");
@@ -193,14 +194,8 @@ static bool has_host_memory(const struct profile_region *region)
     return region->stack_peak_bytes > 0 || region->host_allocs > 0;
 }
 
-static bool was_sampled(const struct profile_region *region)
-{
-    return region->sampled && region->sampled->thread_ns > 0;
-}
-
-/* The table has a row for each region on show that passes the test. This adds one for the rest. */
-static void add_other_regions(const struct document *document, struct table *table,
-                              bool (*has_row)(const struct profile_region *))
+void add_other_regions(const struct document *document, struct table *table,
+                       bool (*has_row)(const struct profile_region *))
 {
     const struct list *all = &document->profile->annotations.regions;
     size_t count = 0;
@@ -238,65 +233,6 @@ static void describe_host_memory(struct document *document, const struct list *s
         table_bytes(table, region->host_live_bytes);
     }
     add_other_regions(document, table, has_host_memory);
-}
-
-static void add_sampled(struct table *table, const struct profile_sampled *sampled)
-{
-    static const char *const states[] = {"host", "launch", "copy", "sync", "lock wait"};
-    const int64_t times[] = {sampled->host_ns, sampled->launch_ns, sampled->copy_ns,
-                             sampled->sync_ns, sampled->lock_wait_ns};
-    size_t most = 0;
-    for (size_t i = 1; i < sizeof times / sizeof *times; i++)
-        most = times[i] > times[most] ? i : most;
-    struct pool *pool = table->pool;
-    table_count(table, sampled->samples);
-    table_ns(table, sampled->per_run_ns);
-    table_percent(table, sampled->share);
-    table_value(table, format_real(pool, sampled->active_threads, 1),
-                1e3 * sampled->active_threads);
-    double share = share_of(times[most], sampled->self_ns);
-    table_text(table, share >= 0 ? format_strings(pool, "%s %s%%", states[most],
-                                                  format_real(pool, 100 * share, 0))
-                                 : "");
-    for (size_t i = 0; i < sizeof times / sizeof *times; i++)
-        table_ns(table, times[i]);
-}
-
-static void describe_sampler(struct document *document, const struct list *shown)
-{
-    static const struct column columns[] = {
-        {"region", .cut = CUT_MIDDLE, .least = 14},
-        {.title = "samples"},
-        {.title = "per run"},
-        {.title = "share"},
-        {"threads", .optional = 1},
-        {"mostly", .left = true},
-        {"host", .optional = 2, .if_used = true},
-        {"launch", .optional = 2, .if_used = true},
-        {"copy", .optional = 2, .if_used = true},
-        {"sync", .optional = 2, .if_used = true},
-        {"lock wait", .optional = 2, .if_used = true},
-        {0},
-    };
-    const struct profile_sampler *sampler = document->profile->annotations.sampler;
-    const char *subtitle = format_strings(document->pool, "estimates, at %s Hz",
-                                          format_count(document->pool, sampler->hz));
-    struct section *section = section_add(document, "sampler", "Sampler", subtitle, columns);
-    section->keeps_order = true;
-    section->weight = WEIGHT_KEY;
-    for (size_t i = 0; i < shown->count; i++) {
-        const struct profile_region *region = shown->items[i];
-        if (!was_sampled(region))
-            continue;
-        add_name(document, section->table, region, false);
-        add_sampled(section->table, region->sampled);
-    }
-    add_other_regions(document, section->table, was_sampled);
-    if (sampler->outside_regions.samples > 0) {
-        table_text(section->table, "outside regions")->tone = TONE_FAINT;
-        add_sampled(section->table, &sampler->outside_regions);
-    }
-    section_note(section, "Per run and share are a region's own time, in its outermost region.");
 }
 
 void describe_regions(struct document *document)
