@@ -21,9 +21,37 @@ static bool is_same_command(const struct list *a, const struct list *b)
     return a->count == b->count;
 }
 
+static int64_t mean_of(int64_t a, int64_t a_count, int64_t b, int64_t b_count)
+{
+    if (a_count == 0 || b_count == 0)
+        return a_count ? a : b;
+    if (a < 0 || b < 0)
+        return PROFILE_NULL;
+    return a + (int64_t)((double)(b - a) * ((double)b_count / ((double)a_count + (double)b_count)));
+}
+
+/* Workers have a step only if they all have the same. */
+static void add_step(struct pool *pool, struct profile_process *sum,
+                     const struct profile_process *row)
+{
+    struct profile_step *all = sum->step;
+    const struct profile_step *step = row->step;
+    if (!all || !step || compare_texts(all->region, step->region) != 0) {
+        sum->step = NULL;
+        return;
+    }
+    int64_t before = step_cycles(all, sum->summed), more = step_cycles(step, processes_in_row(row));
+    all->cycle_ns = mean_of(all->cycle_ns, before, step->cycle_ns, more);
+    all->wait_ns = mean_of(all->wait_ns, before, step->wait_ns, more);
+    all->lead_ns = mean_of(all->lead_ns, before, step->lead_ns, more);
+    all->launches = profile_sum(all->launches, step->launches);
+    shape_merge(pool, &duration_shape, &all->visits, &step->visits);
+}
+
 static void add_row(struct pool *pool, struct profile_process *sum,
                     const struct profile_process *row)
 {
+    add_step(pool, sum, row);
     sum->summed += processes_in_row(row);
     if (row->start_ns < sum->start_ns) {
         sum->start_ns = row->start_ns;
@@ -52,7 +80,6 @@ static struct profile_process *sum_of(struct pool *pool, const struct kind *kind
     sum->pid_namespace = kind->pid_namespace;
     sum->start_jiffies = PROFILE_NULL;
     sum->threads = sum->python_stacks = sum->queued = (struct list){0};
-    sum->step = NULL;
     bool has_one_command = true;
     for (size_t i = 1; i < kind->rows.count; i++) {
         const struct profile_process *row = kind->rows.items[i];

@@ -25,6 +25,13 @@ static inline int64_t step_own_ns(const struct profile_step *step)
     return step->cycle_ns < 0 || step->wait_ns < 0 ? PROFILE_NULL : step->cycle_ns - step->wait_ns;
 }
 
+/* Each of the `processes` that it stands for has one step that ends no cycle. */
+static inline int64_t step_cycles(const struct profile_step *step, int64_t processes)
+{
+    return step->cycle_ns >= 0 && step->visits.count > processes ? step->visits.count - processes
+                                                                 : 0;
+}
+
 /* The kernels that ran while the region was open, on any thread, direct and replayed. */
 int64_t region_kernels(const struct profile_region *region);
 

@@ -48,6 +48,10 @@ static void add_worker(struct profile *profile, const struct worker *worker, con
     row->end = worker->signal ? END_SIGNAL : END_EXIT;
     *(worker->signal ? &row->signal : &row->exit_code) = worker->signal + worker->exit_code;
     row->launches = worker->launches;
+    row->step = shape_new(pool, &step_shape);
+    row->step->region = "step";
+    row->step->visits.count = 2 + worker->launches;
+    row->step->cycle_ns = row->wall_ns;
     struct profile_gap gap = {CAUSE_HOST, "copy", 1, .idle_ns = worker->launches};
     if (worker->pid % 7)
         activity_add(pool, &row->activity,
@@ -134,11 +138,13 @@ static struct profile *fold_by_batches(struct pool *pool, const struct list *wor
 struct census {
     int64_t processes, dismissed, failed, failed_rows, launches, wall_ns;
     int64_t idle_ns, gap_ns, without_activity;
+    int64_t steps, cycles_s;
 };
 
 static struct census census_of(const struct profile *profile)
 {
     struct census census = {0};
+    int64_t cycles_ns = 0;
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *row = profile->job.processes.items[i];
         census.processes += processes_in_row(row);
@@ -147,6 +153,8 @@ static struct census census_of(const struct profile *profile)
         census.failed_rows += row->exit_code > 0;
         census.launches += row->launches;
         census.wall_ns += row->wall_ns;
+        census.steps += row->step->visits.count;
+        cycles_ns += step_cycles(row->step, processes_in_row(row)) * row->step->cycle_ns;
         census.without_activity += process_lacks_activity(row) * processes_in_row(row);
         if (!row->activity)
             continue;
@@ -154,6 +162,7 @@ static struct census census_of(const struct profile *profile)
         census.idle_ns += row->activity->time.idle_ns;
         census.gap_ns += ((struct profile_gap *)row->activity->gaps.items[0])->idle_ns;
     }
+    census.cycles_s = cycles_ns / MS / 1000;
     return census;
 }
 

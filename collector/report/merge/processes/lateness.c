@@ -36,7 +36,7 @@ static struct list timed_by(struct pool *pool, const struct list *ranks, bool by
     for (size_t i = 0; i < ranks->count; i++) {
         const struct profile_process *process = ranks->items[i];
         const struct profile_step *step = process->step;
-        if (!step || step->visits.count < LEAST_STEPS || step->cycle_ns < 0)
+        if (!step || process->summed > 0 || step->visits.count < LEAST_STEPS || step->cycle_ns < 0)
             continue;
         struct timed_rank *rank = pool_alloc(pool, sizeof *rank);
         *rank = (struct timed_rank){process, by_lead ? step->lead_ns : step_own_ns(step)};

@@ -31,6 +31,7 @@ static const char *work_of_a_step(struct pool *pool, const struct profile_region
 /* The processes whose step is this region, and their mean cycle; 0 if none has one. */
 struct steppers {
     int64_t count;
+    int64_t steps;
     double cycle_ns;
 };
 
@@ -44,11 +45,11 @@ static struct steppers steppers_of(const struct document *document, const char *
         const struct profile_step *step = process->step;
         if (!step || compare_texts(step->region, path) != 0)
             continue;
-        steppers.count++;
-        if (step->cycle_ns > 0 && step->visits.count > 1) {
-            cycles += (double)(step->visits.count - 1);
-            total_ns += (double)(step->visits.count - 1) * (double)step->cycle_ns;
-        }
+        steppers.count = profile_sum(steppers.count, processes_in_row(process));
+        steppers.steps = profile_sum(steppers.steps, step->visits.count);
+        double own_cycles = (double)step_cycles(step, processes_in_row(process));
+        cycles += own_cycles;
+        total_ns += own_cycles * (double)step->cycle_ns;
     }
     steppers.cycle_ns = cycles > 0 ? total_ns / cycles : 0;
     return steppers;
@@ -82,7 +83,7 @@ void describe_usual_step(struct document *document)
     const char *name = display_cut(pool, display_safe(pool, region->name), 40, CUT_MIDDLE);
     const char *count = format_counted(pool, region->visits.count, is_step ? "step" : "call",
                                        is_step ? "steps" : "calls");
-    if (steppers.count > 1)
+    if (steppers.count > 1 && steppers.steps == region->visits.count)
         count =
             format_strings(pool, "%s in %s processes", count, format_count(pool, steppers.count));
     /* Without a wait, the GPU may do the step's work long after it has ended. */
