@@ -10,11 +10,11 @@
 #include "stacks/unwind.h"
 
 /* Each takes at most six arguments, all of them integers or pointers. */
-#define WAITS(X)                                                                                   \
-    X(sem_wait)                                                                                    \
-    X(sem_timedwait)                                                                               \
-    X(sem_clockwait) X(nanosleep) X(clock_nanosleep) X(select) X(poll) X(epoll_wait) X(read)       \
-        X(recv) X(waitpid) X(flock) X(lockf) X(lockf64)
+// clang-format off
+#define WAITS(X)                                                                            \
+    X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(nanosleep) X(clock_nanosleep) X(select) \
+    X(poll) X(epoll_wait) X(read) X(recv) X(waitpid) X(flock) X(lockf) X(lockf64)
+// clang-format on
 
 typedef long any_call(long, long, long, long, long, long);
 

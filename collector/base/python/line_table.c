@@ -23,13 +23,20 @@ static int take_byte(struct table_cursor *at)
     return (unsigned char)*at->next++;
 }
 
+/* A signed byte. */
+static int take_change(struct table_cursor *at)
+{
+    int byte = take_byte(at);
+    return byte > INT8_MAX ? byte - 256 : byte;
+}
+
 /* Pairs of bytes to skip and lines to add from there on. */
 static int64_t line_in_3_9(struct table_cursor *at, int64_t line, int64_t offset)
 {
     for (int bytes; (bytes = take_byte(at)) >= 0;) {
         if ((offset -= bytes) < 0)
             return line;
-        line += (int8_t)take_byte(at);
+        line += take_change(at);
     }
     return at->rest.count ? 0 : line;
 }
@@ -38,7 +45,7 @@ static int64_t line_in_3_9(struct table_cursor *at, int64_t line, int64_t offset
 static int64_t line_in_3_10(struct table_cursor *at, int64_t line, int64_t offset)
 {
     for (int bytes; (bytes = take_byte(at)) >= 0;) {
-        int change = (int8_t)take_byte(at);
+        int change = take_change(at);
         bool has_line = change != INT8_MIN;
         line += has_line ? change : 0;
         if ((offset -= bytes) < 0)
