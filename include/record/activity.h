@@ -66,8 +66,7 @@ enum gap_cause {
 /* A pause of a thread is at least the first, and brief if it is under the second. */
 enum { GAP_LONG_NS = 200 * 1000, BRIEF_PAUSE_NS = 1000 * 1000 };
 
-/* A wait that comes after a pause, and returns at once, is part of the pause: it held nothing up.
- */
+/* A wait that follows a pause and returns at once is part of the pause: it held nothing up. */
 static inline bool wait_is_in_pause(double away_ns, double wait_ns)
 {
     return away_ns >= GAP_LONG_NS && wait_ns < GAP_LONG_NS / 2.0;

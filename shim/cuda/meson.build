@@ -14,6 +14,5 @@ shim_sources += files(
   'timeline/marks.c', 'timeline/order.c', 'timeline/shares.c', 'timeline/timeline.c',
   'timeline/tracks.c',
   'timing/budget.c', 'timing/marking.c', 'timing/pauses.c', 'timing/plan.c',
-  'timing/submissions.c', 'timing/tallies.c', 'timing/transfers.c',
-  'timing/waits.c',
+  'timing/submissions.c', 'timing/tallies.c', 'timing/transfers.c', 'timing/waits.c',
 )

@@ -11,10 +11,13 @@ enum {
     /* Before any pause has been seen, a thread's first submissions all have their sites taken. */
     FIRST_SITES = 64,
     SITE_NS = 10 * 1000 * 1000,
-    /* In a settled process, only one in so many brief pauses is looked at. */
-    SETTLED_STRIDE = 16,
-    /* Unless one has just been found that may hide work. */
+    /*
+     * A settled process looks at brief pauses only in spells: at random, and after one that may
+     * hide work. A single look would nearly always fall on the same pause of a loop.
+     */
     WATCHFUL_SUBMISSIONS = 64,
+    SUBMISSIONS_TO_SPELL = 256,
+    AUTOGRAD_THRIFT = 16,
 };
 
 void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
@@ -41,8 +44,10 @@ void pause_learn(struct cuda_thread *own, uint64_t now_ticks, uint64_t ns)
 void pause_set_patience(struct shim_thread *thread)
 {
     struct cuda_thread *own = &thread->cuda;
-    bool is_watchful = own->watchfulness || !budget_is_settled() ||
-                       draw(1.0 / SETTLED_STRIDE, marking_random(thread));
+    bool is_settled = budget_is_settled();
+    if (is_settled && draw(1.0 / SUBMISSIONS_TO_SPELL, marking_random(thread)))
+        own->watchfulness = WATCHFUL_SUBMISSIONS;
+    bool is_watchful = own->watchfulness || !is_settled;
     own->watchfulness -= own->watchfulness > 0;
     if (!is_watchful)
         __atomic_store_n(&own->log.is_patient, true, __ATOMIC_RELAXED);
@@ -126,7 +131,7 @@ void pause_plan_site(struct call *call, uint64_t away_ns)
             launch->pauses ? later_of(plan->pause_ns, (double)away_ns) : (double)away_ns;
         /* Autograd's thread pauses between backward passes, while another keeps the GPU busy. */
         if (call->thread->python.role == ROLE_AUTOGRAD && budget_is_settled())
-            pause_ns /= SETTLED_STRIDE;
+            pause_ns /= AUTOGRAD_THRIFT;
         launch->takes_site = !plan->sites[launch->site_side - 1] ||
                              draw(pause_ns / SITE_NS, marking_random(call->thread));
     }
