@@ -32,3 +32,32 @@ def test_a_long_pause_is_not_put_down_to_its_start(run):
 def test_a_pause_all_over_a_function_is_not_put_down_to_its_caller(run):
     profile = run.job([DEBIAN, "-S", COMPUTES, "all_over"]).profile
     assert during(profile, "all_over") is None
+
+
+HELPER = """
+#include <pthread.h>
+#include <unistd.h>
+static long (*enter)(void *), (*launch)(void *, ...);
+static void *context, *kernel;
+static void *loop(void *unused) {
+    enter(context);
+    for (int i = 0; i < 6; i++) {
+        usleep(i ? 200000 : 0);
+        launch(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+    }
+    return unused;
+}
+void work(void *a, void *b, void *c, void *d) {
+    pthread_t thread;
+    enter = a, context = b, launch = c, kernel = d;
+    pthread_create(&thread, NULL, loop, NULL);
+    pthread_join(thread, NULL);
+}
+"""
+
+
+def test_a_thread_with_no_frames_gets_the_line_of_the_one_that_waits(run):
+    library, program = run.path / "helper.so", PROGRAMS / "helped.py"
+    run.bare(["cc", "-shared", "-fPIC", "-pthread", "-xc", "-o", library, "-"], input=HELPER)
+    gaps = run.job([DEBIAN, "-S", program, library]).profile["activity"]["gaps"]
+    assert place(gaps[0]["during"])[1] == marked(program, "waits")
