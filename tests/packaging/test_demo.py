@@ -18,6 +18,7 @@ def demo(run, folder, nvidia_smi, **variables):
     (run.path / "nvidia-smi").write_text(f"#!/bin/sh\n{nvidia_smi}\n")
     (run.path / "nvidia-smi").chmod(0o755)
     variables |= {"BUILD_DIR": folder, "PATH": f"{run.path}:{os.environ['PATH']}"}
+    variables["CFLAGS"] = os.environ.get("CFLAGS", "")
     return run.bare(ROOT / "scripts/demo", env=variables, timeout=1200)
 
 
