@@ -26,7 +26,7 @@ def in_c():
 
 
 def decode():
-    for _ in for_a_while():
+    for _ in for_a_while(2 * PAUSE_S):
         checksum()  # decodes
 
 

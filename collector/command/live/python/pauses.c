@@ -19,6 +19,7 @@ enum {
     /* A pause has this many samples before they thin out, and as many each time that it doubles. */
     DENSE_SAMPLES = 32,
     LONGEST_STRIDE = 256,
+    TRIES = 4,
 };
 
 struct paused_thread {
@@ -60,6 +61,21 @@ static bool is_still_paused(const struct paused_thread *paused)
     return computes(&paused->thread) && gpu_calls_of(&paused->thread) == paused->gpu_calls;
 }
 
+/* False if any of it is missing. */
+static bool read_chain(const struct python_view *view, struct python_state state,
+                       struct python_own *own, struct python_place *places)
+{
+    python_own_frames(view, state, PAUSE_CHAIN, own);
+    bool is_whole = own->count > 0;
+    for (size_t i = 0; i < own->count; i++) {
+        if (!python_place_of(view, &own->frames[i], &places[i])) {
+            places[i].line = 0;
+            is_whole = false;
+        }
+    }
+    return is_whole;
+}
+
 static void find_chain(struct paused_thread *paused, const struct peek *peek)
 {
     struct python_view view = {&paused->target.layout, peek};
@@ -70,10 +86,9 @@ static void find_chain(struct paused_thread *paused, const struct peek *peek)
         return;
     struct python_own own;
     struct python_place places[PAUSE_CHAIN];
-    python_own_frames(&view, state, PAUSE_CHAIN, &own);
-    for (size_t i = 0; i < own.count; i++)
-        if (!python_place_of(&view, &own.frames[i], &places[i]))
-            places[i].line = 0;
+    /* A thread that runs bytecode often leaves a frame while it is being read. */
+    for (int tries = 0; tries < TRIES && !read_chain(&view, state, &own, places); tries++)
+        continue;
     if (!is_still_paused(paused) || !outside_lock(paused->target.outside))
         return;
     /* Callers come first, since they must have room when their callees are many. */
