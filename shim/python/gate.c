@@ -109,6 +109,9 @@ void python_gate_arm(const struct python_interpreter *interpreter)
     int (*add_call)(int (*)(void *), void *) = symbols_first("Py_AddPendingCall");
     if (!holds_lock || !add_call || (sys_gettid() != sys_getpid() && !holds_lock()))
         return;
+    /* After shutdown, every thread is told that it holds the lock. So this must come second. */
+    if (!interpreter->is_running())
+        return;
     if (!atomic_exchange(&gate.is_armed, true) && add_call(open_gate, NULL) != 0)
         gate.is_armed = false;
 }
