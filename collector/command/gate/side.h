@@ -27,4 +27,9 @@ bool side_has_gpu_work(const struct side *side);
 /* If so, its device times are null, or leave some processes out. */
 bool side_has_untimeable_launches(const struct side *side);
 
+static inline double profile_or_zero(int64_t number)
+{
+    return number > 0 ? (double)number : 0;
+}
+
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "command/gate/baseline/suite.h"
+#include "command/gate/baseline/counts/suite.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
@@ -138,7 +138,7 @@ static bool peaks_came_to_overlap(const struct side sides[SIDES])
 
 static bool is_judged(const struct comparison *comparison, const struct change *change)
 {
-    if (change->watched->role == ROLE_SHOWN || change == comparison->left_out)
+    if (change->watched->role >= ROLE_SHOWN || change == comparison->left_out)
         return false;
     if (comparison->moved_into_graphs && strstr(change->watched->name, "_launches"))
         return false;

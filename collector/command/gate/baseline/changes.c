@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "command/gate/baseline/labelling.h"
 #include "command/gate/baseline/pairing.h"
-#include "command/gate/rules/names.h"
+#include "command/gate/identity/names.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
 #include "report/labels/name_sums.h"

@@ -14,6 +14,7 @@ enum role {
     ROLE_WALL,   /* the job's wall time */
     ROLE_HOST,   /* host time in some calls, or in a region */
     ROLE_SHOWN,  /* for `diff` alone: it depends on other tenants, or more may be better */
+    ROLE_AID,    /* neither judged nor shown: it helps to judge another */
 };
 
 struct watched {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "command/gate/baseline/baseline.h"
-#include "command/gate/diff/sites.h"
+#include "command/gate/sites/sites.h"
 #include "report/labels/activity.h"
 
 #define BUSY_TIME(member) offsetof(struct profile_busy_time, member)
@@ -23,7 +23,7 @@ static void add_difference(struct pool *pool, struct diff *diff, const struct ch
 {
     double old = change_median(pool, change, OLD);
     double new = change_median(pool, change, NEW);
-    if (isnan(old) || isnan(new) || old == new)
+    if (isnan(old) || isnan(new) || old == new || change->watched->role == ROLE_AID)
         return;
     bool is_time = change->unit == UNIT_NS;
     struct difference *difference = pool_alloc(pool, sizeof *difference);

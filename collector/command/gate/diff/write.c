@@ -4,7 +4,7 @@
 #include "command/export/escape.h"
 #include "command/export/markdown.h"
 #include "command/gate/diff/diff.h"
-#include "command/gate/diff/sites.h"
+#include "command/gate/sites/sites.h"
 #include "command/os/printf.h"
 #include "report/json/json.h"
 #include "report/labels/units.h"

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
-#include "command/gate/rules/names.h"
+#include "command/gate/identity/names.h"
 #include "command/gate/rules/pattern.h"
+#include "command/os/printf.h"
 #include "report/labels/units.h"
+
+enum { MAX_PATTERN_BYTES = 120 };
 
 struct selection {
     struct pool *pool;
@@ -132,4 +135,31 @@ struct list items_matching(struct pool *pool, const struct shape *shape, const s
         offer_kernel_labels(&selection, items);
     struct list matches = choice_items(&selection.choice);
     return shape == &region_shape ? outermost(pool, &matches) : matches;
+}
+
+static bool chooses(struct pool *pool, const char *pattern, const struct list *kernels,
+                    const struct profile_kernel *kernel)
+{
+    struct list chosen = items_matching(pool, &kernel_shape, kernels, pattern);
+    for (size_t i = 0; i < chosen.count; i++)
+        if (chosen.items[i] == kernel)
+            return true;
+    return false;
+}
+
+/* The label, if it is more than the name cut short and will not be renumbered. Else the name. */
+const char *kernel_pattern(struct pool *pool, const struct list *kernels,
+                           const struct profile_kernel *kernel)
+{
+    const char *name = kernel_bare_name(pool, kernel);
+    const char *label = pattern_quote(pool, kernel->lone_label);
+    bool is_numbered = kernel_is_generated(name) && name[kernel_stem_length(name)];
+    if (!is_numbered && !strstr(kernel->lone_label, "…") && chooses(pool, label, kernels, kernel))
+        return label;
+    size_t length = is_numbered ? kernel_stem_length(name) : strlen(name);
+    length = length < MAX_PATTERN_BYTES ? length : MAX_PATTERN_BYTES;
+    while (length > 0 && (name[length] & 0xc0) == 0x80)
+        length--;
+    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, name, length)),
+                       name[length] ? "*" : "");
 }

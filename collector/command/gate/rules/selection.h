@@ -8,4 +8,8 @@
 struct list items_matching(struct pool *pool, const struct shape *shape, const struct list *items,
                            const char *pattern);
 
+/* A pattern that chooses the kernel among `kernels`, in later builds too. */
+const char *kernel_pattern(struct pool *pool, const struct list *kernels,
+                           const struct profile_kernel *kernel);
+
 #endif

@@ -2,14 +2,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "command/gate/identity/names.h"
 #include "command/gate/rules/budget.h"
-#include "command/gate/rules/names.h"
 #include "command/gate/rules/pattern.h"
 #include "command/gate/rules/selection.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
-enum { MAX_KERNELS = 10, MAX_REGIONS = 10, MAX_PATTERN_BYTES = 120 };
+enum { MAX_KERNELS = 10, MAX_REGIONS = 10 };
 
 #define TIME_HEADROOM 0.5
 
@@ -53,33 +53,6 @@ static void add_rule(struct starter *starter, const char *subject, bool even_if_
     starter->heading = NULL;
     text_add(starter->out, pool_printf(pool, "%s%s <= %s\n", is_time ? "# " : "", subject,
                                        quantity_spell(pool, limit, rule->metric.unit)));
-}
-
-static bool chooses(struct pool *pool, const char *pattern, const struct list *kernels,
-                    const struct profile_kernel *kernel)
-{
-    struct list chosen = items_matching(pool, &kernel_shape, kernels, pattern);
-    for (size_t i = 0; i < chosen.count; i++)
-        if (chosen.items[i] == kernel)
-            return true;
-    return false;
-}
-
-/* The label, if it is more than the name cut short and will not be renumbered. Else the name. */
-static const char *kernel_pattern(struct pool *pool, const struct list *kernels,
-                                  const struct profile_kernel *kernel)
-{
-    const char *name = kernel_bare_name(pool, kernel);
-    const char *label = pattern_quote(pool, kernel->lone_label);
-    bool is_numbered = kernel_is_generated(name) && name[kernel_stem_length(name)];
-    if (!is_numbered && !strstr(kernel->lone_label, "…") && chooses(pool, label, kernels, kernel))
-        return label;
-    size_t length = is_numbered ? kernel_stem_length(name) : strlen(name);
-    length = length < MAX_PATTERN_BYTES ? length : MAX_PATTERN_BYTES;
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
-    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, name, length)),
-                       name[length] ? "*" : "");
 }
 
 static void add_kernels(struct starter *starter, const struct list *kernels)

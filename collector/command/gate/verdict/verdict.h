@@ -45,7 +45,8 @@ struct finding {
     double p_value;
     int64_t more_runs;
     const char *text;
-    double weight; /* orders the findings of one status, the heaviest first */
+    struct list sites; /* of struct site_change: the calls behind it, the weightiest first */
+    double weight;     /* orders the findings of one status, the heaviest first */
 };
 
 struct verdict {

@@ -1,4 +1,4 @@
-#include "command/gate/baseline/suite.h"
+#include "command/gate/baseline/counts/suite.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "command/gate/diff/sites.h"
+#include "command/gate/sites/sites.h"
 
 #include <stdlib.h>
 
@@ -39,8 +39,9 @@ static void file_by_function(struct name_sums *functions, const struct list *sit
         if (!line || !line->file || site->count <= 0)
             continue;
         struct site_change *change = pool_alloc(pool, sizeof *change);
-        *change = (struct site_change){site->kind, line, is_new ? 0 : site->count,
-                                       is_new ? site->count : 0};
+        *change = (struct site_change){
+            site->kind,     line,         is_new ? 0 : site->count, is_new ? site->count : 0,
+            site->function, site->library};
         const char *key = pool_printf(pool, "%s/%s/%s", site->kind, path_base_name(line->file),
                                       line->function ? line->function : "");
         name_sums_file(functions, key, 0, change);

@@ -1,4 +1,4 @@
-#include "command/gate/rules/names.h"
+#include "command/gate/identity/names.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
  * Screens the runs before a noisy figure is tested: drops those that lack it or that another tenant
  * disturbed, and reports the figures that were left with too few runs.
  */
-#ifndef COMMAND_GATE_BASELINE_SCREENING_H
-#define COMMAND_GATE_BASELINE_SCREENING_H
+#ifndef COMMAND_GATE_BASELINE_TIMES_SCREENING_H
+#define COMMAND_GATE_BASELINE_TIMES_SCREENING_H
 
 #include "command/gate/baseline/baseline.h"
 

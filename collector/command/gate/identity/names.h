@@ -1,6 +1,6 @@
 /* What kernels and regions are called in rules and findings. */
-#ifndef COMMAND_GATE_RULES_NAMES_H
-#define COMMAND_GATE_RULES_NAMES_H
+#ifndef COMMAND_GATE_IDENTITY_NAMES_H
+#define COMMAND_GATE_IDENTITY_NAMES_H
 
 #include "report/profile/profile.h"
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "command/gate/baseline/baseline.h"
-#include "command/gate/baseline/screening.h"
-#include "command/gate/baseline/tenants.h"
+#include "command/gate/baseline/times/crowding.h"
+#include "command/gate/baseline/times/screening.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 

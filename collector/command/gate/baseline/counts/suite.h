@@ -1,6 +1,6 @@
 /* Makes two runs of a test suite comparable when tests came or went between them. */
-#ifndef COMMAND_GATE_BASELINE_SUITE_H
-#define COMMAND_GATE_BASELINE_SUITE_H
+#ifndef COMMAND_GATE_BASELINE_COUNTS_SUITE_H
+#define COMMAND_GATE_BASELINE_COUNTS_SUITE_H
 
 #include "command/gate/baseline/changes.h"
 #include "command/gate/verdict/verdict.h"

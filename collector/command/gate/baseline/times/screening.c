@@ -1,8 +1,8 @@
-#include "command/gate/baseline/screening.h"
+#include "command/gate/baseline/times/screening.h"
 
 #include <math.h>
 
-#include "command/gate/baseline/tenants.h"
+#include "command/gate/baseline/times/tenants.h"
 #include "command/os/printf.h"
 
 enum { RUNS_TO_SUGGEST = 5 };

@@ -1,0 +1,1 @@
+command_sources += files('crowding.c', 'screening.c', 'tenants.c', 'timing.c')

@@ -1,0 +1,1 @@
+command_sources += files('junit.c', 'render.c', 'verdict.c')
