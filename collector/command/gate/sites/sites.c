@@ -11,7 +11,9 @@
 static const struct field site_change_fields[] = {
     {AT(kind), FIELD_TEXT, .doc = "As in a profile's call_sites."},
     {AT(python), FIELD_OPTIONAL, .shape = &python_line_shape, .doc = "The new line, if any."},
-    {AT(old), FIELD_COUNT, .doc = "Calls."},
+    {AT(function), FIELD_TEXT, .nullable = true, .doc = "As in a profile's call_sites."},
+    {AT(library), FIELD_TEXT, .nullable = true, .doc = "Likewise."},
+    {AT(old), FIELD_COUNT, .nullable = true, .doc = "Calls; null for a rule."},
     {AT(new), FIELD_COUNT, .doc = "Calls."},
     {0},
 };

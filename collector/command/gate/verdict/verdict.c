@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "command/gate/sites/sites.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
 
@@ -26,6 +27,8 @@ static const struct field finding_fields[] = {
     {"more_runs", FINDING(more_runs), FIELD_COUNT, .doc = "That would settle it.",
      .nullable = true},
     {"text", FINDING(text), FIELD_TEXT, .doc = "All this in a sentence."},
+    {"sites", FINDING(sites), FIELD_LIST, .doc = "The calls behind it.",
+     .shape = &site_change_shape},
     {0},
 };
 
