@@ -87,6 +87,12 @@ def test_processes_share_memory_and_a_dead_one_holds_none(run):
     run.bare(workload("alloc 1000M"), env=env)
 
 
+def test_only_some_launches_can_be_slowed(run):
+    env = {"SIMCUDA_SLOW": "slow=2", "SIMCUDA_SLOW_ONE_IN": "2"}
+    truth = run.bare(workload("launch slow; launch usual; launch slow 3"), env=env).truth
+    assert [each.ns for each in truth.select("launch")] == [1000, 1000, 2000, 1000, 2000]
+
+
 def test_kernels_can_be_slowed_and_hung(run):
     env = {"SIMCUDA_SLOW": "sl*=1.1", "SIMCUDA_HANG": "stuck"}
     script = "launch slow; launch usual; launch stuck; sync"

@@ -41,6 +41,13 @@ static CUresult read_argument(const CUDA_KERNEL_NODE_PARAMS *parameters, uint64_
     return CUDA_SUCCESS;
 }
 
+static bool is_slowed(const char *name)
+{
+    static uint64_t seen;
+    return matches(machine()->slow_glob, name) &&
+           (machine()->slow_one_in <= 1 || ++seen % machine()->slow_one_in == 0);
+}
+
 static uint64_t duration_ns(CUfunction function, uint64_t blocks, uint64_t argument)
 {
     if (matches(machine()->hang_glob, function->name))
@@ -48,7 +55,7 @@ static uint64_t duration_ns(CUfunction function, uint64_t blocks, uint64_t argum
     uint64_t ns = function->block_ns == NS_IN_ARGUMENT ? argument
                   : function->block_ns                 ? function->block_ns * blocks
                                                        : UNSTATED_DURATION_NS;
-    if (matches(machine()->slow_glob, function->name))
+    if (is_slowed(function->name))
         ns = (uint64_t)((double)ns * machine()->slow_factor + 0.001);
     return ns < FOREVER_NS ? ns : FOREVER_NS;
 }

@@ -89,6 +89,7 @@ static void read_settings(void)
     settings.load_ns = number("SIMCUDA_LOAD_NS", 0);
     settings.hang_glob = text("SIMCUDA_HANG");
     settings.slow_glob = pair("SIMCUDA_SLOW", &settings.slow_factor);
+    settings.slow_one_in = number("SIMCUDA_SLOW_ONE_IN", 1);
     settings.fail_name = pair("SIMCUDA_FAIL", &fail_result);
     settings.fail_result = (int)fail_result;
     settings.hidden_names = text("SIMCUDA_HIDE");

@@ -36,6 +36,7 @@ struct machine {
     const char *hang_glob;
     const char *slow_glob;
     double slow_factor;
+    uint64_t slow_one_in;
     const char *fail_name;
     int fail_result;
     const char *hidden_names;
