@@ -175,6 +175,18 @@ struct estimate estimate_change(struct pool *pool, struct sample old, struct sam
     return best;
 }
 
+void estimate_allow_for(struct estimate *estimate, double known_error)
+{
+    if (!(known_error > 0))
+        return;
+    estimate->low = fmin(estimate->low, estimate->change - STATS_NORMAL_REACH * known_error);
+    estimate->high = fmax(estimate->high, estimate->change + STATS_NORMAL_REACH * known_error);
+    estimate->error = fmax(estimate->error, known_error);
+    /* Towards a half from either side, since a fall is read from the other tail. */
+    double tail = erfc(estimate->change / known_error / M_SQRT2) / 2;
+    estimate->p_value = (estimate->change > 0 ? fmax : fmin)(estimate->p_value, tail);
+}
+
 static bool settles(const struct estimate *estimate, double threshold, double level, size_t runs)
 {
     double growth = (double)runs / (double)estimate->runs;

@@ -15,6 +15,9 @@
 /* The probability in each tail of a 95% interval. */
 #define STATS_TAIL 0.025
 
+/* How far such an interval reaches, in standard errors that are known. */
+#define STATS_NORMAL_REACH 1.96
+
 struct sample {
     double *values; /* none is negative */
     size_t count;
@@ -41,6 +44,9 @@ enum estimate_flags {
 /* Each sample has at least two values. */
 struct estimate estimate_change(struct pool *pool, struct sample old, struct sample new,
                                 unsigned flags);
+
+/* Makes the estimate no surer than a standard error that is known beforehand allows. */
+void estimate_allow_for(struct estimate *estimate, double known_error);
 
 /*
  * How many runs a side would need, at 80% power, for the interval to clear `threshold` and for

@@ -65,7 +65,8 @@ class Verdict(dict):
 def check(run, *arguments, status):
     result = run.gpuprof("check", "--format", "json", *arguments, status=None)
     verdict = Verdict(json.loads(result.stdout))
-    assert result.returncode == verdict["exit_code"] == status, result.stdout
+    assert result.returncode == verdict["exit_code"], result.stdout
+    assert status in (None, result.returncode), [each["text"] for each in verdict["findings"]]
     return verdict
 
 

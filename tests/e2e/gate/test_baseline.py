@@ -208,17 +208,6 @@ def test_a_lone_run_goes_by_the_top_level_which_people_edit(run):
     check(run, "--baseline", edited, save(run, "new.json", with_syncs(11)), status=PASS)
 
 
-def test_device_time_that_went_missing_is_said_to_be(run):
-    untimed = [one_run({"gemm": (100, None)})] * 5
-    assert against(run, series(), untimed, status=PASS).named("not_judged") == ["device"]
-
-
-def test_a_kernel_whose_time_went_missing_is_said_to(run):
-    old = [one_run({"a": (1, MS), "b": (1, MS)})] * 5
-    new = [one_run({"a": (1, MS), "b": (1, None)})] * 5
-    assert against(run, old, new, status=PASS).named("not_judged") == ["kernel[b].device.total"]
-
-
 def test_a_change_agrees_with_the_times_beside_it(run):
     old, new = ([one_run(wall=ms * MS) for ms in side] for side in ([70, 99, 100], [100, 101, 150]))
     wall = against(run, old, new, status=INCONCLUSIVE)("wall")

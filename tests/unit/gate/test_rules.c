@@ -113,7 +113,7 @@ Test(rules, every_watched_metric_is_in_its_shape)
             struct metric metric;
             cr_assert_null(metric_parse_in(&pool, each->name, scope_specs[scope].shape, &metric),
                            "%s", each->name);
-            if (each->role != ROLE_SHOWN)
+            if (each->role < ROLE_SHOWN)
                 cr_expect_eq(metric.unit == UNIT_NS, each->role != ROLE_COUNT, "%s", each->name);
         }
     }

@@ -39,6 +39,8 @@ static const struct watched of_job[] = {
 
     {"device", ROLE_DEVICE},
     {"wall", ROLE_WALL},
+    {"window.open", ROLE_WINDOW},
+    {"activity.idle", ROLE_IDLE},
     {"launch", ROLE_HOST},
     {"copies.h2d.host.total", ROLE_HOST},
     {"copies.d2h.host.total", ROLE_HOST},
@@ -60,6 +62,11 @@ static const struct watched of_job[] = {
     {"ledger_wr.total", ROLE_SHOWN},
     {"wait_poll.count", ROLE_SHOWN},
     {"wait_poll.total", ROLE_SHOWN},
+
+    {"device_error", ROLE_AID},
+    {"activity.span", ROLE_AID},
+    {"activity.busy", ROLE_AID},
+    {"activity.error", ROLE_AID},
     {0},
 };
 
@@ -67,6 +74,8 @@ static const struct watched of_kernel[] = {
     {"launches", ROLE_COUNT},
     {"replayed_launches", ROLE_COUNT},
     {"device.total", ROLE_DEVICE},
+    {"device.error", ROLE_AID},
+    {"device.covered_launches", ROLE_AID},
     {"host.total", ROLE_SHOWN},
     {0},
 };
@@ -75,6 +84,8 @@ static const struct watched of_graph[] = {
     {"launches", ROLE_SHOWN},
     {"instantiations", ROLE_COUNT},
     {"device.total", ROLE_DEVICE},
+    {"device.error", ROLE_AID},
+    {"device.covered_launches", ROLE_AID},
     {0},
 };
 

@@ -12,6 +12,8 @@ enum role {
     ROLE_COUNT,  /* a count or size, of which more is worse */
     ROLE_DEVICE, /* time on the GPU */
     ROLE_WALL,   /* the job's wall time */
+    ROLE_WINDOW, /* how long its window was open */
+    ROLE_IDLE,   /* the GPU's idle time */
     ROLE_HOST,   /* host time in some calls, or in a region */
     ROLE_SHOWN,  /* for `diff` alone: it depends on other tenants, or more may be better */
     ROLE_AID,    /* neither judged nor shown: it helps to judge another */

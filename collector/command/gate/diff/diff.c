@@ -23,7 +23,8 @@ static void add_difference(struct pool *pool, struct diff *diff, const struct ch
 {
     double old = change_median(pool, change, OLD);
     double new = change_median(pool, change, NEW);
-    if (isnan(old) || isnan(new) || old == new || change->watched->role == ROLE_AID)
+    enum role role = change->watched->role; /* idle time has a table of its own */
+    if (isnan(old) || isnan(new) || old == new || role == ROLE_AID || role == ROLE_IDLE)
         return;
     bool is_time = change->unit == UNIT_NS;
     struct difference *difference = pool_alloc(pool, sizeof *difference);

@@ -1,1 +1,3 @@
-command_sources += files('crowding.c', 'screening.c', 'tenants.c', 'timing.c')
+command_sources += files(
+  'coverage.c', 'crowding.c', 'decision.c', 'idle.c', 'screening.c', 'tenants.c', 'timing.c',
+)

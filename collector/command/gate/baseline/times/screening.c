@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "command/gate/baseline/times/coverage.h"
 #include "command/gate/baseline/times/tenants.h"
 #include "command/os/printf.h"
 
@@ -16,6 +17,11 @@ static enum obstacle obstacle_in(const struct screening *screening, enum role ro
     if (run_shared_its_gpu(run))
         return GPU_SHARED;
     return role != ROLE_DEVICE && run_waited_for_locks(run) ? LOCK_WAITS : NO_OBSTACLE;
+}
+
+static bool has_single_run(const struct screening *screening)
+{
+    return screening->sides[OLD].runs.count < 2 || screening->sides[NEW].runs.count < 2;
 }
 
 /* Keeps the runs that have a value and no obstacle. Paired runs are kept or dropped together. */
@@ -36,26 +42,44 @@ static enum obstacle keep_runs(const struct screening *screening, const struct c
                 kept[side].values[kept[side].count++] = change->runs[side].values[i];
         }
     }
-    if (change->runs[OLD].count < 2 || change->runs[NEW].count < 2)
+    if (has_single_run(screening))
         return TOO_FEW_RUNS;
     return kept[OLD].count < 2 || kept[NEW].count < 2 ? worst : NO_OBSTACLE;
 }
 
-/*
- * Reports a device time that `side` lacks. If the job's is missing too, that one finding covers
- * its kernels and graphs.
- */
-static void say_if_unmeasured(const struct screening *screening, const struct change *change,
-                              int side)
+/* Reports a time that too many runs lack. One finding on the job's device time covers its parts. */
+static void say_unmeasured(struct screening *screening, const struct change *change)
 {
-    const struct change *whole = subject_change(screening->job, "device");
-    if (change->watched->role != ROLE_DEVICE ||
-        (change != whole && isnan(change_median(screening->verdict->pool, whole, side))))
+    struct pool *pool = screening->verdict->pool;
+    const struct side *sides = screening->sides;
+    enum role role = change->watched->role;
+    bool is_whole = change == subject_change(screening->job, "device");
+    if (role == ROLE_COUNT || role == ROLE_HOST || role == ROLE_WALL ||
+        (screening->lacks_device_time && role != ROLE_WINDOW))
         return;
-    finding_for(screening->verdict, change, STATUS_NOT_JUDGED, METHOD_INTERVAL)->text =
-        pool_printf(screening->verdict->pool, "%s is missing from the %s",
-                    change == whole ? "device time" : change_name(screening->verdict->pool, change),
-                    side == OLD ? "baseline" : "new profile");
+    struct coverage coverage[SIDES];
+    size_t measured[SIDES];
+    for (int side = OLD; side < SIDES; side++) {
+        coverage[side] = coverage_of(pool, sides, change, side);
+        measured[side] = change_measured(pool, change, side).count;
+    }
+    bool was_due = role == ROLE_DEVICE && coverage[OLD].untimed + coverage[NEW].untimed > 0;
+    if (measured[OLD] + measured[NEW] == 0 && (!was_due || has_single_run(screening)))
+        return;
+    screening->lacks_device_time |= is_whole;
+    bool was_meant = timing_was_off(&sides[OLD]) && timing_was_off(&sides[NEW]);
+    bool blocks = is_whole && was_due && !was_meant && !has_single_run(screening) &&
+                  !screening->options->allow_mismatch;
+    const char *lack = coverage_lack(pool, coverage);
+    struct finding *finding =
+        finding_for(screening->verdict, change, blocks ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED,
+                    METHOD_INTERVAL);
+    finding->text =
+        pool_printf(pool, "%s is missing from %s%s%s", is_whole ? "device time" : finding->title,
+                    measured[OLD] == measured[NEW]  ? "both sides"
+                    : measured[OLD] < measured[NEW] ? "the baseline"
+                                                    : "the new profile",
+                    lack ? ": " : "", lack ? lack : "");
 }
 
 /*
@@ -64,12 +88,13 @@ static void say_if_unmeasured(const struct screening *screening, const struct ch
  */
 static bool is_untimeable(const struct screening *screening, const struct change *change)
 {
-    if (change->watched->role != ROLE_DEVICE)
+    enum role role = change->watched->role;
+    if (role != ROLE_DEVICE && role != ROLE_IDLE)
         return false;
     bool old = side_has_untimeable_launches(&screening->sides[OLD]);
     bool new = side_has_untimeable_launches(&screening->sides[NEW]);
     bool blocks = old != new && !screening->options->allow_mismatch;
-    if ((old || new) && change->subject == screening->job)
+    if ((old || new) && change == subject_change(screening->job, "device"))
         finding_for(screening->verdict, change, blocks ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED,
                     METHOD_INPUT)
             ->text = pool_printf(
@@ -106,12 +131,12 @@ static void set_time_aside(struct screening *screening, const struct change *cha
                            enum obstacle obstacle, bool rose)
 {
     screening->set_aside[obstacle] = true;
-    if (!rose || change->subject != screening->job || change->watched->role == ROLE_HOST)
+    enum role role = change->watched->role;
+    if (!rose || change->subject != screening->job || role == ROLE_HOST || role == ROLE_IDLE)
         return;
     if (!screening->risen[obstacle])
         screening->risen[obstacle] = change;
-    screening->slower_on_shared_gpu |=
-        obstacle == GPU_SHARED && change->watched->role == ROLE_DEVICE;
+    screening->slower_on_shared_gpu |= obstacle == GPU_SHARED && role != ROLE_WALL;
 }
 
 bool screening_admit(struct screening *screening, const struct change *change,
@@ -121,13 +146,16 @@ bool screening_admit(struct screening *screening, const struct change *change,
         return false;
     double old = change_median(screening->verdict->pool, change, OLD);
     double new = change_median(screening->verdict->pool, change, NEW);
-    if (isnan(old) != isnan(new))
-        say_if_unmeasured(screening, change, isnan(old) ? OLD : NEW);
-    if (isnan(old) || isnan(new) || (old == 0 && new == 0 && change->unit == UNIT_NS))
+    if (old == 0 && new == 0 && change->unit == UNIT_NS)
         return false;
     enum obstacle obstacle = keep_runs(screening, change, kept);
     if (obstacle == NO_OBSTACLE)
         return true;
+    if (isnan(old) || isnan(new) ||
+        (change->unit == UNIT_NS && obstacle == TOO_FEW_RUNS && !has_single_run(screening))) {
+        say_unmeasured(screening, change);
+        return false;
+    }
     if (change->unit == UNIT_NS)
         set_time_aside(screening, change, obstacle, new - old > screening->options->threshold *old);
     else

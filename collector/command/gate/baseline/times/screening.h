@@ -16,9 +16,11 @@ struct screening {
     const struct side *sides;
     const struct subject *job;
     const struct baseline_options *options;
-    bool set_aside[OBSTACLE_COUNT];             /* a time went unjudged for that reason */
-    const struct change *risen[OBSTACLE_COUNT]; /* the job's device or wall time, if it rose too */
+    bool set_aside[OBSTACLE_COUNT]; /* a time went unjudged for that reason */
+    const struct change
+        *risen[OBSTACLE_COUNT]; /* the job's device, wall or window time, if it rose */
     bool slower_on_shared_gpu;
+    bool lacks_device_time; /* the job's, which is screened before its parts */
 };
 
 /* True if the change can be judged: then `kept` has two values or more on each side. */
