@@ -1,5 +1,6 @@
 #include "command/gate/stats.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -179,11 +180,13 @@ void estimate_allow_for(struct estimate *estimate, double known_error)
 {
     if (!(known_error > 0))
         return;
-    estimate->low = fmin(estimate->low, estimate->change - STATS_NORMAL_REACH * known_error);
-    estimate->high = fmax(estimate->high, estimate->change + STATS_NORMAL_REACH * known_error);
-    estimate->error = fmax(estimate->error, known_error);
+    /* It adds to the values, and may be many times a small one: so not on the logarithms. */
+    double ratio = exp(estimate->change), reach = STATS_NORMAL_REACH * known_error;
+    estimate->low = fmin(estimate->low, log(fmax(ratio - reach, DBL_MIN)));
+    estimate->high = fmax(estimate->high, log(ratio + reach));
+    estimate->error = fmax(estimate->error, log1p(reach / ratio) / STATS_NORMAL_REACH);
     /* Towards a half from either side, since a fall is read from the other tail. */
-    double tail = erfc(estimate->change / known_error / M_SQRT2) / 2;
+    double tail = erfc((ratio - 1) / known_error / M_SQRT2) / 2;
     estimate->p_value = (estimate->change > 0 ? fmax : fmin)(estimate->p_value, tail);
 }
 

@@ -45,7 +45,7 @@ enum estimate_flags {
 struct estimate estimate_change(struct pool *pool, struct sample old, struct sample new,
                                 unsigned flags);
 
-/* Makes the estimate no surer than a standard error that is known beforehand allows. */
+/* Makes the estimate no surer than a known standard error allows, given as a share of `old`. */
 void estimate_allow_for(struct estimate *estimate, double known_error);
 
 /*

@@ -14,9 +14,8 @@ RUNS = 5  # in a series; a side pools two
 ITEM = "scores.sum().item()"
 ITEM_PLACES = ("loss.backward()", "optimizer.zero_grad()", "loss.item()", "norm.item()")
 
-# Of two workers, each loads every other batch. They start some batches ahead, which the window
-# uses up, so they must be slower than the step by more than the 20% that it is to gain.
-LOADING_IN_STEPS = 2 * 1.245
+# Each of two workers loads every other batch. They start a little ahead, which costs the 0.01.
+LOADING_IN_STEPS = 2 * 1.21
 
 SAME = "Lines moved"
 LOADER = "A loader makes the step 20% longer"

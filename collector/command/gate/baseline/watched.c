@@ -64,7 +64,6 @@ static const struct watched of_job[] = {
     {"wait_poll.total", ROLE_SHOWN},
 
     {"device_error", ROLE_AID},
-    {"activity.span", ROLE_AID},
     {"activity.busy", ROLE_AID},
     {"activity.error", ROLE_AID},
     {0},

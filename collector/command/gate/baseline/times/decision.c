@@ -43,7 +43,7 @@ static enum status undecided(const struct timing *timing, const struct trial *tr
         return looks_slower ? STATUS_NOT_JUDGED : STATUS_PASS;
     }
     if (estimate->high < trial->harmless && !looks_slower) {
-        *why = "even the top of that would not slow the job by the threshold";
+        *why = "at most, it is small beside the GPU's idle time";
         return STATUS_NOT_JUDGED;
     }
     if (role == ROLE_COUNT || role == ROLE_DEVICE)

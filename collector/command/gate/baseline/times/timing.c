@@ -26,7 +26,7 @@ static void set_margins(const struct timing *timing, struct trial *trial)
     if (watched->role == ROLE_DEVICE) {
         least = fmax(least, LEAST_DEVICE_RISE_NS);
         negligible = threshold / 10 * old_whole(timing, "device");
-        harmless = threshold * old_whole(timing, "activity.span");
+        harmless = threshold * old_whole(timing, "activity.idle");
     } else if (watched->role == ROLE_COUNT) {
         negligible = fmax(1, threshold / 10 * old_whole(timing, watched->name));
     } else if (watched->role == ROLE_WINDOW || watched->role == ROLE_IDLE) {
@@ -46,10 +46,9 @@ static void set_margins(const struct timing *timing, struct trial *trial)
 static void carry_error(struct pool *pool, struct trial *trial)
 {
     double error = 0;
-    for (int side = OLD; side < SIDES; side++) {
-        error = hypot(error, measuring_error(pool, trial->change, side, trial->kept[side].count) /
-                                 fmax(1, sample_median(pool, trial->kept[side])));
-    }
+    for (int side = OLD; side < SIDES; side++)
+        error = hypot(error, measuring_error(pool, trial->change, side, trial->kept[side].count));
+    error /= 1 + trial->estimate.old;
     trial->is_imprecise = error > trial->estimate.error;
     estimate_allow_for(&trial->estimate, error);
 }

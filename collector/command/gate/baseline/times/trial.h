@@ -17,7 +17,7 @@ struct trial {
     /* Rises, as log(new / old). */
     double matters;    /* the smallest that matters */
     double negligible; /* one that is small beside the whole job; >= matters */
-    double harmless;   /* one that cannot slow the job by the threshold; >= negligible */
+    double harmless;   /* one that is small beside the GPU's idle time; >= negligible */
 };
 
 /* The trials of one verdict. They are corrected for multiple testing together. */
