@@ -32,7 +32,7 @@ static bool is_whole_time(enum role role)
     return role == ROLE_WALL || role == ROLE_WINDOW || role == ROLE_IDLE;
 }
 
-static enum status undecided(const struct timing *timing, const struct trial *trial,
+static enum status undecided(const struct timing *timing, const struct time_trial *trial,
                              const char **why)
 {
     enum role role = trial->change->watched->role;
@@ -68,7 +68,7 @@ static bool may_blame_host(const struct timing *timing, enum role role)
 }
 
 /* A busy host's load shifts between two series, and by more than its samples show. */
-static bool may_be_a_shift_in_load(const struct timing *timing, const struct trial *trial)
+static bool may_be_a_shift_in_load(const struct timing *timing, const struct time_trial *trial)
 {
     const struct side *new = &timing->sides[NEW];
     return depends_on_load(timing, trial->change->watched->role) && host_was_busy(new) &&
@@ -76,7 +76,7 @@ static bool may_be_a_shift_in_load(const struct timing *timing, const struct tri
            sample_min(trial->kept[NEW]) <= sample_max(trial->kept[OLD]);
 }
 
-static enum status by_estimate(const struct timing *timing, const struct trial *trial,
+static enum status by_estimate(const struct timing *timing, const struct time_trial *trial,
                                const char **why)
 {
     const struct estimate *estimate = &trial->estimate;
@@ -101,7 +101,7 @@ static enum status by_estimate(const struct timing *timing, const struct trial *
     return undecided(timing, trial, why);
 }
 
-static void find_remedy(const struct timing *timing, const struct trial *trial,
+static void find_remedy(const struct timing *timing, const struct time_trial *trial,
                         struct decision *decision)
 {
     struct pool *pool = timing->pool;
@@ -133,7 +133,7 @@ static void find_remedy(const struct timing *timing, const struct trial *trial,
 }
 
 /* A part of a time can show a rise, unless more of it was measured than before. Never a pass. */
-static void hold_to_coverage(const struct timing *timing, const struct trial *trial,
+static void hold_to_coverage(const struct timing *timing, const struct time_trial *trial,
                              struct decision *decision)
 {
     const struct coverage *coverage = trial->coverage;
@@ -151,7 +151,7 @@ static void hold_to_coverage(const struct timing *timing, const struct trial *tr
     decision->why = pool_printf(timing->pool, "that is only a part, since %s", lack);
 }
 
-struct decision trial_decide(const struct timing *timing, const struct trial *trial)
+struct decision trial_decide(const struct timing *timing, const struct time_trial *trial)
 {
     struct decision decision = {.more_runs = PROFILE_NULL};
     decision.status = by_estimate(timing, trial, &decision.why);

@@ -15,7 +15,7 @@ static double old_whole(const struct timing *timing, const char *name)
     return whole ? fmax(0, change_median(timing->pool, whole, OLD)) : 0;
 }
 
-static void set_margins(const struct timing *timing, struct trial *trial)
+static void set_margins(const struct timing *timing, struct time_trial *trial)
 {
     const struct watched *watched = trial->change->watched;
     double threshold = timing->options->threshold;
@@ -43,7 +43,7 @@ static void set_margins(const struct timing *timing, struct trial *trial)
 }
 
 /* Runs that agree may share an error, so they are no surer than their measurements say. */
-static void carry_error(struct pool *pool, struct trial *trial)
+static void carry_error(struct pool *pool, struct time_trial *trial)
 {
     double error = 0;
     for (int side = OLD; side < SIDES; side++)
@@ -56,7 +56,7 @@ static void carry_error(struct pool *pool, struct trial *trial)
 static void add_trial(struct timing *timing, const struct change *change)
 {
     struct pool *pool = timing->pool;
-    struct trial *trial = pool_alloc(pool, sizeof *trial);
+    struct time_trial *trial = pool_alloc(pool, sizeof *trial);
     trial->change = change;
     const struct change *judged =
         change->watched->role == ROLE_IDLE ? idle_as_span(pool, change) : change;
@@ -84,7 +84,7 @@ static void add_trial(struct timing *timing, const struct change *change)
     list_append(pool, &timing->trials, trial);
 }
 
-static const char *change_in_words(struct pool *pool, const struct trial *trial,
+static const char *change_in_words(struct pool *pool, const struct time_trial *trial,
                                    const struct finding *finding)
 {
     const char *change = format_change(pool, finding->change);
@@ -102,7 +102,7 @@ static void add_clause(struct pool *pool, struct finding *finding, const char *c
         finding->text = pool_printf(pool, "%s; %s", finding->text, clause);
 }
 
-static void add_finding(const struct timing *timing, const struct trial *trial)
+static void add_finding(const struct timing *timing, const struct time_trial *trial)
 {
     struct pool *pool = timing->pool;
     const struct estimate *estimate = &trial->estimate;
@@ -156,7 +156,7 @@ void timing_judge(struct verdict *verdict, const struct side sides[SIDES],
     struct sample p_values = {pool_array(timing.pool, timing.trials.count, sizeof(double)),
                               timing.trials.count};
     for (size_t i = 0; i < p_values.count; i++)
-        p_values.values[i] = ((struct trial *)timing.trials.items[i])->estimate.p_value;
+        p_values.values[i] = ((struct time_trial *)timing.trials.items[i])->estimate.p_value;
     timing.significant = holm_cutoff(timing.pool, p_values, FALSE_ALARM_LEVEL);
     for (size_t i = 0; i < timing.trials.count; i++)
         add_finding(&timing, timing.trials.items[i]);

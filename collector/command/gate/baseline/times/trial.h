@@ -8,7 +8,7 @@
 enum { MANY_RUNS = 8 };
 
 /* One change, with the runs that it is judged by. */
-struct trial {
+struct time_trial {
     const struct change *change;
     struct sample kept[SIDES];
     struct coverage coverage[SIDES];
@@ -45,6 +45,6 @@ struct decision {
     int64_t more_runs;  /* or null */
 };
 
-struct decision trial_decide(const struct timing *timing, const struct trial *trial);
+struct decision trial_decide(const struct timing *timing, const struct time_trial *trial);
 
 #endif
