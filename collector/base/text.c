@@ -130,13 +130,27 @@ static bool is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7f && character < 0xa0) || turns_direction;
 }
 
+bool text_reads_as(const char *text, const char *start)
+{
+    for (; *start; text++)
+        if ((unsigned char)*text < 0x80 && *text != *start++)
+            return false;
+    return true;
+}
+
+bool opens_log_command(const char *text)
+{
+    return *text == '#' && (text_reads_as(text, "##[") || text_reads_as(text, "##vso["));
+}
+
 void mask_controls(char *text)
 {
     char *out = text;
     while (*text) {
         uint32_t character;
         size_t length = utf8_decode(text, &character);
-        if (is_control(character) || (character == REPLACEMENT_CHARACTER && length == 1)) {
+        if (is_control(character) || (character == REPLACEMENT_CHARACTER && length == 1) ||
+            opens_log_command(text)) {
             *out++ = '?';
         } else {
             memmove(out, text, length);

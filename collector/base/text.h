@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,7 +34,19 @@ const char *text_string(const struct text *text);
  */
 size_t utf8_decode(const char *bytes, uint32_t *character);
 
-/* Makes `text` inert on a terminal, in place: control characters and bad UTF-8 become '?'. */
+/*
+ * Whether `text` starts with these ASCII characters, if all others are passed over. CI runners
+ * compare in that spirit: some characters count for nothing.
+ */
+bool text_reads_as(const char *text, const char *start);
+
+/* Whether it starts with "##[" or "##vso[", which CI runners obey anywhere in a line of the log. */
+bool opens_log_command(const char *text);
+
+/*
+ * Makes `text` inert on a terminal and in a CI log, in place: control characters, bad UTF-8 and the
+ * start of a log command become '?'.
+ */
 void mask_controls(char *text);
 
 #endif

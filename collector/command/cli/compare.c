@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command/cli/judge.h"
+#include "command/gate/sites/source.h"
 #include "command/os/printf.h"
 #include "command/os/save.h"
 #include "command/series/series.h"
@@ -33,12 +34,16 @@ static int run_both(struct judge *judge, const struct job_request jobs[SIDES],
 {
     struct pool *pool = judge->verdict->pool;
     struct profile *profiles[SIDES];
+    struct timespec start;
+    clock_gettime(CLOCK_REALTIME, &start);
     int exit_code = series_interleave(pool, jobs, series, profiles);
     for (int side = OLD; side < SIDES; side++) {
         const char *name = pool_printf(pool, "the %s command's profile", side_names[side]);
         const char *stopped = profiles[side] ? profiles[side]->series.summary->stopped : NULL;
         if (stopped && strcmp(stopped, STOPPED_INTERRUPTED) == 0)
             return exit_code;
+        if (profiles[side])
+            fingerprint_call_sites(profiles[side], start);
         /* If one command failed, the other's series was merely cut short, so it is left out. */
         if (!profiles[side])
             verdict_add_error(judge->verdict, "/bin/sh could not be started");

@@ -25,7 +25,7 @@ int diff_main(struct pool *pool, int argc, char **argv)
     const struct usage usage = {
         .name = "diff",
         .operands = "OLD.json NEW.json",
-        .about = "Ranks what changed between two profiles: Python lines' calls, counts, sizes,\n"
+        .about = "Ranks what changed between two profiles: call sites, counts, sizes,\n"
                  "kernels, regions and times. It passes no verdict; `gpuprof check` does.\n",
         .flags = flags,
         .min_operands = SIDES,

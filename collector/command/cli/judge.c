@@ -1,11 +1,14 @@
 #include "command/cli/judge.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command/gate/rules/budget.h"
+#include "command/gate/verdict/blame.h"
 #include "command/load/inputs.h"
 #include "command/load/load.h"
 #include "command/os/files.h"
@@ -15,7 +18,7 @@
 const struct flag *judge_flag_table(struct pool *pool, const struct flag *own,
                                     struct judge_flags *flags)
 {
-    static const char *const formats[] = {"text", "json", "markdown", "junit", NULL};
+    static const char *const formats[] = {"text", "json", "markdown", "junit", "github", NULL};
     const struct flag shared[] = {
         {"budget", "FILE", "rules, one a line; may be repeated", FLAG_TEXTS,
          .target = &flags->budgets},
@@ -124,6 +127,22 @@ static bool write_to(const char *path, const struct verdict *verdict, enum verdi
     return cli_save(path, &out);
 }
 
+/* The verdict stands without it, so a failure is only reported. */
+static void add_to_step_summary(const struct verdict *verdict)
+{
+    const char *path = getenv("GITHUB_STEP_SUMMARY");
+    if (!path || !*path)
+        return;
+    struct text out = {.pool = verdict->pool};
+    text_add_char(&out, '\n');
+    verdict_write(&out, verdict, VERDICT_MARKDOWN, NULL);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0 || !write_all(fd, out.bytes, out.length))
+        say("cannot write the step summary %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
 int judge_finish(struct judge *judge)
 {
     struct verdict *verdict = judge->verdict;
@@ -131,8 +150,10 @@ int judge_finish(struct judge *judge)
     if (verdict->findings.count == 0) {
         verdict->runs = (int64_t)judge->sides[NEW].runs.count;
         budget_judge(verdict, &judge->budget, &judge->sides[NEW]);
-        if (judge->sides[OLD].runs.count > 0)
+        if (judge->sides[OLD].runs.count > 0) {
             baseline_judge(verdict, judge->sides, &judge->options);
+            verdict_blame_sites(verdict, judge->sides);
+        }
     }
     verdict_finish(verdict, flags->strict);
 
@@ -141,6 +162,8 @@ int judge_finish(struct judge *judge)
         if (finding->status == STATUS_ERROR)
             say("%s", finding->text);
     }
+    if (flags->format == VERDICT_GITHUB)
+        add_to_step_summary(verdict);
     bool to_file = flags->output && strcmp(flags->output, "-") != 0;
     bool written = !to_file || write_to(flags->output, verdict, flags->format);
     enum verdict_format format = to_file ? VERDICT_TEXT : flags->format;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "command/cli/cli.h"
+#include "command/gate/sites/source.h"
 #include "command/job/job.h"
 #include "command/job/setup.h"
 #include "command/os/files.h"
@@ -173,11 +174,15 @@ int run_main(struct pool *pool, int argc, char **argv)
     }
 
     int exit_code;
-    const struct profile *profile = series_run(pool, &job, &series, &exit_code);
+    struct timespec start;
+    clock_gettime(CLOCK_REALTIME, &start);
+    struct profile *profile = series_run(pool, &job, &series, &exit_code);
     if (!profile)
         return exit_code;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (run.json_path)
+        fingerprint_call_sites(profile, start);
     if (run.json_path && !save_json(&run, profile) && exit_code == 0)
         exit_code = EXIT_BAD_INPUT;
     if (!run.has_shown_stuck_job || profile->series.runs.count > 1)

@@ -24,7 +24,7 @@ void json_add_string(struct text *out, const char *string)
     for (size_t length; *string; string += length) {
         uint32_t c;
         length = utf8_decode(string, &c);
-        if (c != '"' && c != '\\' && !needs_escape(c))
+        if (c != '"' && c != '\\' && !needs_escape(c) && !opens_log_command(string))
             continue;
         text_add_bytes(out, plain, (size_t)(string - plain));
         plain = string + length;

@@ -57,7 +57,7 @@ const char *display_safe(struct pool *pool, const char *name)
     struct text safe = {.pool = pool};
     const char *copied = name, *at = name;
     while (*at) {
-        if (*at >= ' ' && *at <= '~') {
+        if (*at >= ' ' && *at <= '~' && !opens_log_command(at)) {
             at++;
             continue;
         }

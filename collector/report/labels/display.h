@@ -6,7 +6,8 @@
 
 /*
  * `name` as valid UTF-8 on one line. Control characters, marks that reorder text and invalid bytes
- * are spelled out: \n, \x1b, \u202e. NULL gives "?". The rest of this module takes such text.
+ * are spelled out: \n, \x1b, \u202e. So is the # that opens a command in a CI log. NULL gives "?".
+ * The rest of this module takes such text.
  */
 const char *display_safe(struct pool *pool, const char *name);
 

@@ -92,6 +92,7 @@ struct profile_call_site {
     int64_t frees;    /* for "alloc" */
     int64_t samples;
     bool estimated;
+    const char *fingerprint; /* of the Python line's text; NULL unless `gpuprof run` read it */
 };
 
 struct profile_live_memory {

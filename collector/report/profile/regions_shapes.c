@@ -170,6 +170,8 @@ static const struct field call_site_fields[] = {
     {MEMBER(profile_call_site, samples), FIELD_COUNT, .doc = "Calls whose site was looked up."},
     {MEMBER(profile_call_site, estimated), FIELD_BOOL, .merge = MERGE_MAX,
      .doc = "Whether the figures are scaled up from samples."},
+    {MEMBER(profile_call_site, fingerprint), FIELD_TEXT, .nullable = true,
+     .doc = "Hashes of the Python line and its neighbours, by which the gate finds it again."},
     {0},
 };
 

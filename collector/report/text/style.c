@@ -28,12 +28,23 @@ void text_add_toned(struct text *out, const struct text_style *style, enum tone 
         text_add(out, "\033[0m");
 }
 
+/* GitHub's runner obeys a line that starts with "::", and a line may break before any name. */
+static bool reads_as_log_command(const char *line, size_t columns)
+{
+    const char *end = line + display_prefix(line, columns);
+    while (line < end && (*line == ' ' || (unsigned char)*line >= 0x80))
+        line++;
+    return line < end && text_reads_as(line, "::");
+}
+
 /* The first line's indent is already in place. */
 static void add_lines(struct text *out, const struct text_style *style, enum tone tone,
                       size_t indent, const char *string)
 {
     for (const char *rest = display_safe(out->pool, string);;) {
-        size_t length = display_line(rest, style_columns(style) - indent);
+        bool is_guarded = reads_as_log_command(rest, style_columns(style));
+        text_add_repeated(out, "\\", is_guarded);
+        size_t length = display_line(rest, style_columns(style) - indent - is_guarded);
         text_add_toned(out, style, tone, pool_text_bytes(out->pool, rest, length));
         text_add_char(out, '\n');
         rest += length + strspn(rest + length, " ");

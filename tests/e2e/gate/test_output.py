@@ -1,11 +1,13 @@
 """Verdicts in each format, and `gpuprof diff`."""
 
 import json
+import re
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
 
-from .made_up import BAD_INPUT, MS, PASS, REGRESSION, one_run, save
+from .made_up import BAD_INPUT, INCONCLUSIVE, MS, PASS, REGRESSION, one_run, region, save
 
 HOSTILE = 'k<b>&"|\x1b[31m\n`x`'
 
@@ -177,3 +179,104 @@ def test_diff_compares_a_line_with_itself_and_none_with_a_profile_that_has_no_li
     )
     released = save(run, "released.json", one_run(call_sites=[{"kind": "sync", "count": 20}]))
     assert "train.py" not in run.gpuprof("diff", released, new).stdout
+
+
+def one_more_item(run, file, function="step", name="step"):
+    """The arguments of a check in which one line has raised eight figures."""
+
+    def profile(count):
+        figures = {"syncs": 5 + count, "copies": count, "pageable_copies": count}
+        figures["copy_bytes"] = 4 * count
+        python = {"file": str(file), "line": 2, "function": function}
+        sites = [
+            {"kind": kind, "count": count, "bytes": size * count, "python": python}
+            for kind, size in (("sync", 0), ("pageable_copy", 4))
+        ]
+        sites.append({"kind": "sync", "count": 5, "python": python | {"line": 9}})
+        return one_run(totals=figures, call_sites=sites, regions=[region(name, **figures)])
+
+    return "check", "--baseline", save(run, "old", profile(0)), save(run, "new", profile(20))
+
+
+def annotations(result):
+    """As the runner reads a log: (level, file, line, message) for each workflow command."""
+    assert not re.search(r"##(vso)?\[", result.stdout + result.stderr)
+    found = []
+    for line in (result.stdout + result.stderr).splitlines():
+        if command := re.match(r"\s*::(\S+?)( .*?)?::(.*)", line):
+            pairs = (each.split("=", 1) for each in (command[2] or "").strip().split(",") if each)
+            keys = {key: unquote(value) for key, value in pairs}
+            found.append((command[1], keys.get("file"), keys.get("line"), unquote(command[3])))
+    return found
+
+
+def github(run, *arguments, status=REGRESSION, **env):
+    env = {"GITHUB_WORKSPACE": run.path, "GITHUB_STEP_SUMMARY": None} | env
+    return annotations(run.gpuprof(*arguments, "--format=github", status=status, env=env))
+
+
+def source(run, name):
+    path = run.path / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"def step():\n    loss.item({'other' in name})\n")
+    return path
+
+
+def test_a_line_is_shown_once_at_the_top(run):
+    arguments = one_more_item(run, source(run, "a,b%0A/train.py"))
+    sentence = "train.py:2, in step: 20 new syncs and 20 new pageable copies"
+    for form in ("text", "markdown"):
+        text = run.gpuprof(*arguments, "--format", form, status=REGRESSION).stdout
+        assert text.count("train.py") == 1 and text.index(sentence) < text.index(" rose by ")
+    xml = run.gpuprof(*arguments, "--format=junit", status=REGRESSION).stdout
+    failure = ElementTree.fromstring(xml).find(".//testcase[@name='syncs']/failure")
+    assert failure.text.endswith("\nat train.py:2, in step: 20 new syncs")
+    (run.path / "summary").write_text("earlier")
+    ((*place, message),) = github(run, *arguments, GITHUB_STEP_SUMMARY="summary")
+    assert place == ["error", "a,b%0A/train.py", "2"] and message.startswith(
+        f"{sentence}\n\nsyncs rose"
+    )
+    summary = (run.path / "summary").read_text()
+    assert summary.startswith("earlier\n###") and sentence in summary
+
+
+@pytest.mark.parametrize(
+    ("ran", "annotated"),
+    [
+        ("/container/app/src/net/train.py", "src/net/train.py"),
+        (".venv/site-packages/net/train.py", "src/net/train.py"),
+        ("other/site-packages/net/train.py", None),
+        (".venv/site-packages/theirs/train.py", None),
+        ("/absent/lib.py", None),
+    ],
+)
+def test_an_annotation_is_on_the_repository_s_own_file(run, ran, annotated):
+    source(run, "src/net/train.py")
+    source(run, "train.py")
+    (run.path / ".git").mkdir()
+    arguments = one_more_item(run, ran if ran.startswith("/") else source(run, ran))
+    ((_, file, _, _),) = github(run, *arguments, GITHUB_WORKSPACE=None)
+    assert file == annotated
+
+
+def test_annotations_of_rules_and_doubts_keep_to_github_s_limit(run):
+    (run.path / "gpu.budget").write_text("# Launches\n" + "launches <= 1\n" * 12)
+    new = save(run, "new", one_run())
+    found = github(run, "check", "--budget=gpu.budget", new)
+    assert [each[:3] for each in found[:9]] == [
+        ("error", "gpu.budget", str(n)) for n in range(2, 11)
+    ]
+    assert len(found) == 10 and found[9][3].startswith("and 3 more")
+    found = github(run, "check", "--baseline", new, new, "--strict", status=INCONCLUSIVE)
+    assert {each[:2] for each in found} == {("warning", None)}
+    assert github(run, "check", "--limit=launches <= 100", new, status=PASS) == []
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "junit", "github"])
+def test_no_name_starts_a_workflow_command(run, form):
+    name = "##[error]\n::stop-commands::a ##vso[b] " + "::notice::c " * 12
+    arguments = one_more_item(run, f"/{name}.py", name, name)
+    result = run.gpuprof(*arguments, "--format", form, status=REGRESSION)
+    assert [each[0] for each in annotations(result)] == ["error"] * (form == "github")
+    assert annotations(run.gpuprof("diff", "old", "new")) == []
+    assert annotations(run.gpuprof("diff", "old", name, status=BAD_INPUT)) == []

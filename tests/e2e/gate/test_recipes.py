@@ -20,14 +20,17 @@ def recipe(heading):
 
 def github(run, env):
     steps = yaml.safe_load(recipe("GitHub Actions"))["jobs"]["gpu-gate"]["steps"]
-    env = env | {"GITHUB_STEP_SUMMARY": "summary.md"}
+    env = env | {"GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_WORKSPACE": run.path}
     results = [
         run.bare(["bash", "-e", "-c", step["run"]], env=env, status=None)
         for step in steps
         if "run" in step
     ]
     assert "gpuprof: " in (run.path / "summary.md").read_text()
-    return max(result.returncode for result in results)
+    status = max(result.returncode for result in results)
+    assert ("\n::error file=gpu.budget,line=" in results[-1].stdout) == (status != 0)
+    assert ("\n::warning " in results[-1].stdout) == ("SIMCUDA_NAME" in env)
+    return status
 
 
 def gitlab(run, env):

@@ -4,7 +4,7 @@ _gpuprof_values() {
   case "$1 $2" in
     'report --format') echo text json markdown html perfetto prometheus ;;
     'diff --format') echo text json markdown ;;
-    *' --format') echo text json markdown junit ;;
+    *' --format') echo text json markdown junit github ;;
     *' --device-time') echo sample all off ;;
     *' --command') echo safe full ;;
     *' --window') echo all profiler range: ;;

@@ -4,7 +4,7 @@
 #include "command/export/escape.h"
 #include "command/export/markdown.h"
 #include "command/gate/diff/diff.h"
-#include "command/gate/sites/sites.h"
+#include "command/gate/verdict/culprits.h"
 #include "command/os/printf.h"
 #include "report/json/json.h"
 #include "report/labels/units.h"
@@ -58,7 +58,7 @@ static const struct field diff_fields[] = {
     {"counts", DIFF(counts), FIELD_LIST, .doc = "And sizes, by share.", .shape = &difference_shape},
     {"came_and_went", DIFF(arrivals), FIELD_LIST, .doc = "By time.", .shape = &arrival_shape},
     {"call_sites", DIFF(sites), FIELD_LIST, .shape = &site_change_shape,
-     .doc = "The Python lines whose calls changed in number, in each side's representative run."},
+     .doc = "The Python lines and native functions whose calls changed in number."},
     {"notes", DIFF(notes), FIELD_TEXTS, .doc = "What makes the two hard to compare."},
     {0},
 };
@@ -97,11 +97,16 @@ static void add_site_row(struct table *table, const void *item, size_t width)
     const struct site_change *site = item;
     int64_t rise = site->new - site->old;
     table_text(table, call_site_kind_label(site->kind));
-    table_line(table, site->python);
+    if (site->python)
+        table_line(table, site->python);
+    else
+        table_text(table, site_place(table->pool, site));
     table_count(table, site->old);
     table_count(table, site->new);
-    table_text(table, pool_printf(table->pool, "%c%s", rise > 0 ? '+' : '-',
-                                  format_count(table->pool, rise > 0 ? rise : -rise)))
+    table_text(table,
+               pool_printf(table->pool, "%s%c%s%s", site->estimated ? "≈" : "",
+                           rise > 0 ? '+' : '-', format_count(table->pool, rise > 0 ? rise : -rise),
+                           site->uncertain ? "?" : ""))
         ->tone = rise > 0 ? TONE_WARNING : TONE_GOOD;
 }
 
@@ -129,7 +134,7 @@ static void write_tables(struct text *out, const struct diff *diff, bool as_mark
     static const struct column arrivals[] = {{"change", .left = true},    {"kind", .left = true},
                                              {"name", .cut = CUT_MIDDLE}, {.title = "launches"},
                                              {.title = "time"},           {0}};
-    static const struct column sites[] = {{"call", .left = true},  LINE_COLUMN,
+    static const struct column sites[] = {{"call", .left = true},  {"place", .cut = CUT_START},
                                           {.title = "old"},        {.title = "new"},
                                           {.title = "difference"}, {0}};
     /* Counts seldom vary between runs and times always do, so counts come first. */
@@ -177,6 +182,14 @@ static void add_line(struct text *out, bool as_markdown, const struct text_style
     }
 }
 
+static bool has_uncertain_sites(const struct diff *diff)
+{
+    for (size_t i = 0; i < diff->sites.count; i++)
+        if (((const struct site_change *)diff->sites.items[i])->uncertain)
+            return true;
+    return false;
+}
+
 void diff_write(struct text *out, const struct diff *diff, enum verdict_format format, size_t top,
                 const struct text_style *style)
 {
@@ -198,5 +211,9 @@ void diff_write(struct text *out, const struct diff *diff, enum verdict_format f
     add_line(out, as_markdown, style, "", line);
     for (size_t i = 0; i < diff->notes.count; i++)
         add_line(out, as_markdown, style, "Note: ", diff->notes.items[i]);
+    if (has_uncertain_sites(diff))
+        add_line(
+            out, as_markdown, style, "Note: ",
+            "A call site with a ? is a candidate: the profiles do not settle whether it changed.");
     write_tables(out, diff, as_markdown, top, style);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command/export/escape.h"
+#include "command/gate/verdict/culprits.h"
 #include "command/gate/verdict/render.h"
 #include "command/os/printf.h"
 
@@ -29,6 +30,16 @@ static const char *case_name(struct pool *pool, const struct finding *finding)
                        quantity_format(pool, finding->limit, finding->unit));
 }
 
+static void add_sites(struct text *out, const struct list *sites)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site_change *site = sites->items[i];
+        text_add(out, site->uncertain ? "\nperhaps at " : "\nat ");
+        xml_add_text(out, pool_printf(out->pool, "%s: %s", site_place(out->pool, site),
+                                      site_calls(out->pool, site)));
+    }
+}
+
 static void add_case(struct text *out, const struct finding *finding)
 {
     const char *outcome = outcome_of(finding->status);
@@ -45,6 +56,7 @@ static void add_case(struct text *out, const struct finding *finding)
         text_add(out, "      <system-out>");
     }
     xml_add_text(out, finding->text);
+    add_sites(out, &finding->sites);
     text_add(out,
              pool_printf(out->pool, "</%s>\n    </testcase>\n", outcome ? outcome : "system-out"));
 }

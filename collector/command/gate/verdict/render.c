@@ -5,6 +5,7 @@
 
 #include "command/export/escape.h"
 #include "command/export/markdown.h"
+#include "command/gate/verdict/culprits.h"
 #include "command/os/printf.h"
 #include "report/json/json.h"
 #include "report/labels/units.h"
@@ -53,6 +54,12 @@ static const char *with_short_name(struct pool *pool, const struct finding *find
                        at + strlen(name));
 }
 
+static const char *and_more(struct pool *pool, int64_t count)
+{
+    return pool_printf(pool, "and %s more; --format json lists them all",
+                       format_count(pool, count));
+}
+
 /* What did not simply pass, in words. */
 static struct list sentences_of(struct pool *pool, const struct verdict *verdict)
 {
@@ -69,10 +76,26 @@ static struct list sentences_of(struct pool *pool, const struct verdict *verdict
         if (++counts[status] <= MAX_SENTENCES)
             add_sentence(pool, &sentences, status, with_short_name(pool, finding));
         else if (is_last)
-            add_sentence(pool, &sentences, status,
-                         pool_printf(pool, "and %s more; --format json lists them all",
-                                     format_count(pool, counts[status] - MAX_SENTENCES)));
+            add_sentence(pool, &sentences, status, and_more(pool, counts[status] - MAX_SENTENCES));
     }
+    return sentences;
+}
+
+static const char *const culprit_headings[] = {
+    "Candidates, since the profiles do not settle which is the cause", "Where"};
+
+/* Of const char *: the places that are certain, or those that are not. */
+static struct list culprit_sentences(struct pool *pool, const struct list *culprits, bool certain)
+{
+    struct list sentences = {0};
+    int64_t count = 0;
+    for (size_t i = 0; i < culprits->count; i++) {
+        const struct culprit *culprit = culprits->items[i];
+        if (culprit->is_certain == certain && ++count <= MAX_SENTENCES)
+            list_append(pool, &sentences, (void *)culprit_sentence(pool, culprit));
+    }
+    if (count > MAX_SENTENCES)
+        list_append(pool, &sentences, (void *)and_more(pool, count - MAX_SENTENCES));
     return sentences;
 }
 
@@ -163,12 +186,24 @@ static void write_text(struct text *out, const struct verdict *verdict,
     const struct look *look = &looks[verdict->status];
     text_add_paragraph(out, style, look->tone, pool_printf(pool, "%s: ", look->word),
                        verdict->summary);
+    struct list culprits = culprits_of(pool, verdict);
+    for (int certain = 1; certain >= 0; certain--) {
+        struct list places = culprit_sentences(pool, &culprits, certain);
+        if (places.count > 0) {
+            text_add_char(out, '\n');
+            text_add_wrapped(out, style, TONE_STRONG, 0,
+                             pool_printf(pool, "%s:", culprit_headings[certain]));
+        }
+        for (size_t i = 0; i < places.count; i++)
+            text_add_paragraph(out, style, look->tone, "  - ", places.items[i]);
+    }
     struct list sentences = sentences_of(pool, verdict);
     for (size_t i = 0; i < sentences.count; i++) {
         const struct sentence *sentence = sentences.items[i];
         const struct sentence *before = i > 0 ? sentences.items[i - 1] : NULL;
         look = &looks[sentence->status];
-        if (sentence->status != (before ? before->status : verdict->status)) {
+        if (sentence->status != (before ? before->status : verdict->status) ||
+            (!before && culprits.count > 0)) {
             text_add_char(out, '\n');
             text_add_toned(out, style, look->tone, look->word);
             text_add(out, ":\n");
@@ -192,6 +227,18 @@ static void write_markdown(struct text *out, const struct verdict *verdict)
     text_add(out, pool_printf(pool, "### %s gpuprof: %s\n\n", look->mark, verdict->status_name));
     markdown_add_text(out, verdict->summary);
     text_add(out, "\n\n");
+    struct list culprits = culprits_of(pool, verdict);
+    for (int certain = 1; certain >= 0; certain--) {
+        struct list places = culprit_sentences(pool, &culprits, certain);
+        if (places.count > 0)
+            text_add(out, pool_printf(pool, "**%s**\n\n", culprit_headings[certain]));
+        for (size_t i = 0; i < places.count; i++) {
+            text_add(out, "- ");
+            markdown_add_text(out, places.items[i]);
+            text_add(out, i + 1 < places.count ? "\n" : "\n\n");
+        }
+    }
+    text_add(out, culprits.count > 0 ? "**Findings**\n\n" : "");
     struct list sentences = sentences_of(pool, verdict);
     for (size_t i = 0; i < sentences.count; i++) {
         const struct sentence *sentence = sentences.items[i];
@@ -228,6 +275,10 @@ void verdict_write(struct text *out, const struct verdict *verdict, enum verdict
         break;
     case VERDICT_JUNIT:
         verdict_write_junit(out, verdict);
+        break;
+    case VERDICT_GITHUB:
+        write_text(out, verdict, style);
+        verdict_write_github(out, verdict);
         break;
     }
 }

@@ -1,0 +1,11 @@
+/* Gives each rise in syncs, pageable copies or allocations the call sites behind it. */
+#ifndef COMMAND_GATE_VERDICT_BLAME_H
+#define COMMAND_GATE_VERDICT_BLAME_H
+
+#include "command/gate/side.h"
+#include "command/gate/verdict/verdict.h"
+
+/* Call it once the baseline was judged. */
+void verdict_blame_sites(struct verdict *verdict, const struct side sides[SIDES]);
+
+#endif
