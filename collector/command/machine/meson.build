@@ -1,1 +1,1 @@
-command_sources += files('host.c', 'lock_search.c', 'nvml.c', 'procfs.c')
+command_sources += files('gpu_users.c', 'host.c', 'lock_search.c', 'nvml.c', 'procfs.c')

@@ -10,7 +10,6 @@
 
 enum {
     NVML_SUCCESS = 0,
-    NVML_ERROR_INSUFFICIENT_SIZE = 7,
     NVML_CLOCK_SM = 1,
     NVML_CLOCK_MEM = 2,
     NVML_TEMPERATURE_GPU = 0,
@@ -49,23 +48,28 @@ static int64_t used_bytes(void *library, void *device)
                                                          : PROFILE_NULL;
 }
 
-/* Called with no buffer, every version of this function returns just the count. */
-static int64_t compute_processes(void *library, void *device)
+/* NVML lists whole GPUs only. In MIG mode a job's device is a slice, with a UUID of its own. */
+static void read_slices(struct pool *pool, void *library, void *device, struct gpu_users *users,
+                        struct list *slices)
 {
-    static const char *const names[] = {"nvmlDeviceGetComputeRunningProcesses_v3",
-                                        "nvmlDeviceGetComputeRunningProcesses_v2",
-                                        "nvmlDeviceGetComputeRunningProcesses"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        int (*read)(void *, unsigned *, void *) = dlsym(library, names[i]);
-        unsigned count = 0;
-        int status = read ? read(device, &count, NULL) : -1;
-        if (status == NVML_SUCCESS || status == NVML_ERROR_INSUFFICIENT_SIZE)
-            return count;
+    int (*get_count)(void *, unsigned *) = dlsym(library, "nvmlDeviceGetMaxMigDeviceCount");
+    int (*get_slice)(void *, unsigned, void **) =
+        dlsym(library, "nvmlDeviceGetMigDeviceHandleByIndex");
+    unsigned count;
+    if (!get_count || !get_slice || get_count(device, &count) != NVML_SUCCESS)
+        return;
+    for (unsigned i = 0; i < count; i++) {
+        void *handle;
+        if (get_slice(device, i, &handle) != NVML_SUCCESS)
+            continue;
+        struct profile_slice_state *slice = shape_new(pool, &slice_state_shape);
+        slice->uuid = label(pool, library, "nvmlDeviceGetUUID", handle);
+        slice->other_processes = gpu_users_count_others(users, library, handle);
+        list_append(pool, slices, slice);
     }
-    return PROFILE_NULL;
 }
 
-static void read_state(struct pool *pool, void *library, void *device,
+static void read_state(struct pool *pool, void *library, void *device, struct gpu_users *users,
                        struct profile_gpu_state *gpu)
 {
     gpu->name = label(pool, library, "nvmlDeviceGetName", device);
@@ -73,10 +77,12 @@ static void read_state(struct pool *pool, void *library, void *device,
     gpu->memory_clock_mhz = reading(library, "nvmlDeviceGetClockInfo", device, NVML_CLOCK_MEM);
     gpu->temperature_c = reading(library, "nvmlDeviceGetTemperature", device, NVML_TEMPERATURE_GPU);
     gpu->used_bytes = used_bytes(library, device);
-    gpu->other_processes = compute_processes(library, device);
+    gpu->other_processes = gpu_users_count_others(users, library, device);
+    read_slices(pool, library, device, users, &gpu->slices);
 }
 
-static void read_devices(struct pool *pool, void *library, struct list *gpus, bool with_state)
+static void read_devices(struct pool *pool, void *library, struct list *gpus,
+                         struct gpu_users *users)
 {
     int (*get_count)(unsigned *) = dlsym(library, "nvmlDeviceGetCount_v2");
     int (*get_device)(unsigned, void **) = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
@@ -92,13 +98,14 @@ static void read_devices(struct pool *pool, void *library, struct list *gpus, bo
         gpu->uuid = label(pool, library, "nvmlDeviceGetUUID", device);
         if (gpu->uuid && i < MAX_GPUS)
             snprintf(uuids[i], sizeof uuids[i], "%s", gpu->uuid);
-        if (with_state)
-            read_state(pool, library, device, gpu);
+        if (users)
+            read_state(pool, library, device, users, gpu);
         list_append(pool, gpus, gpu);
     }
 }
 
-static void ask(struct pool *pool, struct list *gpus, bool with_state)
+/* With no `users`, it reads only the UUIDs. */
+static void ask(struct pool *pool, struct list *gpus, struct gpu_users *users)
 {
     was_asked = true;
     void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
@@ -108,22 +115,22 @@ static void ask(struct pool *pool, struct list *gpus, bool with_state)
     int (*init)(void) = dlsym(library, "nvmlInit_v2");
     int (*shut_down)(void) = dlsym(library, "nvmlShutdown");
     if (init && shut_down && init() == NVML_SUCCESS) {
-        read_devices(pool, library, gpus, with_state);
+        read_devices(pool, library, gpus, users);
         shut_down();
     }
     dlclose(library);
 }
 
-void nvml_read_gpus(struct pool *pool, struct list *gpus)
+void nvml_read_gpus(struct pool *pool, struct gpu_users *users, struct list *gpus)
 {
-    ask(pool, gpus, true);
+    ask(pool, gpus, users);
 }
 
 int64_t nvml_index_of(const char *uuid)
 {
     if (!was_asked) {
         struct pool scratch = {0};
-        ask(&scratch, &(struct list){0}, false);
+        ask(&scratch, &(struct list){0}, NULL);
         pool_free(&scratch);
     }
     for (int i = 0; i < MAX_GPUS; i++)

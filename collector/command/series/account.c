@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "command/series/tenant_waits.h"
+
 void account_init(struct series_account *account, struct pool *pool)
 {
     *account = (struct series_account){.pool = pool, .summary = shape_new(pool, &summary_shape)};
@@ -39,6 +41,7 @@ void account_close_run(struct series_account *account, struct run_entry *entry)
     struct profile_run *run = entry->run;
     if (entry->profile) {
         run->incomplete = profile_is_incomplete(entry->profile);
+        run->tenant_wait_ns = tenant_wait_ns(entry->profile);
         run->cuda = entry->profile->cuda;
         run->sharing = entry->profile->sharing;
         run->annotations = entry->profile->annotations;

@@ -1,3 +1,4 @@
 command_sources += files(
-  'account.c', 'folder.c', 'interrupt.c', 'progress.c', 'reset.c', 'series.c',
+  'account.c', 'feeder.c', 'fifos.c', 'folder.c', 'interrupt.c', 'progress.c', 'replay.c',
+  'reset.c', 'series.c', 'tape.c', 'tenant_waits.c',
 )

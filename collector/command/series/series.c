@@ -6,18 +6,25 @@
 #include <unistd.h>
 
 #include "command/job/setup.h"
+#include "command/load/gather.h"
 #include "command/load/inputs.h"
 #include "command/machine/host.h"
 #include "command/os/folders.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/series/account.h"
+#include "command/series/fifos.h"
 #include "command/series/folder.h"
 #include "command/series/interrupt.h"
 #include "command/series/progress.h"
+#include "command/series/replay.h"
 #include "command/series/reset.h"
+#include "report/labels/units.h"
 
-enum { STDERR_TAIL_BYTES = 1024 };
+enum { STDERR_TAIL_BYTES = 1024, EXIT_INPUT_REFUSED = 2 };
+
+/* A wait for input spoils a run's times if it is over both this and 1% of the run. */
+#define HARMLESS_WAIT_NS INT64_C(20000000)
 
 struct series {
     const struct job_request *job;
@@ -28,8 +35,10 @@ struct series {
     int64_t last_folder;
     bool dir_is_temporary;
     bool captures; /* the program's output goes to its run's folder */
-    off_t stdin_start;
-    int reset_output; /* a file with what this run's reset printed; or -1 */
+    struct replay *replay;
+    struct gpu_users *gpu_users;
+    bool has_made_up_a_run; /* for one that waited for its input */
+    int reset_output;       /* a file with what this run's reset printed; or -1 */
     int exit_code;
     bool never_started;
 };
@@ -43,11 +52,11 @@ static int64_t planned_runs(const struct series_options *options)
 }
 
 static struct series begin(struct pool *pool, const struct job_request *job,
-                           const struct series_options *options, const char *label)
+                           const struct series_options *options, const char *label,
+                           struct replay *replay, struct gpu_users *gpu_users)
 {
-    struct series series = {.job = job, .options = options, .label = label};
+    struct series series = {job, options, label, .replay = replay, .gpu_users = gpu_users};
     account_init(&series.account, pool);
-    series.stdin_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (options->reset)
         series.account.summary->reset_command = reset_describe(pool, options->reset);
     /* A lone run keeps its terminal, and its records go straight into the folder. */
@@ -104,10 +113,60 @@ static bool reset(struct series *series, struct run_entry *entry)
     return !series->account.summary->stopped;
 }
 
+static void refuse_input(struct series *series, const char *why)
+{
+    say("the series stops, since its runs would not get the same input: %s", why);
+    stop(series, STOPPED_INPUT, EXIT_INPUT_REFUSED);
+}
+
+static bool prepare_input(struct series *series, struct run_entry *entry, int64_t total_runs)
+{
+    const char *fifo =
+        entry->run->number == 1 && total_runs != 1
+            ? fifo_read_once(&entry->pool, series->job->command, series->options->reset)
+            : NULL;
+    if (fifo)
+        refuse_input(series, pool_printf(&entry->pool,
+                                         "%s is a named pipe, which one run would empty; save it "
+                                         "to a file, or write to it in --reset",
+                                         fifo));
+    else if (!replay_start_run(series->replay))
+        refuse_input(series, series->replay->fault);
+    return !series->account.summary->stopped;
+}
+
+static const char *run_in_words(const struct series *series, struct run_entry *entry)
+{
+    return pool_printf(
+        &entry->pool, "run %" PRId64 "%s", entry->run->number,
+        series->label ? pool_printf(&entry->pool, " of the %s command", series->label) : "");
+}
+
+/* The runs after it find that input ready, so this one would be the only slow one. */
+static void set_aside_if_kept_waiting(struct series *series, struct run_entry *entry,
+                                      int64_t waited_ns, struct progress *progress)
+{
+    struct profile_run *run = entry->run;
+    if (!run->measured || run->exit_code != 0 || progress->total == 0 ||
+        waited_ns <= HARMLESS_WAIT_NS || waited_ns <= run->wall_ns / 100)
+        return;
+    run->measured = false;
+    progress->total++;
+    if (series->has_made_up_a_run) {
+        series->replay->fault = "each reads further in a slow pipe; save that input to a file";
+        return;
+    }
+    say("%s waited up to %s for input from a pipe, so it counts as a warm-up, and one more is made",
+        run_in_words(series, entry), format_ns(&entry->pool, waited_ns));
+    series->has_made_up_a_run = true;
+}
+
 static struct job_request request_for(struct series *series, struct run_entry *entry)
 {
     struct job_request request = *series->job;
     request.quiet |= entry->run->number > 1;
+    if (series->replay->has_stdin)
+        request.stdin_path = NULL;
     request.dir = folder_of_next_run(series, entry);
     if (series->captures && request.dir) {
         request.stdout_path = pool_printf(&entry->pool, "%s/stdout", request.dir);
@@ -120,9 +179,7 @@ static void say_failure(const struct series *series, struct run_entry *entry,
                         const char *stderr_path)
 {
     const struct profile_run *run = entry->run;
-    const char *whose =
-        series->label ? pool_printf(&entry->pool, " of the %s command", series->label) : "";
-    say("run %" PRId64 "%s exited with %" PRId64 "%s%s", run->number, whose, run->exit_code,
+    say("%s exited with %" PRId64 "%s%s", run_in_words(series, entry), run->exit_code,
         run->dir ? "; it is kept in " : "", run->dir ? run->dir : "");
     int fd = stderr_path ? open(stderr_path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
@@ -145,20 +202,29 @@ static void keep_or_remove(const struct series *series, struct run_entry *entry)
     }
 }
 
+static void note_own_processes(struct gpu_users *gpu_users, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *process = profile->job.processes.items[i];
+        if (process->profiled && process->pid > 0 && process_is_local(process))
+            gpu_users_add_own(gpu_users, process->pid);
+    }
+}
+
 static void run_program(struct series *series, struct run_entry *entry, struct progress *progress)
 {
     struct profile_run *run = entry->run;
     bool warms_up = run->number <= series->options->warmup;
     struct job_request request = request_for(series, entry);
-    /* Each run reads the same input, where that is a file. */
-    if (run->number > 1 && series->stdin_start >= 0)
-        lseek(STDIN_FILENO, series->stdin_start, SEEK_SET);
 
     progress_show(progress, warms_up ? "warm-up" : series->label);
     struct job_result result = {0};
-    run->before = host_state_now(&entry->pool);
+    run->before = host_state_before_run(&entry->pool, series->gpu_users);
     bool started = job_run(&entry->pool, &request, &result);
-    run->after = host_state_now(&entry->pool);
+    int64_t waited_ns = replay_end_run(series->replay);
+    if (started)
+        note_own_processes(series->gpu_users, result.profile);
+    run->after = host_state_after_run(&entry->pool, series->gpu_users);
     progress_advance(progress, result.wall_ns);
 
     if (result.interrupted_by)
@@ -171,7 +237,8 @@ static void run_program(struct series *series, struct run_entry *entry, struct p
         run->wall_ns = result.wall_ns;
         run->usage = usage_from(&result.usage);
         run->measured = !warms_up;
-        series->account.summary->warmup_runs += warms_up;
+        set_aside_if_kept_waiting(series, entry, waited_ns, progress);
+        series->account.summary->warmup_runs += !run->measured;
     }
     keep_or_remove(series, entry);
     series->never_started = !started && run->number == 1;
@@ -197,7 +264,7 @@ static bool step(struct series *series, struct progress *progress)
     size_t keep = planned_runs(series->options) == 0 ? SERIES_OPEN_ENDED_RUNS : 0;
     struct run_entry *entry = account_open_run(&series->account, keep);
     series->reset_output = -1;
-    if (reset(series, entry))
+    if (reset(series, entry) && prepare_input(series, entry, progress->total))
         run_program(series, entry, progress);
     if (series->reset_output >= 0)
         close(series->reset_output);
@@ -219,11 +286,17 @@ static struct profile *end(struct series *series)
 struct profile *series_run(struct pool *pool, const struct job_request *job,
                            const struct series_options *options, int *exit_code)
 {
-    struct series series = begin(pool, job, options, NULL);
+    struct gpu_users gpu_users = {0};
+    struct replay replay = {0};
+    if (planned_runs(options) != 1)
+        replay_open(&replay, pool);
+    struct series series = begin(pool, job, options, NULL, &replay, &gpu_users);
     struct progress progress = {.total = planned_runs(options), .in_place = series.captures};
     interrupt_watch();
     while (step(&series, &progress) && progress.done != progress.total)
         continue;
+    replay_close(&replay);
+    pool_free(&gpu_users.pool);
     struct profile *profile = end(&series);
     interrupt_unwatch();
     *exit_code = series.exit_code;
@@ -239,14 +312,21 @@ static bool was_interrupted(const struct series *series)
 int series_interleave(struct pool *pool, const struct job_request jobs[2],
                       const struct series_options *options, struct profile *profiles[2])
 {
-    struct series both[2] = {begin(pool, &jobs[0], options, "old"),
-                             begin(pool, &jobs[1], options, "new")};
+    struct gpu_users gpu_users = {0};
+    struct replay replay;
+    replay_open(&replay, pool);
+    struct series both[2] = {begin(pool, &jobs[0], options, "old", &replay, &gpu_users),
+                             begin(pool, &jobs[1], options, "new", &replay, &gpu_users)};
     struct progress progress = {.total = 2 * planned_runs(options), .in_place = true};
     interrupt_watch();
     /* Old, new, new, old: neither side always runs first. */
-    for (int64_t turn = 0; turn < progress.total; turn++)
+    while (progress.done < progress.total) {
+        int64_t turn = progress.done - both[0].has_made_up_a_run - both[1].has_made_up_a_run;
         if (!step(&both[(turn + 1) / 2 % 2], &progress))
             break;
+    }
+    replay_close(&replay);
+    pool_free(&gpu_users.pool);
     if (was_interrupted(&both[0]) || was_interrupted(&both[1]))
         say("interrupted after %" PRId64 " of %" PRId64 " runs", progress.done, progress.total);
     profiles[0] = end(&both[0]);

@@ -26,6 +26,7 @@ struct profile *series_run(struct pool *pool, const struct job_request *job,
 /*
  * Runs two jobs in turn, as old new, new old, old new..., so that neither always goes first. Stops
  * at the first failure. Returns 0 and both profiles, or after a message the failure's exit code.
+ * A job's `stdin_path` stands in only for standard input that cannot be replayed, as a terminal's.
  */
 int series_interleave(struct pool *pool, const struct job_request jobs[2],
                       const struct series_options *options, struct profile *profiles[2]);

@@ -1,5 +1,16 @@
 #include "report/profile/runs.h"
 
+static const struct field slice_state_fields[] = {
+    {"uuid", offsetof(struct profile_slice_state, uuid), FIELD_TEXT, .doc = "The slice's UUID.",
+     .nullable = true},
+    {"other_processes", offsetof(struct profile_slice_state, other_processes), FIELD_COUNT,
+     .doc = "Compute processes on it, but for the job's own and MPS servers.", .nullable = true},
+    {0},
+};
+
+const struct shape slice_state_shape = {"slice_state", sizeof(struct profile_slice_state),
+                                        slice_state_fields, NULL};
+
 static const struct field gpu_state_fields[] = {
     {"index", offsetof(struct profile_gpu_state, index), FIELD_NUMBER,
      .doc = "The GPU's index in NVML."},
@@ -16,7 +27,9 @@ static const struct field gpu_state_fields[] = {
     {"used_bytes", offsetof(struct profile_gpu_state, used_bytes), FIELD_BYTES,
      .doc = "Its memory in use, by anyone.", .nullable = true},
     {"other_processes", offsetof(struct profile_gpu_state, other_processes), FIELD_COUNT,
-     .doc = "Compute processes on it, none of them the job's.", .nullable = true},
+     .doc = "Compute processes on it, but for the job's own and MPS servers.", .nullable = true},
+    {"slices", offsetof(struct profile_gpu_state, slices), FIELD_LIST,
+     .doc = "Its MIG devices; empty unless it is in MIG mode.", .shape = &slice_state_shape},
     {0},
 };
 
@@ -70,8 +83,11 @@ static const struct field run_fields[] = {
     {"wall_ns", offsetof(struct profile_run, wall_ns), FIELD_NS,
      .doc = "From the program's start to its end.", .nullable = true},
     {"usage", offsetof(struct profile_run, usage), FIELD_INLINE, .doc = "", .shape = &usage_shape},
+    {"tenant_wait_ns", offsetof(struct profile_run, tenant_wait_ns), FIELD_NS,
+     .doc = "Time waiting for GPU locks that the job did not hold itself, or for free VRAM.",
+     .nullable = true},
     {"measured", offsetof(struct profile_run, measured), FIELD_BOOL,
-     .doc = "False for a warm-up run, and for one whose reset failed."},
+     .doc = "False for a warm-up run, and for one that was not started."},
     {"incomplete", offsetof(struct profile_run, incomplete), FIELD_BOOL,
      .doc = "Whether its counts may be too low."},
     {"dir", offsetof(struct profile_run, dir), FIELD_TEXT,
@@ -122,7 +138,9 @@ static const struct field summary_fields[] = {
     {"usage", offsetof(struct profile_summary, usage), FIELD_INLINE, .doc = "",
      .shape = &usage_shape},
     {"stopped", offsetof(struct profile_summary, stopped), FIELD_TEXT,
-     .doc = "Why the series ended early: failed, reset_failed or interrupted.", .nullable = true},
+     .doc = "Why the series ended early: failed, reset_failed, interrupted, or input that could "
+            "not be replayed.",
+     .nullable = true},
     {"reset_command", offsetof(struct profile_summary, reset_command), FIELD_TEXT,
      .doc = "The command that ran before each run, masked as others are.", .nullable = true},
     {"resets", offsetof(struct profile_summary, resets), FIELD_COUNT, .doc = "How often it ran."},

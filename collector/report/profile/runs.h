@@ -16,7 +16,13 @@ enum { SERIES_MAX_RECEIPTS = 256 };
 /* The values of a summary's `stopped`. */
 #define STOPPED_FAILED "failed"
 #define STOPPED_RESET_FAILED "reset_failed"
+#define STOPPED_INPUT "input"
 #define STOPPED_INTERRUPTED "interrupted"
+
+struct profile_slice_state {
+    const char *uuid;
+    int64_t other_processes;
+};
 
 struct profile_gpu_state {
     int64_t index;
@@ -27,6 +33,7 @@ struct profile_gpu_state {
     int64_t temperature_c;
     int64_t used_bytes;
     int64_t other_processes;
+    struct list slices; /* of struct profile_slice_state; empty unless in MIG mode */
 };
 
 struct profile_host_state {
@@ -54,6 +61,7 @@ struct profile_run {
     int64_t exit_code;
     int64_t wall_ns;
     struct profile_usage usage;
+    int64_t tenant_wait_ns;
     bool measured;
     bool incomplete;
     const char *dir;
@@ -92,6 +100,7 @@ struct profile_series {
     struct profile_summary *summary;
 };
 
+extern const struct shape slice_state_shape;
 extern const struct shape gpu_state_shape;
 extern const struct shape host_state_shape;
 extern const struct shape usage_shape;

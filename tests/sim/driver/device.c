@@ -99,7 +99,7 @@ static int attribute_value(CUdevice_attribute attribute, CUdevice device)
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         return COMPUTE_MINOR;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
-        return 1 + visible[device];
+        return 1 + machine_gpu_of(visible[device]) % MAX_DEVICES;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
@@ -126,16 +126,18 @@ static CUresult get_bus_id(char *id, int bytes, CUdevice device)
     TRY(device_check(device));
     if (!id || bytes <= 0)
         return CUDA_ERROR_INVALID_VALUE;
-    snprintf(id, (size_t)bytes, "0000:%02x:00.0", 1 + visible[device]);
+    snprintf(id, (size_t)bytes, "0000:%02x:00.0",
+             1 + machine_gpu_of(visible[device]) % MAX_DEVICES);
     return CUDA_SUCCESS;
 }
 
-static CUresult get_uuid(CUuuid *uuid, CUdevice device)
+static CUresult get_uuid(CUuuid *uuid, CUdevice device, bool of_whole_gpu)
 {
     TRY(device_check(device));
     if (!uuid)
         return CUDA_ERROR_INVALID_VALUE;
-    machine_uuid(visible[device], (unsigned char *)uuid->bytes);
+    machine_uuid(of_whole_gpu ? machine_gpu_of(visible[device]) : visible[device],
+                 (unsigned char *)uuid->bytes);
     return CUDA_SUCCESS;
 }
 
@@ -147,9 +149,9 @@ ENTRY(cuDeviceGetName, , 2000, INITIALIZED, (char *name, int bytes, CUdevice dev
 ENTRY(cuDeviceGetPCIBusId, , 4010, INITIALIZED, (char *id, int bytes, CUdevice device),
       get_bus_id(id, bytes, device))
 ENTRY(cuDeviceGetUuid, , 9020, INITIALIZED, (CUuuid * uuid, CUdevice device),
-      get_uuid(uuid, device))
+      get_uuid(uuid, device, true))
 ENTRY(cuDeviceGetUuid, _v2, 11040, INITIALIZED, (CUuuid * uuid, CUdevice device),
-      get_uuid(uuid, device))
+      get_uuid(uuid, device, false))
 ENTRY(cuDeviceTotalMem, _v2, 3020, INITIALIZED, (size_t * bytes, CUdevice device),
       device_check(device) ?: GIVE(bytes, machine()->vram_bytes))
 ENTRY(cuDeviceGetAttribute, , 2000, INITIALIZED,

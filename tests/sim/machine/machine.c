@@ -76,6 +76,9 @@ static void read_settings(void)
     settings.shared_file = text("SIMCUDA_SHARED");
     settings.device_name = text("SIMCUDA_NAME") ?: "Simulated GPU";
     settings.devices = (int)number("SIMCUDA_DEVICES", 1);
+    settings.slices = (int)number("SIMCUDA_MIG", 0);
+    settings.has_mps = number("SIMCUDA_MPS", 0);
+    settings.pid_offset = (int)number("SIMCUDA_PID_OFFSET", 0);
     settings.vram_bytes = number("SIMCUDA_VRAM", 16ULL << 30);
     settings.other_bytes = number("SIMCUDA_OTHER_BYTES", 0);
     settings.clock = device_clock();
@@ -96,6 +99,8 @@ static void read_settings(void)
     settings.version = (int)number("SIMCUDA_VERSION", 0);
     if (settings.devices > MAX_DEVICES)
         machine_fail("more than 8", "SIMCUDA_DEVICES");
+    if (settings.slices && settings.devices % settings.slices)
+        machine_fail("no divisor of SIMCUDA_DEVICES", "SIMCUDA_MIG");
 }
 
 const struct machine *machine(void)
@@ -112,10 +117,16 @@ void machine_uuid(int device, unsigned char uuid[16])
     uuid[15] = (unsigned char)device;
 }
 
+int machine_gpu_of(int device)
+{
+    return machine()->slices ? MAX_DEVICES + device / machine()->slices : device;
+}
+
 const char *machine_uuid_text(int device, char text[MACHINE_UUID_BYTES])
 {
-    snprintf(text, MACHINE_UUID_BYTES, "GPU-%02x515151-5151-5151-5151-5151515151%02x",
-             (0xa0 + device) & 0xff, device & 0xff);
+    snprintf(text, MACHINE_UUID_BYTES, "%s-%02x515151-5151-5151-5151-5151515151%02x",
+             machine()->slices && device < MAX_DEVICES ? "MIG" : "GPU", (0xa0 + device) & 0xff,
+             device & 0xff);
     return text;
 }
 

@@ -22,6 +22,9 @@ struct machine {
     const char *shared_file;
     const char *device_name;
     int devices;
+    int slices; /* in MIG mode, how many of the devices make up one GPU; else 0 */
+    bool has_mps;
+    int pid_offset; /* from our pids to NVML's, as in a container */
     uint64_t vram_bytes;
     uint64_t other_bytes;
     enum device_clock clock;
@@ -45,6 +48,9 @@ struct machine {
 
 const struct machine *machine(void);
 void machine_uuid(int device, unsigned char uuid[16]);
+
+/* In MIG mode, a device's whole GPU has the UUID of this number. Else the number is its own. */
+int machine_gpu_of(int device);
 const char *machine_uuid_text(int device, char text[MACHINE_UUID_BYTES]);
 uint64_t machine_now_ns(void);
 

@@ -21,6 +21,9 @@ enum {
     VERSION_MISMATCH = 25,
 };
 
+/* No real process has it. */
+enum { MPS_SERVER_PID = 1 << 22 };
+
 struct memory {
     unsigned long long total, free, used;
 };
@@ -47,19 +50,41 @@ struct utilization {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int users;
-/* A device's handle is the address of its element. */
-static char devices[MAX_DEVICES];
+/* A handle is the address of an element: a device's, or from MAX_DEVICES on a GPU's in MIG mode. */
+static char devices[2 * MAX_DEVICES];
 
 __attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, log_after_fork);
 }
 
+static bool is_sliced(const char *device)
+{
+    return device >= devices + MAX_DEVICES;
+}
+
+static int parts_of(const char *device)
+{
+    return is_sliced(device) ? machine()->slices : 1;
+}
+
+/* The first of the driver's devices that the handle stands for. */
+static int first_of(const char *device)
+{
+    return (int)(device - devices) % MAX_DEVICES * parts_of(device);
+}
+
+static unsigned gpu_count(void)
+{
+    return (unsigned)(machine()->devices / (machine()->slices ?: 1));
+}
+
 static int check(const char *device, const void *answer)
 {
     if (!users)
         return UNINITIALIZED;
-    bool known = (uintptr_t)device - (uintptr_t)devices < (uintptr_t)machine()->devices;
+    bool known = (uintptr_t)device - (uintptr_t)devices < sizeof devices && parts_of(device) > 0 &&
+                 first_of(device) < machine()->devices;
     return known && answer ? SUCCESS : INVALID_ARGUMENT;
 }
 
@@ -117,14 +142,31 @@ EXPORT int nvmlSystemGetCudaDriverVersion_v2(int *version)
 
 EXPORT int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    return users ? (*count = (unsigned)machine()->devices, SUCCESS) : UNINITIALIZED;
+    return users ? (*count = gpu_count(), SUCCESS) : UNINITIALIZED;
 }
 
 EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, char **device)
 {
     if (index >= MAX_DEVICES)
         return INVALID_ARGUMENT;
-    return check(&devices[index], device) ?: (*device = &devices[index], SUCCESS);
+    char *gpu = &devices[machine()->slices ? MAX_DEVICES + index : index];
+    return check(gpu, device) ?: (*device = gpu, SUCCESS);
+}
+
+EXPORT int nvmlDeviceGetMaxMigDeviceCount(const char *device, unsigned *count)
+{
+    enum { MOST_SLICES = 8 };
+    return give(device, count, is_sliced(device) ? MOST_SLICES : 0);
+}
+
+EXPORT int nvmlDeviceGetMigDeviceHandleByIndex(const char *device, unsigned index, char **slice)
+{
+    if (check(device, slice))
+        return check(device, slice);
+    if (!is_sliced(device) || index >= (unsigned)parts_of(device))
+        return NOT_FOUND;
+    *slice = &devices[first_of(device) + (int)index];
+    return SUCCESS;
 }
 
 /* The id is domain:bus:device.function, and the buses count from 1. */
@@ -134,14 +176,12 @@ EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *id, char **device)
     if (!colon)
         return INVALID_ARGUMENT;
     unsigned long index = strtoul(colon + 1, NULL, 16) - 1;
-    return index < (unsigned long)machine()->devices
-               ? nvmlDeviceGetHandleByIndex_v2((unsigned)index, device)
-               : NOT_FOUND;
+    return index < gpu_count() ? nvmlDeviceGetHandleByIndex_v2((unsigned)index, device) : NOT_FOUND;
 }
 
 EXPORT int nvmlDeviceGetIndex(const char *device, unsigned *index)
 {
-    return give(device, index, (unsigned)(device - devices));
+    return give(device, index, (unsigned)(device - devices) % MAX_DEVICES);
 }
 
 EXPORT int nvmlDeviceGetName(const char *device, char *name, unsigned room)
@@ -160,7 +200,9 @@ EXPORT int nvmlDeviceGetMemoryInfo(const char *device, struct memory *memory)
     if (check(device, memory))
         return check(device, memory);
     pthread_mutex_lock(&lock);
-    uint64_t total = machine()->vram_bytes, used = vram_used((int)(device - devices));
+    uint64_t total = machine()->vram_bytes * (uint64_t)parts_of(device), used = 0;
+    for (int part = 0; part < parts_of(device); part++)
+        used += vram_used(first_of(device) + part);
     *memory = (struct memory){total, used < total ? total - used : 0, used};
     log_line("vram_query of=nvml free_bytes=%llu", memory->free);
     pthread_mutex_unlock(&lock);
@@ -179,21 +221,49 @@ EXPORT int nvmlDeviceGetMemoryInfo_v2(const char *device, struct memory_v2 *memo
     return result;
 }
 
-EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(const char *device, unsigned *count,
-                                                   struct process *processes)
+/* Under MPS every process is a client, which only the list of clients shows. */
+static int list_processes(const char *device, bool wants_clients, unsigned *count,
+                          struct process *processes)
 {
     if (check(device, count))
         return check(device, count);
-    struct vram_tenant tenants[VRAM_MAX_TENANTS];
     unsigned room = *count;
-    pthread_mutex_lock(&lock);
-    *count = vram_tenants((int)(device - devices), tenants);
-    pthread_mutex_unlock(&lock);
-    if (*count > room)
-        return INSUFFICIENT_SIZE;
-    for (unsigned i = 0; i < *count; i++)
-        processes[i] = (struct process){(unsigned)tenants[i].pid, tenants[i].bytes, ~0U, ~0U};
-    return SUCCESS;
+    *count = 0;
+    for (int each = first_of(device); each < first_of(device) + parts_of(device); each++) {
+        struct vram_tenant tenants[VRAM_MAX_TENANTS] = {{MPS_SERVER_PID, 30 << 20}};
+        unsigned found = machine()->has_mps;
+        pthread_mutex_lock(&lock);
+        if (wants_clients == machine()->has_mps)
+            found = vram_tenants(each, tenants);
+        pthread_mutex_unlock(&lock);
+        unsigned instance = machine()->slices ? (unsigned)(each % machine()->slices) : ~0U;
+        for (unsigned i = 0; i < found; i++, ++*count)
+            if (*count < room)
+                processes[*count] =
+                    (struct process){(unsigned)(tenants[i].pid + machine()->pid_offset),
+                                     tenants[i].bytes, instance, machine()->slices ? 0 : ~0U};
+    }
+    return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+EXPORT int nvmlDeviceGetMPSComputeRunningProcesses_v3(const char *device, unsigned *count,
+                                                      struct process *processes)
+{
+    return list_processes(device, true, count, processes);
+}
+
+EXPORT int nvmlSystemGetProcessName(unsigned pid, char *name, unsigned room)
+{
+    if (machine()->pid_offset)
+        return NOT_FOUND;
+    return give_text(devices, name, room,
+                     pid == MPS_SERVER_PID ? "/usr/bin/nvidia-cuda-mps-server" : "program");
+}
+
+EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(const char *device, unsigned *count,
+                                                   struct process *processes)
+{
+    return list_processes(device, false, count, processes);
 }
 
 EXPORT int nvmlDeviceGetComputeRunningProcesses_v2(const char *device, unsigned *count,

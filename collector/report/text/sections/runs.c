@@ -56,6 +56,8 @@ static const char *why_stopped(const char *reason)
         return "the series stopped at a run that failed.";
     if (strcmp(reason, "reset_failed") == 0)
         return "the series stopped because the reset command failed.";
+    if (strcmp(reason, STOPPED_INPUT) == 0)
+        return "the series stopped because its runs would not get the same input.";
     return "the series was interrupted.";
 }
 

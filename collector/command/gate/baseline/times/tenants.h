@@ -4,10 +4,10 @@
 
 #include "command/gate/side.h"
 
-/* NVML showed another compute process on one of the run's GPUs, before it or after it. */
+/* NVML showed another job on one of the run's GPUs or MIG slices, before it or after it. */
 bool run_shared_its_gpu(const struct profile_run *run);
 
-/* The run spent over 1% of its wall time waiting for GPU locks or for free VRAM. */
+/* The run spent over 1% of its wall time waiting for another job's GPU lock, or for VRAM. */
 bool run_waited_for_locks(const struct profile_run *run);
 
 #endif

@@ -1,0 +1,105 @@
+"""Times are set aside only on evidence of another job on the same device or lock."""
+
+from pathlib import Path
+
+import pytest
+
+from harness import wait_until, workload
+
+from .made_up import INCONCLUSIVE, MS, PASS, REGRESSION, against, check, one_run
+
+MIG = {"SIMCUDA_DEVICES": 4, "SIMCUDA_MIG": 2}
+MPS = {"SIMCUDA_MPS": 1}
+CONTAINER = {"SIMCUDA_PID_OFFSET": 1 << 23}
+
+
+def verdict_if_slower(run, profile, slow, status):
+    """Judges runs with the keys `slow`, in the surroundings that the profile's run had."""
+    (real,) = profile["runs"]
+    alike = {key: real[key] for key in ("devices", "sharing", "tenant_wait_ns")}
+    new = one_run(**slow, **alike, after={"gpus": real["after"]["gpus"]})
+    return against(run, [one_run(**alike)] * 5, [new] * 5, status=status)
+
+
+SLOW_KERNEL = {"kernels": {"gemm": (100, 90 * MS)}}
+
+
+@pytest.mark.parametrize(
+    ("machine", "rivals_device", "status"),
+    [
+        (MIG, 0, REGRESSION),
+        (MIG, 1, INCONCLUSIVE),
+        (MIG, 3, REGRESSION),
+        (MPS, None, REGRESSION),
+        (MPS, 1, INCONCLUSIVE),
+        (MIG | MPS, 0, REGRESSION),
+        (MPS | CONTAINER, None, REGRESSION),
+        (MPS | CONTAINER, 1, INCONCLUSIVE),
+        (CONTAINER, 1, INCONCLUSIVE),
+    ],
+)
+def test_a_tenant_is_another_job_on_the_same_device(run, machine, rivals_device, status):
+    env = {"SIMCUDA_DEVICES": 2, "CUDA_MPS_PIPE_DIRECTORY": run.path} | machine
+    if "SIMCUDA_MPS" in env and "SIMCUDA_PID_OFFSET" in env:
+        (run.path / "control").touch()
+    if rivals_device is not None:
+        rival = workload(f"device {rivals_device}; alloc 1M; print ready; pause")
+        run.bare(rival, env=env, background=True).wait_for("ready")
+    profile = run.job(workload("device 1; launch a"), env=env).profile
+    verdict_if_slower(run, profile, SLOW_KERNEL, status)
+
+
+def test_a_process_that_the_job_left_is_no_tenant(run):
+    script = "fork 1 { alloc 1M; lock gpu.lock; unlock; write up; hang }; pause"
+    job = run.job(workload(script), "--linger", "1ms", background=True)
+    wait_until((run.path / "up").exists)
+    (gpu,) = job.finish(input="\n").profile["runs"][0]["after"]["gpus"]
+    assert (gpu["used_bytes"], gpu["other_processes"]) == (1 << 20, 0)
+
+
+def test_a_stored_profile_whose_device_nvml_did_not_list_is_judged(run):
+    gpus = [{"uuid": "GPU-a", "other_processes": 1}]
+    new = one_run(**SLOW_KERNEL, devices=[{"uuid": "GPU-b"}], after={"gpus": gpus})
+    against(run, [one_run()] * 5, [new] * 5, status=REGRESSION)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "threads 2 { lock gpu.lock; sleep 50ms; unlock }",
+        "fork 2 { lock gpu.lock; sleep 50ms; unlock }; wait",
+        "repeat 1000 { lock gpu.lock; unlock }",
+    ],
+)
+def test_waiting_within_the_job_is_no_excuse(run, script):
+    profile = run.job(workload(script)).profile
+    assert profile["runs"][0]["tenant_wait_ns"] == 0
+    assert verdict_if_slower(run, profile, {"wall": 200 * MS}, REGRESSION).named("regression")
+
+
+def test_waiting_for_another_jobs_lock_is_an_excuse(run):
+    holder = run.bare(workload("lock gpu.lock; print held; pause; sleep 50ms"), background=True)
+    holder.wait_for("held")
+    job = run.job(workload("lock gpu.lock; unlock"), background=True)
+    wait_until(lambda: f":{(run.path / 'gpu.lock').stat().st_ino} " in blocked_locks())
+    holder.resume()
+    verdict = verdict_if_slower(run, job.finish().profile, {"wall": 200 * MS}, PASS)
+    assert "another tenant" in verdict("host times")["text"]
+
+
+def test_waiting_for_free_vram_is_an_excuse(run):
+    profile = run.job(workload("repeat 3 { meminfo; sleep 5ms }; launch a")).profile
+    assert profile["runs"][0]["tenant_wait_ns"] >= 10 * MS
+
+
+def blocked_locks():
+    return "".join(line for line in Path("/proc/locks").read_text().splitlines() if "->" in line)
+
+
+@pytest.mark.parametrize(
+    ("locks", "status"), [("/job2/b.lock:/job2/a.lock", PASS), ("c.lock:b.lock", INCONCLUSIVE)]
+)
+def test_lock_globs_are_compared_by_all_their_base_names(run, locks, status):
+    for name, globs in (("old.json", "/job1/a.lock:/job1/b.lock"), ("new.json", locks)):
+        run.gpuprof("run", "--json", name, "--locks", globs, "--", *workload("launch a"))
+    check(run, "--baseline", "old.json", "new.json", status=status)
