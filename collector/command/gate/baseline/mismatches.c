@@ -13,15 +13,15 @@ static int by_text(const void *a, const void *b)
     return strcasecmp(a, b);
 }
 
-/* The texts sorted, without duplicates, and joined by commas. */
-static const char *joined(struct pool *pool, struct list *texts)
+/* The texts sorted, without duplicates, and joined. */
+static const char *joined(struct pool *pool, struct list *texts, const char *between)
 {
     list_sort(pool, texts, by_text);
     struct text all = {.pool = pool};
     for (size_t i = 0; i < texts->count; i++) {
         if (i > 0 && by_text(texts->items[i - 1], texts->items[i]) == 0)
             continue;
-        text_add(&all, i > 0 ? ", " : "");
+        text_add(&all, i > 0 ? between : "");
         text_add(&all, texts->items[i]);
     }
     return text_string(&all);
@@ -48,15 +48,25 @@ static void add_ranks(struct pool *pool, const struct profile *profile, struct l
     list_append(pool, texts, pool_printf(pool, "%" PRId64, ranks > 1 ? ranks : 1));
 }
 
+/* Folders differ from one CI job to the next, and the order of the globs means nothing. */
+static const char *base_names(struct pool *pool, const char *globs)
+{
+    struct list names = {0};
+    char *rest = pool_text(pool, globs);
+    for (const char *glob; (glob = strsep(&rest, ":"));)
+        if (*glob)
+            list_append(pool, &names, (void *)path_base_name(glob));
+    return joined(pool, &names, ":");
+}
+
 static void add_options(struct pool *pool, const struct profile *profile, struct list *texts)
 {
     for (size_t i = 0; i < profile->job.options.count; i++) {
         const struct profile_option *option = profile->job.options.items[i];
-        /* These hold paths, which differ from one CI job's folder to the next. */
         bool is_paths = strcasestr(option->name, "LOCKS") || strcasestr(option->name, "LEDGER");
         const char *value = option->value ? option->value : "";
         if (is_paths)
-            value = path_base_name(value);
+            value = base_names(pool, value);
         list_append(pool, texts, pool_printf(pool, "%s=%s", option->name, value));
     }
 }
@@ -76,7 +86,7 @@ static const char *only_in(struct pool *pool, const struct list *texts, const st
     for (size_t i = 0; i < texts->count && i < MOST; i++)
         if (!holds(others, texts->items[i]))
             list_append(pool, &own, texts->items[i]);
-    return own.count > 0 ? joined(pool, &own) : "none such";
+    return own.count > 0 ? joined(pool, &own, ", ") : "none such";
 }
 
 struct list sides_mismatches(struct pool *pool, const struct side sides[SIDES])
@@ -94,7 +104,7 @@ struct list sides_mismatches(struct pool *pool, const struct side sides[SIDES])
             for (size_t p = 0; p < sides[side].profiles.count; p++)
                 aspects[i].add(pool, sides[side].profiles.items[p], &texts[side]);
         if (texts[OLD].count > 0 && texts[NEW].count > 0 &&
-            by_text(joined(pool, &texts[OLD]), joined(pool, &texts[NEW])) != 0)
+            by_text(joined(pool, &texts[OLD], ", "), joined(pool, &texts[NEW], ", ")) != 0)
             list_append(pool, &mismatches,
                         pool_printf(pool,
                                     "the baseline is from another %s: it has %s, against %s now",
