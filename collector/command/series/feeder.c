@@ -9,9 +9,11 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "command/machine/procfs.h"
 #include "command/os/clock.h"
 
 /* No event says that a pipe has been read. A nap is short against the time that has gone by. */
@@ -129,7 +131,11 @@ static pid_t fork_without_signals(void)
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    /*
+     * Without /proc, the job would take a child for one that the program left running. It does not
+     * see one that has no exit signal.
+     */
+    pid_t pid = proc_fault() ? (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L) : fork();
     if (pid != 0)
         sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;
@@ -171,7 +177,7 @@ struct feeder_outcome feeder_stop(struct feeder *feeder)
 {
     send(feeder->control, "", 1, MSG_NOSIGNAL);
     /* It fails for a child that ended early, which the job has reaped. */
-    waitpid(feeder->pid, NULL, 0);
+    waitpid(feeder->pid, NULL, __WALL);
     int64_t read_bytes = read_so_far(feeder->feeding, feeder->output);
     count_latest_wait(feeder->feeding, read_bytes);
     struct feeder_outcome outcome = {read_bytes, feeder->feeding->waited_ns};

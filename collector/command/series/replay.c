@@ -116,7 +116,8 @@ void replay_open(struct replay *replay, struct pool *pool)
     for (size_t i = 0; i < all.count; i++) {
         struct inherited *each = all.items[i];
         each->start = lseek(each->fd, 0, SEEK_CUR);
-        if (each->start >= 0 && (each->access == O_RDONLY || each->fd == STDIN_FILENO))
+        if (each->start >= 0 &&
+            (each->access == O_RDONLY || (each->access == O_RDWR && each->fd == STDIN_FILENO)))
             list_append(pool, &replay->files, each);
         else if (brings_input(each, &all))
             add_pipe(replay, each);

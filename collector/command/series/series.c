@@ -147,7 +147,7 @@ static void set_aside_if_kept_waiting(struct series *series, struct run_entry *e
                                       int64_t waited_ns, struct progress *progress)
 {
     struct profile_run *run = entry->run;
-    if (!run->measured || run->exit_code != 0 || progress->total == 0 ||
+    if (!run->measured || run->exit_code != 0 || progress->total == 0 || series->replay->fault ||
         waited_ns <= HARMLESS_WAIT_NS || waited_ns <= run->wall_ns / 100)
         return;
     run->measured = false;
