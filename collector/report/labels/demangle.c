@@ -55,6 +55,21 @@ static const char *add_part(struct text *out, const char *next)
     return next + length;
 }
 
+const char *without_static_prefix(const char *name)
+{
+    static const char prefix[] = "__nv_static_";
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return name;
+    const char *id = name + strlen(prefix);
+    size_t length = 0;
+    for (; *id >= '0' && *id <= '9' && length < MAX_NAME_BYTES; id++)
+        length = length * 10 + (size_t)(*id - '0');
+    /* The id is that long, and has a '_' on either side. */
+    if (length > 0 && strnlen(id, length + 3) == length + 3 && id[length + 1] == '_')
+        return id + length + 2;
+    return name;
+}
+
 const char *demangle_outline(struct pool *pool, const char *name)
 {
     if (strncmp(name, "_Z", 2) != 0)
@@ -91,10 +106,11 @@ void demangle_through(demangler *other)
 
 const char *demangle(struct pool *pool, const char *name)
 {
-    if (strncmp(name, "_Z", 2) != 0)
+    const char *mangled = without_static_prefix(name);
+    if (strncmp(mangled, "_Z", 2) != 0)
         return name;
-    const char *plain = chosen_demangler(pool, name);
-    plain = plain ? plain : demangle_outline(pool, name);
+    const char *plain = chosen_demangler(pool, mangled);
+    plain = plain ? plain : demangle_outline(pool, mangled);
     return plain ? plain : name;
 }
 
@@ -103,6 +119,6 @@ bool is_demangled(const char *name, const char *plain)
     static const char outlined[] = "(...)";
     size_t length = strlen(plain);
     if (strcmp(name, plain) == 0)
-        return strncmp(name, "_Z", 2) != 0;
+        return strncmp(without_static_prefix(name), "_Z", 2) != 0;
     return length < strlen(outlined) || strcmp(plain + length - strlen(outlined), outlined) != 0;
 }

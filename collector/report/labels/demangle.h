@@ -21,6 +21,9 @@ void demangle_through(demangler *other);
  */
 const char *demangle(struct pool *pool, const char *name);
 
+/* With separate compilation, nvcc puts an id of the source file before a static kernel's name. */
+const char *without_static_prefix(const char *name);
+
 /* The qualified name alone, as in "at::native::fill<...>(...)"; NULL if even that is unclear. */
 const char *demangle_outline(struct pool *pool, const char *name);
 

@@ -123,6 +123,9 @@ static const struct field graph_fields[] = {
     {MEMBER(profile_graph, signature), FIELD_TEXT, .nullable = true, .merge = MERGE_KEY,
      .doc = "The same for the same nodes in any process or run. The part before the dash depends "
             "on the kernels alone; null where id is -1."},
+    {MEMBER(profile_graph, layout), FIELD_TEXT, .nullable = true, .merge = MERGE_FIRST,
+     .doc = "The same for nodes of the same kinds and sizes, whatever a build calls the kernels; "
+            "null where the row stands for many sizes."},
     {MEMBER(profile_graph, kernel_nodes), FIELD_NUMBER, .nullable = true, .merge = MERGE_KEY,
      .doc = "Kernels that one launch runs, those of child graphs included; null where id is -1."},
     {MEMBER(profile_graph, kernels), FIELD_LIST, .shape = &graph_kernel_shape, .merge = MERGE_FIRST,

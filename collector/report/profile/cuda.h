@@ -90,6 +90,7 @@ struct profile_graph {
     /* Hashes of its kernels and of its sizes, with a "-" between. NULL for MIXED_GRAPH_ID. */
     const char *signature;
     struct list kernels; /* of struct profile_graph_kernel: those with the most nodes */
+    const char *layout;  /* a hash of its nodes' kinds and sizes, without their names; or NULL */
 };
 
 struct profile_copy_share {

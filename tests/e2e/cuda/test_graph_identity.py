@@ -96,7 +96,7 @@ def test_runs_are_compared_graph_by_graph_whatever_their_order(run):
     assert (graph_times(changes), graph_arrivals(changes)) == ({}, ["gone", "new"])
 
 
-def test_a_baseline_with_no_signatures_is_compared_by_id_and_size(run):
+def test_a_baseline_with_no_signatures_is_compared_by_size(run):
     new = saved(run, "new", "capture { launch a }; replay 2; sync")
     changes = diff(run, ROOT / "tests/formats/version-1/profile.json", new)
     assert graph_arrivals(changes) == []

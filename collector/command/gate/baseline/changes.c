@@ -6,11 +6,10 @@
 
 #include "base/hash.h"
 #include "command/gate/baseline/labelling.h"
-#include "command/gate/baseline/pairing.h"
-#include "command/gate/identity/names.h"
+#include "command/gate/baseline/matching/matching.h"
+#include "command/gate/identity/marks.h"
 #include "command/gate/rules/reading.h"
 #include "command/os/printf.h"
-#include "report/labels/name_sums.h"
 
 /* The subjects of one scope, while they are gathered. */
 struct gathering {
@@ -51,6 +50,8 @@ static struct subject *subject_new(const struct gathering *gathering, const char
     struct pool *pool = gathering->pool;
     struct subject *subject = pool_alloc(pool, sizeof *subject);
     *subject = (struct subject){gathering->scope, key, .change_count = gathering->metric_count};
+    for (int side = OLD; side < SIDES; side++)
+        subject->in_run[side] = pool_array(pool, gathering->sides[side].runs.count, sizeof(bool));
     subject->changes = pool_array(pool, subject->change_count, sizeof(struct change));
     for (size_t i = 0; i < subject->change_count; i++) {
         struct change *change = &subject->changes[i];
@@ -88,7 +89,7 @@ static struct subject *gather(struct gathering *gathering, const char *key, void
         index_add(pool, &gathering->by_key, hash, subject);
         list_append(pool, &gathering->subjects, subject);
     }
-    subject->present[side] = true;
+    subject->present[side] = subject->in_run[side][run] = true;
     for (size_t i = 0; i < gathering->metric_count; i++) {
         const struct metric *metric = &gathering->metrics[i];
         struct reading reading =
@@ -96,6 +97,7 @@ static struct subject *gather(struct gathering *gathering, const char *key, void
                 ? metric_read_regions(pool, metric, &(struct list){.items = &item, .count = 1})
                 : metric_read(pool, metric, item);
         struct change *change = &subject->changes[i];
+        change->is_level |= reading.is_level;
         add_value(change, side, run, reading.value);
         if (change->own[side].count > 0)
             change->own[side].values[run] += metric_read(pool, metric, item).value;
@@ -109,19 +111,23 @@ static void gather_region(struct gathering *gathering, struct profile_region *re
     if (region_is_mark(region))
         return;
     struct subject *subject =
-        gather(gathering, region_path(gathering->pool, region), region, side, run);
+        gather(gathering, region_exact_path(gathering->pool, region), region, side, run);
     subject->label = subject->key;
     subject->root = region->path.count > 0 ? region->path.items[0] : region->name;
     subject->is_root = region->path.count <= 1;
+    subject->path = region->path;
+    if (region->path.count == 0)
+        subject->path = (struct list){.items = (void **)&region->name, .count = 1};
 }
 
 static void gather_graph(struct gathering *gathering, struct profile_graph *graph, int side,
                          size_t run)
 {
     const char *id = pool_printf(gathering->pool, "%" PRId64, graph->id);
-    const char *key = graph->signature
-                          ? graph->signature
-                          : pool_printf(gathering->pool, "%s of %" PRId64, id, graph->kernel_nodes);
+    const char *key = graph->id == MIXED_GRAPH_ID ? id : graph->signature;
+    /* An id is the order of capture, which holds for one build only. */
+    if (!key)
+        key = pool_printf(gathering->pool, "%d: %s of %" PRId64, side, id, graph->kernel_nodes);
     struct subject *subject = gather(gathering, key, graph, side, run);
     if (subject->graph)
         return;
@@ -137,7 +143,8 @@ static void gather_run(struct gathering *all, struct profile_run *run, int side,
         struct profile_kernel *kernel = run->cuda.kernels.items[i];
         struct subject *subject = gather(&all[SCOPE_KERNEL], kernel->name, kernel, side, index);
         if (!subject->kernel) {
-            subject->kernel = kernel_bare_name(pool, kernel);
+            subject->identity = kernel_identity_of(pool, kernel);
+            subject->kernel = without_build_marks(pool, kernel_bare_name(pool, kernel));
             subject->demangled = kernel->demangled;
         }
     }
@@ -160,78 +167,12 @@ static void drop_partial_times(struct pool *pool, const struct subject *kernel)
     if (!(subject_rise(pool, kernel, "launches") * subject_rise(pool, kernel, "replayed_launches") <
           0))
         return;
-    const struct sample *replays = subject_change(kernel, "replayed_launches")->runs;
-    struct sample *times = subject_change(kernel, "device.total")->runs;
-    for (int side = OLD; side < SIDES; side++)
-        for (size_t run = 0; run < times[side].count; run++)
-            if (replays[side].values[run] > 0)
-                times[side].values[run] = NAN;
-}
-
-/*
- * Whether the compiler seems to have renumbered the group's kernels, so that they must be compared
- * as one: their names are known to be generated, or one lost launches while another gained some or
- * a name came or went. Otherwise they stay apart, so that a finding names the exact kernel.
- */
-static bool was_renumbered(struct pool *pool, const struct name_sum *group)
-{
-    bool some_rose = false;
-    bool some_fell = false;
-    bool seen[SIDES] = {false, false};
-    bool same_names = true;
-    for (size_t i = 0; i < group->items.count; i++) {
-        const struct subject *member = group->items.items[i];
-        double rise = subject_rise(pool, member, "launches");
-        some_rose |= rise > 0;
-        some_fell |= rise < 0;
-        same_names &= member->present[OLD] == member->present[NEW];
-        seen[OLD] |= member->present[OLD];
-        seen[NEW] |= member->present[NEW];
-    }
-    if (group->items.count < 2 || !seen[OLD] || !seen[NEW])
-        return false;
-    return kernel_is_generated(group->name) || (some_rose && some_fell) ||
-           (!same_names && some_fell);
-}
-
-static struct subject *join(const struct gathering *kernels, const struct name_sum *group)
-{
-    struct subject *joined = subject_new(kernels, group->name);
-    joined->kernel = joined->demangled = group->name;
-    joined->present[OLD] = joined->present[NEW] = true;
-    for (size_t m = 0; m < group->items.count; m++) {
-        const struct subject *member = group->items.items[m];
-        if (strcmp(member->kernel, group->name) != 0)
-            joined->kernel = pool_printf(kernels->pool, "%s*", group->name);
-        for (size_t i = 0; i < member->change_count; i++)
-            for (int side = OLD; side < SIDES; side++)
-                for (size_t run = 0; run < member->changes[i].runs[side].count; run++)
-                    add_value(&joined->changes[i], side, run,
-                              member->changes[i].runs[side].values[run]);
-    }
-    return joined;
-}
-
-/* A group is the kernels whose names differ in their numeric suffix alone. */
-static void join_groups(struct gathering *kernels)
-{
-    struct pool *pool = kernels->pool;
-    struct name_sums by_stem = {.pool = pool};
-    for (size_t i = 0; i < kernels->subjects.count; i++) {
-        struct subject *kernel = kernels->subjects.items[i];
-        const char *stem =
-            pool_text_bytes(pool, kernel->kernel, kernel_stem_length(kernel->kernel));
-        name_sums_file(&by_stem, stem, 0, kernel);
-    }
-    kernels->subjects = (struct list){0};
-    for (size_t i = 0; i < by_stem.entries.count; i++) {
-        const struct name_sum *group = by_stem.entries.items[i];
-        if (was_renumbered(pool, group))
-            list_append(pool, &kernels->subjects, join(kernels, group));
-        else
-            for (size_t m = 0; m < group->items.count; m++)
-                list_append(pool, &kernels->subjects, group->items.items[m]);
-    }
+    const struct change *replays = subject_change(kernel, "replayed_launches");
+    struct change *times = subject_change(kernel, "device.total");
+    for (int side = OLD; side < SIDES && replays && times; side++)
+        for (size_t run = 0; run < times->runs[side].count; run++)
+            if (replays->runs[side].values[run] > 0)
+                times->runs[side].values[run] = NAN;
 }
 
 struct list changes_between(struct pool *pool, const struct side sides[SIDES])
@@ -244,9 +185,10 @@ struct list changes_between(struct pool *pool, const struct side sides[SIDES])
         for (size_t run = 0; run < sides[side].runs.count; run++)
             gather_run(all, sides[side].runs.items[run], side, run);
     for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        pair_respelled(pool, &all[scope].subjects);
-    pair_graphs(pool, &all[SCOPE_GRAPH].subjects);
-    join_groups(&all[SCOPE_KERNEL]);
+        match_respelled(pool, &all[scope].subjects);
+    match_graphs(pool, &all[SCOPE_GRAPH].subjects, &all[SCOPE_KERNEL].subjects);
+    match_kernels(pool, &all[SCOPE_KERNEL].subjects);
+    match_regions(pool, &all[SCOPE_REGION].subjects);
     label_subjects(pool, &all[SCOPE_KERNEL].subjects);
     for (size_t i = 0; i < all[SCOPE_KERNEL].subjects.count; i++)
         drop_partial_times(pool, all[SCOPE_KERNEL].subjects.items[i]);
@@ -272,6 +214,9 @@ static const char *spelled(struct pool *pool, const struct change *change, const
     const char *name = change->watched->name;
     if (subject->scope == SCOPE_JOB)
         return name;
+    if (subject->is_per_call)
+        return pool_printf(pool, strchr(pattern, ' ') ? "%s per \"%s\"" : "%s per %s", name,
+                           pattern);
     return pool_printf(pool, "%s[%s]%s%s", scope_specs[subject->scope].name, pattern,
                        *name ? "." : "", name);
 }
@@ -281,10 +226,27 @@ const char *change_name(struct pool *pool, const struct change *change)
     return spelled(pool, change, change->subject->label);
 }
 
+/* Most names can stand in a rule as they are, since a '*' or a pair of brackets matches itself. */
+static const char *fit_for_a_rule(struct pool *pool, const char *name)
+{
+    long depth = 0;
+    for (const char *at = name; *at && depth >= 0; at++)
+        depth += (*at == '[') - (*at == ']');
+    if (depth == 0 && !strchr(name, '\\'))
+        return name;
+    struct text out = {.pool = pool};
+    for (; *name; name++) {
+        text_add(&out, strchr("[]\\", *name) ? "\\" : "");
+        text_add_char(&out, *name);
+    }
+    return text_string(&out);
+}
+
 const char *change_metric(struct pool *pool, const struct change *change)
 {
     const struct subject *subject = change->subject;
-    return spelled(pool, change, subject->kernel ? subject->kernel : subject->label);
+    const char *name = subject->kernel ? subject->kernel : subject->label;
+    return spelled(pool, change, fit_for_a_rule(pool, name ? name : ""));
 }
 
 struct sample change_measured(struct pool *pool, const struct change *change, int side)

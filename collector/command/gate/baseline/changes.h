@@ -3,10 +3,14 @@
 #define COMMAND_GATE_BASELINE_CHANGES_H
 
 #include "command/gate/baseline/watched.h"
+#include "command/gate/identity/names.h"
 #include "command/gate/side.h"
 #include "command/gate/stats.h"
 
-/* A subject is a thing that has figures: the job, or a kernel, graph, region or counter. */
+/*
+ * A subject is a thing that has figures: the job, or a kernel, graph, region or counter. A family
+ * of kernels or regions whose members changed is one subject.
+ */
 struct subject {
     enum scope scope;
     const char *key;       /* matches it between the two sides */
@@ -19,6 +23,11 @@ struct subject {
     bool present[SIDES];               /* in any run */
     struct change *changes; /* one for each figure that scope_specs lists for its scope */
     size_t change_count;
+
+    bool *in_run[SIDES];             /* whether each run has it */
+    struct kernel_identity identity; /* of a kernel */
+    struct list path;                /* of a region: of const char *, never empty */
+    bool is_per_call;                /* of a region: its counts are divided by its calls */
 };
 
 /* One figure of one subject, in every run of both sides, whether or not it differs. */
@@ -30,6 +39,7 @@ struct change {
     struct sample runs[SIDES];
     /* Only for a region's counts: as `runs`, without what other threads did meanwhile. */
     struct sample own[SIDES];
+    bool is_level; /* a peak: that of several subjects is the largest, not the sum */
 };
 
 /* The subjects of both sides, of struct subject. The job comes first. */

@@ -20,10 +20,9 @@ void label_subjects(struct pool *pool, const struct list *subjects)
         struct subject *subject = subjects->items[i];
         const char *label = ((struct profile_kernel *)kernels.items[i])->label;
         int length = (int)strlen(label), closed = label[length - 1] == ')';
-        /* A group of renumbered kernels reads as a pattern: "add (triton*)". */
-        bool is_group = strcmp(subject->kernel, pool_printf(pool, "%s*", subject->key)) == 0;
-        subject->label =
-            is_group ? pool_printf(pool, "%.*s*%s", length - closed, label, closed ? ")" : "")
-                     : label;
+        /* A family that is numbered at the end reads as a pattern: "add (triton*)". */
+        if (strcmp(subject->kernel, pool_printf(pool, "%s*", subject->key)) == 0)
+            label = pool_printf(pool, "%.*s*%s", length - closed, label, closed ? ")" : "");
+        subject->label = subject->label ? pool_printf(pool, "%s%s", label, subject->label) : label;
     }
 }

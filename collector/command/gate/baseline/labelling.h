@@ -5,7 +5,7 @@
 
 #include "base/list.h"
 
-/* Sets `label` in each struct subject, all of which are kernels. */
+/* Sets `label` in each struct subject, all of which are kernels. What it held comes after. */
 void label_subjects(struct pool *pool, const struct list *subjects);
 
 #endif

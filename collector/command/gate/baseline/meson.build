@@ -1,5 +1,6 @@
 command_sources += files(
-  'baseline.c', 'changes.c', 'labelling.c', 'mismatches.c', 'pairing.c', 'watched.c',
+  'baseline.c', 'changes.c', 'labelling.c', 'mismatches.c', 'watched.c',
 )
 subdir('counts')
+subdir('matching')
 subdir('times')

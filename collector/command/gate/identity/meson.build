@@ -1,1 +1,1 @@
-command_sources += files('names.c')
+command_sources += files('counters.c', 'marks.c', 'names.c')

@@ -1,9 +1,10 @@
 #include "command/gate/identity/names.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
+#include "command/gate/identity/counters.h"
+#include "command/gate/identity/marks.h"
+#include "report/labels/demangle.h"
 #include "report/labels/labels.h"
 #include "report/labels/symbol.h"
 
@@ -26,27 +27,32 @@ const char *kernel_signature(const struct profile_kernel *kernel, const char *ba
     return start;
 }
 
-size_t kernel_stem_length(const char *name)
+struct kernel_identity kernel_identity_of(struct pool *pool, const struct profile_kernel *kernel)
 {
-    size_t whole = strlen(name);
-    if (whole == 0 || !isdigit((unsigned char)name[whole - 1]))
-        return whole;
-    size_t length = whole;
-    while (length > 0 && strchr("0123456789_.$-", name[length - 1]))
-        length--;
-    return length > 0 ? length : whole;
-}
-
-bool kernel_is_generated(const char *name)
-{
-    static const char *const globs[] = {"triton_*", "*fusion*", "*fused*", "wrapped_*"};
-    for (size_t i = 0; i < sizeof globs / sizeof *globs; i++)
-        if (fnmatch(globs[i], name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
+    /* An outline, as "fill<...>(...)", would make one kernel of many. */
+    const char *name = demangled_name(kernel);
+    name = is_demangled(kernel->name, name) ? name : kernel->name;
+    struct kernel_identity identity = {.whole = without_build_marks(pool, name)};
+    identity.bare = symbol_bare(pool, identity.whole);
+    identity.template = kernel_template(pool, identity.bare);
+    identity.file = source_file_in(pool, kernel->name);
+    identity.stem = template_filled(pool, identity.template, "");
+    identity.may_change = identity.whole != name || strchr(identity.template, COUNTER_SIGN);
+    return identity;
 }
 
 const char *region_path(struct pool *pool, const struct profile_region *region)
+{
+    struct list path = {0};
+    for (size_t i = 0; i == 0 || i < region->path.count; i++) {
+        const char *name = region->path.count > 0 ? region->path.items[i] : region->name;
+        name = region_names_its_batch(name) ? region_template(pool, name) : name;
+        list_append(pool, &path, (void *)name);
+    }
+    return path_label(pool, &path);
+}
+
+const char *region_exact_path(struct pool *pool, const struct profile_region *region)
 {
     return region->path.count > 0 ? path_label(pool, &region->path) : region->name;
 }

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "command/gate/identity/counters.h"
+#include "command/gate/identity/marks.h"
 #include "command/gate/identity/names.h"
 #include "command/gate/rules/pattern.h"
 #include "command/os/printf.h"
+#include "report/labels/kernels/title.h"
 #include "report/labels/units.h"
 
 enum { MAX_PATTERN_BYTES = 120 };
@@ -33,6 +36,9 @@ static void offer_kernel(struct selection *selection, struct profile_kernel *ker
     const char *signature = kernel_signature(kernel, bare);
     if (compare_texts(signature, bare) != 0)
         match = or_by(selection, match, signature);
+    const char *lasting = without_build_marks(selection->pool, bare);
+    if (lasting != bare)
+        match = or_by(selection, match, lasting);
     choice_offer(&selection->choice, kernel, bare, match);
 }
 
@@ -64,15 +70,34 @@ static enum match or_by_region_name(struct selection *selection, enum match so_f
     return or_by(selection, so_far, pool_text_bytes(selection->pool, name, length));
 }
 
+/* `name` with '#' for its numbers, in each part between slashes where the pattern has only that. */
+static const char *numbered_as_pattern(const struct selection *selection, const char *name)
+{
+    struct pool *pool = selection->pool;
+    struct text out = {.pool = pool};
+    for (const char *pattern = selection->text; *name;) {
+        size_t length = strcspn(name, "/"), asked = strcspn(pattern, "/");
+        const char *part = pool_text_bytes(pool, name, length);
+        bool is_folded = memchr(pattern, '#', asked) && strcspn(pattern, "0123456789") >= asked;
+        text_add(&out, is_folded ? region_template(pool, part) : part);
+        text_add(&out, name[length] ? "/" : "");
+        name += length + (name[length] != '\0');
+        pattern += asked + (pattern[asked] != '\0');
+    }
+    return text_string(&out);
+}
+
 static void offer_region(struct selection *selection, struct profile_region *region)
 {
     enum match match = region_is_called(region, selection->text) ? MATCH_EXACT : MATCH_NONE;
     const char *name = region->name;
     match = or_by_region_name(selection, match, name);
     if (strchr(selection->text, '/')) {
-        name = region_path(selection->pool, region);
+        name = region_exact_path(selection->pool, region);
         match = or_by_region_name(selection, match, name);
     }
+    if (match != MATCH_EXACT && strchr(selection->text, '#'))
+        match = or_by(selection, match, numbered_as_pattern(selection, name));
     choice_offer(&selection->choice, region, name, match);
 }
 
@@ -134,6 +159,10 @@ struct list items_matching(struct pool *pool, const struct shape *shape, const s
     if (shape == &kernel_shape)
         offer_kernel_labels(&selection, items);
     struct list matches = choice_items(&selection.choice);
+    /* The rule may have been copied from another build's name. */
+    const char *lasting = shape == &kernel_shape ? without_build_marks(pool, pattern) : pattern;
+    if (matches.count == 0 && lasting != pattern)
+        return items_matching(pool, shape, items, lasting);
     return shape == &region_shape ? outermost(pool, &matches) : matches;
 }
 
@@ -147,19 +176,40 @@ static bool chooses(struct pool *pool, const char *pattern, const struct list *k
     return false;
 }
 
-/* The label, if it is more than the name cut short and will not be renumbered. Else the name. */
+/* Whether the kernel would have the same label in a build that numbers it otherwise. */
+static bool label_lasts(struct pool *pool, const struct profile_kernel *kernel,
+                        const struct kernel_identity *identity)
+{
+    if (!identity->may_change)
+        return true;
+    const char *other = template_filled(pool, kernel_template(pool, identity->whole), "987");
+    struct kernel_title title =
+        kernel_title(pool, &(struct profile_kernel){.name = other, .demangled = other});
+    return strcmp(title_text(pool, &title, ""), kernel->lone_label) == 0;
+}
+
+/* The label, if it lasts and is more than the name cut short. Else the name, with '*' for counters.
+ */
 const char *kernel_pattern(struct pool *pool, const struct list *kernels,
                            const struct profile_kernel *kernel)
 {
-    const char *name = kernel_bare_name(pool, kernel);
+    struct kernel_identity identity = kernel_identity_of(pool, kernel);
     const char *label = pattern_quote(pool, kernel->lone_label);
-    bool is_numbered = kernel_is_generated(name) && name[kernel_stem_length(name)];
-    if (!is_numbered && !strstr(kernel->lone_label, "…") && chooses(pool, label, kernels, kernel))
+    if (label_lasts(pool, kernel, &identity) && !strstr(kernel->lone_label, "…") &&
+        chooses(pool, label, kernels, kernel))
         return label;
-    size_t length = is_numbered ? kernel_stem_length(name) : strlen(name);
-    length = length < MAX_PATTERN_BYTES ? length : MAX_PATTERN_BYTES;
+    const char *name =
+        kernel_template(pool, without_build_marks(pool, kernel_bare_name(pool, kernel)));
+    size_t length = strnlen(name, MAX_PATTERN_BYTES);
     while (length > 0 && (name[length] & 0xc0) == 0x80)
         length--;
-    return pool_printf(pool, "%s%s", pattern_quote(pool, pool_text_bytes(pool, name, length)),
-                       name[length] ? "*" : "");
+    struct text out = {.pool = pool};
+    for (size_t at = 0; at < length;) {
+        const char *sign = memchr(name + at, COUNTER_SIGN, length - at);
+        size_t plain = sign ? (size_t)(sign - name) - at : length - at;
+        text_add(&out, pattern_quote(pool, pool_text_bytes(pool, name + at, plain)));
+        at += plain + (sign != NULL);
+        text_add(&out, sign || name[at] ? "*" : "");
+    }
+    return text_string(&out);
 }

@@ -40,11 +40,9 @@ static const char *cut_to(struct pool *pool, const char *text, size_t most)
 static const char *source_name(struct pool *pool, const struct profile_kernel *kernel)
 {
     const char *name = kernel->demangled ? kernel->demangled : kernel->name;
-    const char *skimmed =
-        is_demangled(kernel->name, name) ? NULL : skim_mangled(pool, kernel->name);
-    /* With separate compilation, nvcc puts this and the file's name before a static kernel's. */
-    if (starts_with(name, "__nv_static_") && strstr(name, "__Z"))
-        skimmed = skim_mangled(pool, strstr(name, "__Z") + 1);
+    const char *skimmed = is_demangled(kernel->name, name)
+                              ? NULL
+                              : skim_mangled(pool, without_static_prefix(kernel->name));
     return display_safe(pool, skimmed ? skimmed : name);
 }
 

@@ -14,6 +14,7 @@ struct recorded_graph {
     const struct record_cuda_graph *entry;
     size_t kernel_count;
     const char *signature;
+    const char *layout;
 };
 
 static size_t items_in(const struct record_entry *entry, size_t head_bytes, size_t item_bytes)
@@ -73,6 +74,16 @@ static const char *signature_of(const struct record *record, const struct record
     return text_string(&signature);
 }
 
+static const char *layout_of(struct pool *pool, const struct record_cuda_graph_sizes *sizes)
+{
+    uint32_t of_kernels = 0;
+    for (size_t i = 0; i < items_in(&sizes->entry, sizeof *sizes, sizeof *sizes->kernels); i++)
+        of_kernels += sizes->kernels[i];
+    struct text layout = {.pool = pool};
+    add_hex(&layout, "", record_graph_hash((uint64_t)sizes->others << 32 | of_kernels), 8);
+    return text_string(&layout);
+}
+
 static bool has_signature(const void *row, const void *signature)
 {
     return strcmp(((const struct profile_graph *)row)->signature, signature) == 0;
@@ -108,9 +119,11 @@ struct graph_reader graph_reader_of(struct cuda_merge *merge)
         struct recorded_graph *graph = pool_alloc(record->pool, sizeof *graph);
         graph->entry = entry;
         graph->kernel_count = entry->kernel_count < room ? entry->kernel_count : room;
+        const struct record_cuda_graph_sizes *sizes =
+            index_find(&sizes_by_number, entry->number, NULL, NULL);
         if (entry->number != CUDA_MIXED_GRAPH)
-            graph->signature = signature_of(
-                record, graph, index_find(&sizes_by_number, entry->number, NULL, NULL), &unsized);
+            graph->signature = signature_of(record, graph, sizes, &unsized);
+        graph->layout = sizes ? layout_of(record->pool, sizes) : NULL;
         index_add(record->pool, &reader.by_number, entry->number, graph);
     }
     const struct list *rows = &merge->profile->cuda.graphs;
@@ -153,7 +166,7 @@ static void add_kernels(struct profile_graph *row, const struct graph_reader *re
 }
 
 static struct profile_graph *add_row(struct graph_reader *reader, uint32_t number,
-                                     const char *signature)
+                                     const struct recorded_graph *graph)
 {
     struct profile *profile = reader->merge->profile;
     struct profile_graph probe;
@@ -161,7 +174,8 @@ static struct profile_graph *add_row(struct graph_reader *reader, uint32_t numbe
     probe.id = MIXED_GRAPH_ID;
     if (number != CUDA_MIXED_GRAPH && profile->cuda.graphs.count < MAX_ROWS) {
         probe.id = number;
-        probe.signature = signature;
+        probe.signature = graph ? graph->signature : NULL;
+        probe.layout = graph ? graph->layout : NULL;
         add_kernels(&probe, reader, number);
     }
     struct profile_graph *row =
@@ -176,7 +190,7 @@ struct profile_graph *graph_row(struct graph_reader *reader, uint32_t number)
     const char *signature = graph ? graph->signature : NULL;
     struct profile_graph *row = row_signed(&reader->rows, signature);
     if (!row)
-        row = add_row(reader, number, signature);
+        row = add_row(reader, number, graph);
     add_to(&row->instantiations, graph ? graph->entry->instantiations : 0);
     return row;
 }
