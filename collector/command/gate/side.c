@@ -75,6 +75,8 @@ static const char *why_series_failed(struct pool *pool, const struct profile *pr
                            profile->job.stopped);
     if (summary && is_word(summary->stopped, STOPPED_RESET_FAILED))
         return "is of a series that stopped early, because a reset failed";
+    if (summary && is_word(summary->stopped, STOPPED_INPUT))
+        return "is of a series that stopped early, because its input could not be replayed";
     if (summary && is_word(summary->stopped, STOPPED_INTERRUPTED))
         return "is of a series that was interrupted";
     for (size_t i = 0; i < profile->series.runs.count; i++) {

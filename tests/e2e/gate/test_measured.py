@@ -79,6 +79,12 @@ def test_others_never_turn_a_doubtful_window_into_a_pass(run, new):
     against(run, looping(), new, status=INCONCLUSIVE)
 
 
+@pytest.mark.parametrize(("waited", "status"), [(70, PASS), (20, INCONCLUSIVE)])
+def test_waiting_for_a_tenant_excuses_as_much_of_a_window_as_it_took(run, waited, status):
+    verdict = against(run, looping(), looping(idle=82, lock_wait=waited * MS), status=status)
+    assert "another tenant" in verdict("host times")["text"]
+
+
 def test_a_baseline_with_no_idle_time_is_compared_without(run):
     old = [each | {"activity": None} for each in looping()]
     assert against(run, old, looping(), status=PASS).named("not_judged") == ["activity.idle"]

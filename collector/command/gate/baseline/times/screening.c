@@ -16,7 +16,11 @@ static enum obstacle obstacle_in(const struct screening *screening, enum role ro
         return NO_OBSTACLE;
     if (run_shared_its_gpu(run))
         return GPU_SHARED;
-    return role != ROLE_DEVICE && run_waited_for_locks(run) ? LOCK_WAITS : NO_OBSTACLE;
+    /* Phases are counted in the window alone, if there is one. */
+    const struct profile_window *window = run->annotations.window;
+    double counted_ns = profile_or_zero(window ? window->open_ns : run->wall_ns);
+    return role != ROLE_DEVICE && run_tenant_wait_ns(run) > counted_ns / 100 ? LOCK_WAITS
+                                                                             : NO_OBSTACLE;
 }
 
 static bool has_single_run(const struct screening *screening)
@@ -127,16 +131,32 @@ static void set_count_aside(const struct screening *screening, const struct chan
                     quantity_format(pool, most, change->unit));
 }
 
-static void set_time_aside(struct screening *screening, const struct change *change,
-                           enum obstacle obstacle, bool rose)
+/* Whether the time rose in every new run by more than that run's waiting explains. */
+static bool rose_beyond_waits(const struct screening *screening, const struct change *change,
+                              double allowed)
 {
-    screening->set_aside[obstacle] = true;
+    const struct sample *runs = &change->runs[NEW];
+    for (size_t i = 0; i < runs->count; i++)
+        if (!(runs->values[i] - run_tenant_wait_ns(screening->sides[NEW].runs.items[i]) > allowed))
+            return false;
+    return true;
+}
+
+static void set_time_aside(struct screening *screening, const struct change *change,
+                           enum obstacle obstacle, double old, double new)
+{
     enum role role = change->watched->role;
-    if (!rose || change->subject != screening->job || role == ROLE_HOST || role == ROLE_IDLE)
+    double allowed = old * (1 + screening->options->threshold);
+    screening->set_aside[obstacle] = true;
+    if (new <= allowed || change->subject != screening->job || role == ROLE_HOST ||
+        role == ROLE_IDLE)
         return;
-    if (!screening->risen[obstacle])
+    bool blocks = role != ROLE_WALL &&
+                  (obstacle == GPU_SHARED ||
+                   (obstacle == LOCK_WAITS && rose_beyond_waits(screening, change, allowed)));
+    if (!screening->risen[obstacle] || (blocks && !screening->blocks[obstacle]))
         screening->risen[obstacle] = change;
-    screening->slower_on_shared_gpu |= obstacle == GPU_SHARED && role != ROLE_WALL;
+    screening->blocks[obstacle] |= blocks;
 }
 
 bool screening_admit(struct screening *screening, const struct change *change,
@@ -157,7 +177,7 @@ bool screening_admit(struct screening *screening, const struct change *change,
         return false;
     }
     if (change->unit == UNIT_NS)
-        set_time_aside(screening, change, obstacle, new - old > screening->options->threshold *old);
+        set_time_aside(screening, change, obstacle, old, new);
     else
         set_count_aside(screening, change);
     return false;
@@ -184,7 +204,7 @@ void screening_report(const struct screening *screening)
     for (int obstacle = TOO_FEW_RUNS; obstacle < OBSTACLE_COUNT; obstacle++) {
         if (!screening->set_aside[obstacle])
             continue;
-        bool blocks = obstacle == GPU_SHARED && screening->slower_on_shared_gpu;
+        bool blocks = screening->blocks[obstacle];
         struct finding *finding =
             verdict_add(screening->verdict, blocks ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED,
                         METHOD_INTERVAL, obstacle == LOCK_WAITS ? "host times" : "times");

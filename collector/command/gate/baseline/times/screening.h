@@ -18,9 +18,9 @@ struct screening {
     const struct baseline_options *options;
     bool set_aside[OBSTACLE_COUNT]; /* a time went unjudged for that reason */
     const struct change
-        *risen[OBSTACLE_COUNT]; /* the job's device, wall or window time, if it rose */
-    bool slower_on_shared_gpu;
-    bool lacks_device_time; /* the job's, which is screened before its parts */
+        *risen[OBSTACLE_COUNT];  /* the job's device, wall or window time, if it rose */
+    bool blocks[OBSTACLE_COUNT]; /* that rise is not explained, so the verdict is no pass */
+    bool lacks_device_time;      /* the job's, which is screened before its parts */
 };
 
 /* True if the change can be judged: then `kept` has two values or more on each side. */

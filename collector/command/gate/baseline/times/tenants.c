@@ -51,9 +51,8 @@ static double waited_for_anyone_ns(const struct profile_sharing *sharing)
            (was_contended ? profile_or_zero(phases[PHASE_LOCK_ACQ].duration.total_ns) : 0);
 }
 
-bool run_waited_for_locks(const struct profile_run *run)
+double run_tenant_wait_ns(const struct profile_run *run)
 {
-    double waited_ns = run->tenant_wait_ns == PROFILE_NULL ? waited_for_anyone_ns(&run->sharing)
-                                                           : (double)run->tenant_wait_ns;
-    return waited_ns > profile_or_zero(run->wall_ns) / 100;
+    return run->tenant_wait_ns == PROFILE_NULL ? waited_for_anyone_ns(&run->sharing)
+                                               : (double)run->tenant_wait_ns;
 }
