@@ -10,11 +10,14 @@
 static void check_starter_budget(struct pool *pool, const struct side *side)
 {
     struct text text = {.pool = pool};
-    budget_write_starter(&text, side, 0);
+    struct settled_runs settled = runs_settled(pool, side);
+    if (settled.is_refused)
+        return;
+    budget_write_starter(&text, &settled, 0);
     struct budget budget = {0};
     budget_add_bytes(pool, &budget, text.bytes, text.length, "starter");
     struct verdict *verdict = verdict_new(pool);
-    budget_judge(verdict, &budget, side);
+    budget_judge(verdict, &budget, &settled.side);
     exercise_verdict(verdict);
     if (budget.rules.count > 0 && (budget.errors.count > 0 || verdict->status != STATUS_PASS))
         broken("a profile passes its own starter budget", text_string(&text));

@@ -14,6 +14,10 @@ static const char profile_json[] =
     "   \"device\": {\"total_ns\": 500}}, {\"name\": \"add_1\", \"launches\": 2}],"
     " \"graphs\": [{\"id\": 0, \"device\": null}], \"counters\": {\"hits\": 4, \"most\": 2},"
     " \"peaks\": {\"most\": 2}, \"processes\": [{\"id\": 0, \"rank\": 0}],"
+    " \"call_sites\": [{\"kind\": \"sync\", \"count\": 1, \"python\": {\"file\": \"a/train.py\","
+    "   \"line\": 7, \"function\": \"log_loss\"}}, {\"kind\": \"sync\", \"function\": "
+    "\"at::wait()\","
+    "   \"library\": \"libtorch.so\", \"count\": 2, \"samples\": 1, \"estimated\": true}],"
     " \"regions\": [{\"name\": \"train\", \"path\": [\"train\"], \"calls\": 1},"
     "   {\"name\": \"step #\", \"path\": [\"train\", \"step #\"], \"calls\": 3, \"launches\": 12,"
     "    \"counters\": {\"hits\": 4}}]}";

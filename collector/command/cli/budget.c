@@ -22,7 +22,7 @@ int budget_main(struct pool *pool, int argc, char **argv)
     const struct usage usage = {
         .name = "budget",
         .operands = "PROFILE.json...",
-        .about = "Writes a starter budget that the profile passes, for `gpuprof check --budget`.\n",
+        .about = "Writes a starter budget from the settled runs, for `gpuprof check --budget`.\n",
         .flags = flags,
         .max_operands = -1,
     };
@@ -44,9 +44,15 @@ int budget_main(struct pool *pool, int argc, char **argv)
         side_add(pool, &side, profile);
     }
     struct text out = {.pool = pool};
-    if (list)
+    if (list) {
         budget_list_metrics(&out);
-    else
-        budget_write_starter(&out, &side, share);
+    } else {
+        struct settled_runs settled = runs_settled(pool, &side);
+        for (size_t i = 0; i < settled.remarks.count; i++)
+            say("%s", (const char *)settled.remarks.items[i]);
+        if (settled.is_refused)
+            return EXIT_BAD_INPUT;
+        budget_write_starter(&out, &settled, share);
+    }
     return cli_save(output, &out) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }

@@ -37,6 +37,8 @@ static const struct field totals_fields[] = {
      .doc = "The part of device_ns that was measured, but that no kernel's samples explain."},
     {TOTAL(transfer_ns), FIELD_NS, .nullable = true,
      .doc = "The estimated device time of copies and memsets outside graphs; not in device_ns."},
+    {TOTAL(transfer_error_ns), FIELD_NS, .nullable = true,
+     .doc = "Half the width of a 95% interval around transfer_ns."},
     {TOTAL(untimeable_launches), FIELD_COUNT,
      .doc = "Launches of kernels and graphs that device_ns leaves out, because " UNTIMEABLE_BECAUSE
             "."},

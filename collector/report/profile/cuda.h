@@ -14,6 +14,10 @@
 #define UNTIMEABLE_BECAUSE                                                                         \
     "CUDA_DEVICE_MAX_CONNECTIONS is below 8, where timing events can stall other streams"
 
+/* A row of `missed`, which the gate looks for. */
+#define UNFINISHED_LAUNCHES                                                                        \
+    "launches that were not seen to finish: in device time, but not in busy time"
+
 struct profile_totals {
     int64_t launches;
     int64_t captured_launches;
@@ -32,12 +36,13 @@ struct profile_totals {
     int64_t largest_peak_bytes; /* of one process */
     int64_t live_bytes;
     int64_t errors;
-    int64_t launch_ns;           /* host time of kernel and graph launches */
-    int64_t device_ns;           /* kernels and graphs; null where none was timed */
-    int64_t device_error_ns;     /* null where no error is known */
-    int64_t graph_device_ns;     /* the part of device_ns that lies inside graphs */
-    int64_t unattributed_ns;     /* the part of device_ns that no kernel or graph has */
-    int64_t transfer_ns;         /* device time of copies and memsets: not in device_ns */
+    int64_t launch_ns;       /* host time of kernel and graph launches */
+    int64_t device_ns;       /* kernels and graphs; null where none was timed */
+    int64_t device_error_ns; /* null where no error is known */
+    int64_t graph_device_ns; /* the part of device_ns that lies inside graphs */
+    int64_t unattributed_ns; /* the part of device_ns that no kernel or graph has */
+    int64_t transfer_ns;     /* device time of copies and memsets: not in device_ns */
+    int64_t transfer_error_ns;
     int64_t untimeable_launches; /* of kernels and graphs: see UNTIMEABLE_BECAUSE */
     bool peak_is_sum;            /* peak_bytes adds the peaks of processes that ran side by side */
 };

@@ -118,3 +118,28 @@ Test(rules, every_watched_metric_is_in_its_shape)
         }
     }
 }
+
+static double noisy(uint64_t *state)
+{
+    *state = *state * 6364136223846793005 + 1442695040888963407;
+    return (double)(950 + (*state >> 33) % 101);
+}
+
+Test(rules, noise_is_seldom_taken_for_unsettled_runs_and_a_cold_cache_always_is)
+{
+    enum { TRIALS = 2000 };
+    uint64_t state = 1;
+    for (size_t runs = 4; runs <= 10; runs++) {
+        size_t alarms = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            double values[10];
+            for (size_t i = 0; i < runs; i++)
+                values[i] = noisy(&state);
+            struct sample sample = {values, runs};
+            alarms += unsettled_lead(&pool, sample) > 0 || keeps_moving(sample);
+            values[0] += 600;
+            cr_assert_geq(unsettled_lead(&pool, sample), 1);
+        }
+        cr_expect_lt(alarms, TRIALS / 25, "%zu of %zu runs", alarms, runs);
+    }
+}

@@ -3,105 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "command/gate/rules/selection.h"
-#include "command/gate/stats.h"
+#include "command/gate/rules/device_bounds.h"
+#include "command/gate/rules/measure.h"
+#include "command/gate/rules/offenders.h"
+#include "command/gate/rules/spelling.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
-
-#define GRAPHS_ARE_WHOLE "graphs are timed as a whole, so limit graph_device or device instead"
-
-/* `*error` is set where the regions are there, but the rule would say nothing about them. */
-static struct reading read_per_region(struct pool *pool, const struct rule *rule,
-                                      const struct profile_run *run, const char **error)
-{
-    struct list matches =
-        items_matching(pool, &region_shape, &run->annotations.regions, rule->region);
-    struct list regions = {0};
-    double calls = 0;
-    bool has_work = false;
-    for (size_t i = 0; i < matches.count; i++) {
-        struct profile_region *region = matches.items[i];
-        if (region_is_mark(region))
-            continue;
-        list_append(pool, &regions, region);
-        calls += region->calls > 0 ? (double)region->calls : 0;
-        has_work |= region_has_gpu_work(region);
-    }
-    if (calls == 0)
-        return (struct reading){NAN, .unmatched = rule->region, .unmatched_in = "regions"};
-    if (!has_work && !rule->metric.is_counter)
-        *error = pool_printf(pool, "the region '%s' has no GPU work, so the rule would always pass",
-                             rule->region);
-    struct reading reading = metric_read_regions(pool, &rule->metric, &regions);
-    if (!reading.is_level)
-        reading.value /= calls;
-    return reading;
-}
-
-static const char *why_unmatched(struct pool *pool, const struct rule *rule,
-                                 const struct reading *reading)
-{
-    if (rule->metric.if_absent && reading->unmatched != rule->region)
-        return rule->metric.if_absent;
-    return pool_printf(pool, "'%s' matches nothing among the profile's %s", reading->unmatched,
-                       reading->unmatched_in);
-}
-
-static double deciding_value(struct pool *pool, const struct rule *rule, struct sample values)
-{
-    if (rule->metric.unit == UNIT_NS)
-        return sample_median(pool, values);
-    return rule->at_least ? sample_min(values) : sample_max(values);
-}
-
-static bool is_device_time(const struct metric *metric)
-{
-    const struct shape *holder =
-        metric->length > 1 ? metric->steps[metric->length - 2].field->shape : NULL;
-    const char *key = metric->steps[metric->length - 1].field->key;
-    if (holder == &totals_shape)
-        return metric->unit == UNIT_NS && strcmp(key, "launch_ns") != 0;
-    return metric->unit == UNIT_NS &&
-           (holder == &device_time_shape || holder == &busy_time_shape || holder == &gap_shape);
-}
-
-const char *rule_read(struct pool *pool, const struct rule *rule, const struct side *side,
-                      struct reading *reading)
-{
-    const struct metric *metric = &rule->metric;
-    const struct list *items = metric->root == &profile_shape ? &side->profiles : &side->runs;
-    struct sample values = {pool_array(pool, items->count, sizeof(double)), 0};
-    const char *error = NULL;
-    size_t unmatched = 0;
-    size_t unmeasured = 0;
-    bool leaves_out_replays = false;
-    for (size_t i = 0; i < items->count; i++) {
-        *reading = rule->region ? read_per_region(pool, rule, items->items[i], &error)
-                                : metric_read(pool, metric, items->items[i]);
-        leaves_out_replays |= reading->leaves_out_replays;
-        unmatched += reading->unmatched != NULL;
-        unmeasured = reading->unmeasured > unmeasured ? reading->unmeasured : unmeasured;
-        if (!isnan(reading->value))
-            values.values[values.count++] = reading->value;
-        else if (reading->unmatched && metric->unit != UNIT_NS)
-            values.values[values.count++] = 0;
-    }
-    if (unmatched == items->count)
-        return why_unmatched(pool, rule, reading);
-    if (metric->steps[0].field->shape == &cuda_shape && !side_has_gpu_work(side))
-        return pool_printf(pool, "the profile has no GPU work, so %s would always pass",
-                           rule->subject);
-    if (is_device_time(metric) && side_has_untimeable_launches(side))
-        return pool_printf(pool, "%s was not measured%s: " UNTIMEABLE_BECAUSE, rule->subject,
-                           values.count ? " in every process" : "");
-    if (values.count == 0)
-        return pool_printf(pool, "%s was not measured in this profile%s", rule->subject,
-                           leaves_out_replays ? ": " GRAPHS_ARE_WHOLE : "");
-    reading->value = deciding_value(pool, rule, values);
-    reading->unmeasured = unmeasured;
-    reading->leaves_out_replays = leaves_out_replays;
-    return error;
-}
 
 /* The distance from the limit, as text. Rounding must not make a broken limit look kept. */
 static const char *excess(struct pool *pool, const struct rule *rule, double value)
@@ -112,38 +19,59 @@ static const char *excess(struct pool *pool, const struct rule *rule, double val
                : quantity_format(pool, gap, rule->metric.unit);
 }
 
-static void add_finding(struct verdict *verdict, const struct rule *rule,
-                        const struct reading *reading)
+static bool holds_at(const struct rule *rule, double value)
+{
+    return rule->at_least ? value >= rule->limit : value <= rule->limit;
+}
+
+static enum status status_of(const struct rule *rule, const struct bounds *bounds)
+{
+    if (holds_at(rule, bounds->low) != holds_at(rule, bounds->high))
+        return STATUS_INCONCLUSIVE;
+    if (!holds_at(rule, bounds->low))
+        return STATUS_REGRESSION;
+    return bounds->is_unproven ? STATUS_INCONCLUSIVE : STATUS_PASS;
+}
+
+/* "12 ms", "12 ms (11 ms to 13 ms)" or "12 ms or more". */
+static const char *amount(struct pool *pool, const struct bounds *bounds, enum unit unit)
+{
+    const char *value = quantity_format(pool, bounds->value, unit);
+    const char *low = quantity_format(pool, bounds->low, unit);
+    if (isinf(bounds->high))
+        return pool_printf(pool, "%s or more", value);
+    const char *high = quantity_format(pool, bounds->high, unit);
+    return strcmp(low, high) == 0 ? value : pool_printf(pool, "%s (%s to %s)", value, low, high);
+}
+
+static struct finding *add_finding(struct verdict *verdict, const struct rule *rule,
+                                   const struct bounds *bounds)
 {
     struct pool *pool = verdict->pool;
-    double value = reading->value;
-    bool holds = rule->at_least ? value >= rule->limit : value <= rule->limit;
     struct finding *finding =
-        verdict_add(verdict, holds ? STATUS_PASS : STATUS_REGRESSION, METHOD_BUDGET, rule->subject);
+        verdict_add(verdict, status_of(rule, bounds), METHOD_BUDGET, rule->subject);
     finding->origin = rule->origin;
     finding->region = rule->region;
     if (rule->metric.length > 1 && rule->metric.steps[1].field->shape == &kernel_shape)
         finding->kernel = rule->metric.steps[1].pattern;
     finding->unit = rule->metric.unit;
     finding->limit = rule->limit;
-    finding->value = value;
+    finding->value = bounds->value;
     finding->weight = INFINITY;
-    const char *relation = holds ? "within"
-                                 : pool_printf(pool, "%s %s", excess(pool, rule, value),
-                                               rule->at_least ? "under" : "over");
-    finding->text = pool_printf(pool, "%s is %s: %s its limit of %s (%s)", rule->subject,
-                                quantity_format(pool, value, finding->unit), relation,
-                                quantity_format(pool, rule->limit, finding->unit), rule->origin);
-    /* The rest of the time can only add to it. */
-    if (reading->leaves_out_replays && holds != rule->at_least) {
-        finding->status = STATUS_INCONCLUSIVE;
+    const char *is =
+        pool_printf(pool, "%s is %s", rule->subject, amount(pool, bounds, finding->unit));
+    const char *limit =
+        pool_printf(pool, "its limit of %s (%s)", quantity_format(pool, rule->limit, finding->unit),
+                    rule->origin);
+    if (finding->status == STATUS_INCONCLUSIVE)
         finding->text =
-            pool_printf(pool,
-                        "%s is %s without the runs inside graphs, so its limit of %s (%s) cannot "
-                        "be judged; " GRAPHS_ARE_WHOLE,
-                        rule->subject, quantity_format(pool, value, finding->unit),
-                        quantity_format(pool, rule->limit, finding->unit), rule->origin);
-    }
+            pool_printf(pool, "%s, so %s cannot be judged: %s", is, limit, bounds->doubt);
+    else if (finding->status == STATUS_PASS)
+        finding->text = pool_printf(pool, "%s: within %s", is, limit);
+    else
+        finding->text = pool_printf(pool, "%s: %s %s %s", is, excess(pool, rule, bounds->value),
+                                    rule->at_least ? "under" : "over", limit);
+    return finding;
 }
 
 static bool ends_in(const struct metric *metric, const char *key)
@@ -160,10 +88,10 @@ static double read_sibling(struct pool *pool, const struct rule *rule, const str
     const struct shape *shape =
         last > 0 ? rule->metric.steps[last - 1].field->shape : rule->metric.root;
     for (const struct field *field = shape->fields; field->key; field++) {
-        struct reading reading = {0};
+        struct measure measure;
         sibling.metric.steps[last].field = field;
-        if (strcmp(field->key, key) == 0 && !rule_read(pool, &sibling, side, &reading))
-            return reading.value;
+        if (strcmp(field->key, key) == 0 && !rule_measure(pool, &sibling, side, &measure))
+            return measure.bounds.value;
     }
     return NAN;
 }
@@ -187,6 +115,9 @@ static const char *blind_spot(struct pool *pool, const struct rule *rule, const 
             "No GPU lock or ledger was seen, so %s is 0. If the job has one, name it in "
             "GPUPROF_LOCKS or GPUPROF_LEDGER.",
             rule->subject);
+    const struct profile_run *first = side->runs.items[0];
+    if (metric->length == 1 && ends_in(metric, "wall_ns") && first->annotations.window)
+        return "wall is the whole run, inside the window or not; window.open is the part inside.";
     if (knows_of_replays || !ends_in(metric, "launches"))
         return NULL;
     double replayed = read_sibling(pool, rule, side, "replayed_launches");
@@ -205,26 +136,49 @@ static bool limits_replays(const struct budget *budget)
     return false;
 }
 
+static void add_not_judged(struct verdict *verdict, const struct rule *rule, const char *text)
+{
+    verdict_add(verdict, STATUS_NOT_JUDGED, METHOD_BUDGET, rule->subject)->text =
+        pool_text(verdict->pool, text);
+}
+
+static void judge_rule(struct verdict *verdict, struct pool *scratch, const struct rule *rule,
+                       const struct side *side, bool knows_of_replays)
+{
+    struct list unverified = {0}, notes = {0};
+    struct measure measure;
+    const char *error = clauses_check(scratch, rule, side, &unverified, &notes);
+    error = error ? error : rule_measure(scratch, rule, side, &measure);
+    if (error) {
+        verdict_add_error(verdict, pool_printf(verdict->pool, "%s: %s", rule->origin, error));
+        return;
+    }
+    struct finding *finding = add_finding(verdict, rule, &measure.bounds);
+    if (finding->status == STATUS_REGRESSION && !rule->at_least)
+        name_offenders(verdict, finding, scratch, rule, &measure);
+    /* These bounds already allow for what was not measured. */
+    if (measure.unmeasured > 0 && !measure.bounds.is_unproven &&
+        !metric_is_device_time(&rule->metric))
+        add_not_judged(
+            verdict, rule,
+            pool_printf(scratch, "%s leaves out %s with no measurement", rule->subject,
+                        format_counted(scratch, (int64_t)measure.unmeasured, "match", "matches")));
+    for (size_t i = 0; i < unverified.count; i++)
+        add_not_judged(verdict, rule, unverified.items[i]);
+    const char *note = blind_spot(scratch, rule, side, knows_of_replays);
+    if (note)
+        list_append(scratch, &notes, (void *)note);
+    for (size_t i = 0; i < notes.count; i++)
+        verdict_add_note(verdict, pool_text(verdict->pool, notes.items[i]));
+}
+
 void budget_judge(struct verdict *verdict, const struct budget *budget, const struct side *side)
 {
-    struct pool *pool = verdict->pool;
     bool knows_of_replays = limits_replays(budget);
     for (size_t i = 0; i < budget->rules.count; i++) {
-        const struct rule *rule = budget->rules.items[i];
         struct pool scratch = {0};
-        struct reading reading = {0};
-        const char *error = rule_read(&scratch, rule, side, &reading);
-        if (error)
-            verdict_add_error(verdict, pool_printf(pool, "%s: %s", rule->origin, error));
-        else
-            add_finding(verdict, rule, &reading);
-        if (!error && reading.unmeasured > 0)
-            verdict_add(verdict, STATUS_NOT_JUDGED, METHOD_BUDGET, rule->subject)->text =
-                pool_printf(pool, "%s leaves out %s with no measurement", rule->subject,
-                            format_counted(pool, (int64_t)reading.unmeasured, "match", "matches"));
-        const char *note = error ? NULL : blind_spot(&scratch, rule, side, knows_of_replays);
-        if (note)
-            verdict_add_note(verdict, pool_text(pool, note));
+        struct rule rule = rule_as_meant(&scratch, budget->rules.items[i], side);
+        judge_rule(verdict, &scratch, &rule, side, knows_of_replays);
         pool_free(&scratch);
     }
 }

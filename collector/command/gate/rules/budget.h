@@ -4,21 +4,15 @@
 
 #include "command/gate/rules/reading.h"
 #include "command/gate/rules/rule.h"
+#include "command/gate/rules/settling.h"
 #include "command/gate/side.h"
 #include "command/gate/verdict/verdict.h"
-
-/*
- * The value that the rule's limit is held against: that of the worst run for a count or a size, and
- * of the median run for a time. Returns NULL, or why the rule does not fit these runs.
- */
-const char *rule_read(struct pool *pool, const struct rule *rule, const struct side *side,
-                      struct reading *reading);
 
 /* Adds a finding for each rule. */
 void budget_judge(struct verdict *verdict, const struct budget *budget, const struct side *side);
 
-/* A budget that `side` passes, with `headroom` (a share) on top of each count and size. */
-void budget_write_starter(struct text *out, const struct side *side, double headroom);
+/* A budget that the settled runs pass, with `headroom` (a share) on top of each count and size. */
+void budget_write_starter(struct text *out, const struct settled_runs *settled, double headroom);
 
 /* Every metric that a rule can name, one a line, with its unit and its meaning. */
 void budget_list_metrics(struct text *out);

@@ -1,3 +1,5 @@
 command_sources += files(
-  'budget.c', 'metric.c', 'pattern.c', 'reading.c', 'rule.c', 'selection.c', 'starter.c',
+  'budget.c', 'clauses.c', 'device_bounds.c', 'listing.c', 'measure.c', 'metric.c', 'offenders.c',
+  'pattern.c', 'reading.c', 'region_bounds.c', 'rule.c', 'selection.c', 'settling.c',
+  'site_bounds.c', 'site_pattern.c', 'spelling.c', 'starter.c', 'words.c',
 )

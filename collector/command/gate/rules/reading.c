@@ -109,10 +109,6 @@ static void descend(struct walk *walk, size_t index, const void *item)
         for (size_t i = 0; i < items.count && !is_last; i++)
             descend(walk, index + 1, items.items[i]);
     } else if (field->kind != FIELD_OPTIONAL) {
-        /* Only a kernel has its device time in place. */
-        if (field->shape == &device_time_shape && walk->metric->unit == UNIT_NS)
-            walk->reading.leaves_out_replays |=
-                ((const struct profile_kernel *)item)->replayed_launches > 0;
         descend(walk, index + 1, member);
     } else if (*(void *const *)member) {
         descend(walk, index + 1, *(void *const *)member);

@@ -9,7 +9,6 @@ struct reading {
     size_t unmeasured;        /* items that it covers, but that have no value */
     const char *unmatched;    /* the pattern that matched nothing, if any */
     const char *unmatched_in; /* the list that it was tried on: "kernels" */
-    bool leaves_out_replays;  /* it is the device time of kernels that also ran inside graphs */
     bool is_level;            /* a peak or a percentile: it does not grow with the calls */
 };
 

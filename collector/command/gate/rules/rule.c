@@ -2,28 +2,11 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+#include "command/gate/rules/words.h"
 #include "command/load/text_file.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
-
-static char *trimmed(char *text)
-{
-    text += strspn(text, " ");
-    for (size_t end = strlen(text); end > 0 && text[end - 1] == ' '; end--)
-        text[end - 1] = '\0';
-    return text;
-}
-
-static char *unquoted(char *text)
-{
-    size_t length = strlen(text);
-    if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
-        return text;
-    text[length - 1] = '\0';
-    return text + 1;
-}
 
 static bool is_sign(const char *at)
 {
@@ -32,27 +15,7 @@ static bool is_sign(const char *at)
 
 static bool is_per(const char *at)
 {
-    return strncasecmp(at, " per", 4) == 0 && (at[4] == ' ' || at[4] == '\0');
-}
-
-/* The first place outside brackets and double quotes that `accepts`, or NULL. */
-static char *find_outside(char *text, bool (*accepts)(const char *at))
-{
-    size_t depth = 0;
-    bool quoted = false;
-    for (char *at = text; *at; at++) {
-        if (at[0] == '\\' && at[1])
-            at++;
-        else if (*at == '"' && depth == 0)
-            quoted = !quoted;
-        else if (*at == '[' && !quoted)
-            depth++;
-        else if (*at == ']' && depth > 0)
-            depth--;
-        else if (depth == 0 && !quoted && accepts(at))
-            return at;
-    }
-    return NULL;
+    return rule_starts_with(at, " per");
 }
 
 static const char *check_unit(struct pool *pool, const struct rule *rule, const char *text,
@@ -77,39 +40,60 @@ static const char *check_unit(struct pool *pool, const struct rule *rule, const 
     return NULL;
 }
 
+static const char *parse_limit(struct pool *pool, const char *value, struct rule *rule)
+{
+    if (!*value)
+        return pool_printf(pool, "%s has no limit after its sign", rule->subject);
+    if (rule_find(value, is_per))
+        return "'per REGION' goes before the sign: write METRIC per REGION <= VALUE";
+    if (has_clause(value))
+        return "sites and regions are chosen before the sign, as in: syncs at train.py <= 1";
+    struct quantity limit;
+    const char *error = quantity_parse(pool, value, rule->metric.unit, &limit);
+    if (error)
+        return error;
+    rule->limit = limit.value;
+    return check_unit(pool, rule, value, limit);
+}
+
+/* A counter of the program's may have any name, even "requests in flight". */
+static const char *parse_sides(struct pool *pool, char *subject, const char *value,
+                               struct rule *rule)
+{
+    enum metric_scope scope = rule->region ? METRIC_OF_REGION : METRIC_OF_JOB;
+    struct metric *counter = pool_alloc(pool, sizeof *counter);
+    if (has_clause(subject) && !metric_parse(pool, subject, scope, counter) && counter->is_counter)
+        rule->namesake = counter;
+    const char *error = clauses_parse(pool, subject, scope, &rule->metric, &rule->clauses);
+    error = error ? error : parse_limit(pool, value, rule);
+    if (!error || !rule->namesake)
+        return error;
+    counter->if_absent = error;
+    rule->metric = *counter;
+    rule->clauses = (struct clauses){0};
+    return parse_limit(pool, value, rule);
+}
+
 static const char *parse_rule(struct pool *pool, char *line, struct rule *rule)
 {
-    char *sign = find_outside(line, is_sign);
+    char *sign = rule_find(line, is_sign);
     if (!sign)
         return pool_printf(pool, "'%s' is not a rule: write METRIC [per REGION] <= VALUE", line);
     rule->at_least = *sign == '>';
     char *value = strchr(sign, '=') + 1;
     value[strcspn(value, "#")] = '\0';
-    value = trimmed(value);
+    value = rule_trimmed(value);
     *sign = '\0';
-    rule->subject = pool_text(pool, trimmed(line));
+    rule->subject = pool_text(pool, rule_trimmed(line));
 
-    char *per = find_outside(line, is_per);
+    char *per = rule_find(line, is_per);
     if (per) {
-        rule->region = unquoted(trimmed(per + strlen(" per")));
+        rule->region = rule_unquoted(rule_trimmed(per + strlen(" per")));
         *per = '\0';
         if (!*rule->region)
             return "'per' needs the name of a region";
     }
-    const char *error =
-        metric_parse(pool, trimmed(line), per ? METRIC_OF_REGION : METRIC_OF_JOB, &rule->metric);
-    if (error)
-        return error;
-    if (!*value)
-        return pool_printf(pool, "%s has no limit after its sign", rule->subject);
-    if (find_outside(value, is_per))
-        return "'per REGION' goes before the sign: write METRIC per REGION <= VALUE";
-    struct quantity limit;
-    error = quantity_parse(pool, value, rule->metric.unit, &limit);
-    if (error)
-        return error;
-    rule->limit = limit.value;
-    return check_unit(pool, rule, value, limit);
+    return parse_sides(pool, rule_trimmed(line), value, rule);
 }
 
 static void add_error(struct pool *pool, struct budget *budget, const char *origin,

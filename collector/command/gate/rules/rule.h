@@ -1,8 +1,8 @@
-/* The rules of a budget: METRIC [per REGION] <= VALUE. */
+/* The rules of a budget: METRIC [CLAUSE...] [per REGION] <= VALUE. */
 #ifndef COMMAND_GATE_RULES_RULE_H
 #define COMMAND_GATE_RULES_RULE_H
 
-#include "command/gate/rules/metric.h"
+#include "command/gate/rules/clauses.h"
 
 enum {
     BUDGET_MAX_BYTES = 1024 * 1024,
@@ -16,7 +16,9 @@ struct rule {
     const char *subject; /* what stands before the sign */
     const char *region;  /* the pattern after "per", or NULL */
     struct metric metric;
-    bool at_least; /* the sign is >= */
+    struct clauses clauses;
+    const struct metric *namesake; /* the counter that it means instead, if the profile has it */
+    bool at_least;                 /* the sign is >= */
     double limit;
 };
 

@@ -92,6 +92,14 @@ static double untimed_transfers(const struct list *strata, const struct claim *m
     return ns < most_ns ? ns : most_ns;
 }
 
+/* A copy or a memset that was not timed may have taken as long as its size allows. */
+static double transfer_error(const struct stratum *stratum)
+{
+    double untimed = (double)(stratum->launches - stratum->time.covered_launches);
+    return size_of((double)stratum->time.error_ns) +
+           untimed * record_transfer_most_ns(stratum->size_class);
+}
+
 int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
                               const struct record_cuda_stretches *stretches,
                               struct profile_totals *totals)
@@ -104,6 +112,7 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
     double unseen_ns = size_of(record_unseen_ns(&stretches->slack));
 
     double squares = 0, error_ns = of_mixed.error_ns + of_rest.error_ns + queued.ns + unseen_ns;
+    double transfer_error_ns = 0;
     int64_t device_ns = PROFILE_NULL, graph_ns = 0;
     for (size_t i = 0; i < strata->count; i++) {
         struct stratum *stratum = strata->items[i];
@@ -111,6 +120,7 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
         int64_t ns = stratum->time.total_ns;
         if (stratum->kind >= TALLY_COPY) {
             totals->transfer_ns = profile_sum(totals->transfer_ns, ns);
+            transfer_error_ns += transfer_error(stratum);
             error_ns += mixed[i].error_ns;
             continue;
         }
@@ -122,6 +132,8 @@ int64_t estimate_device_times(struct pool *scratch, const struct list *strata,
     double transfers_ns = untimed_transfers(strata, mixed, of_mixed.left_ns);
     if (transfers_ns > 0)
         totals->transfer_ns = profile_sum(totals->transfer_ns, whole_ns(transfers_ns));
+    if (totals->transfer_ns != PROFILE_NULL)
+        totals->transfer_error_ns = whole_ns(transfer_error_ns);
     if (device_ns == PROFILE_NULL)
         return 0;
     int64_t left_ns = whole_ns(of_mixed.left_ns - transfers_ns + of_rest.left_ns);

@@ -249,9 +249,7 @@ void merge_launches(struct cuda_merge *merge)
         record_first(record, RECORD_CUDA_STRETCHES, sizeof *stretches);
     int64_t unfinished = estimate_device_times(record->pool, &launches.strata,
                                                stretches ? stretches : &none, &merge->totals);
-    profile_miss(merge->profile,
-                 "launches that were not seen to finish: in device time, but not in busy time",
-                 unfinished, false);
+    profile_miss(merge->profile, UNFINISHED_LAUNCHES, unfinished, false);
     int64_t untimed = 0;
     for (size_t i = 0; i < launches.strata.count; i++)
         untimed = profile_sum(untimed, add_device_time(&launches, launches.strata.items[i]));
