@@ -1,6 +1,5 @@
 #include "base/region_roles.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -96,6 +95,25 @@ enum region_role region_role_of(const char *name)
     bool is_step =
         names_a_request(name) || starts_with_a_numbered_step(name) || ends_with_a_step(name);
     return is_step ? REGION_IS_STEP : REGION_IS_OTHER;
+}
+
+static bool starts_in_any_case(const char *name, const char *start)
+{
+    for (; *start; name++, start++)
+        if ((is_capital(*name) ? *name | ' ' : *name) != *start)
+            return false;
+    return true;
+}
+
+bool region_names_a_test(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return starts_in_any_case(name, "test") || (dot && strstr(dot, "::"));
+}
+
+bool region_names_fixtures(const char *name)
+{
+    return starts_in_any_case(name, "(fixtures)") && !name[strlen("(fixtures)")];
 }
 
 uint32_t region_likeness_of(const char *name)

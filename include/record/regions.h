@@ -23,6 +23,7 @@ enum {
     RECORD_MEMORY_OWNER,
     RECORD_OUT_OF_MEMORY,
     RECORD_NAME_SORT,
+    RECORD_TEST_CALLS,
 };
 
 enum {
@@ -241,6 +242,14 @@ struct record_stack {
     uint64_t total_ns;
     uint64_t frees;
     uint64_t is_estimate;
+};
+
+/* The part of a backtrace's syncs or pageable copies that fell in one test, on any thread. */
+struct record_test_calls {
+    struct record_entry entry;
+    uint32_t region;
+    uint32_t stack;
+    uint64_t count;
 };
 
 /* Tells a file from one that was built later under the same name. */

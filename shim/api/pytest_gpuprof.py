@@ -13,12 +13,13 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
 FIXTURES = "(fixtures)"
 TENSOR_PEAK = b"torch_tensor_peak_bytes"
+TENSOR_RISE = b"torch_tensor_rise_bytes"
 
 
 def find_library() -> Any:
@@ -31,7 +32,8 @@ def find_library() -> Any:
             return None
     except (ImportError, OSError, AttributeError):
         return None
-    library.gpuprof_counter_peak.argtypes = [ctypes.c_char_p, ctypes.c_int64]
+    for function in (library.gpuprof_counter_peak, library.gpuprof_counter_add):
+        function.argtypes = [ctypes.c_char_p, ctypes.c_int64]
     return library
 
 
@@ -41,9 +43,48 @@ def torch_cuda() -> Any:
     return cuda if cuda is not None and cuda.is_initialized() is True else None
 
 
+class Tensors(NamedTuple):
+    """In bytes as they were asked for: what a block is rounded to depends on the cache."""
+
+    requested: int
+    live: dict[int, int]  # by device
+    peaks: dict[int, int]
+    blocks: frozenset[tuple[int, int]]  # the address and size of each live tensor
+
+    @classmethod
+    def now(cls, before: Tensors) -> Tensors:
+        cuda = torch_cuda()
+        if not cuda:
+            return NO_TENSORS
+        devices = range(cuda.device_count())
+        stats = [cuda.memory_stats_as_nested_dict(i)["requested_bytes"]["all"] for i in devices]
+        requested = sum(each["allocated"] for each in stats)
+        live = {i: stats[i]["current"] for i in devices}
+        is_same = (requested, live) == (before.requested, before.live)
+        blocks = before.blocks if is_same else frozenset(live_blocks(cuda))
+        return cls(requested, live, {i: stats[i]["peak"] for i in devices}, blocks)
+
+
+NO_TENSORS = Tensors(0, {}, {}, frozenset())
+
+
+def live_blocks(cuda: Any) -> Iterator[tuple[int, int]]:
+    try:
+        segments = cuda.memory_snapshot(include_traces=False)
+    except TypeError:
+        segments = cuda.memory_snapshot()
+    for segment in segments:
+        address = segment["address"]
+        for block in segment["blocks"]:
+            if block["state"] == "active_allocated":
+                yield address, block["requested_size"]
+            address += block["size"]
+
+
 class Regions:
     def __init__(self, library: Any) -> None:
         self.library = library
+        self.latest = NO_TENSORS
 
     @contextlib.contextmanager
     def region(self, name: str) -> Iterator[None]:
@@ -71,19 +112,43 @@ class Regions:
                     peak = cuda.max_memory_allocated(device)
                     self.library.gpuprof_counter_peak(TENSOR_PEAK, peak)
 
+    @contextlib.contextmanager
+    def own_tensors(self, *, with_rise: bool = False) -> Iterator[None]:
+        """Tells this region's tensors from those that others left, without freeing any."""
+        start = None
+        with contextlib.suppress(Exception):
+            start = self.latest = Tensors.now(self.latest)
+        yield
+        with contextlib.suppress(Exception):
+            if start is None or not torch_cuda():
+                return
+            end = self.latest = Tensors.now(start)
+            # Less than before means that the test reset the count.
+            earlier = start.requested if start.requested <= end.requested else 0
+            sums = {
+                b"torch_tensor_requested_bytes": end.requested - earlier,
+                b"torch_tensor_kept_bytes": sum(size for _, size in end.blocks - start.blocks),
+                b"torch_tensor_released_bytes": sum(size for _, size in start.blocks - end.blocks),
+            }
+            for name, value in sums.items():
+                self.library.gpuprof_counter_add(name, value)
+            for device, peak in end.peaks.items() if with_rise else ():
+                rise = max(0, peak - start.live.get(device, 0))
+                self.library.gpuprof_counter_peak(TENSOR_RISE, rise)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
-        with self.region(FIXTURES):
+        with self.region(FIXTURES), self.own_tensors():
             yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
-        with self.region(item.nodeid), self.tensor_peak():
+        with self.region(item.nodeid), self.tensor_peak(), self.own_tensors(with_rise=True):
             yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_teardown(self) -> Iterator[None]:
-        with self.region(FIXTURES):
+        with self.region(FIXTURES), self.own_tensors():
             yield
 
 

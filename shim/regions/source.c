@@ -5,6 +5,7 @@
 #include "regions/memory.h"
 #include "regions/ranges.h"
 #include "regions/sampler.h"
+#include "regions/tests.h"
 #include "regions/visits.h"
 
 static void after_fork(void)
@@ -15,6 +16,7 @@ static void after_fork(void)
     memory_after_fork();
     ranges_after_fork();
     sampler_after_fork();
+    tests_after_fork();
     tree_after_fork();
     visits_after_fork();
 }

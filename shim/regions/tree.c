@@ -6,6 +6,7 @@
 #include "core/recorder.h"
 #include "regions/observe.h"
 #include "regions/sampler.h"
+#include "regions/tests.h"
 
 struct region_key {
     const struct label *label;
@@ -55,6 +56,7 @@ static struct region *region_make(struct region *parent, const struct region_key
     region->role = region_role_of(key->label->text);
     region->roles_inside = region->role | (parent ? parent->roles_inside : 0);
     region->likeness = region_likeness_of(key->label->text);
+    region->test = parent ? parent->test : tests_note(region);
     bool has_new_domain = key->domain && label_is_first_used(key->domain);
     region->is_novel = region->is_first || has_new_domain || (parent && parent->is_novel);
     region->is_crowd = key->label->sort == NAME_OF_CROWD || (parent && parent->is_crowd) ||

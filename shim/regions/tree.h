@@ -36,6 +36,7 @@ struct region {
     uint8_t role;         /* enum region_role */
     uint8_t roles_inside; /* its own, and those of the regions around it */
     uint32_t likeness;
+    uint32_t test;       /* the id of the test or the fixtures that it is in, or 0 */
     bool is_growth_busy; /* a thread is writing entry->growth */
     struct visit range_visit;
 };

@@ -5,6 +5,7 @@
 #include "core/window.h"
 #include "regions/observe.h"
 #include "regions/ranges.h"
+#include "regions/tests.h"
 #include "stacks/stacks.h"
 
 /* Inline throughout, so that a list of items becomes that many additions. */
@@ -178,11 +179,20 @@ void observe_graph_launch(struct shim_thread *thread, uint64_t start_ticks, uint
         add_launch(thread, start_ticks, items, sizeof items / sizeof *items);
 }
 
+ALWAYS_INLINE void add_to_site(struct shim_thread *thread, enum stack_use use,
+                               struct python_line *line, uint64_t count, uint64_t bytes,
+                               uint64_t ns)
+{
+    uint64_t weight = stack_sample(thread, use, line, count, bytes, ns);
+    if (__builtin_expect(__atomic_load_n(&tests_in_use, __ATOMIC_RELAXED), 0))
+        tests_count_calls(thread, thread->stacks.latest, weight * count);
+}
+
 void observe_copy(struct shim_thread *thread, uint64_t count, uint64_t bytes, uint64_t ns,
                   bool pageable, bool blocking)
 {
     if (pageable)
-        stack_sample(thread, STACK_PAGEABLE_COPY, python_line_if_any(thread), count, bytes, ns);
+        add_to_site(thread, STACK_PAGEABLE_COPY, python_line_if_any(thread), count, bytes, ns);
     if (!observing())
         return;
     const struct work_item items[] = {{WORK_COPIES, count},
@@ -203,5 +213,5 @@ void observe_sync(struct shim_thread *thread, uint64_t ns)
     const struct work_item items[] = {{WORK_SYNCS, 1}, {WORK_SYNC_NS, ns}};
     thread->regions.wait_ns += ns;
     add_work(thread, items, sizeof items / sizeof *items);
-    stack_sample(thread, STACK_SYNC, thread->python.sync_line, 1, 0, ns);
+    add_to_site(thread, STACK_SYNC, thread->python.sync_line, 1, 0, ns);
 }

@@ -46,10 +46,10 @@ static inline uint64_t stack_sample_weight(struct stacks_thread *own, uint64_t n
 /* Marks all counts for `use` as estimates: a call with no backtrace may have come from any site. */
 void stacks_become_estimates(struct stacks_thread *own, enum stack_use use);
 
-/* Counts every call that has a Python line, and some of the others. */
-static inline void stack_sample(struct shim_thread *thread, enum stack_use use,
-                                struct python_line *line, uint64_t count, uint64_t bytes,
-                                uint64_t ns)
+/* Counts every call that has a Python line, and some of the others. Returns their weight. */
+static inline uint64_t stack_sample(struct shim_thread *thread, enum stack_use use,
+                                    struct python_line *line, uint64_t count, uint64_t bytes,
+                                    uint64_t ns)
 {
     struct stacks_thread *own = &thread->stacks;
     uint64_t weight = line ? 1 : stack_sample_weight(own, ns);
@@ -60,6 +60,7 @@ static inline void stack_sample(struct shim_thread *thread, enum stack_use use,
         stack_count(stack, weight, count, bytes, ns);
     else if (!empty || !__atomic_load_n(&empty->is_estimate, __ATOMIC_RELAXED))
         stacks_become_estimates(own, use);
+    return weight;
 }
 
 #endif

@@ -146,6 +146,7 @@ struct profile_pinned {
     int64_t live_bytes;
     int64_t host_ns;
     bool peak_is_sum;
+    int64_t threads; /* the most that were seen at once in a process that pinned */
 };
 
 /* A driver function other than a launch. Its _ptds and _ptsz variants count under its name. */

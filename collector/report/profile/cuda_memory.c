@@ -16,6 +16,8 @@ static const struct field pinned_fields[] = {
     {MEMBER(profile_pinned, host_ns), FIELD_NS, .doc = "Time in those calls."},
     {MEMBER(profile_pinned, peak_is_sum), FIELD_BOOL, .merge = MERGE_MAX,
      .doc = "Whether peak_bytes adds up the peaks of several processes."},
+    {MEMBER(profile_pinned, threads), FIELD_COUNT, .nullable = true, .merge = MERGE_MAX,
+     .doc = "The most threads that were seen at once in a process that pinned memory."},
     {0},
 };
 

@@ -77,6 +77,12 @@ struct profile_region {
     struct list counters;            /* of struct profile_counter: sums and peaks */
     struct list peaks;               /* the counters that are peaks */
     struct profile_sampled *sampled; /* NULL without the sampler */
+    int64_t history; /* of a test: a hash of those before it in its process; 0 for the first */
+};
+
+struct profile_test_calls {
+    const char *test;
+    int64_t count;
 };
 
 /* Calls from one Python line or, where that is not known, from one function. */
@@ -93,6 +99,7 @@ struct profile_call_site {
     int64_t samples;
     bool estimated;
     const char *fingerprint; /* of the Python line's text; NULL unless `gpuprof run` read it */
+    struct list tests;       /* of struct profile_test_calls */
 };
 
 struct profile_live_memory {
@@ -187,6 +194,7 @@ extern const struct shape work_shape;
 extern const struct shape counter_shape;
 extern const struct shape peak_shape;
 extern const struct shape sampled_shape;
+extern const struct shape test_calls_shape;
 extern const struct shape call_site_shape;
 extern const struct shape live_memory_shape;
 extern const struct shape memory_failure_shape;

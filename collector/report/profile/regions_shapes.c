@@ -143,11 +143,23 @@ static const struct field region_fields[] = {
      .doc = "Those of the counters that are peaks."},
     {MEMBER(profile_region, sampled), FIELD_OPTIONAL, .shape = &sampled_shape,
      .doc = "Estimates from the sampler, if it ran. It sees no range, mark or recorded visit."},
+    {MEMBER(profile_region, history), FIELD_NUMBER, .nullable = true, .merge = MERGE_MAX,
+     .doc = "Of a test: a hash of the set of tests that its process ran before it, or 0 for none."},
     {0},
 };
 
 const struct shape region_shape = {"region", sizeof(struct profile_region), region_fields,
                                    finish_region};
+
+static const struct field test_calls_fields[] = {
+    {MEMBER(profile_test_calls, test), FIELD_TEXT, .merge = MERGE_KEY,
+     .doc = "The name of a test's region, or (fixtures)."},
+    {MEMBER(profile_test_calls, count), FIELD_COUNT, .doc = "Calls during it, on any thread."},
+    {0},
+};
+
+const struct shape test_calls_shape = {"test_calls", sizeof(struct profile_test_calls),
+                                       test_calls_fields, NULL};
 
 static const struct field call_site_fields[] = {
     {MEMBER(profile_call_site, kind), FIELD_TEXT, .merge = MERGE_KEY,
@@ -172,6 +184,8 @@ static const struct field call_site_fields[] = {
      .doc = "Whether the figures are scaled up from samples."},
     {MEMBER(profile_call_site, fingerprint), FIELD_TEXT, .nullable = true,
      .doc = "Hashes of the Python line and its neighbours, by which the gate finds it again."},
+    {MEMBER(profile_call_site, tests), FIELD_LIST, .shape = &test_calls_shape,
+     .doc = "For syncs and pageable copies in a test suite: the calls by test."},
     {0},
 };
 

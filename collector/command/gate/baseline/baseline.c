@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "command/gate/baseline/counts/align.h"
 #include "command/gate/baseline/counts/suite.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
@@ -14,8 +15,7 @@ struct comparison {
     struct pool *pool;
     const struct subject *job;
     struct list noisy; /* of struct change, for timing_judge */
-    struct suite suite;
-    const struct change *left_out;
+    struct aside aside;
     bool launches_rose;
     bool moved_into_graphs;
 };
@@ -122,39 +122,11 @@ static void judge_count(struct comparison *comparison, struct change *change)
         list_append(pool, &comparison->noisy, change);
 }
 
-/*
- * Whether only the new side has a peak that sums overlapping processes. The scheduler decides
- * whether they overlap, so such a rise is not the program's.
- */
-static bool peaks_came_to_overlap(const struct side sides[SIDES])
-{
-    size_t sums[SIDES] = {0, 0};
-    for (int side = OLD; side < SIDES; side++)
-        for (size_t i = 0; i < sides[side].runs.count; i++)
-            sums[side] +=
-                ((struct profile_run *)sides[side].runs.items[i])->cuda.totals.peak_is_sum;
-    return sums[OLD] == 0 && sums[NEW] > 0;
-}
-
 static bool is_judged(const struct comparison *comparison, const struct change *change)
 {
-    if (change->watched->role >= ROLE_SHOWN || change == comparison->left_out)
+    if (change->watched->role >= ROLE_SHOWN || aside_excuse(&comparison->aside, change))
         return false;
-    if (comparison->moved_into_graphs && strstr(change->watched->name, "_launches"))
-        return false;
-    return suite_allows_judging(&comparison->suite, change);
-}
-
-/*
- * The scheduler decides which region is open when another thread does its work. So if the job's
- * count is unchanged, a region is judged by its own threads' work alone.
- */
-static void forgive_other_threads(const struct comparison *comparison, struct change *change)
-{
-    const char *name = change->watched->name;
-    if (change->own[NEW].count > 0 && subject_change(comparison->job, name) &&
-        subject_rise(comparison->pool, comparison->job, name) == 0)
-        memcpy(change->runs, change->own, sizeof change->runs);
+    return !comparison->moved_into_graphs || !strstr(change->watched->name, "_launches");
 }
 
 static void judge_subject(struct comparison *comparison, const struct subject *subject)
@@ -166,7 +138,7 @@ static void judge_subject(struct comparison *comparison, const struct subject *s
         /* A new kernel that replaces others is no regression, but one that adds launches is. */
         bool adds_launches = subject->scope == SCOPE_KERNEL && comparison->launches_rose &&
                              subject_rise(comparison->pool, subject, "launches") > 0;
-        if (adds_launches)
+        if (adds_launches && is_judged(comparison, subject_change(subject, "launches")))
             judge_count(comparison, subject_change(subject, "launches"));
         else if (subject->scope != SCOPE_REGION || subject->is_root)
             report_arrival(comparison, subject);
@@ -176,7 +148,6 @@ static void judge_subject(struct comparison *comparison, const struct subject *s
         struct change *change = &subject->changes[i];
         if (!is_judged(comparison, change))
             continue;
-        forgive_other_threads(comparison, change);
         if (change->watched->role == ROLE_COUNT)
             judge_count(comparison, change);
         else
@@ -257,15 +228,10 @@ void baseline_judge(struct verdict *verdict, const struct side sides[SIDES],
     struct list subjects = changes_between(pool, sides);
     struct comparison comparison = {verdict, pool, .job = subjects.items[0]};
     doubt_failed_calls(&comparison);
-    if (peaks_came_to_overlap(sides) && subject_rise(pool, comparison.job, "alloc_bytes") <= 0) {
-        comparison.left_out = subject_change(comparison.job, "peak_bytes");
-        finding_for(verdict, comparison.left_out, STATUS_NOT_JUDGED, METHOD_EXACT)->text =
-            "peak_bytes, since it now adds up processes that the baseline ran one after another";
-    }
-    comparison.suite = suite_align(verdict, &subjects);
+    comparison.aside = counts_align(verdict, sides, &subjects);
     double direct = subject_rise(pool, comparison.job, "launches");
     double replayed = subject_rise(pool, comparison.job, "replayed_launches");
-    comparison.launches_rose = direct > 0 && !comparison.suite.tests_came;
+    comparison.launches_rose = direct > 0;
     comparison.moved_into_graphs = replayed > 0 && direct + replayed <= 0;
     if (comparison.moved_into_graphs)
         verdict_add_note(verdict, "Launches moved into graphs, so the graphs' counts may rise.");

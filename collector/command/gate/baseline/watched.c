@@ -1,6 +1,6 @@
 #include "command/gate/baseline/watched.h"
 
-/* The pytest plugin's counter is the only one judged: for the others, more may be better. */
+/* The pytest plugin's peaks are the only counters judged: for the others, more may be better. */
 #define TENSOR_PEAK "counters.torch_tensor_peak_bytes"
 
 static const struct watched of_job[] = {
@@ -103,6 +103,7 @@ static const struct watched of_region[] = {
     {"host_peak_bytes", ROLE_COUNT},
     {"stack_peak_bytes", ROLE_COUNT},
     {TENSOR_PEAK, ROLE_COUNT},
+    {"counters.torch_tensor_rise_bytes", ROLE_COUNT},
     {"total", ROLE_HOST},
     {"calls", ROLE_SHOWN},
     {0},

@@ -1,4 +1,5 @@
 /* Merges a record's devices, their memory figures and their VRAM readings into the profile. */
+#include "record/thread.h"
 #include "report/merge/cuda/cuda.h"
 
 static void add_reading(struct cuda_merge *merge, const struct record_cuda_device *device,
@@ -93,10 +94,13 @@ void merge_devices(struct cuda_merge *merge)
     merge->totals.peak_bytes = profile_number(entry->device_memory.peak_bytes);
     merge->totals.largest_peak_bytes = merge->totals.peak_bytes;
     int64_t pinned_peak_bytes = profile_number(entry->pinned_memory.peak_bytes);
+    size_t threads =
+        record_entries(merge->record, RECORD_THREAD, sizeof(struct record_thread)).count;
     shape_merge(merge->profile->pool, &pinned_shape, &merge->profile->cuda.pinned,
                 &(struct profile_pinned){
                     .live_bytes = profile_number(entry->pinned_memory.live_bytes),
                     .peak_bytes = pinned_peak_bytes,
                     .largest_peak_bytes = pinned_peak_bytes,
+                    .threads = pinned_peak_bytes ? (int64_t)threads : PROFILE_NULL,
                 });
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/region_roles.h"
 #include "report/merge/parts.h"
 #include "report/merge/regions/name_uses.h"
 #include "report/merge/regions/steps.h"
@@ -217,6 +218,30 @@ static void read_shared(struct reading *reading, struct region_node *node)
     }
 }
 
+/* Stored in baselines, so it must never change. Mixed at the end, since these are added up. */
+static uint64_t lasting_hash(const char *name)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 1;
+    for (; *name; name++)
+        hash = (hash ^ hash >> 29 ^ (unsigned char)*name) * odd;
+    return (hash ^ hash >> 32) * odd;
+}
+
+/* Regions are numbered as they are first entered. The hash fits a double, for JSON's readers. */
+static void read_histories(const struct list *nodes)
+{
+    uint64_t before = 0;
+    for (size_t i = 0; i < nodes->count; i++) {
+        struct region_node *node = nodes->items[i];
+        if (node->parent || node->entry.kind == REGION_MARK ||
+            !region_names_a_test(node->region.name))
+            continue;
+        node->region.history = (int64_t)(before >> 11);
+        before += lasting_hash(node->region.name);
+    }
+}
+
 static void add_to_parent(struct pool *pool, const struct region_node *node)
 {
     const struct profile_region *child = &node->region;
@@ -253,6 +278,7 @@ void merge_regions(struct profile *profile, const struct record *record, int64_t
     read_sampler(&reading);
     read_tallies(&reading);
     read_counters(&reading);
+    read_histories(nodes);
     for (size_t i = 0; i < nodes->count; i++)
         read_shared(&reading, nodes->items[i]);
     for (size_t i = nodes->count; i-- > 0;) {

@@ -76,12 +76,30 @@ static struct list path_of(const struct region_tree *tree, uint32_t id)
     return node ? node->region.path : (struct list){0};
 }
 
+static void read_test_calls(const struct site_reader *reader, const struct index *stacks,
+                            const struct region_tree *tree)
+{
+    struct list entries =
+        record_entries(reader->record, RECORD_TEST_CALLS, sizeof(struct record_test_calls));
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct record_test_calls *entry = entries.items[i];
+        const struct region_node *node = region_tree_find(tree, entry->region);
+        struct profile_backtrace *backtrace =
+            index_find(stacks, hash_number(0, entry->stack), NULL, NULL);
+        int64_t count = profile_number(entry->count);
+        if (node && backtrace && count)
+            shape_add(reader->profile->pool, &backtrace->site.tests, &test_calls_shape,
+                      &(struct profile_test_calls){node->region.name, count});
+    }
+}
+
 void merge_call_sites(struct profile *profile, const struct record *record,
                       const struct region_tree *tree, int64_t process)
 {
     struct pool *pool = profile->pool;
     struct site_reader reader = site_reader_of(profile, record);
     struct index stacks = read_stacks(&reader);
+    read_test_calls(&reader, &stacks, tree);
     const struct record_out_of_memory *error =
         record_first(record, RECORD_OUT_OF_MEMORY, sizeof *error);
     bool has_failed = error && error->count;

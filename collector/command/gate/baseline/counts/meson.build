@@ -1,1 +1,3 @@
-command_sources += files('suite.c')
+command_sources += files(
+  'align.c', 'aside.c', 'moves.c', 'pinned.c', 'reserved.c', 'suite.c', 'tensors.c', 'totals.c',
+)
