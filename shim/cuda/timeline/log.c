@@ -8,8 +8,10 @@
 /*
  * A replay may take only a small part of a thread's time. So one that submits faster than this, as
  * no real driver lets it, is hurried: only its marks and samples are logged, and the rest is lost.
+ * Its first entries are exempt: they cost little, and a short run has few samples to make up for
+ * them.
  */
-enum { FASTEST_STEP_NS = 200, PACED_ENTRIES = 128 };
+enum { FASTEST_STEP_NS = 200, PACED_ENTRIES = 128, UNHURRIED_ENTRIES = 16384 };
 
 static struct log_ring *rings; /* stored with release order */
 
@@ -34,7 +36,7 @@ void log_check_pace(struct log *log, uint64_t now_ticks)
     uint64_t ns = clock_elapsed_ns(log->paced_ticks, now_ticks);
     if (steps < PACED_ENTRIES && ns < (uint64_t)FASTEST_STEP_NS * PACED_ENTRIES)
         return;
-    log->is_hurried = ns < FASTEST_STEP_NS * steps;
+    log->is_hurried = ns < FASTEST_STEP_NS * steps && log->head >= UNHURRIED_ENTRIES;
     log->paced_ticks = now_ticks;
     log->paced_head = log->head;
     log->lost_since_paced = -log->lost;

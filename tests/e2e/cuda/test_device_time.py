@@ -249,3 +249,10 @@ def test_a_driver_that_refuses_events_costs_only_the_samples(checked):
 
 def test_events_go_with_a_detached_context(checked):
     assert device(checked([program("cuda/rare"), "detach"]), "brief")["samples"] == 2
+
+
+def test_a_short_run_times_every_kernel_however_quickly_it_launches(run):
+    script = "repeat 30 { kernel k_%i 40us; launch k_%i 300 }; sync"
+    kernels = run.job(workload(script), env={"SIMCUDA_CLOCK": "instant"}).profile["kernels"]
+    times = [each["device"]["total_ns"] for each in kernels]
+    assert times == pytest.approx([12_000_000] * 30, rel=0.01)
