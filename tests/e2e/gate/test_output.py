@@ -259,6 +259,15 @@ def test_an_annotation_is_on_the_repository_s_own_file(run, ran, annotated):
     assert file == annotated
 
 
+def test_a_broken_rule_annotates_only_the_lines_that_rose_if_any_did(run):
+    arguments = one_more_item(run, source(run, "train.py"))
+    (run.path / "gpu.budget").write_text("syncs <= 10")
+    found = github(run, *arguments, "--budget=gpu.budget")
+    assert [each[1:3] for each in found] == [("train.py", "2")]
+    found = github(run, "check", "--budget=gpu.budget", "new")
+    assert [each[1:3] for each in found] == [("train.py", "2"), ("train.py", "9")]
+
+
 def test_annotations_of_rules_and_doubts_keep_to_github_s_limit(run):
     (run.path / "gpu.budget").write_text("# Launches\n" + "launches <= 1\n" * 12)
     new = save(run, "new", one_run())

@@ -140,6 +140,20 @@ def test_a_test_is_blamed_for_its_own_lines_and_a_new_test_for_none(run):
     assert {each["region"]: named(each) for each in failed} == {b: ["90"], None: ["90"]}
 
 
+def test_calls_by_test_settle_which_shared_line_is_whose(run):
+    def helper(line, **calls):
+        tests = [{"test": f"t/m.py::{name}", "count": count} for name, count in calls.items()]
+        return site(line, sum(calls.values()), f"helper{line}", tests=tests)
+
+    a, b, c = (f"t/m.py::{name}" for name in "abc")
+    old = suite({a: 1, b: 1}, helper(10, a=1, b=1))
+    new = suite({a: 2, b: 2, c: 2}, helper(10, a=1, b=2, c=1), helper(20, a=1), helper(30, c=1))
+    verdict = against(run, old, new, status=REGRESSION)
+    failed = [each for each in verdict["findings"] if each["status"] == "regression"]
+    found = {each["region"]: named(each) for each in failed}
+    assert (found[a], found[b], found.get(None, ["10", "20"])) == (["20"], ["10"], ["10", "20"])
+
+
 def sites_of(source, folder, has_fingerprints):
     """`source` maps a file to its lines: (function, text, syncs), or None for a comment."""
     for file, lines in source.items():

@@ -29,6 +29,7 @@ enum { SAMPLING_HINTS = 2, SAMPLING_SHOWS = 4 };
 
 struct site_listing {
     struct pool *pool;
+    const struct side *sides;
     struct list changes;
     bool has_old_estimates;
     struct index gone; /* by gone_key: the calls of old spots with no partner */
@@ -57,6 +58,22 @@ static bool lacks_lines(const struct side sides[SIDES], const struct list spots[
            calls_in(&spots[!side], false);
 }
 
+static struct list tests_that_rose(const struct site_listing *listing, const struct spot_calls *old,
+                                   const struct spot_calls *new)
+{
+    struct list tests = {0};
+    if (old->site && old->tests.entries.count == 0)
+        return tests;
+    for (size_t i = 0; i < new->tests.entries.count; i++) {
+        const struct name_sum *now = new->tests.entries.items[i];
+        const struct name_sum *before = name_sums_find(&old->tests, now->name);
+        if (!before || (double)now->sum * (double)listing->sides[OLD].runs.count >
+                           (double)before->sum * (double)listing->sides[NEW].runs.count)
+            list_append(listing->pool, &tests, (void *)now->name);
+    }
+    return tests;
+}
+
 static struct site_change *add_change(struct site_listing *listing, const struct spot *spot,
                                       const struct spot_calls *old, const struct spot_calls *new)
 {
@@ -72,6 +89,7 @@ static struct site_change *add_change(struct site_listing *listing, const struct
         .estimated = old->is_estimate || new->is_estimate,
         .more_bytes = new->bytes - old->bytes,
         .more_frees = new->frees - old->frees,
+        .tests = tests_that_rose(listing, old, new),
         .text_hash = spot->print.text,
     };
     list_append(listing->pool, &listing->changes, change);
@@ -154,7 +172,7 @@ static int largest_change_first(const void *a, const void *b)
 
 struct list sites_changed(struct pool *pool, const struct side sides[SIDES])
 {
-    struct site_listing listing = {.pool = pool};
+    struct site_listing listing = {pool, .sides = sides};
     const struct list spots[SIDES] = {spots_of(pool, &sides[OLD]), spots_of(pool, &sides[NEW])};
     if (lacks_lines(sides, spots, OLD)) {
         for (size_t i = 0; i < spots[NEW].count; i++)

@@ -93,6 +93,7 @@ static void add_calls(struct spot_table *table, const struct profile_call_site *
     if (!calls->site) {
         calls = pool_alloc(pool, sizeof *calls);
         calls->site = site;
+        calls->tests.pool = pool;
         list_append(pool, &spot->calls, calls);
     }
     struct run_calls *run = calls->runs.count ? calls->runs.items[calls->runs.count - 1] : NULL;
@@ -104,6 +105,11 @@ static void add_calls(struct spot_table *table, const struct profile_call_site *
     const int64_t figures[RUN_FIGURES] = {site->count, site->bytes, site->frees};
     for (size_t i = 0; i < RUN_FIGURES; i++)
         run->figures[i] = profile_sum(run->figures[i], figures[i] > 0 ? figures[i] : 0);
+    for (size_t i = 0; i < site->tests.count; i++) {
+        const struct profile_test_calls *by = site->tests.items[i];
+        if (by->test && by->count > 0)
+            name_sums_add(&calls->tests, by->test, by->count);
+    }
     calls->is_estimate |= site->estimated;
     if (site->estimated)
         calls->variance +=

@@ -4,11 +4,13 @@
 
 #include "command/gate/side.h"
 #include "command/gate/sites/source.h"
+#include "report/labels/name_sums.h"
 
 /* One kind of call. A run without the spot counts as 0. */
 struct spot_calls {
     const struct profile_call_site *site; /* one run's row */
     struct list runs;                     /* of struct run_calls, for those that have any */
+    struct name_sums tests;               /* the calls of each, summed over the runs */
     int64_t usual;                        /* the median */
     int64_t least;
     int64_t most;

@@ -1,6 +1,7 @@
 #include "command/gate/verdict/blame.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -44,6 +45,10 @@ struct owned_suspects {
 struct blaming {
     struct pool *pool;
     struct test_owners owners;
+    /* Where calls are counted by test: the sites of each test that rose, and those of them all. */
+    struct index by_test;
+    struct suspects traced[BLAMED_KINDS];
+    /* Otherwise a test is known only by the lines in its function. */
     struct index by_owner;
     struct suspects shared[BLAMED_KINDS]; /* in no test's function */
     /* For the job and other regions: the lines of old tests that rose, and all the others. */
@@ -56,8 +61,12 @@ static const struct blamed_figure *figure_of(const struct finding *finding)
     if (finding->status > STATUS_INCONCLUSIVE || finding->status == STATUS_ERROR ||
         finding->kernel || finding->unit == UNIT_NS || !(finding->value > finding->baseline))
         return NULL;
-    const char *bracket = strrchr(finding->metric, ']');
-    const char *name = bracket && bracket[1] == '.' ? bracket + 2 : finding->metric;
+    /* "syncs", "syncs per step" or "region[step].syncs". */
+    const char *start = finding->metric, *bracket = strrchr(start, ']');
+    if (bracket && bracket[1] == '.' && start[strcspn(start, " [")] == '[')
+        start = bracket + 2;
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(start, " "), start);
     for (size_t i = 0; i < sizeof blamed_figures / sizeof *blamed_figures; i++)
         if (fnmatch(blamed_figures[i].pattern, name, 0) == 0)
             return &blamed_figures[i];
@@ -93,17 +102,41 @@ static void add_suspect(struct pool *pool, struct suspects *suspects, struct sit
     list_append(pool, alike, site);
 }
 
-static struct owned_suspects *owned_by(struct blaming *blaming, const struct test_owner *owner)
+static struct owned_suspects *suspects_under(struct pool *pool, struct index *index, uint64_t key)
 {
-    if (!owner)
-        return NULL;
-    uint64_t key = hash_number(0, (uintptr_t)owner);
-    struct owned_suspects *owned = index_find(&blaming->by_owner, key, NULL, NULL);
+    struct owned_suspects *owned = index_find(index, key, NULL, NULL);
     if (!owned) {
-        owned = pool_alloc(blaming->pool, sizeof *owned);
-        index_add(blaming->pool, &blaming->by_owner, key, owned);
+        owned = pool_alloc(pool, sizeof *owned);
+        index_add(pool, index, key, owned);
     }
     return owned;
+}
+
+static struct owned_suspects *owned_by(struct blaming *blaming, const struct test_owner *owner)
+{
+    return owner
+               ? suspects_under(blaming->pool, &blaming->by_owner, hash_number(0, (uintptr_t)owner))
+               : NULL;
+}
+
+static struct owned_suspects *traced_to(struct blaming *blaming, const char *test)
+{
+    return suspects_under(blaming->pool, &blaming->by_test, hash_text(0, test));
+}
+
+static void trace_suspect(struct blaming *blaming, struct site_change *site, enum blamed_kind kind)
+{
+    bool is_traced = false;
+    for (size_t i = 0; i < site->tests.count; i++) {
+        struct owned_suspects *test =
+            index_find(&blaming->by_test, hash_text(0, site->tests.items[i]), NULL, NULL);
+        if (!test || !test->is_blamed[kind])
+            continue;
+        add_suspect(blaming->pool, &test->of[kind], site);
+        is_traced = true;
+    }
+    if (is_traced)
+        add_suspect(blaming->pool, &blaming->traced[kind], site);
 }
 
 static void file_suspect(struct blaming *blaming, struct site_change *site)
@@ -111,8 +144,11 @@ static void file_suspect(struct blaming *blaming, struct site_change *site)
     const struct test_owner *owner = owner_of_site(&blaming->owners, site);
     struct owned_suspects *owned = owned_by(blaming, owner);
     for (enum blamed_kind kind = 0; kind < BLAMED_KINDS; kind++) {
+        if (!is_of_kind(site, kind))
+            continue;
+        trace_suspect(blaming, site, kind);
         /* A new test's work is not held against the job. */
-        if (!is_of_kind(site, kind) || (owner && owner->has_new_tests && !owned->is_blamed[kind]))
+        if (owner && owner->has_new_tests && !owned->is_blamed[kind])
             continue;
         add_suspect(blaming->pool, owned ? &owned->of[kind] : &blaming->shared[kind], site);
         bool stands_out =
@@ -154,6 +190,22 @@ static double amount_of(const struct suspects *suspects, enum unit unit)
     return unit == UNIT_BYTES ? suspects->bytes : suspects->calls;
 }
 
+/* False if the calls by test do not account for the finding. */
+static bool blame_by_test(struct blaming *blaming, struct finding *finding,
+                          const struct blamed_figure *figure)
+{
+    const char *test = finding->region ? test_of_region(blaming->pool, finding->region) : NULL;
+    const struct suspects *traced =
+        test ? &traced_to(blaming, test)->of[figure->kind] : &blaming->traced[figure->kind];
+    double rise = finding->value - finding->baseline;
+    if (figure->is_wider || traced->calls < rise)
+        return false;
+    bool is_inner = test && strcmp(test, finding->region) != 0;
+    name_suspects(blaming->pool, finding, traced, 0,
+                  !is_inner || traced->sites.count == 1 || traced->calls == rise);
+    return true;
+}
+
 static void blame_finding(struct blaming *blaming, struct finding *finding,
                           const struct blamed_figure *figure)
 {
@@ -172,8 +224,7 @@ static void blame_finding(struct blaming *blaming, struct finding *finding,
     double sum = explained + amount_of(others, finding->unit);
     if (figure->is_wider && sum != rise)
         return;
-    /* What rose beyond this finding's amount did so elsewhere: in another region, in a new test,
-     * or, for implicit syncs, in calls that did not wait. */
+    /* Any excess rose in another region, in a new test, or in calls that did not wait. */
     bool is_whole_job =
         !finding->region && !blaming->owners.tests_came && kind != OF_IMPLICIT_SYNCS;
     bool is_certain = is_whole_job || sum <= rise || own->sites.count + others->sites.count == 1;
@@ -197,15 +248,19 @@ void verdict_blame_sites(struct verdict *verdict, const struct side sides[SIDES]
     for (size_t i = 0; i < rises.count; i++) {
         const struct finding *finding = rises.items[i];
         const struct test_owner *owner = owner_of_region(&blaming.owners, finding->region);
+        enum blamed_kind kind = figure_of(finding)->kind;
         if (owner)
-            owned_by(&blaming, owner)->is_blamed[figure_of(finding)->kind] = true;
+            owned_by(&blaming, owner)->is_blamed[kind] = true;
+        if (finding->region)
+            traced_to(&blaming, test_of_region(pool, finding->region))->is_blamed[kind] = true;
     }
     struct list changes = sites_changed(pool, sides);
     for (size_t i = 0; i < changes.count; i++)
         if (((struct site_change *)changes.items[i])->rise != RISE_NONE)
             file_suspect(&blaming, changes.items[i]);
     for (size_t i = 0; i < rises.count; i++)
-        blame_finding(&blaming, rises.items[i], figure_of(rises.items[i]));
+        if (!blame_by_test(&blaming, rises.items[i], figure_of(rises.items[i])))
+            blame_finding(&blaming, rises.items[i], figure_of(rises.items[i]));
     if (changes.count > 0 && ((struct site_change *)changes.items[0])->old == PROFILE_NULL)
         verdict_add_note(verdict, "The baseline has no Python lines, so it cannot show which line "
                                   "rose. Make a new one with `gpuprof run`.");

@@ -23,19 +23,27 @@ static uint64_t place_key(const struct site_change *site)
                      site->library ? site->library : "");
 }
 
+static bool is_of_a_rule(const struct finding *finding)
+{
+    return strcmp(finding->method, METHOD_BUDGET) == 0;
+}
+
 static void add_to_culprit(struct pool *pool, struct culprit *culprit, struct finding *finding,
                            struct site_change *site)
 {
     const struct list *findings = &culprit->findings;
     if (findings->count == 0 || findings->items[findings->count - 1] != finding)
         list_append(pool, &culprit->findings, finding);
-    if (strcmp(finding->method, METHOD_BUDGET) == 0) {
+    if (finding->status < culprit->status)
+        culprit->status = finding->status;
+    if (!is_of_a_rule(finding) || culprit->rises.count == 0)
+        culprit->is_certain |= !site->uncertain;
+    if (is_of_a_rule(finding)) {
         struct culprit_rule *rule = pool_alloc(pool, sizeof *rule);
         *rule = (struct culprit_rule){finding, site};
         list_append(pool, &culprit->rules, rule);
         return;
     }
-    culprit->is_certain = (culprit->is_certain && culprit->rises.count > 0) || !site->uncertain;
     for (size_t i = 0; i < culprit->rises.count; i++)
         if (strcmp(((struct site_change *)culprit->rises.items[i])->kind, site->kind) == 0)
             return;
@@ -53,27 +61,50 @@ static int surest_first(const void *a, const void *b)
     return rank_of(a) - rank_of(b);
 }
 
+struct culprit_table {
+    struct pool *pool;
+    struct list culprits;
+    struct index by_place;
+};
+
+static bool has_risen(const struct culprit_table *table, const struct site_change *site)
+{
+    const struct culprit *culprit = index_find(&table->by_place, place_key(site), NULL, NULL);
+    return culprit && culprit->rises.count > 0;
+}
+
+/* If a rule's sites include some that rose, those broke it, and the others are left out. */
+static void add_sites_of(struct culprit_table *table, struct finding *finding)
+{
+    bool only_risen = false;
+    for (size_t i = 0; i < finding->sites.count && is_of_a_rule(finding); i++)
+        only_risen |= has_risen(table, finding->sites.items[i]);
+    for (size_t i = 0; i < finding->sites.count; i++) {
+        struct site_change *site = finding->sites.items[i];
+        if (only_risen && !has_risen(table, site))
+            continue;
+        struct culprit *culprit = index_find(&table->by_place, place_key(site), NULL, NULL);
+        if (!culprit) {
+            culprit = pool_alloc(table->pool, sizeof *culprit);
+            *culprit = (struct culprit){site, .status = finding->status};
+            index_add(table->pool, &table->by_place, place_key(site), culprit);
+            list_append(table->pool, &table->culprits, culprit);
+        }
+        add_to_culprit(table->pool, culprit, finding, site);
+    }
+}
+
 struct list culprits_of(struct pool *pool, const struct verdict *verdict)
 {
-    struct list culprits = {0};
-    struct index by_place = {0};
-    for (size_t i = 0; i < verdict->findings.count; i++) {
-        struct finding *finding = verdict->findings.items[i];
-        for (size_t k = 0; k < finding->sites.count && finding->status <= STATUS_INCONCLUSIVE;
-             k++) {
-            struct site_change *site = finding->sites.items[k];
-            struct culprit *culprit = index_find(&by_place, place_key(site), NULL, NULL);
-            if (!culprit) {
-                culprit = pool_alloc(pool, sizeof *culprit);
-                *culprit = (struct culprit){site, finding->status, .is_certain = true};
-                index_add(pool, &by_place, place_key(site), culprit);
-                list_append(pool, &culprits, culprit);
-            }
-            add_to_culprit(pool, culprit, finding, site);
+    struct culprit_table table = {.pool = pool};
+    for (int of_rules = 0; of_rules < 2; of_rules++)
+        for (size_t i = 0; i < verdict->findings.count; i++) {
+            struct finding *finding = verdict->findings.items[i];
+            if (finding->status <= STATUS_INCONCLUSIVE && is_of_a_rule(finding) == of_rules)
+                add_sites_of(&table, finding);
         }
-    }
-    list_sort(pool, &culprits, surest_first);
-    return culprits;
+    list_sort(pool, &table.culprits, surest_first);
+    return table.culprits;
 }
 
 const char *site_place(struct pool *pool, const struct site_change *site)
@@ -128,9 +159,9 @@ const char *culprit_sentence(struct pool *pool, const struct culprit *culprit)
         text_add(&out, i == 0 ? ": " : i + 1 < rises ? ", " : " and ");
         text_add(&out, site_calls(pool, culprit->rises.items[i]));
     }
-    for (size_t i = 0; i < culprit->rules.count && i < MAX_RULES_NAMED; i++) {
+    for (size_t i = 0; i < culprit->rules.count && i < MAX_RULES_NAMED && rises == 0; i++) {
         const struct culprit_rule *rule = culprit->rules.items[i];
-        text_add(&out, pool_printf(pool, "%s%s toward the limit on %s", rises + i ? "; " : ": ",
+        text_add(&out, pool_printf(pool, "%s%s toward the limit on %s", i > 0 ? "; " : ": ",
                                    site_calls(pool, rule->site), rule->finding->metric));
     }
     return text_string(&out);

@@ -11,7 +11,7 @@ struct culprit {
     bool is_certain;                /* in any of them */
     struct list rises;              /* of struct site_change, one for each kind of call */
     struct list rules;              /* of struct culprit_rule */
-    struct list findings;           /* of struct finding */
+    struct list findings;           /* of struct finding; those of rules last */
 };
 
 /* Of struct culprit: the certain ones first, and what rose before what only breaks a rule. */

@@ -80,7 +80,7 @@ static void annotate_culprit(struct text *out, const struct repository *reposito
         begin_command(out, level, file, culprit->site->python->line,
                       culprit->is_certain ? status_name(culprit->status) : "possible cause");
     else if (culprit->is_certain)
-        begin_at_rule(out, repository, level, findings->items[0]);
+        begin_at_rule(out, repository, level, findings->items[findings->count - 1]);
     else
         begin_command(out, level, NULL, 0, "possible cause");
     add_message_line(out, culprit_sentence(pool, culprit));

@@ -55,6 +55,14 @@ struct test_owners test_owners_of(struct pool *pool, const struct side sides[SID
     return owners;
 }
 
+const char *test_of_region(struct pool *pool, const char *region)
+{
+    const char *mark = strstr(region, ".py::"), *end = mark ? mark : region;
+    for (long depth = 0; *end && (*end != '/' || depth > 0); end++)
+        depth += (*end == '[') - (*end == ']');
+    return pool_text_bytes(pool, region, (size_t)(end - region));
+}
+
 const struct test_owner *owner_of_region(const struct test_owners *owners, const char *region)
 {
     return region ? index_find(&owners->by_key, key_of_region(region), NULL, NULL) : NULL;

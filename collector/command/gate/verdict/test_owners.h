@@ -1,4 +1,4 @@
-/* Call sites are those of the whole job. But a line in a test's own function is that test's. */
+/* Which test a region or a line belongs to: a line in a test's own function is that test's. */
 #ifndef COMMAND_GATE_VERDICT_TEST_OWNERS_H
 #define COMMAND_GATE_VERDICT_TEST_OWNERS_H
 
@@ -17,6 +17,9 @@ struct test_owners {
 };
 
 struct test_owners test_owners_of(struct pool *pool, const struct side sides[SIDES]);
+
+/* The outermost name in a region's path. A node id has slashes of its own. */
+const char *test_of_region(struct pool *pool, const char *region);
 
 /* These return NULL for what is no test's. `region` is a path, with "/" between its parts. */
 const struct test_owner *owner_of_region(const struct test_owners *owners, const char *region);
