@@ -192,3 +192,12 @@ def test_the_parts_of_a_step_add_up_with_their_other_threads(run):
         "syncs in step": 0,
     }
     assert_values(run, path, right)
+
+
+@pytest.mark.parametrize(
+    ("rule", "candidates"),
+    [("syncs per step", [30, 31, 10]), ("syncs outside step", [30, 31, 10]), ("syncs", [])],
+)
+def test_a_site_that_only_fits_a_regions_count_is_a_candidate(run, rule, candidates):
+    sites = check(run, f"--limit={rule} <= 0", profile(run), status=REGRESSION)(rule)["sites"]
+    assert [each["python"]["line"] for each in sites if each["uncertain"]] == candidates

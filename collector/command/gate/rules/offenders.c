@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "command/gate/rules/site_bounds.h"
 #include "command/gate/sites/sites.h"
-#include "command/os/printf.h"
 
 enum { MAX_OFFENDERS = 100 };
 
@@ -30,7 +29,7 @@ static int most_time_first(const void *a, const void *b)
  * those that do not fit into the rest, and unless they explain it, those that fit into it.
  */
 static struct list likely_behind(struct pool *pool, const struct list *sites, double part,
-                                 double all)
+                                 double all, double *most_in_doubt)
 {
     struct list likely = {0}, certain = {0};
     double explained = 0;
@@ -43,6 +42,7 @@ static struct list likely_behind(struct pool *pool, const struct list *sites, do
             explained += calls;
         }
     }
+    *most_in_doubt = all - part;
     if (explained == part)
         return certain;
     return likely.count > 0 ? likely : *sites;
@@ -54,16 +54,14 @@ void name_offenders(struct verdict *verdict, struct finding *finding, struct poo
     const char *kind = metric_site_kind(&rule->metric);
     enum unit unit = rule->metric.unit;
     struct list sites = {0};
+    double most_in_doubt = -1; /* a site with no more calls may lie outside the rule's regions */
     if (rule->clauses.site_figure) {
         site_bounds(scratch, &rule->clauses, measure->worst, &sites);
     } else if (kind) {
         sites = sites_of_kind(scratch, measure->worst, kind);
         double all = calls_of_kind(measure->worst, kind);
-        if (unit == UNIT_COUNT && measure->worst_whole < all && sites.count > 1) {
-            sites = likely_behind(scratch, &sites, measure->worst_whole, all);
-            finding->text = pool_printf(
-                verdict->pool, "%s; its sites are inferred from their counts", finding->text);
-        }
+        if (unit == UNIT_COUNT && measure->worst_whole < all && sites.count > 1)
+            sites = likely_behind(scratch, &sites, measure->worst_whole, all, &most_in_doubt);
     }
     list_sort(scratch, &sites,
               unit == UNIT_COUNT   ? most_calls_first
@@ -78,6 +76,8 @@ void name_offenders(struct verdict *verdict, struct finding *finding, struct poo
         change->new = site->count;
         change->function = site->function;
         change->library = site->library;
+        change->uncertain = (double)site->count <= most_in_doubt;
+        change->estimated = site->estimated;
         list_append(verdict->pool, &finding->sites, change);
     }
 }
