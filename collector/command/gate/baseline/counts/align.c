@@ -12,9 +12,11 @@ static void align_suite(struct verdict *verdict, struct suite *suite, const stru
 {
     reserved_align(suite);
     bool is_reduced = totals_take_tests_out(suite);
-    if (moves_discount(suite, subjects))
-        verdict_add_note(verdict, "A test's counts leave out work that moved between tests.");
-    tensors_align(suite);
+    bool any_replaced = moves_discount(suite, subjects);
+    any_replaced |= tensors_align(suite);
+    if (any_replaced)
+        verdict_add_note(verdict, "A test's figures leave out what may have moved between tests, "
+                                  "so its rise may be larger than is shown.");
     if (is_reduced) {
         totals_put_tests_back(suite);
         verdict_add_note(verdict, "The job's totals leave out fixtures, the tests that came or "

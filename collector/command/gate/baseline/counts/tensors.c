@@ -21,6 +21,7 @@ struct exchange {
     double requests_lost;
     double old_kept;
     double largest_building; /* the requests of one that kept anything */
+    double excess;           /* by how much the old tests request more, all together */
     struct index gains;      /* each kept_gained, and their sum */
 };
 
@@ -41,7 +42,7 @@ static struct exchange exchange_of(const struct tensors *tensors)
     double lost = fmax(0, requested.most[OLD] - requested.least[NEW]);
     double kept_less = spread_is_flat(requested) ? 0 : kept.most[OLD] - kept.least[NEW];
     return (struct exchange){
-        .kept_lost = fmin(fmax(lost, kept_less), kept.most[OLD]),
+        .kept_lost = lost > 0 ? kept.most[OLD] : fmax(0, kept_less),
         .kept_gained = spread_rise(requested) > 0 ? fmax(0, spread_rise(kept)) : 0,
         .requests_lost = lost,
         .old_kept = kept.most[OLD],
@@ -64,8 +65,12 @@ static struct exchange exchange_among(const struct suite *suite)
 {
     struct exchange all = {0};
     for (size_t i = 0; i < suite->members.count; i++) {
-        struct tensors tensors = tensors_of(suite, suite->members.items[i]);
+        const struct member *member = suite->members.items[i];
+        struct tensors tensors = tensors_of(suite, member);
         struct exchange one = exchange_of(&tensors);
+        all.excess += member->kind == TEST_STAYED
+                          ? tensors.requested.least[NEW] - tensors.requested.most[OLD]
+                          : -one.requests_lost;
         all.kept_lost += one.kept_lost;
         all.kept_gained += one.kept_gained;
         all.requests_lost += one.requests_lost;
@@ -77,16 +82,26 @@ static struct exchange exchange_among(const struct suite *suite)
     return all;
 }
 
+/* A test that now keeps less may only have had its garbage collected, so this takes evidence. */
+static double handed_on_by(const struct suite *suite, const struct exchange *all,
+                           const struct tensors *tensors)
+{
+    double kept_less = -spread_rise(tensors->kept);
+    if (index_find(&all->gains, hash_of_size(kept_less), NULL, NULL))
+        return kept_less;
+    double others_gain = all->excess - spread_rise(tensors->requested);
+    bool is_all_its = all->excess > 0 && others_gain <= tensors->kept.most[OLD];
+    return is_all_its && !suite->is_spread ? fmax(0, fmin(kept_less, others_gain)) : 0;
+}
+
 /* What first use added to a test's requests; negative for what it handed on. */
 static double first_use_shift(const struct suite *suite, const struct exchange *all,
                               const struct member *test, const struct tensors *tensors)
 {
     struct exchange own = exchange_of(tensors);
     double rise = spread_rise(tensors->requested);
-    double kept_less = -spread_rise(tensors->kept);
-    /* Unless others now keep that very amount, a part of it may have been garbage. */
     if (rise < 0)
-        return index_find(&all->gains, hash_of_size(kept_less), NULL, NULL) ? -kept_less : 0;
+        return -handed_on_by(suite, all, tensors);
     bool repeats = suite->is_spread && test->is_displaced;
     double kept = fmax(all->kept_lost - own.kept_lost, repeats ? all->old_kept : 0);
     kept = fmin(kept, tensors->kept.most[NEW]);
@@ -162,23 +177,24 @@ bool tensors_changed(const struct suite *suite)
     return false;
 }
 
-void tensors_align(const struct suite *suite)
+bool tensors_align(const struct suite *suite)
 {
     if (suite_is_rearranged(suite))
         aside_put(suite->aside, peak_of(suite->job), EXCUSE_OTHERS_TENSORS);
     /* With only the peak to go by, each test is held to that. */
     if (!has_own_tensors(suite))
-        return;
+        return false;
     struct exchange all = exchange_among(suite);
     bool any_grew = false;
     for (size_t i = 0; i < suite->members.count; i++) {
         const struct member *member = suite->members.items[i];
         struct tensors tensors = tensors_of(suite, member);
-        if (member->kind == FIXTURES)
+        if (member->kind == FIXTURES && !suite_is_rearranged(suite))
             any_grew |= spread_rise(tensors.requested) > all.kept_lost;
         else if (member->kind == TEST_STAYED)
             any_grew |= align_test(suite, &all, member, &tensors);
     }
     if (!any_grew && tensors_changed(suite))
         aside_put(suite->aside, peak_of(suite->job), EXCUSE_OTHERS_TENSORS);
+    return any_grew && suite_is_rearranged(suite);
 }

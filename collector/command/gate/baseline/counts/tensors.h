@@ -9,7 +9,10 @@
 /* Whether any test used the allocator differently, and so left its cache in another state. */
 bool tensors_changed(const struct suite *suite);
 
-/* Sets aside the tensor peaks that only other tests' tensors raised. */
-void tensors_align(const struct suite *suite);
+/*
+ * Sets aside the tensor peaks that only other tests' tensors raised. Returns whether it may have
+ * replaced one by the part that is surely the test's own.
+ */
+bool tensors_align(const struct suite *suite);
 
 #endif
