@@ -123,6 +123,12 @@ def test_a_time_of_only_some_launches_is_no_pass(run, old, new, busy, status):
     assert verdict["verdict"] != "pass"
 
 
+def test_a_launch_in_flight_at_exit_is_listed_and_blocks_nothing(run):
+    runs = [one_run({"a": (99, MS), "last": (1, None)})] * 5
+    verdict = against(run, runs, runs, status=PASS)
+    assert sorted(verdict.named("not_judged")) == ["device", "kernel[last].device.total"]
+
+
 def test_launches_with_no_sample_are_in_the_jobs_unattributed_time(run):
     totals = {"device_ns": 3 * MS, "unattributed_ns": 2 * MS}
     runs = [one_run({"a": (1, MS), "b": (1, None)}, totals=totals)] * 5

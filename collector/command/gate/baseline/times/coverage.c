@@ -54,6 +54,12 @@ static double value_in(const struct subject *subject, const char *name, int side
     return subject_change(subject, name)->runs[side].values[run];
 }
 
+static double median_or_zero(struct pool *pool, const struct subject *subject, const char *name,
+                             int side)
+{
+    return fmax(0, change_median(pool, subject_change(subject, name), side));
+}
+
 static double untimed_of(const struct side *runs, const struct change *change, int side, size_t run)
 {
     const struct subject *subject = change->subject;
@@ -73,10 +79,13 @@ struct coverage coverage_of(struct pool *pool, const struct side sides[SIDES],
     struct sample untimed = {pool_array(pool, runs, sizeof(double)), runs};
     for (size_t run = 0; run < runs; run++)
         untimed.values[run] = untimed_of(&sides[side], change, side, run);
-    struct coverage coverage = {sample_median(pool, untimed), 0};
+    struct coverage coverage = {.untimed = sample_median(pool, untimed)};
+    double launches = median_or_zero(pool, change->subject, "launches", side);
+    if (change->subject->scope == SCOPE_JOB)
+        launches += median_or_zero(pool, change->subject, "graph_launches", side);
+    coverage.untimed_share = coverage.untimed / fmax(1, launches);
     if (change->subject->scope == SCOPE_KERNEL)
-        coverage.in_graphs = fmax(
-            0, change_median(pool, subject_change(change->subject, "replayed_launches"), side));
+        coverage.in_graphs = median_or_zero(pool, change->subject, "replayed_launches", side);
     return coverage;
 }
 

@@ -132,20 +132,27 @@ static void find_remedy(const struct timing *timing, const struct time_trial *tr
                     trial->is_imprecise ? ", since each run's own error is wide" : "");
 }
 
-/* A part of a time can show a rise, unless more of it was measured than before. Never a pass. */
+/*
+ * A part of a time is never a pass. It can show a rise, unless more of it was measured than before.
+ * Most programs exit with a launch or two in flight, so a few do not hold up the whole verdict.
+ */
 static void hold_to_coverage(const struct timing *timing, const struct time_trial *trial,
                              struct decision *decision)
 {
-    const struct coverage *coverage = trial->coverage;
-    const char *lack = coverage_lack(timing->pool, coverage);
-    bool is_whole = trial->change == subject_change(timing->job, "device");
-    enum status status = decision->status;
+    const char *lack = coverage_lack(timing->pool, trial->coverage);
     if (!lack)
         return;
-    if (status == STATUS_REGRESSION && coverage[OLD].untimed > coverage[NEW].untimed)
+    double old = trial->coverage[OLD].untimed_share, new = trial->coverage[NEW].untimed_share;
+    double threshold = timing->options->threshold;
+    bool lacks_much = fmax(old, new) > threshold;
+    if (trial->change->watched->role == ROLE_IDLE && !lacks_much)
+        return;
+    bool is_whole = trial->change == subject_change(timing->job, "device");
+    enum status status = decision->status;
+    if (status == STATUS_REGRESSION && old - new > (is_whole ? 0 : threshold / 2))
         status = STATUS_INCONCLUSIVE;
     else if (status > STATUS_INCONCLUSIVE)
-        status = is_whole ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED;
+        status = is_whole && lacks_much ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED;
     if (status != decision->status)
         *decision = (struct decision){status, .more_runs = PROFILE_NULL};
     decision->why = pool_printf(timing->pool, "that is only a part, since %s", lack);
