@@ -1,0 +1,13 @@
+"""The gate has no threads, and its unit tests run on every processor."""
+
+from pathlib import Path
+
+import pytest
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """So its tests are `bulk`, but for those that profile threads and say so in their names."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent and "thread" not in item.name:
+            item.add_marker(pytest.mark.bulk)
