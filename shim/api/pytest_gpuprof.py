@@ -20,6 +20,16 @@ import pytest
 FIXTURES = "(fixtures)"
 TENSOR_PEAK = b"torch_tensor_peak_bytes"
 TENSOR_RISE = b"torch_tensor_rise_bytes"
+# A snapshot takes some 5 microseconds for each live tensor.
+MAX_LISTED_TENSORS = 256
+CUDA_FUNCTIONS = (
+    "is_initialized",
+    "device_count",
+    "reset_peak_memory_stats",
+    "max_memory_allocated",
+    "memory_stats_as_nested_dict",
+    "memory_snapshot",
+)
 
 
 def find_library() -> Any:
@@ -37,10 +47,20 @@ def find_library() -> Any:
     return library
 
 
+def is_patched(function: Any) -> bool:
+    """A test may count a mock's calls, or have given it only so many results."""
+    return hasattr(function, "assert_called") or not function.__module__.startswith("torch")
+
+
 def torch_cuda() -> Any:
     """torch.cuda, if the tests have started it. Nothing is imported or initialised for this."""
-    cuda = getattr(sys.modules.get("torch"), "cuda", None)
-    return cuda if cuda is not None and cuda.is_initialized() is True else None
+    cuda: Any = getattr(sys.modules.get("torch"), "cuda", None)
+    functions = [getattr(cuda, name) for name in CUDA_FUNCTIONS if hasattr(cuda, name)]
+    return (
+        cuda
+        if functions and not any(map(is_patched, functions)) and cuda.is_initialized()
+        else None
+    )
 
 
 class Tensors(NamedTuple):
@@ -49,20 +69,30 @@ class Tensors(NamedTuple):
     requested: int
     live: dict[int, int]  # by device
     peaks: dict[int, int]
-    blocks: frozenset[tuple[int, int]]  # the address and size of each live tensor
+    blocks: frozenset[tuple[int, int]] | None  # each live tensor's address and size, if few
 
     @classmethod
     def now(cls, before: Tensors) -> Tensors:
         cuda = torch_cuda()
         if not cuda:
-            return NO_TENSORS
+            return before
         devices = range(cuda.device_count())
-        stats = [cuda.memory_stats_as_nested_dict(i)["requested_bytes"]["all"] for i in devices]
-        requested = sum(each["allocated"] for each in stats)
-        live = {i: stats[i]["current"] for i in devices}
-        is_same = (requested, live) == (before.requested, before.live)
-        blocks = before.blocks if is_same else frozenset(live_blocks(cuda))
-        return cls(requested, live, {i: stats[i]["peak"] for i in devices}, blocks)
+        stats = [cuda.memory_stats_as_nested_dict(i) for i in devices]
+        sizes = [each["requested_bytes"]["all"] for each in stats]
+        requested = sum(each["allocated"] for each in sizes)
+        live = {i: sizes[i]["current"] for i in devices}
+        if (requested, live) == (before.requested, before.live):
+            blocks = before.blocks
+        elif sum(each["allocation"]["all"]["current"] for each in stats) > MAX_LISTED_TENSORS:
+            blocks = None
+        else:
+            blocks = frozenset(live_blocks(cuda) if any(live.values()) else ())
+        return cls(requested, live, {i: sizes[i]["peak"] for i in devices}, blocks)
+
+    def bytes_not_in(self, other: Tensors) -> int:
+        if self.blocks is None or other.blocks is None:
+            return max(0, sum(self.live.values()) - sum(other.live.values()))
+        return sum(size for _, size in self.blocks - other.blocks)
 
 
 NO_TENSORS = Tensors(0, {}, {}, frozenset())
@@ -123,12 +153,14 @@ class Regions:
             if start is None or not torch_cuda():
                 return
             end = self.latest = Tensors.now(start)
+            if not end.requested:
+                return  # Only the native allocator counts requests.
             # Less than before means that the test reset the count.
             earlier = start.requested if start.requested <= end.requested else 0
             sums = {
                 b"torch_tensor_requested_bytes": end.requested - earlier,
-                b"torch_tensor_kept_bytes": sum(size for _, size in end.blocks - start.blocks),
-                b"torch_tensor_released_bytes": sum(size for _, size in start.blocks - end.blocks),
+                b"torch_tensor_kept_bytes": end.bytes_not_in(start),
+                b"torch_tensor_released_bytes": start.bytes_not_in(end),
             }
             for name, value in sums.items():
                 self.library.gpuprof_counter_add(name, value)
@@ -149,6 +181,19 @@ class Regions:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_teardown(self) -> Iterator[None]:
         with self.region(FIXTURES), self.own_tensors():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        is_parameter = getattr(fixturedef.func, "__module__", "") == "_pytest.python"
+        with contextlib.nullcontext() if is_parameter else self.region(fixturedef.argname):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Iterator[None]:
+        """The report of a failure, even an expected one, prints tensors, and so reads them."""
+        has_failed = call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception)
+        with self.region(f"{item.nodeid} (report)") if has_failed else contextlib.nullcontext():
             yield
 
 

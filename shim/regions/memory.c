@@ -7,6 +7,7 @@
 #include "core/window.h"
 #include "regions/observe.h"
 #include "regions/ranges.h"
+#include "regions/tests.h"
 #include "regions/work.h"
 #include "stacks/stacks.h"
 
@@ -120,6 +121,8 @@ uint64_t observe_alloc(struct shim_thread *thread, uint64_t bytes, uint64_t ns)
             {WORK_ALLOCS, 1}, {WORK_ALLOC_BYTES, bytes}, {WORK_MEMORY_NS, ns}};
         work_add(thread, items, sizeof items / sizeof *items);
         stack_count(key.stack, 1, 1, bytes, ns);
+        if (key.stack && __atomic_load_n(&tests_in_use, __ATOMIC_RELAXED))
+            tests_count_calls(thread, key.stack->id, 1);
     }
     /* The last ids are reserved for the catch-all owner, which has an empty key. */
     struct owner *owner = owner_for(&key, ID_MAP_LIMIT - ID_MAP_FANOUT);

@@ -28,6 +28,7 @@ def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
             each["counters"].get("torch_tensor_peak_bytes"),
         )
         for each in result.profile["regions"]
+        if len(each["path"]) == 1
     }
     assert seen == {
         "test_before_cuda": (0, 0, 0, None),
@@ -45,6 +46,13 @@ def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
         ]
         for each in result.profile["regions"]
     }
+    allocators = {
+        by["test"]
+        for site in result.profile["call_sites"]
+        for by in site["tests"]
+        if site["kind"] == "alloc"
+    }
+    assert allocators == {"test_gpu.py::test_large", "(fixtures)"}
     assert own["test_large"] == [64 * MIB, 64 * MIB, 0, 0]
     assert own["test_reads[2]"] == [0, 0, 0, 0]
     assert own["(fixtures)"] == [None, MIB, MIB, 0]

@@ -185,7 +185,7 @@ static const struct field call_site_fields[] = {
     {MEMBER(profile_call_site, fingerprint), FIELD_TEXT, .nullable = true,
      .doc = "Hashes of the Python line and its neighbours, by which the gate finds it again."},
     {MEMBER(profile_call_site, tests), FIELD_LIST, .shape = &test_calls_shape,
-     .doc = "For syncs and pageable copies in a test suite: the calls by test."},
+     .doc = "For syncs, pageable copies and allocations in a test suite: the calls by test."},
     {0},
 };
 

@@ -133,6 +133,37 @@ def test_emptying_the_cache_takes_as_many_frees_as_others_left_blocks(run):
     against(run, emptying(1), emptying(5, copies=1), status=REGRESSION)
 
 
+def test_pinned_blocks_that_a_new_test_frees_are_not_the_jobs_syncs(run):
+    none = {"implicit_syncs": 0}
+    regions = [region(name, other_threads=none, **none) for name in ("test_a", "test_new")]
+    old = one_run(regions=regions[:1], totals=none)
+    for syncs, status in (4, PASS), (5, REGRESSION):
+        new = one_run(regions=regions, totals={"implicit_syncs": syncs}, pinned={"frees": 4})
+        against(run, old, new, status=status)
+
+
+@pytest.mark.parametrize(
+    ("ahead", "own", "window", "status"),
+    [
+        (23, 0, "profiler", PASS),
+        (40, 0, "profiler", REGRESSION),
+        (20, 1, "profiler", REGRESSION),
+        (23, 0, None, REGRESSION),
+    ],
+)
+def test_a_prefetch_thread_may_be_anywhere_at_the_windows_edges(run, ahead, own, window, status):
+    def steps(ahead, own):
+        others = {"launches": 0, "syncs": 0, "copies": ahead}
+        return one_run(
+            regions=[region("step", 20, copies=own, other_threads=others)],
+            totals={"copies": ahead + own},
+            copies={"h2d": {"count": ahead + own}},
+            window=window and {"setting": window, "openings": 1, "open_ns": 100 * MS},
+        )
+
+    against(run, steps(20, 0), steps(ahead, own), status=status)
+
+
 def loading(made, held, copies=40, threads=2, block=KIB):
     pinned = {"allocs": made, "alloc_bytes": made * block, "threads": threads}
     pinned |= dict.fromkeys(["peak_bytes", "live_bytes"], held * block)
@@ -146,6 +177,7 @@ def loading(made, held, copies=40, threads=2, block=KIB):
     ("old", "new", "failed"),
     [
         (loading(1, 1), loading(17, 17), []),
+        (loading(2, 2, copies=12), loading(12, 12, copies=12), []),  # ahead by all
         (loading(0, 2), loading(0, 6), []),  # it got ahead before the window
         (loading(36, 1), loading(39, 5), []),  # it always pinned afresh
         (loading(3, 3), loading(40, 3), ["allocs", "alloc_bytes"]),

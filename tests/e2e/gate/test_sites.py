@@ -9,7 +9,7 @@ import pytest
 
 from harness import pythons
 
-from .made_up import INCONCLUSIVE, REGRESSION, against, check, one_run, region, save
+from .made_up import INCONCLUSIVE, PASS, REGRESSION, against, check, one_run, region, save
 
 TOTALS = {"sync": "syncs", "pageable_copy": "pageable_copies", "alloc": "allocs"}
 
@@ -123,21 +123,36 @@ def suite(syncs, *sites):
     return with_sites(*sites, regions=regions)
 
 
-def test_a_test_is_blamed_for_its_own_lines_and_a_new_test_for_none(run):
-    def own(function, line, count=1):
-        return site(line, count, function, "/ci/t/test_m.py")
+def test_figures_with_no_sites_share_those_of_their_cause(run):
+    old = with_sites(
+        site(3), site(1, kind="alloc"), totals=Counter(copies=20, copy_bytes=80, peak_bytes=9)
+    )
+    more = Counter(copies=40, copy_bytes=160, peak_bytes=99)
+    new = with_sites(
+        site(3), site(1, kind="alloc"), site(9), site(12, 2, kind="alloc"), totals=more
+    )
+    verdict = against(run, old, new, status=REGRESSION)
+    found = [named(verdict(name)) for name in ("copies", "copy_bytes", "peak_bytes")]
+    assert found == [["9"], ["9"], ["12"]]
+    new = with_sites(site(3), site(9, 1), totals=more)
+    assert named(against(run, old, new, status=REGRESSION)("copies")) == []
 
-    a, b, c = (f"t/test_m.py::{name}" for name in ("test_a[0]", "TestB::test_b", "test_c"))
-    old = suite({a: 1, b: 2}, own("test_a", 5), own("test_b", 15, 2))
-    lines = [own("test_a", 5), own("test_a", 8), own("test_b", 17, 2), own("test_c", 25)]
-    verdict = against(run, old, suite({a: 2, b: 2, c: 4}, *lines, site(90, 3)), status=REGRESSION)
-    failed = [each for each in verdict["findings"] if each["status"] == "regression"]
-    assert {each["region"]: named(each) for each in failed} == {a: ["8"], None: ["8"]}
 
-    del lines[1]
-    verdict = against(run, old, suite({a: 1, b: 3, c: 1}, *lines, site(90, 1)), status=REGRESSION)
-    failed = [each for each in verdict["findings"] if each["status"] == "regression"]
-    assert {each["region"]: named(each) for each in failed} == {b: ["90"], None: ["90"]}
+def test_a_fixture_is_judged_by_each_set_up_when_a_test_came(run):
+    def with_fixture(tests, *counts):
+        regions = [region(f"test_{letter}") for letter in tests]
+        regions += [region(f"(fixtures){x}", len(tests), syncs=sum(counts)) for x in ("", "/x")]
+        sites = [
+            site(3 + 4 * at, count, tests=[{"test": "(fixtures)", "count": count}])
+            for at, count in enumerate(counts)
+        ]
+        return with_sites(*sites, regions=regions)
+
+    old = with_fixture("ab", 2)
+    verdict = against(run, old, with_fixture("abc", 3, 3), status=REGRESSION)
+    assert named(verdict("region[(fixtures)/x].syncs")) == ["7"]
+    # The new test's parameter takes a branch of its own.
+    against(run, old, with_fixture("abc", 3, 5), status=PASS)
 
 
 def test_calls_by_test_settle_which_shared_line_is_whose(run):

@@ -67,9 +67,13 @@ static struct list tests_that_rose(const struct site_listing *listing, const str
     for (size_t i = 0; i < new->tests.entries.count; i++) {
         const struct name_sum *now = new->tests.entries.items[i];
         const struct name_sum *before = name_sums_find(&old->tests, now->name);
-        if (!before || (double)now->sum * (double)listing->sides[OLD].runs.count >
-                           (double)before->sum * (double)listing->sides[NEW].runs.count)
-            list_append(listing->pool, &tests, (void *)now->name);
+        double gain = (double)now->sum / (double)listing->sides[NEW].runs.count -
+                      (before ? (double)before->sum / (double)listing->sides[OLD].runs.count : 0);
+        if (gain <= 0)
+            continue;
+        struct name_sum *more = pool_alloc(listing->pool, sizeof *more);
+        *more = (struct name_sum){now->name, .sum = (int64_t)fmin(ceil(gain), 1e18)};
+        list_append(listing->pool, &tests, more);
     }
     return tests;
 }

@@ -25,7 +25,7 @@ struct site_change {
     enum site_rise rise;
     int64_t more_bytes;
     int64_t more_frees;
-    struct list tests;  /* of const char *: those known to call it more often than they did */
+    struct list tests;  /* of struct name_sum: how many more calls each made, in a mean run */
     uint16_t text_hash; /* of the line; 0 if unknown */
 };
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "command/gate/verdict/test_owners.h"
+#include "base/region_roles.h"
+#include "report/labels/name_sums.h"
 
 /* Every region may have every site for a candidate, so a finding of theirs lists only so many. */
 enum { MAX_SITES_OF_A_REGION = 20 };
@@ -15,17 +16,24 @@ enum blamed_kind { OF_SYNCS, OF_COPIES, OF_ALLOCS, OF_IMPLICIT_SYNCS, BLAMED_KIN
 static const struct blamed_figure {
     const char *pattern;
     enum blamed_kind kind;
-    /* It also counts calls that have no site, so sites are named only if they add up to it. */
-    bool is_wider;
+    enum blame_basis {
+        BY_SITES,
+        BY_SIBLING,   /* it has no sites, but shares those of a count that rose with it */
+        BY_RESERVING, /* tensors have none either, but a large one makes the cache grow */
+    } basis;
 } blamed_figures[] = {
-    {"syncs", OF_SYNCS, false},
-    {"implicit_syncs", OF_IMPLICIT_SYNCS, false},
-    {"pageable_copies", OF_COPIES, false},
-    {"allocs", OF_ALLOCS, false},
-    {"alloc_bytes", OF_ALLOCS, true},
-    {"copies", OF_COPIES, true},
-    {"copy_bytes", OF_COPIES, true},
-    {"copies.[hd]2[hd].*", OF_COPIES, true},
+    {"syncs", OF_SYNCS, BY_SITES},
+    {"implicit_syncs", OF_IMPLICIT_SYNCS, BY_SITES},
+    {"pageable_copies", OF_COPIES, BY_SITES},
+    {"allocs", OF_ALLOCS, BY_SITES},
+    {"alloc_bytes", OF_ALLOCS, BY_SIBLING},
+    {"peak_bytes", OF_ALLOCS, BY_SIBLING},
+    {"live_bytes", OF_ALLOCS, BY_SIBLING},
+    {"copies", OF_COPIES, BY_SIBLING},
+    {"copy_bytes", OF_COPIES, BY_SIBLING},
+    {"copies.h2d.*", OF_COPIES, BY_SIBLING},
+    {"copies.d2h.*", OF_COPIES, BY_SIBLING},
+    {"counters.torch_tensor_*", OF_ALLOCS, BY_RESERVING},
 };
 
 /* Sites that rose, the largest rise first. */
@@ -37,23 +45,19 @@ struct suspects {
     struct index by_gain; /* of struct list */
 };
 
-struct owned_suspects {
+struct test_suspects {
     struct suspects of[BLAMED_KINDS];
-    bool is_blamed[BLAMED_KINDS]; /* one of the owner's tests rose */
+    bool is_blamed[BLAMED_KINDS];
+    bool is_new;
 };
 
 struct blaming {
     struct pool *pool;
-    struct test_owners owners;
-    /* Where calls are counted by test: the sites of each test that rose, and those of them all. */
     struct index by_test;
-    struct suspects traced[BLAMED_KINDS];
-    /* Otherwise a test is known only by the lines in its function. */
-    struct index by_owner;
-    struct suspects shared[BLAMED_KINDS]; /* in no test's function */
-    /* For the job and other regions: the lines of old tests that rose, and all the others. */
-    struct suspects of_tests[BLAMED_KINDS];
-    struct suspects rest[BLAMED_KINDS];
+    struct index by_figure;                  /* the findings that rose */
+    struct suspects of_blamed[BLAMED_KINDS]; /* the sites of the tests that rose */
+    struct suspects all[BLAMED_KINDS];       /* but for those that only new tests raised */
+    bool tests_came;
 };
 
 static const struct blamed_figure *figure_of(const struct finding *finding)
@@ -65,7 +69,7 @@ static const struct blamed_figure *figure_of(const struct finding *finding)
     const char *start = finding->metric, *bracket = strrchr(start, ']');
     if (bracket && bracket[1] == '.' && start[strcspn(start, " [")] == '[')
         start = bracket + 2;
-    char name[32];
+    char name[48];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, " "), start);
     for (size_t i = 0; i < sizeof blamed_figures / sizeof *blamed_figures; i++)
         if (fnmatch(blamed_figures[i].pattern, name, 0) == 0)
@@ -84,14 +88,15 @@ static bool is_of_kind(const struct site_change *site, enum blamed_kind kind)
 }
 
 /* Only the clearest rises are kept: some counts wobble from run to run. */
-static void add_suspect(struct pool *pool, struct suspects *suspects, struct site_change *site)
+static void add_suspect(struct pool *pool, struct suspects *suspects, struct site_change *site,
+                        int64_t gain)
 {
     if (site->rise < suspects->clearest)
         return;
     if (site->rise > suspects->clearest)
         *suspects = (struct suspects){.clearest = site->rise};
     list_append(pool, &suspects->sites, site);
-    suspects->calls += (double)site_gain(site);
+    suspects->calls += (double)gain;
     suspects->bytes += (double)site->more_bytes;
     uint64_t key = hash_number(0, (uint64_t)site_gain(site));
     struct list *alike = index_find(&suspects->by_gain, key, NULL, NULL);
@@ -102,64 +107,46 @@ static void add_suspect(struct pool *pool, struct suspects *suspects, struct sit
     list_append(pool, alike, site);
 }
 
-static struct owned_suspects *suspects_under(struct pool *pool, struct index *index, uint64_t key)
+static struct test_suspects *test_called(struct blaming *blaming, const char *name)
 {
-    struct owned_suspects *owned = index_find(index, key, NULL, NULL);
-    if (!owned) {
-        owned = pool_alloc(pool, sizeof *owned);
-        index_add(pool, index, key, owned);
+    struct test_suspects *test = index_find(&blaming->by_test, hash_text(0, name), NULL, NULL);
+    if (!test) {
+        test = pool_alloc(blaming->pool, sizeof *test);
+        index_add(blaming->pool, &blaming->by_test, hash_text(0, name), test);
     }
-    return owned;
+    return test;
 }
 
-static struct owned_suspects *owned_by(struct blaming *blaming, const struct test_owner *owner)
+/* The outermost name in a region's path. A node id has slashes of its own. */
+static const char *test_of_region(struct pool *pool, const char *region)
 {
-    return owner
-               ? suspects_under(blaming->pool, &blaming->by_owner, hash_number(0, (uintptr_t)owner))
-               : NULL;
+    const char *mark = strstr(region, ".py::"), *end = mark ? mark : region;
+    for (long depth = 0; *end && (*end != '/' || depth > 0); end++)
+        depth += (*end == '[') - (*end == ']');
+    return pool_text_bytes(pool, region, (size_t)(end - region));
 }
 
-static struct owned_suspects *traced_to(struct blaming *blaming, const char *test)
+static void file_suspect(struct blaming *blaming, struct site_change *site, enum blamed_kind kind)
 {
-    return suspects_under(blaming->pool, &blaming->by_test, hash_text(0, test));
-}
-
-static void trace_suspect(struct blaming *blaming, struct site_change *site, enum blamed_kind kind)
-{
-    bool is_traced = false;
+    int64_t of_blamed = 0, of_new = 0;
     for (size_t i = 0; i < site->tests.count; i++) {
-        struct owned_suspects *test =
-            index_find(&blaming->by_test, hash_text(0, site->tests.items[i]), NULL, NULL);
-        if (!test || !test->is_blamed[kind])
-            continue;
-        add_suspect(blaming->pool, &test->of[kind], site);
-        is_traced = true;
+        const struct name_sum *gain = site->tests.items[i];
+        struct test_suspects *test = test_called(blaming, gain->name);
+        if (test->is_blamed[kind]) {
+            add_suspect(blaming->pool, &test->of[kind], site, gain->sum);
+            of_blamed = profile_sum(of_blamed, gain->sum);
+        } else if (test->is_new || (blaming->tests_came && region_names_fixtures(gain->name))) {
+            of_new = profile_sum(of_new, gain->sum);
+        }
     }
-    if (is_traced)
-        add_suspect(blaming->pool, &blaming->traced[kind], site);
+    if (of_blamed > 0)
+        add_suspect(blaming->pool, &blaming->of_blamed[kind], site, of_blamed);
+    if (of_blamed > 0 || site_gain(site) > of_new)
+        add_suspect(blaming->pool, &blaming->all[kind], site, site_gain(site));
 }
 
-static void file_suspect(struct blaming *blaming, struct site_change *site)
-{
-    const struct test_owner *owner = owner_of_site(&blaming->owners, site);
-    struct owned_suspects *owned = owned_by(blaming, owner);
-    for (enum blamed_kind kind = 0; kind < BLAMED_KINDS; kind++) {
-        if (!is_of_kind(site, kind))
-            continue;
-        trace_suspect(blaming, site, kind);
-        /* A new test's work is not held against the job. */
-        if (owner && owner->has_new_tests && !owned->is_blamed[kind])
-            continue;
-        add_suspect(blaming->pool, owned ? &owned->of[kind] : &blaming->shared[kind], site);
-        bool stands_out =
-            blaming->owners.tests_came && owner && owned->is_blamed[kind] && !owner->has_new_tests;
-        add_suspect(blaming->pool, stands_out ? &blaming->of_tests[kind] : &blaming->rest[kind],
-                    site);
-    }
-}
-
-static void name_site(struct pool *pool, struct finding *finding, const struct site_change *site,
-                      bool is_certain)
+void finding_name_site(struct pool *pool, struct finding *finding, const struct site_change *site,
+                       bool is_certain)
 {
     if (finding->region && finding->sites.count >= MAX_SITES_OF_A_REGION)
         return;
@@ -176,91 +163,118 @@ static void name_suspects(struct pool *pool, struct finding *finding,
     const struct list *exact =
         index_find(&suspects->by_gain, hash_number(0, (uint64_t)amount), NULL, NULL);
     for (size_t i = 0; exact && i < exact->count && i < most; i++)
-        name_site(pool, finding, exact->items[i], is_certain);
+        finding_name_site(pool, finding, exact->items[i], is_certain);
     for (size_t i = 0; i < suspects->sites.count && i < most; i++) {
         const struct site_change *site = suspects->sites.items[i];
         /* With no old count, any line is a suspect that has enough calls. */
         if (site_gain(site) != amount && (site->old != PROFILE_NULL || site->new > amount))
-            name_site(pool, finding, site, is_certain);
+            finding_name_site(pool, finding, site, is_certain);
     }
 }
 
-static double amount_of(const struct suspects *suspects, enum unit unit)
+static double rise_of(const struct finding *finding)
 {
-    return unit == UNIT_BYTES ? suspects->bytes : suspects->calls;
-}
-
-/* False if the calls by test do not account for the finding. */
-static bool blame_by_test(struct blaming *blaming, struct finding *finding,
-                          const struct blamed_figure *figure)
-{
-    const char *test = finding->region ? test_of_region(blaming->pool, finding->region) : NULL;
-    const struct suspects *traced =
-        test ? &traced_to(blaming, test)->of[figure->kind] : &blaming->traced[figure->kind];
-    double rise = finding->value - finding->baseline;
-    if (figure->is_wider || traced->calls < rise)
-        return false;
-    bool is_inner = test && strcmp(test, finding->region) != 0;
-    name_suspects(blaming->pool, finding, traced, 0,
-                  !is_inner || traced->sites.count == 1 || traced->calls == rise);
-    return true;
+    return finding->value - finding->baseline;
 }
 
 static void blame_finding(struct blaming *blaming, struct finding *finding,
                           const struct blamed_figure *figure)
 {
-    static const struct suspects none;
-    const struct test_owner *owner = owner_of_region(&blaming->owners, finding->region);
+    struct pool *pool = blaming->pool;
     enum blamed_kind kind = figure->kind;
-    const struct suspects *own =
-        owner ? &owned_by(blaming, owner)->of[kind] : &blaming->of_tests[kind];
-    const struct suspects *others = owner ? &blaming->shared[kind] : &blaming->rest[kind];
-    double rise = finding->value - finding->baseline, explained = amount_of(own, finding->unit);
-    /* A test's own lines come first, unless a new set of parameters may have raised them. */
-    bool trusts_own = own->sites.count > 0 && (owner ? !owner->has_new_tests : !finding->region) &&
-                      ((struct site_change *)own->sites.items[0])->old != PROFILE_NULL;
-    if (trusts_own && explained >= rise)
-        others = &none;
-    double sum = explained + amount_of(others, finding->unit);
-    if (figure->is_wider && sum != rise)
+    const struct suspects *suspects =
+        finding->region ? &test_called(blaming, test_of_region(pool, finding->region))->of[kind]
+                        : &blaming->of_blamed[kind];
+    double rise = rise_of(finding);
+    if (figure->basis == BY_RESERVING) {
+        if (2 * suspects->bytes >= rise)
+            name_suspects(pool, finding, suspects, 0, false);
         return;
-    /* Any excess rose in another region, in a new test, or in calls that did not wait. */
-    bool is_whole_job =
-        !finding->region && !blaming->owners.tests_came && kind != OF_IMPLICIT_SYNCS;
-    bool is_certain = is_whole_job || sum <= rise || own->sites.count + others->sites.count == 1;
-    bool is_own_certain = is_certain || (trusts_own && explained <= rise);
-    int64_t amount = finding->unit == UNIT_COUNT && rise < 1e18 ? (int64_t)rise : 0;
-    name_suspects(blaming->pool, finding, own, amount, is_own_certain);
-    name_suspects(blaming->pool, finding, others, amount, is_certain);
+    }
+    if (suspects->calls < rise)
+        suspects = &blaming->all[kind];
+    /* Any excess rose in another region, or in calls that did not wait. */
+    bool is_whole_job = !finding->region && !blaming->tests_came && kind != OF_IMPLICIT_SYNCS &&
+                        suspects == &blaming->all[kind];
+    name_suspects(pool, finding, suspects, rise < 1e18 ? (int64_t)rise : 0,
+                  is_whole_job || suspects->calls <= rise || suspects->sites.count == 1);
+}
+
+static uint64_t key_of_figure(const struct finding *finding, const char *pattern)
+{
+    return hash_text(hash_text(0, finding->region ? finding->region : ""), pattern);
+}
+
+static const struct finding *sibling_of(const struct blaming *blaming,
+                                        const struct finding *finding, const char *name)
+{
+    return index_find(&blaming->by_figure, key_of_figure(finding, name), NULL, NULL);
+}
+
+/* Only a pageable copy has a site. Any other that is read at once has the sync's, as in .item(). */
+static const struct finding *cause_of_copies(const struct blaming *blaming,
+                                             const struct finding *finding)
+{
+    static const char *const causes[] = {"pageable_copies", "syncs"};
+    const struct finding *copies = sibling_of(blaming, finding, "copies");
+    for (size_t i = 0; copies && i < sizeof causes / sizeof *causes; i++) {
+        const struct finding *cause = sibling_of(blaming, finding, causes[i]);
+        if (cause && rise_of(cause) >= rise_of(copies))
+            return cause;
+    }
+    return NULL;
+}
+
+static void share_sites(const struct blaming *blaming, struct finding *finding,
+                        enum blamed_kind kind)
+{
+    const struct finding *cause = kind == OF_COPIES ? cause_of_copies(blaming, finding)
+                                                    : sibling_of(blaming, finding, "allocs");
+    if (cause)
+        finding->sites = cause->sites;
+}
+
+/* Of struct finding: those that rose, and name no site yet. */
+static struct list note_rises(struct blaming *blaming, const struct list *findings)
+{
+    struct pool *pool = blaming->pool;
+    struct list rises = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = findings->items[i];
+        const struct blamed_figure *figure = figure_of(finding);
+        if (finding->status == STATUS_NEW && finding->region &&
+            region_names_a_test(finding->region))
+            blaming->tests_came = test_called(blaming, finding->region)->is_new = true;
+        if (!figure || finding->sites.count > 0)
+            continue;
+        list_append(pool, &rises, finding);
+        index_add(pool, &blaming->by_figure, key_of_figure(finding, figure->pattern), finding);
+        if (finding->region && figure->basis != BY_SIBLING)
+            test_called(blaming, test_of_region(pool, finding->region))->is_blamed[figure->kind] =
+                true;
+    }
+    return rises;
 }
 
 void verdict_blame_sites(struct verdict *verdict, const struct side sides[SIDES])
 {
-    struct pool *pool = verdict->pool;
-    struct list rises = {0};
-    for (size_t i = 0; i < verdict->findings.count; i++)
-        if (figure_of(verdict->findings.items[i]))
-            list_append(pool, &rises, verdict->findings.items[i]);
+    struct blaming blaming = {.pool = verdict->pool};
+    struct list rises = note_rises(&blaming, &verdict->findings);
     if (rises.count == 0)
         return;
-
-    struct blaming blaming = {pool, .owners = test_owners_of(pool, sides)};
-    for (size_t i = 0; i < rises.count; i++) {
-        const struct finding *finding = rises.items[i];
-        const struct test_owner *owner = owner_of_region(&blaming.owners, finding->region);
-        enum blamed_kind kind = figure_of(finding)->kind;
-        if (owner)
-            owned_by(&blaming, owner)->is_blamed[kind] = true;
-        if (finding->region)
-            traced_to(&blaming, test_of_region(pool, finding->region))->is_blamed[kind] = true;
+    struct list changes = sites_changed(verdict->pool, sides);
+    for (size_t i = 0; i < changes.count; i++) {
+        struct site_change *site = changes.items[i];
+        for (enum blamed_kind kind = 0; kind < BLAMED_KINDS; kind++)
+            if (site->rise != RISE_NONE && is_of_kind(site, kind))
+                file_suspect(&blaming, site, kind);
     }
-    struct list changes = sites_changed(pool, sides);
-    for (size_t i = 0; i < changes.count; i++)
-        if (((struct site_change *)changes.items[i])->rise != RISE_NONE)
-            file_suspect(&blaming, changes.items[i]);
     for (size_t i = 0; i < rises.count; i++)
-        if (!blame_by_test(&blaming, rises.items[i], figure_of(rises.items[i])))
+        if (figure_of(rises.items[i])->basis != BY_SIBLING)
             blame_finding(&blaming, rises.items[i], figure_of(rises.items[i]));
+    for (size_t i = 0; i < rises.count; i++)
+        if (figure_of(rises.items[i])->basis == BY_SIBLING)
+            share_sites(&blaming, rises.items[i], figure_of(rises.items[i])->kind);
     if (changes.count > 0 && ((struct site_change *)changes.items[0])->old == PROFILE_NULL)
         verdict_add_note(verdict, "The baseline has no Python lines, so it cannot show which line "
                                   "rose. Make a new one with `gpuprof run`.");

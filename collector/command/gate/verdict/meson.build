@@ -1,2 +1,2 @@
 command_sources += files('blame.c', 'culprits.c', 'github.c', 'junit.c', 'render.c',
-                         'repository.c', 'test_owners.c', 'verdict.c')
+                         'repository.c', 'verdict.c')

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "command/gate/baseline/counts/edges.h"
+#include "command/gate/baseline/counts/fixtures.h"
 #include "command/gate/baseline/counts/moves.h"
 #include "command/gate/baseline/counts/pinned.h"
 #include "command/gate/baseline/counts/reserved.h"
@@ -23,6 +25,7 @@ static void align_suite(struct verdict *verdict, struct suite *suite, const stru
                                   "went, and work that moved between tests.");
     }
     totals_align(suite, subjects);
+    fixtures_judge(verdict, suite, subjects);
 }
 
 static bool any_peak_is_a_sum(const struct side *side)
@@ -70,9 +73,10 @@ struct aside counts_align(struct verdict *verdict, const struct side sides[SIDES
     struct aside aside = {.pool = verdict->pool};
     struct suite suite = suite_read(&aside, sides, subjects);
     align_processes(&aside, sides, suite.job);
+    pinned_align(&aside, sides, suite.job, suite_is_rearranged(&suite));
     if (suite.members.count > 0)
         align_suite(verdict, &suite, subjects);
-    pinned_align(&aside, sides, suite.job);
+    edges_align(&aside, subjects);
     align_threads(&aside, subjects);
     aside_report(&aside, verdict);
     return aside;

@@ -11,6 +11,8 @@ enum { NAMES_IN_A_FINDING = 4 };
 static const char *const reasons[EXCUSE_COUNT] = {
     [EXCUSE_PREFETCH] = "pinned blocks are reused, and their number follows how far ahead the "
                         "loader got",
+    [EXCUSE_WINDOW_EDGE] = "another thread uploads ahead of the steps, and a few more of its "
+                           "copies fell inside the window",
     [EXCUSE_OVERLAP] = "it now adds up processes that the baseline ran one after another",
     [EXCUSE_OTHER_THREADS] = "other threads' work fell into other regions, and its total is "
                              "the same",

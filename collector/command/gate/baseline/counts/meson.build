@@ -1,3 +1,4 @@
 command_sources += files(
-  'align.c', 'aside.c', 'moves.c', 'pinned.c', 'reserved.c', 'suite.c', 'tensors.c', 'totals.c',
+  'align.c', 'aside.c', 'edges.c', 'fixtures.c', 'moves.c', 'pinned.c', 'reserved.c', 'suite.c',
+  'tensors.c', 'totals.c',
 )

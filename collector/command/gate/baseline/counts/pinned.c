@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* With fewer copies, a loader may have been ahead by all of them. */
-enum { COPIES_TO_SHOW_A_LEAK = 8 };
+/* With fewer, a loader may have been ahead by all: each of 16 workers fetches two batches. */
+enum { COPIES_TO_SHOW_A_LEAK = 33 };
 
 /* A run's pinned memory, in blocks. */
 struct pinning {
@@ -50,7 +50,19 @@ static bool never_reuses(struct pinning pinning)
            2 * pinning.made >= pinning.copies;
 }
 
-void pinned_align(struct aside *aside, const struct side sides[SIDES], const struct subject *job)
+/* To empty the pool takes a blocking free for each block that it happens to hold. */
+static void take_frees_out(const struct side sides[SIDES], struct change *syncs)
+{
+    for (int side = OLD; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].runs.count; i++) {
+            const struct profile_run *run = sides[side].runs.items[i];
+            double *value = &syncs->runs[side].values[i];
+            *value -= fmin(*value, profile_or_zero(run->cuda.pinned.frees));
+        }
+}
+
+void pinned_align(struct aside *aside, const struct side sides[SIDES], const struct subject *job,
+                  bool is_rearranged)
 {
     struct spread made = spread_of_runs(subject_change(job, "pinned.allocs")->runs);
     bool leaks = true, pins_afresh = true, is_pool = false;
@@ -66,6 +78,8 @@ void pinned_align(struct aside *aside, const struct side sides[SIDES], const str
     for (size_t i = 0; i < sides[OLD].runs.count; i++)
         leaks &= !never_reuses(pinning_in(sides[OLD].runs.items[i]));
 
+    if (is_pool || is_rearranged)
+        take_frees_out(sides, subject_change(job, "implicit_syncs"));
     for (size_t i = 0; i < job->change_count && is_pool; i++) {
         struct change *change = &job->changes[i];
         const char *name = change->watched->name;

@@ -4,7 +4,8 @@
 
 #include "command/gate/baseline/counts/aside.h"
 
-/* Sets aside the job's pinned memory, as far as a deeper pool explains it. */
-void pinned_align(struct aside *aside, const struct side sides[SIDES], const struct subject *job);
+/* Sets aside the job's pinned memory, as far as a deeper pool or other tests explain it. */
+void pinned_align(struct aside *aside, const struct side sides[SIDES], const struct subject *job,
+                  bool is_rearranged);
 
 #endif
