@@ -72,6 +72,13 @@ def test_a_slower_kernel_is_caught_in_any_order(run):
     assert "kernel[gemm].device.total" in verdict.named("regression")
 
 
+def test_the_time_of_a_test_that_went_is_no_improvement(run):
+    stays, goes = region("test_a", launches=10), region("test_b", launches=90)
+    old = [one_run({"gemm": (100, 100 * MS + i)}, regions=[stays, goes]) for i in range(5)]
+    new = [one_run({"gemm": (10, 10 * MS + i)}, regions=[stays]) for i in range(5)]
+    assert "device" not in against(run, old, new, status=PASS).named("improved")
+
+
 def verdict_on(run, old, new, status):
     """The sides are scripts of the workload program, in which <a ... > is the test a."""
     paths = []

@@ -168,6 +168,11 @@ def test_calls_by_test_settle_which_shared_line_is_whose(run):
     found = {each["region"]: named(each) for each in failed}
     assert (found[a], found[b], found.get(None, ["10", "20"])) == (["20"], ["10"], ["10", "20"])
 
+    # A test that went hides the rise in the line's total.
+    old = suite({a: 1, b: 3}, helper(10, a=1, b=3))
+    verdict = against(run, old, suite({a: 2}, helper(10, a=2)), status=REGRESSION)
+    assert named(verdict(f"region[{a}].syncs")) == ["10"]
+
 
 def sites_of(source, folder, has_fingerprints):
     """`source` maps a file to its lines: (function, text, syncs), or None for a comment."""

@@ -67,12 +67,14 @@ static struct list tests_that_rose(const struct site_listing *listing, const str
     for (size_t i = 0; i < new->tests.entries.count; i++) {
         const struct name_sum *now = new->tests.entries.items[i];
         const struct name_sum *before = name_sums_find(&old->tests, now->name);
-        double gain = (double)now->sum / (double)listing->sides[NEW].runs.count -
-                      (before ? (double)before->sum / (double)listing->sides[OLD].runs.count : 0);
+        double calls = (double)now->sum / (double)listing->sides[NEW].runs.count;
+        double gain =
+            calls - (before ? (double)before->sum / (double)listing->sides[OLD].runs.count : 0);
         if (gain <= 0)
             continue;
-        struct name_sum *more = pool_alloc(listing->pool, sizeof *more);
-        *more = (struct name_sum){now->name, .sum = (int64_t)fmin(ceil(gain), 1e18)};
+        struct site_test *more = pool_alloc(listing->pool, sizeof *more);
+        *more = (struct site_test){now->name, (int64_t)fmin(ceil(calls), 1e18),
+                                   (int64_t)fmin(ceil(gain), 1e18)};
         list_append(listing->pool, &tests, more);
     }
     return tests;
@@ -106,7 +108,9 @@ static void compare_calls(struct site_listing *listing, const struct spot *spot,
     double gain = (double)new->usual - (double)old->usual;
     double error = sqrt(old->variance + new->variance);
     bool is_rare = gain == 0 && new->most > old->most && !old->is_estimate && !new->is_estimate;
-    if (!is_rare && (gain == 0 || (old->site && fabs(gain) <= SAMPLING_HINTS * error)))
+    bool changed_hands = gain == 0 && error == 0 && tests_that_rose(listing, old, new).count > 0;
+    if (!is_rare && !changed_hands &&
+        (gain == 0 || (old->site && fabs(gain) <= SAMPLING_HINTS * error)))
         return;
     struct site_change *change = add_change(listing, spot, old, new);
     /* Sampling may miss a function with few calls in every run. */
@@ -119,8 +123,8 @@ static void compare_calls(struct site_listing *listing, const struct spot *spot,
                    : gain > 0 ? RISE_WITHIN_NOISE
                               : RISE_NONE;
     change->new = is_rare ? new->most : change->new;
-    change->uncertain =
-        in_doubt || may_have_been_missed || (old->site && fabs(gain) <= SAMPLING_SHOWS * error);
+    change->uncertain = in_doubt || may_have_been_missed ||
+                        (old->site && error > 0 && fabs(gain) <= SAMPLING_SHOWS * error);
 }
 
 static uint64_t gone_key(const struct spot_calls *calls)
@@ -200,7 +204,8 @@ struct list sites_between(struct pool *pool, const struct profile *old, const st
     struct list all = sites_changed(pool, sides), known = {0};
     for (size_t i = 0; i < all.count; i++) {
         struct site_change *change = all.items[i];
-        if (change->old != PROFILE_NULL && change->rise != RISE_IN_SOME_RUNS)
+        if (change->old != PROFILE_NULL && change->rise != RISE_IN_SOME_RUNS &&
+            site_gain(change) != 0)
             list_append(pool, &known, change);
     }
     return known;

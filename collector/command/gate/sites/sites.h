@@ -12,6 +12,13 @@ enum site_rise {
     RISE_CLEAR,
 };
 
+/* A test that calls a site more often than it did. The counts are those of a mean run. */
+struct site_test {
+    const char *name;
+    int64_t calls;
+    int64_t more;
+};
+
 struct site_change {
     const char *kind;
     const struct profile_python_line *python; /* the new one, if there is one */
@@ -25,7 +32,7 @@ struct site_change {
     enum site_rise rise;
     int64_t more_bytes;
     int64_t more_frees;
-    struct list tests;  /* of struct name_sum: how many more calls each made, in a mean run */
+    struct list tests;  /* of struct site_test */
     uint16_t text_hash; /* of the line; 0 if unknown */
 };
 
@@ -33,7 +40,8 @@ extern const struct shape site_change_shape;
 
 /*
  * Of struct site_change, the largest change first; counts are medians. A line that only moved is no
- * change. If only the new side was made with lines, all of its lines are listed, with `old` null.
+ * change, but one that other tests now call is. If only the new side was made with lines, all of
+ * its lines are listed, with `old` null.
  */
 struct list sites_changed(struct pool *pool, const struct side sides[SIDES]);
 

@@ -6,7 +6,6 @@
 
 #include "base/hash.h"
 #include "base/region_roles.h"
-#include "report/labels/name_sums.h"
 
 /* Every region may have every site for a candidate, so a finding of theirs lists only so many. */
 enum { MAX_SITES_OF_A_REGION = 20 };
@@ -47,6 +46,7 @@ struct suspects {
 
 struct test_suspects {
     struct suspects of[BLAMED_KINDS];
+    struct suspects taken_over[BLAMED_KINDS]; /* it calls them more, but the job does not */
     bool is_blamed[BLAMED_KINDS];
     bool is_new;
 };
@@ -126,22 +126,36 @@ static const char *test_of_region(struct pool *pool, const char *region)
     return pool_text_bytes(pool, region, (size_t)(end - region));
 }
 
+/* With that test's calls alone. */
+static struct site_change *as_called_by(struct pool *pool, const struct site_change *site,
+                                        const struct site_test *gain)
+{
+    struct site_change *copy = memcpy(pool_alloc(pool, sizeof *site), site, sizeof *site);
+    copy->old = gain->calls - gain->more;
+    copy->new = gain->calls;
+    return copy;
+}
+
 static void file_suspect(struct blaming *blaming, struct site_change *site, enum blamed_kind kind)
 {
     int64_t of_blamed = 0, of_new = 0;
     for (size_t i = 0; i < site->tests.count; i++) {
-        const struct name_sum *gain = site->tests.items[i];
+        const struct site_test *gain = site->tests.items[i];
         struct test_suspects *test = test_called(blaming, gain->name);
-        if (test->is_blamed[kind]) {
-            add_suspect(blaming->pool, &test->of[kind], site, gain->sum);
-            of_blamed = profile_sum(of_blamed, gain->sum);
+        if (site->rise == RISE_NONE) {
+            if (test->is_blamed[kind])
+                add_suspect(blaming->pool, &test->taken_over[kind],
+                            as_called_by(blaming->pool, site, gain), gain->more);
+        } else if (test->is_blamed[kind]) {
+            add_suspect(blaming->pool, &test->of[kind], site, gain->more);
+            of_blamed = profile_sum(of_blamed, gain->more);
         } else if (test->is_new || (blaming->tests_came && region_names_fixtures(gain->name))) {
-            of_new = profile_sum(of_new, gain->sum);
+            of_new = profile_sum(of_new, gain->more);
         }
     }
     if (of_blamed > 0)
         add_suspect(blaming->pool, &blaming->of_blamed[kind], site, of_blamed);
-    if (of_blamed > 0 || site_gain(site) > of_new)
+    if (site->rise != RISE_NONE && (of_blamed > 0 || site_gain(site) > of_new))
         add_suspect(blaming->pool, &blaming->all[kind], site, site_gain(site));
 }
 
@@ -182,15 +196,17 @@ static void blame_finding(struct blaming *blaming, struct finding *finding,
 {
     struct pool *pool = blaming->pool;
     enum blamed_kind kind = figure->kind;
-    const struct suspects *suspects =
-        finding->region ? &test_called(blaming, test_of_region(pool, finding->region))->of[kind]
-                        : &blaming->of_blamed[kind];
+    const struct test_suspects *test =
+        finding->region ? test_called(blaming, test_of_region(pool, finding->region)) : NULL;
+    const struct suspects *suspects = test ? &test->of[kind] : &blaming->of_blamed[kind];
     double rise = rise_of(finding);
     if (figure->basis == BY_RESERVING) {
         if (2 * suspects->bytes >= rise)
             name_suspects(pool, finding, suspects, 0, false);
         return;
     }
+    if (test && suspects->calls == 0)
+        suspects = &test->taken_over[kind];
     if (suspects->calls < rise)
         suspects = &blaming->all[kind];
     /* Any excess rose in another region, or in calls that did not wait. */
@@ -266,7 +282,7 @@ void verdict_blame_sites(struct verdict *verdict, const struct side sides[SIDES]
     for (size_t i = 0; i < changes.count; i++) {
         struct site_change *site = changes.items[i];
         for (enum blamed_kind kind = 0; kind < BLAMED_KINDS; kind++)
-            if (site->rise != RISE_NONE && is_of_kind(site, kind))
+            if (is_of_kind(site, kind))
                 file_suspect(&blaming, site, kind);
     }
     for (size_t i = 0; i < rises.count; i++)

@@ -8,7 +8,6 @@
 #include "command/gate/baseline/baseline.h"
 #include "command/gate/verdict/blame.h"
 #include "command/os/printf.h"
-#include "report/labels/name_sums.h"
 #include "report/labels/units.h"
 
 static const struct fixture_count {
@@ -42,10 +41,10 @@ static struct index new_sites_of_fixtures(const struct suite *suite)
     for (size_t i = 0; i < sites.count; i++) {
         struct site_change *site = sites.items[i];
         for (size_t k = 0; k < site->tests.count && site->old == 0; k++) {
-            const struct name_sum *gain = site->tests.items[k];
+            const struct site_test *gain = site->tests.items[k];
             if (!region_names_fixtures(gain->name))
                 continue;
-            uint64_t key = key_of_calls(site->kind, (double)gain->sum);
+            uint64_t key = key_of_calls(site->kind, (double)gain->more);
             struct list *alike = index_find(&by_calls, key, NULL, NULL);
             if (!alike)
                 index_add(suite->pool, &by_calls, key,

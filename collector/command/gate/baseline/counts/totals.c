@@ -95,10 +95,25 @@ void totals_put_tests_back(const struct suite *suite)
     }
 }
 
+/* As measured: the job's own count may have had tests taken out. */
+static struct change launches_of(const struct suite *suite, const struct subject *subject)
+{
+    struct change launches = *subject_change(subject, "launches");
+    if (subject != suite->job)
+        return launches;
+    suite_new_runs(suite, launches.runs);
+    for (int side = OLD; side < SIDES; side++)
+        for (size_t i = 0; i < launches.runs[side].count; i++) {
+            const struct profile_run *run = suite->sides[side].runs.items[i];
+            launches.runs[side].values[i] = profile_or_zero(run->cuda.totals.launches);
+        }
+    return launches;
+}
+
 /* Keeps the runs with as many launches as most of the new ones. False if too few are left. */
 static bool keep_like_runs(const struct suite *suite, struct change *time)
 {
-    const struct change *launches = subject_change(time->subject, "launches");
+    const struct change measured = launches_of(suite, time->subject), *launches = &measured;
     /* A new test's launches may stand in for others' that are gone. */
     if (suite->tests_came && (suite->tests_went || time->subject == suite->job))
         return false;
