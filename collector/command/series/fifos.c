@@ -1,10 +1,14 @@
 #include "command/series/fifos.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/list.h"
+
+enum { READER_WAIT_MS = 500, READER_POLL_MS = 5 };
 
 struct named_fifo {
     const char *path;
@@ -53,6 +57,18 @@ static void note_fifos(struct pool *pool, struct list *fifos, const char *argume
             note_if_fifo(pool, fifos, word);
 }
 
+/* A reader that the shell has just started in the background may not have opened it yet. */
+static bool hold_for_reader(const char *path)
+{
+    for (int waited_ms = 0; open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) < 0;
+         waited_ms += READER_POLL_MS) {
+        if (errno != ENXIO || waited_ms >= READER_WAIT_MS)
+            return false;
+        poll(NULL, 0, READER_POLL_MS);
+    }
+    return true;
+}
+
 const char *fifo_read_once(struct pool *pool, char *const *command, const char *reset)
 {
     struct list fifos = {0};
@@ -63,7 +79,7 @@ const char *fifo_read_once(struct pool *pool, char *const *command, const char *
         note_fifos(pool, &fifos, reset);
     for (size_t i = 0; i < in_command; i++) {
         const struct named_fifo *fifo = fifos.items[i];
-        if (fifo->mentions == 1 && open(fifo->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) < 0)
+        if (fifo->mentions == 1 && !hold_for_reader(fifo->path))
             return fifo->path;
     }
     return NULL;
