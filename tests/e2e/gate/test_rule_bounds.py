@@ -101,6 +101,20 @@ def test_what_went_untimed_can_fail_but_not_pass(run, runs):
     assert_judged(run, save(run, "p", runs), rules | {"kernel[add].device.total <= 1 h": "pass"})
 
 
+def test_kernels_together_take_no_longer_than_the_job(run):
+    path = save(run, "p", estimated(error_ns=45 * MS))
+    assert_judged(run, path, around("kernel[*].device.total", 50, 123))
+
+
+def test_the_jobs_time_has_unsampled_launches_only_if_they_were_awaited(run):
+    job = estimated({"unattributed_ns": 9 * MS}, total_ns=None)
+    rules = around("device", 117, 123) | around("activity.idle", 44, 56)
+    rules |= {"kernel[*].device.total <= 1 h": "inconclusive"}
+    assert "--device-time all" in assert_judged(run, save(run, "p", job), rules)[-1]
+    job["processes"][0]["unawaited_launches"] = 1
+    assert_judged(run, save(run, "p", job), {"device <= 1 h": "inconclusive"})
+
+
 def test_a_count_that_one_run_lacks_is_no_pass(run):
     path = save(run, "p", [one_run(totals={"allocs": 5}), one_run()])
     assert_judged(run, path, {"allocs <= 5": "inconclusive", "allocs <= 4": "regression"})

@@ -18,6 +18,7 @@ def series(run, launches, name="p"):
     [
         ([600, 100, 100, 100, 100], "launches <= 110", 2),
         ([600, 300, 100, 100, 100], "launches <= 110", 3),
+        ([100, 600, 100, 100, 100], "launches <= 110", 3),
         ([600, 98, 100, 97, 99], "launches <= 110  # varied from 97 to 100", 2),
         ([100, 97, 99, 98, 99], "launches <= 110  # varied from 97 to 100", None),
         ([100, 600, 100, 600, 100], "launches <= 660  # varied from 100 to 600", None),

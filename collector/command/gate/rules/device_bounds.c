@@ -94,6 +94,30 @@ static bool side_lacks_process(const struct side *side)
     return false;
 }
 
+/* Marks measure a stream up to its last wait, whether or not the launches before it were sampled.
+ */
+static bool all_was_awaited(const struct side *side)
+{
+    for (size_t p = 0; p < side->profiles.count; p++) {
+        const struct list *rows = &((struct profile *)side->profiles.items[p])->job.processes;
+        for (size_t i = 0; i < rows->count; i++)
+            if (((const struct profile_process *)rows->items[i])->unawaited_launches > 0)
+                return false;
+    }
+    return !side_lacks_process(side);
+}
+
+/* As timed_in, for a figure of the whole job: that has unsampled launches as unattributed time. */
+static struct timed timed_in_job(const struct survey *survey)
+{
+    struct timed timed = timed_in(survey->cuda, true);
+    if (survey->cuda->totals.unattributed_ns != PROFILE_NULL && all_was_awaited(survey->side)) {
+        timed.is_sampled |= timed.untimed > 0;
+        timed.untimed = 0;
+    }
+    return timed;
+}
+
 static int64_t unfinished_launches(const struct side *side)
 {
     for (size_t p = 0; p < side->profiles.count; p++) {
@@ -122,7 +146,7 @@ static void survey_totals(struct survey *survey)
         return;
     }
     bool is_whole = is_leaf(survey->metric, "device_ns");
-    struct timed parts = timed_in(survey->cuda, is_whole);
+    struct timed parts = is_whole ? timed_in_job(survey) : timed_in(survey->cuda, false);
     /* The whole is measured more closely than how it divides. */
     if (is_whole && totals->device_error_ns != PROFILE_NULL && !parts.has_unknown_error)
         parts.error_ns = (double)totals->device_error_ns;
@@ -152,7 +176,7 @@ static void survey_launched(struct survey *survey, const struct field *field, co
 static void survey_activity(struct survey *survey, const void *owner)
 {
     if (owner == survey->cuda) {
-        struct timed all = timed_in(survey->cuda, true);
+        struct timed all = timed_in_job(survey);
         survey->timed.untimed += all.untimed;
         survey->timed.switched_off += all.switched_off;
         survey->timed.is_sampled |= all.is_sampled;
@@ -213,6 +237,12 @@ static const char *left_out(const struct survey *survey)
     if (timed->switched_off > 0)
         return pool_printf(pool, "it leaves out %s of processes with GPUPROF_DEVICE_TIME=off",
                            launches(pool, timed->switched_off));
+    if (timed->untimed > 0 && survey->cuda->totals.unattributed_ns > 0 &&
+        all_was_awaited(survey->side))
+        return pool_printf(pool,
+                           "it leaves out %s with no sample; `gpuprof run --device-time all` times "
+                           "every launch",
+                           launches(pool, timed->untimed));
     if (timed->untimed > 0)
         return pool_printf(pool,
                            "it leaves out %s with no timing; have each process synchronize before "
@@ -228,6 +258,17 @@ static const char *left_out(const struct survey *survey)
     return NULL;
 }
 
+/* The errors of many kernels add up to more than the job's, whose time holds them all. */
+static double most_of_any_part(const struct survey *survey)
+{
+    const struct profile_totals *totals = &survey->cuda->totals;
+    struct timed job = timed_in_job(survey);
+    if (totals->device_ns == PROFILE_NULL || totals->device_error_ns == PROFILE_NULL ||
+        job.has_unknown_error || job.untimed > 0)
+        return INFINITY;
+    return (double)totals->device_ns + (double)totals->device_error_ns;
+}
+
 struct bounds device_bounds(struct pool *pool, const struct metric *metric, const struct side *side,
                             const void *item, double value)
 {
@@ -240,6 +281,8 @@ struct bounds device_bounds(struct pool *pool, const struct metric *metric, cons
     struct bounds bounds = {value, fmax(value - error_ns, 0),
                             value + fmax(error_ns, survey.unowned_ns), survey.lacks_error,
                             left_out(&survey)};
+    if (is_leaf(metric, "total_ns"))
+        bounds.high = fmin(bounds.high, fmax(value, most_of_any_part(&survey)));
     if (bounds.doubt)
         bounds.high = INFINITY;
     else if (survey.lacks_error)

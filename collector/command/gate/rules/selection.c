@@ -188,8 +188,50 @@ static bool label_lasts(struct pool *pool, const struct profile_kernel *kernel,
     return strcmp(title_text(pool, &title, ""), kernel->lone_label) == 0;
 }
 
-/* The label, if it lasts and is more than the name cut short. Else the name, with '*' for counters.
- */
+static const char *pattern_with(struct pool *pool, const char *template, const char *for_counter)
+{
+    size_t length = strnlen(template, MAX_PATTERN_BYTES);
+    while (length > 0 && (template[length] & 0xc0) == 0x80)
+        length--;
+    struct text out = {.pool = pool};
+    for (size_t at = 0; at < length;) {
+        const char *sign = memchr(template + at, COUNTER_SIGN, length - at);
+        size_t plain = sign ? (size_t)(sign - template) - at : length - at;
+        text_add(&out, pattern_quote(pool, pool_text_bytes(pool, template + at, plain)));
+        at += plain + (sign != NULL);
+        text_add(&out, sign ? for_counter : template[at] ? "*" : "");
+    }
+    return text_string(&out);
+}
+
+static size_t members_among(const struct list *kernels, const char *stem)
+{
+    struct pool scratch = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < kernels->count; i++)
+        count += strcmp(kernel_identity_of(&scratch, kernels->items[i]).stem, stem) == 0;
+    pool_free(&scratch);
+    return count;
+}
+
+/* With '*' for each counter, or something narrower if that leaves out just the other families. */
+static const char *family_pattern(struct pool *pool, const struct list *kernels,
+                                  const char *template, const char *stem)
+{
+    static const char *const narrower[] = {"[0-9]*", "?[0-9]*"};
+    const char *wide = pattern_with(pool, template, "*");
+    struct list taken = items_matching(pool, &kernel_shape, kernels, wide);
+    size_t members = members_among(&taken, stem);
+    for (size_t i = 0; members < taken.count && i < sizeof narrower / sizeof *narrower; i++) {
+        const char *pattern = pattern_with(pool, template, narrower[i]);
+        struct list chosen = items_matching(pool, &kernel_shape, &taken, pattern);
+        if (chosen.count == members && members_among(&chosen, stem) == members)
+            return pattern;
+    }
+    return wide;
+}
+
+/* The label, if it lasts and is more than the name cut short. Else a pattern for its family. */
 const char *kernel_pattern(struct pool *pool, const struct list *kernels,
                            const struct profile_kernel *kernel)
 {
@@ -198,18 +240,6 @@ const char *kernel_pattern(struct pool *pool, const struct list *kernels,
     if (label_lasts(pool, kernel, &identity) && !strstr(kernel->lone_label, "…") &&
         chooses(pool, label, kernels, kernel))
         return label;
-    const char *name =
-        kernel_template(pool, without_build_marks(pool, kernel_bare_name(pool, kernel)));
-    size_t length = strnlen(name, MAX_PATTERN_BYTES);
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
-    struct text out = {.pool = pool};
-    for (size_t at = 0; at < length;) {
-        const char *sign = memchr(name + at, COUNTER_SIGN, length - at);
-        size_t plain = sign ? (size_t)(sign - name) - at : length - at;
-        text_add(&out, pattern_quote(pool, pool_text_bytes(pool, name + at, plain)));
-        at += plain + (sign != NULL);
-        text_add(&out, sign || name[at] ? "*" : "");
-    }
-    return text_string(&out);
+    const char *name = without_build_marks(pool, kernel_bare_name(pool, kernel));
+    return family_pattern(pool, kernels, kernel_template(pool, name), identity.stem);
 }

@@ -41,7 +41,9 @@ size_t unsettled_lead(struct pool *pool, struct sample sample)
         bool is_above = least_before[lead] > most + gap;
         if (is_above && !is_enough && !too_long)
             too_long = lead;
-        if (is_enough && (is_above || most_before[lead] < least - gap))
+        /* A cache may be filled by the second run, with what the first one noted. */
+        bool ends_in_leap = 2 * lead <= sample.count && values[lead - 1] > LEAP * most + gap;
+        if (is_enough && (is_above || ends_in_leap || most_before[lead] < least - gap))
             return too_long ? too_long : lead;
     }
     return too_long;
