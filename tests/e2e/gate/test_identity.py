@@ -112,6 +112,16 @@ def test_renumbering_and_removing_fail_nothing_and_hide_nothing(run):
         assert worse(run, noisy(old), noisy(new), "kernel[") != []
 
 
+def test_a_large_familys_error_does_not_hold_up_the_verdict(run):
+    def side(first):
+        runs = [one_run({f"k_{first + i}": (100, MS) for i in range(50)}) for _ in JITTER]
+        for kernel in (kernel for each in runs for kernel in each["kernels"]):
+            kernel["device"]["error_ns"] = MS // 5
+        return runs
+
+    against(run, side(0), side(100), status=PASS)
+
+
 def test_a_family_has_no_time_if_a_member_has_none(run):
     new = [one_run({"k_3": (100, 15 * MS), "k_4": (100, None)})] * 3
     save(run, "old.json", [one_run({"k_1": (100, 10 * MS), "k_2": (100, 10 * MS)})] * 3)
@@ -176,6 +186,34 @@ def test_graphs_with_no_signature_do_not_pair_by_id(run):
     assert graph_times(run, captures("k", 1, 16), captures("k", 16, 1), as_stored) == {}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_blamed"),
+    [
+        ([{"a": 4, "b": 1}], [{"a": 4, "c": 1}], True),
+        ([{"a": 4, "b": 1}], [{"a": 4}], True),
+        ([{"a": 4, "b": 1}], [{"c": 4, "b": 1}], False),
+        ([{"a": 4}], [{"a": 4, "b": 1}], False),
+        ([{"a": 4, "b": 1}, {"c": 1}], [{"a": 4, "c": 1}], False),
+    ],
+    ids=["replaced", "removed", "another", "took in a launch", "took in a graph"],
+)
+def test_a_slower_graph_is_known_by_most_of_its_kernels(run, old, new, is_blamed):
+    def graph(nodes, ms):
+        return {
+            "id": 0,
+            "signature": "k" + "".join(nodes) + "-s1",
+            "kernel_nodes": sum(nodes.values()),
+            "kernels": [{"name": name, "nodes": count} for name, count in nodes.items()],
+            "launches": 100,
+            "device": {"total_ns": int(ms * MS)},
+        }
+
+    def side(graphs, ms):
+        return [one_run(graphs=[graph(each, ms * jitter) for each in graphs]) for jitter in JITTER]
+
+    assert bool(worse(run, side(old, 10), side(new, 13), "graph[")) == is_blamed
+
+
 def test_replays_may_move_between_the_sizes_of_a_graph(run):
     old, new = (captures("k", 1, 2, 4, replays=each) for each in ((4, 4, 4), (2, 7, 3)))
     assert graph_times(run, old, new) == {}
@@ -211,6 +249,35 @@ def test_ranges_named_after_their_batch_are_one(run, name):
     assert metric.startswith("launches per ")
     verdict = check(run, f"--limit={metric} <= 10", "new.json", status=REGRESSION)
     assert verdict(metric)["value"] == 11
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_blamed"),
+    [
+        ({2: (8, 2)}, {8: (2, 8)}, False),
+        ({1: (8, 6), 2: (4, 7)}, {8: (2, 13)}, False),
+        ({1: (8, 6), 2: (4, 6)}, {8: (2, 7)}, True),
+    ],
+)
+def test_larger_batches_may_do_more_if_the_work_follows_their_size(run, old, new, is_blamed):
+    old, new = (
+        one_run(regions=[region(f"bs{size}", n, launches=n * k) for size, (n, k) in side.items()])
+        for side in (old, new)
+    )
+    assert worse(run, old, new, "") == ["launches per bs#"] * is_blamed
+
+
+@pytest.mark.parametrize(
+    ("name", "renumbered", "other"),
+    [("reduce2", "reduce13", "reduce_rows"), ("fused_add_0", "fused_add_12", "fused_add_mul_1")],
+)
+def test_a_starters_pattern_takes_in_no_other_family(run, name, renumbered, other):
+    def profile(name, launches):
+        return save(run, "p", one_run({name: (launches, MS), other: (1000, MS)}))
+
+    run.gpuprof("budget", profile(name, 10), "-o", "b")
+    check(run, "--budget", "b", profile(renumbered, 10), status=PASS)
+    check(run, "--budget", "b", profile(renumbered, 20), status=REGRESSION)
 
 
 def test_a_starter_budget_takes_any_batch(run):

@@ -18,6 +18,7 @@ struct graph_likeness {
         SAME_CERTAIN_FAMILIES, /* but for those that a row lists only since their names sort first
                                 */
         NOTHING_KNOWN,         /* one of them has no signature */
+        MOSTLY_SAME_FAMILIES,  /* see is_edit_of; their numbers of nodes may differ */
     } kernels;
     bool layout;
     bool launches;
@@ -41,22 +42,45 @@ static size_t certain_kernels(const struct profile_graph *graph)
     return count;
 }
 
+static uint64_t hash_kernel(const struct profile_graph *graph, size_t place,
+                            const struct graph_likeness *likeness)
+{
+    const struct profile_graph_kernel *kernel = graph->kernels.items[place];
+    uint64_t name = hash_in_lower_case(kernel->name);
+    const struct kernel_identity *identity = index_find(likeness->identities, name, NULL, NULL);
+    if (!identity)
+        return name;
+    return hash_in_lower_case(likeness->kernels == SAME_LASTING_NAMES ? identity->whole
+                                                                      : identity->stem);
+}
+
 static uint64_t hash_kernels(const struct profile_graph *graph,
                              const struct graph_likeness *likeness)
 {
     size_t count =
         likeness->kernels == SAME_CERTAIN_FAMILIES ? certain_kernels(graph) : graph->kernels.count;
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct profile_graph_kernel *kernel = graph->kernels.items[i];
-        uint64_t name = hash_in_lower_case(kernel->name);
-        const struct kernel_identity *identity = index_find(likeness->identities, name, NULL, NULL);
-        if (identity)
-            name = hash_in_lower_case(likeness->kernels == SAME_LASTING_NAMES ? identity->whole
-                                                                              : identity->stem);
-        sum += name * (uint64_t)kernel->nodes;
-    }
+    for (size_t i = 0; i < count; i++)
+        sum += hash_kernel(graph, i, likeness) * (uint64_t)nodes_at(graph, i);
     return sum;
+}
+
+/*
+ * Whether most of the old graph's listed nodes are of families that the new one has too. One that
+ * grew may have taken in launches from elsewhere; if it did not, the job's counts rise.
+ */
+static bool is_edit_of(struct pool *pool, const struct profile_graph *new,
+                       const struct profile_graph *old, const struct graph_likeness *likeness)
+{
+    struct groups families = {0};
+    for (size_t i = 0; i < new->kernels.count; i++)
+        groups_add(pool, &families, hash_kernel(new, i, likeness), new->kernels.items[i]);
+    double balance = 0;
+    for (size_t i = 0; i < old->kernels.count; i++) {
+        bool is_kept = index_find(&families.by_hash, hash_kernel(old, i, likeness), NULL, NULL);
+        balance += (is_kept ? 1 : -1) * (double)nodes_at(old, i);
+    }
+    return balance > 0 && new->kernel_nodes <= old->kernel_nodes;
 }
 
 /* 0 is like nothing. */
@@ -67,6 +91,8 @@ static uint64_t hash_graph(const struct subject *subject, const void *context)
     uint64_t hash = hash_number(hash_text(0, "graph"), (uint64_t)graph->kernel_nodes);
     if (graph->id == MIXED_GRAPH_ID || (likeness->layout && !graph->layout))
         return 0;
+    if (likeness->kernels == MOSTLY_SAME_FAMILIES)
+        return 1;
     if (likeness->layout)
         hash = hash_number(hash, hash_in_lower_case(graph->layout));
     if (likeness->kernels == NOTHING_KNOWN)
@@ -128,7 +154,11 @@ static void pair_by_pace(struct pool *pool, const struct list *alike,
         for (; spare > 0 && distance(many[1], one) <= distance(many[0], one); spare--)
             many++;
         const struct figures *other = *many;
-        join_pair(pool, (more == OLD ? other : one)->subject, (more == OLD ? one : other)->subject);
+        struct subject *old = (more == OLD ? other : one)->subject;
+        struct subject *new = (more == OLD ? one : other)->subject;
+        if (likeness->kernels != MOSTLY_SAME_FAMILIES ||
+            is_edit_of(pool, new->graph, old->graph, likeness))
+            join_pair(pool, old, new);
     }
 }
 
@@ -218,5 +248,8 @@ void match_graphs(struct pool *pool, struct list *graphs, const struct list *ker
             }
         }
     }
+    pair_alike(pool, graphs,
+               &(struct graph_likeness){MOSTLY_SAME_FAMILIES, .launches = true,
+                                        .identities = &identities});
     join_batch_sizes(pool, graphs);
 }

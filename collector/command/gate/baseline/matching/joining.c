@@ -35,10 +35,18 @@ static struct sample blank_like(struct pool *pool, struct sample model, enum uni
     return sample;
 }
 
-/* `begun` says whether the sum has a part yet. */
+/*
+ * `begun` says whether the sum has a part yet. Errors add as squares: members are sampled apart,
+ * and an error that they share is the same on both sides.
+ */
 static void add_part(const struct change *sum, double *value, double part, bool begun)
 {
-    *value = !begun ? part : sum->is_level ? fmax(*value, part) : *value + part;
+    if (!begun)
+        *value = part;
+    else if (sum->watched->role == ROLE_AID && sum->unit == UNIT_NS)
+        *value = hypot(*value, part);
+    else
+        *value = sum->is_level ? fmax(*value, part) : *value + part;
 }
 
 /* A kernel or a graph that was not launched has no time, which is not a time that is unknown. */

@@ -117,19 +117,27 @@ static double per_call(struct pool *pool, const struct subject *region, size_t f
 
 /*
  * Whether a call does one more than it did, in each member that both sides have. With no such
- * member, every new one must do more than any old one. Another mix of batches does neither.
+ * member, nothing may suggest that the count follows the batch's size: neither members that differ
+ * in it, nor an equal sum that is only divided among fewer calls.
  */
-static bool every_call_does_more(struct pool *pool, const struct list *members, size_t figure)
+static bool every_call_does_more(struct pool *pool, const struct subject *whole,
+                                 const struct list *members, size_t figure)
 {
-    double most_before = 0, least_now = INFINITY, least_rise = NAN;
+    double least[SIDES] = {NAN, NAN}, most[SIDES] = {NAN, NAN}, least_rise = NAN;
     for (size_t i = 0; i < members->count; i++) {
-        double old = per_call(pool, members->items[i], figure, OLD);
-        double new = per_call(pool, members->items[i], figure, NEW);
-        most_before = fmax(most_before, old);
-        least_now = fmin(least_now, new);
-        least_rise = fmin(least_rise, new - old);
+        double each[SIDES];
+        for (int side = OLD; side < SIDES; side++) {
+            each[side] = per_call(pool, members->items[i], figure, side);
+            least[side] = fmin(least[side], each[side]);
+            most[side] = fmax(most[side], each[side]);
+        }
+        least_rise = fmin(least_rise, each[NEW] - each[OLD]);
     }
-    return (isnan(least_rise) ? least_now - most_before : least_rise) >= 1;
+    if (!isnan(least_rise))
+        return least_rise >= 1;
+    return most[OLD] - least[OLD] < 1 && most[NEW] - least[NEW] < 1 &&
+           least[NEW] - most[OLD] >= 1 &&
+           subject_rise(pool, whole, whole->changes[figure].watched->name) != 0;
 }
 
 /* Fewer calls hide more work in each. This has the counts that rose so, divided by calls; or NULL.
@@ -146,7 +154,7 @@ static struct subject *heavier_calls(struct pool *pool, const struct subject *wh
     for (size_t i = 0; i < each->change_count; i++) {
         struct change *change = &each->changes[i];
         bool rose = change->watched->role == ROLE_COUNT && change->unit == UNIT_COUNT &&
-                    every_call_does_more(pool, members, i) &&
+                    every_call_does_more(pool, whole, members, i) &&
                     per_call(pool, whole, i, NEW) > per_call(pool, whole, i, OLD);
         any_rose |= rose;
         for (int side = OLD; side < SIDES; side++) {
