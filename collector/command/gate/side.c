@@ -56,6 +56,19 @@ bool side_has_untimeable_launches(const struct side *side)
     return false;
 }
 
+double side_unawaited_launches(const struct side *side)
+{
+    double most = 0;
+    for (size_t p = 0; p < side->profiles.count; p++) {
+        const struct list *rows = &((struct profile *)side->profiles.items[p])->job.processes;
+        double sum = 0;
+        for (size_t i = 0; i < rows->count; i++)
+            sum += profile_or_zero(((struct profile_process *)rows->items[i])->unawaited_launches);
+        most = sum > most ? sum : most;
+    }
+    return most;
+}
+
 static bool is_empty(const struct profile_run *run)
 {
     return !cuda_has_work(&run->cuda) && sharing_is_idle(&run->sharing) &&

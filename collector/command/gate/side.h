@@ -27,6 +27,9 @@ bool side_has_gpu_work(const struct side *side);
 /* If so, its device times are null, or leave some processes out. */
 bool side_has_untimeable_launches(const struct side *side);
 
+/* The most that any of its profiles left in flight; only a representative run says. */
+double side_unawaited_launches(const struct side *side);
+
 static inline double profile_or_zero(int64_t number)
 {
     return number > 0 ? (double)number : 0;

@@ -6,7 +6,7 @@ import pytest
 
 from harness import workload
 
-from .made_up import INCONCLUSIVE, MS, PASS, REGRESSION, against, check, one_run
+from .made_up import INCONCLUSIVE, MS, PASS, REGRESSION, against, check, one_run, save
 
 JITTER = (1.0, 1.004, 0.997, 1.002, 0.999)
 BUSY_HOST = {key: {"runnable_tasks": 4, "cpus": 2} for key in ("before", "after")}
@@ -135,6 +135,9 @@ def test_launches_with_no_sample_are_in_the_jobs_unattributed_time(run):
     verdict = against(run, runs, runs, status=PASS)
     assert verdict.named("not_judged") == ["kernel[b].device.total"]
     assert verdict("device")["status"] == "pass"
+    left = save(run, "left.json", runs, processes=[{"unawaited_launches": 1}])
+    verdict = check(run, "--baseline", "old.json", left, status=INCONCLUSIVE)
+    assert "1 launch went untimed in the new profile" in verdict("device")["text"]
 
 
 @pytest.mark.parametrize(

@@ -98,13 +98,7 @@ static bool side_lacks_process(const struct side *side)
  */
 static bool all_was_awaited(const struct side *side)
 {
-    for (size_t p = 0; p < side->profiles.count; p++) {
-        const struct list *rows = &((struct profile *)side->profiles.items[p])->job.processes;
-        for (size_t i = 0; i < rows->count; i++)
-            if (((const struct profile_process *)rows->items[i])->unawaited_launches > 0)
-                return false;
-    }
-    return !side_lacks_process(side);
+    return side_unawaited_launches(side) == 0 && !side_lacks_process(side);
 }
 
 /* As timed_in, for a figure of the whole job: that has unsampled launches as unattributed time. */

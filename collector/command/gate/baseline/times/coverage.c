@@ -32,21 +32,22 @@ bool timing_was_off(const struct side *side)
     return false;
 }
 
-/* A launch that was never sampled is still in the job's time, if that has an unattributed part. */
-static double untimed_in(const struct profile_cuda *cuda)
+/* A launch with no sample is still in the job's unattributed time, if a wait came after it. */
+static double untimed_in(const struct profile_cuda *cuda, double unawaited)
 {
-    bool has_rest = cuda->totals.unattributed_ns > 0;
-    double untimed = 0;
+    double turned_off = 0, unsampled = 0;
     for (size_t i = 0; i < cuda->kernels.count; i++) {
         const struct profile_kernel *kernel = cuda->kernels.items[i];
-        if (!has_rest || is_off(kernel))
-            untimed += untimed_among(kernel->launches, &kernel->device);
+        *(is_off(kernel) ? &turned_off : &unsampled) +=
+            untimed_among(kernel->launches, &kernel->device);
     }
-    for (size_t i = 0; i < cuda->graphs.count && !has_rest; i++) {
+    for (size_t i = 0; i < cuda->graphs.count; i++) {
         const struct profile_graph *graph = cuda->graphs.items[i];
-        untimed += untimed_among(graph->launches, graph->device);
+        unsampled += untimed_among(graph->launches, graph->device);
     }
-    return fmax(untimed, profile_or_zero(cuda->totals.untimeable_launches));
+    if (cuda->totals.unattributed_ns > 0)
+        unsampled = fmin(unsampled, unawaited);
+    return fmax(turned_off + unsampled, profile_or_zero(cuda->totals.untimeable_launches));
 }
 
 static double value_in(const struct subject *subject, const char *name, int side, size_t run)
@@ -60,11 +61,9 @@ static double median_or_zero(struct pool *pool, const struct subject *subject, c
     return fmax(0, change_median(pool, subject_change(subject, name), side));
 }
 
-static double untimed_of(const struct side *runs, const struct change *change, int side, size_t run)
+static double untimed_of(const struct change *change, int side, size_t run)
 {
     const struct subject *subject = change->subject;
-    if (subject->scope == SCOPE_JOB)
-        return untimed_in(&((const struct profile_run *)runs->runs.items[run])->cuda);
     return uncovered(value_in(subject, "launches", side, run),
                      !isnan(change->runs[side].values[run]),
                      value_in(subject, "device.covered_launches", side, run));
@@ -77,11 +76,16 @@ struct coverage coverage_of(struct pool *pool, const struct side sides[SIDES],
         return (struct coverage){0};
     size_t runs = change->runs[side].count;
     struct sample untimed = {pool_array(pool, runs, sizeof(double)), runs};
-    for (size_t run = 0; run < runs; run++)
-        untimed.values[run] = untimed_of(&sides[side], change, side, run);
+    bool is_job = change->subject->scope == SCOPE_JOB;
+    double unawaited = is_job ? side_unawaited_launches(&sides[side]) : 0;
+    for (size_t run = 0; run < runs; run++) {
+        const struct profile_run *whole = sides[side].runs.items[run];
+        untimed.values[run] =
+            is_job ? untimed_in(&whole->cuda, unawaited) : untimed_of(change, side, run);
+    }
     struct coverage coverage = {.untimed = sample_median(pool, untimed)};
     double launches = median_or_zero(pool, change->subject, "launches", side);
-    if (change->subject->scope == SCOPE_JOB)
+    if (is_job)
         launches += median_or_zero(pool, change->subject, "graph_launches", side);
     coverage.untimed_share = coverage.untimed / fmax(1, launches);
     if (change->subject->scope == SCOPE_KERNEL)
