@@ -135,7 +135,7 @@ def test_launches_with_no_sample_are_in_the_jobs_unattributed_time(run):
     verdict = against(run, runs, runs, status=PASS)
     assert verdict.named("not_judged") == ["kernel[b].device.total"]
     assert verdict("device")["status"] == "pass"
-    left = save(run, "left.json", runs, processes=[{"unawaited_launches": 1}])
+    left = save(run, "left.json", runs, processes=[{"id": 0, "unawaited_launches": 1}])
     verdict = check(run, "--baseline", "old.json", left, status=INCONCLUSIVE)
     assert "1 launch went untimed in the new profile" in verdict("device")["text"]
 
