@@ -29,6 +29,8 @@ CUDA_FUNCTIONS = (
     "max_memory_allocated",
     "memory_stats_as_nested_dict",
     "memory_snapshot",
+    "memory_reserved",
+    "default_stream",
 )
 
 
@@ -195,6 +197,13 @@ class Regions:
         has_failed = call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception)
         with self.region(f"{item.nodeid} (report)") if has_failed else contextlib.nullcontext():
             yield
+
+    def pytest_sessionfinish(self) -> None:
+        """gpuprof reads its timings only in a driver call, which the last test may not make."""
+        with contextlib.suppress(Exception):
+            if cuda := torch_cuda():
+                for device in filter(cuda.memory_reserved, range(cuda.device_count())):
+                    cuda.default_stream(device).query()
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -18,7 +18,7 @@ def pytest_on(run, program):
 
 def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
     result = profiled(pytest_on(run, "tensor_tests.py"), env={"PYTEST_ADDOPTS": None})
-    assert "5 passed" in result.stdout
+    assert "6 passed" in result.stdout
     assert_exact(result)
     seen = {
         each["name"].removeprefix("test_gpu.py::"): (
@@ -38,7 +38,10 @@ def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
         "(fixtures)": (0, 1, 2 * MIB, None),
         "test_reads[2]": (0, 2, 0, MIB),
         "test_reads[3]": (0, 3, 0, MIB),
+        "test_that_does_not_wait": (1, 0, 0, 17 * MIB),
     }
+    assert result.profile["processes"][0]["unawaited_launches"] == 0
+    assert result.profile["kernels"][0]["device"]["uncovered_launches"] == 0
     own = {
         each["name"].removeprefix("test_gpu.py::"): [
             each["counters"].get(f"torch_tensor_{figure}_bytes")

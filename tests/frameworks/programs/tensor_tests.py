@@ -31,3 +31,7 @@ def test_small_in_the_cached_block():
 def test_reads(weights, reads):
     for _ in range(reads):
         assert weights[0].item() == 1
+
+
+def test_that_does_not_wait():
+    zeros(16)
