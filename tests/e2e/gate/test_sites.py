@@ -57,6 +57,19 @@ def test_spacing_tells_which_line_is_new_or_the_candidates_are_named(run, old, n
     assert blamed(run, map(site, old), map(site, new)) == expected
 
 
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize(("file", "shift"), [("/other/train.py", 0), ("/ci/train.py", 2)])
+def test_pooled_profiles_may_come_from_other_checkouts_or_commits(run, copies, file, shift):
+    def pooled(name, lines):
+        here = with_sites(*map(site, lines))
+        there = with_sites(*(site(line + shift, file=file) for line in lines))
+        return [save(run, f"{name}0", here), *copies * [save(run, f"{name}1", there)]]
+
+    baselines = [f"--baseline={path}" for path in pooled("old", [30, 40])]
+    verdict = check(run, *baselines, *pooled("new", [53, 58, 63]), status=REGRESSION)
+    assert named(verdict("syncs")) == [str(58 + shift * (copies - 1))]
+
+
 def test_other_lines_of_the_function_settle_it(run):
     old = with_sites(site(30), live_memory=[{"python": site(25)["python"]}])
     new = with_sites(site(33), site(37), live_memory=[{"python": site(32)["python"]}])

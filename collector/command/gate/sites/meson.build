@@ -1,1 +1,1 @@
-command_sources += files('align.c', 'matching.c', 'sites.c', 'source.c', 'spots.c')
+command_sources += files('align.c', 'checkout.c', 'matching.c', 'sites.c', 'source.c', 'spots.c')

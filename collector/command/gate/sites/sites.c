@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "command/gate/sites/checkout.h"
 #include "command/gate/sites/matching.h"
 
 #define AT(member) #member, offsetof(struct site_change, member)
@@ -178,8 +179,10 @@ static int largest_change_first(const void *a, const void *b)
     return larger_first(llabs(site_gain(a)), llabs(site_gain(b)));
 }
 
-struct list sites_changed(struct pool *pool, const struct side sides[SIDES])
+struct list sites_changed(struct pool *pool, const struct side pooled[SIDES])
 {
+    const struct side sides[SIDES] = {side_of_one_checkout(pool, &pooled[OLD]),
+                                      side_of_one_checkout(pool, &pooled[NEW])};
     struct site_listing listing = {pool, .sides = sides};
     const struct list spots[SIDES] = {spots_of(pool, &sides[OLD]), spots_of(pool, &sides[NEW])};
     if (lacks_lines(sides, spots, OLD)) {

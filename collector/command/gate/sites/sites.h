@@ -43,7 +43,7 @@ extern const struct shape site_change_shape;
  * change, but one that other tests now call is. If only the new side was made with lines, all of
  * its lines are listed, with `old` null.
  */
-struct list sites_changed(struct pool *pool, const struct side sides[SIDES]);
+struct list sites_changed(struct pool *pool, const struct side pooled[SIDES]);
 
 /* Those of sites_changed whose medians are known to differ. */
 struct list sites_between(struct pool *pool, const struct profile *old, const struct profile *new);
