@@ -85,6 +85,17 @@ def test_waiting_for_a_tenant_excuses_as_much_of_a_window_as_it_took(run, waited
     assert "another tenant" in verdict("host times")["text"]
 
 
+def test_a_load_that_differs_only_by_chance_excuses_nothing(run):
+    def loaded(runs, tasks):
+        hosts = [{"runnable_tasks": count, "cpus": 2} for count in tasks]
+        return [
+            each | {"before": host, "after": host} for each, host in zip(runs, hosts, strict=True)
+        ]
+
+    old, new = loaded(looping(), [0, 2, 1, 0, 2]), loaded(looping(idle=30), [2, 2, 0, 2, 2])
+    assert "window.open" in against(run, old, new, status=REGRESSION).named("regression")
+
+
 def test_a_baseline_with_no_idle_time_is_compared_without(run):
     old = [each | {"activity": None} for each in looping()]
     assert against(run, old, looping(), status=PASS).named("not_judged") == ["activity.idle"]

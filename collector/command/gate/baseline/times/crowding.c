@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "command/gate/stats.h"
+
 /* Roughly what a thread waits after it loses its CPU to one other. */
 #define TIME_SLICE_NS 3e6
 
@@ -9,6 +11,7 @@
 struct pressure {
     double others;       /* runnable threads that were not the job's */
     double others_a_cpu; /* `others` divided by the number of CPUs */
+    double doubt_a_cpu;  /* its standard error */
     double lost_share;   /* of wall time, estimated from involuntary context switches */
 };
 
@@ -16,17 +19,24 @@ static struct pressure pressure_on(const struct side *side)
 {
     struct pressure mean = {0};
     double runs = (double)side->runs.count;
+    double squares = 0;
     for (size_t i = 0; i < side->runs.count; i++) {
         const struct profile_run *run = side->runs.items[i];
         const struct profile_host_state *hosts[] = {run->before, run->after};
+        double a_cpu = 0;
         for (size_t h = 0; h < 2; h++) {
-            double others = hosts[h] ? profile_or_zero(hosts[h]->runnable_tasks) / (2 * runs) : 0;
-            mean.others += others;
-            mean.others_a_cpu += hosts[h] ? others / fmax(1, profile_or_zero(hosts[h]->cpus)) : 0;
+            double others = hosts[h] ? profile_or_zero(hosts[h]->runnable_tasks) / 2 : 0;
+            mean.others += others / runs;
+            a_cpu += hosts[h] ? others / fmax(1, profile_or_zero(hosts[h]->cpus)) : 0;
         }
+        mean.others_a_cpu += a_cpu / runs;
+        squares += a_cpu * a_cpu;
         mean.lost_share += profile_or_zero(run->usage.involuntary_switches) * TIME_SLICE_NS /
                            fmax(1, profile_or_zero(run->wall_ns)) / runs;
     }
+    double variance = (squares - runs * pow(mean.others_a_cpu, 2)) / fmax(1, runs - 1);
+    /* One run's `after` is all but the next one's `before`, so only half of them count. */
+    mean.doubt_a_cpu = sqrt(fmax(0, variance) / (runs / 2));
     return mean;
 }
 
@@ -46,7 +56,8 @@ bool host_got_busier(const struct side sides[SIDES])
 {
     struct pressure old = pressure_on(&sides[OLD]);
     struct pressure new = pressure_on(&sides[NEW]);
-    return new.others_a_cpu >= old.others_a_cpu + 0.25 ||
+    double chance = STATS_NORMAL_REACH * hypot(old.doubt_a_cpu, new.doubt_a_cpu);
+    return new.others_a_cpu >= old.others_a_cpu + fmax(0.25, chance) ||
            (is_crowded(new) && (!is_crowded(old) || new.lost_share > 1.5 * old.lost_share));
 }
 
