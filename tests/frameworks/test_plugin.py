@@ -58,7 +58,7 @@ def test_each_test_has_its_own_work_and_tensor_peak(profiled, run):
     assert allocators == {"test_gpu.py::test_large", "(fixtures)"}
     assert own["test_large"] == [64 * MIB, 64 * MIB, 0, 0]
     assert own["test_reads[2]"] == [0, 0, 0, 0]
-    assert own["(fixtures)"] == [None, MIB, MIB, 0]
+    assert own["(fixtures)"] == [None, MIB, MIB, MIB]
 
 
 def test_in_a_rearranged_suite_only_the_tests_that_got_worse_fail(run):
