@@ -6,7 +6,7 @@
 
 /* Of the launches behind a figure on one side. Each count is that of the median run. */
 struct coverage {
-    double untimed;   /* their time is in the figure nowhere */
+    double untimed; /* their time is in the figure nowhere */
     double untimed_share;
     double in_graphs; /* of a kernel: their time is in a graph's figure instead */
 };
