@@ -207,49 +207,49 @@ static void join_batch_sizes(struct pool *pool, struct list *graphs)
     struct groups alike = {0};
     struct list all = *graphs;
     for (size_t i = 0; i < all.count; i++) {
-        uint64_t hash = hash_graph(all.items[i], &(struct graph_likeness){.{ = SAME_NAMES});
-            groups_add(pool, &alike, hash ? hash : i + 1, all.items[i]);
+        uint64_t hash = hash_graph(all.items[i], &(struct graph_likeness){.kernels = SAME_NAMES});
+        groups_add(pool, &alike, hash ? hash : i + 1, all.items[i]);
     }
     *graphs = (struct list){0};
     for (size_t i = 0; i < alike.all.count; i++) {
-            const struct list *sizes = alike.all.items[i];
-            bool moved = replays_moved(pool, sizes);
-            for (size_t k = 0; k < sizes->count; k++)
-                if (!moved || subject_rise(pool, sizes->items[k], "launches") == 0)
-                    list_append(pool, graphs, sizes->items[k]);
-            if (!moved)
-                continue;
-            struct subject *whole = subjects_summed(pool, sizes->items[0], sizes, sizes);
-            const char *signature = whole->graph->signature;
-            whole->label = pool_printf(pool, "%.*s-*", (int)strcspn(signature, "-"), signature);
-            list_append(pool, graphs, whole);
+        const struct list *sizes = alike.all.items[i];
+        bool moved = replays_moved(pool, sizes);
+        for (size_t k = 0; k < sizes->count; k++)
+            if (!moved || subject_rise(pool, sizes->items[k], "launches") == 0)
+                list_append(pool, graphs, sizes->items[k]);
+        if (!moved)
+            continue;
+        struct subject *whole = subjects_summed(pool, sizes->items[0], sizes, sizes);
+        const char *signature = whole->graph->signature;
+        whole->label = pool_printf(pool, "%.*s-*", (int)strcspn(signature, "-"), signature);
+        list_append(pool, graphs, whole);
     }
-    }
+}
 
-    void match_graphs(struct pool * pool, struct list * graphs, const struct list *kernels)
-    {
-        struct index identities = {0};
-        for (size_t i = 0; i < kernels->count && graphs->count > 0; i++) {
-            struct subject *kernel = kernels->items[i];
-            uint64_t name = hash_in_lower_case(kernel->key);
-            if (!index_find(&identities, name, NULL, NULL))
-                index_add(pool, &identities, name, &kernel->identity);
-        }
-        for (int layout = 1; layout >= 0; layout--) {
-            struct graph_likeness likeness = {.layout = layout, .identities = &identities};
-            int last = layout ? SAME_CERTAIN_FAMILIES : NOTHING_KNOWN;
-            for (int level = SAME_NAMES; level <= last; level++) {
-                likeness.kernels = level;
-                if (layout)
-                    join_aliases(pool, graphs, hash_graph, &likeness);
-                for (int launches = 1; launches >= 0; launches--) {
-                    likeness.launches = launches;
-                    pair_alike(pool, graphs, &likeness);
-                }
+void match_graphs(struct pool *pool, struct list *graphs, const struct list *kernels)
+{
+    struct index identities = {0};
+    for (size_t i = 0; i < kernels->count && graphs->count > 0; i++) {
+        struct subject *kernel = kernels->items[i];
+        uint64_t name = hash_in_lower_case(kernel->key);
+        if (!index_find(&identities, name, NULL, NULL))
+            index_add(pool, &identities, name, &kernel->identity);
+    }
+    for (int layout = 1; layout >= 0; layout--) {
+        struct graph_likeness likeness = {.layout = layout, .identities = &identities};
+        int last = layout ? SAME_CERTAIN_FAMILIES : NOTHING_KNOWN;
+        for (int level = SAME_NAMES; level <= last; level++) {
+            likeness.kernels = level;
+            if (layout)
+                join_aliases(pool, graphs, hash_graph, &likeness);
+            for (int launches = 1; launches >= 0; launches--) {
+                likeness.launches = launches;
+                pair_alike(pool, graphs, &likeness);
             }
         }
-        pair_alike(pool, graphs,
-                   &(struct graph_likeness){MOSTLY_SAME_FAMILIES, .launches = true,
-                                            .identities = &identities});
-        join_batch_sizes(pool, graphs);
     }
+    pair_alike(pool, graphs,
+               &(struct graph_likeness){MOSTLY_SAME_FAMILIES, .launches = true,
+                                        .identities = &identities});
+    join_batch_sizes(pool, graphs);
+}
