@@ -120,6 +120,7 @@ def test_a_count_that_one_run_lacks_is_no_pass(run):
     assert_judged(run, path, {"allocs <= 5": "inconclusive", "allocs <= 4": "regression"})
 
 
+@pytest.mark.native
 def test_a_process_that_timed_nothing_is_missing_from_every_sum(run):
     script = "launch a; h2d 4K; sync"
     command = ["sh", "-c", 'GPUPROF_DEVICE_TIME=off "$@"; "$@"', "sh", *workload(script)]
