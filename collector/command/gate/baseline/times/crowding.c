@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-#include "command/gate/stats.h"
-
 /* Roughly what a thread waits after it loses its CPU to one other. */
 #define TIME_SLICE_NS 3e6
+
+/* In standard errors. The load is sampled at a few instants, whose spread is itself in doubt. */
+#define BEYOND_CHANCE 3
 
 /* Means over a side's runs. */
 struct pressure {
@@ -56,7 +57,7 @@ bool host_got_busier(const struct side sides[SIDES])
 {
     struct pressure old = pressure_on(&sides[OLD]);
     struct pressure new = pressure_on(&sides[NEW]);
-    double chance = STATS_NORMAL_REACH * hypot(old.doubt_a_cpu, new.doubt_a_cpu);
+    double chance = BEYOND_CHANCE * hypot(old.doubt_a_cpu, new.doubt_a_cpu);
     return new.others_a_cpu >= old.others_a_cpu + fmax(0.25, chance) ||
            (is_crowded(new) && (!is_crowded(old) || new.lost_share > 1.5 * old.lost_share));
 }
