@@ -11,7 +11,7 @@ def test_the_readmes_counts_lines_and_labels_are_the_demos(run):
     made = run.bare([ROOT / "scripts/demo", "--pytorch"], env=variables, timeout=280).stderr
     for pattern in (
         r"with \d+ launches and \d+ syncs",
-        r"train\.py:\d+,\s+in\s+__getitem__",
+        r"Advice: The GPU waits for data",  # Which of its lines has half depends on the load.
         r"│ sync +│ train\.py:\d+",
         r"Kernels \([\d,]+ launches",
         r"(?m)^│ \w+<[^│]*│ +[\d,]+ │",
