@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+#include "base/region_roles.h"
+
 enum { LEAST_HASH_DIGITS = 8 };
 
 /* A run of letters and digits. */
@@ -171,15 +173,9 @@ const char *templates_united(struct pool *pool, const char *one, const char *oth
     return text_string(&out);
 }
 
-static bool names_a_test(const char *name)
-{
-    const char *dot = strchr(name, '.');
-    return strncasecmp(name, "test", 4) == 0 || (dot && strstr(dot, "::"));
-}
-
 const char *region_template(struct pool *pool, const char *name)
 {
-    if (!strpbrk(name, "0123456789") || names_a_test(name))
+    if (!strpbrk(name, "0123456789") || region_names_a_test(name))
         return name;
     struct text out = {.pool = pool};
     while (*name) {
@@ -206,7 +202,7 @@ bool region_names_its_batch(const char *name)
         follows_batch = counts_a_batch(token) ||
                         (follows_batch && (token.letters == 0 || is_one_of(token, "size ")));
         if (follows_batch && token.digits > 0)
-            return !names_a_test(name);
+            return !region_names_a_test(name);
     }
     return false;
 }
