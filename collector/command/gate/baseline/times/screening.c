@@ -71,9 +71,9 @@ static void say_unmeasured(struct screening *screening, const struct change *cha
     if (measured[OLD] + measured[NEW] == 0 && (!was_due || has_single_run(screening)))
         return;
     screening->lacks_device_time |= is_whole;
-    bool was_meant = timing_was_off(&sides[OLD]) && timing_was_off(&sides[NEW]);
-    bool blocks = is_whole && was_due && !was_meant && !has_single_run(screening) &&
-                  !screening->options->allow_mismatch;
+    bool blocks = is_whole && was_due && !has_single_run(screening) &&
+                  !screening->options->allow_mismatch &&
+                  !(timing_was_off(&sides[OLD]) && timing_was_off(&sides[NEW]));
     const char *lack = coverage_lack(pool, coverage);
     struct finding *finding =
         finding_for(screening->verdict, change, blocks ? STATUS_INCONCLUSIVE : STATUS_NOT_JUDGED,
