@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/region_roles.h"
+#include "command/gate/groups.h"
 
 /* Every region may have every site for a candidate, so a finding of theirs lists only so many. */
 enum { MAX_SITES_OF_A_REGION = 20 };
@@ -41,7 +42,7 @@ struct suspects {
     double calls;
     double bytes;
     enum site_rise clearest;
-    struct index by_gain; /* of struct list */
+    struct groups by_gain;
 };
 
 struct test_suspects {
@@ -98,13 +99,7 @@ static void add_suspect(struct pool *pool, struct suspects *suspects, struct sit
     list_append(pool, &suspects->sites, site);
     suspects->calls += (double)gain;
     suspects->bytes += (double)site->more_bytes;
-    uint64_t key = hash_number(0, (uint64_t)site_gain(site));
-    struct list *alike = index_find(&suspects->by_gain, key, NULL, NULL);
-    if (!alike) {
-        alike = pool_alloc(pool, sizeof *alike);
-        index_add(pool, &suspects->by_gain, key, alike);
-    }
-    list_append(pool, alike, site);
+    groups_add(pool, &suspects->by_gain, hash_number(0, (uint64_t)site_gain(site)), site);
 }
 
 static struct test_suspects *test_called(struct blaming *blaming, const char *name)
@@ -175,7 +170,7 @@ static void name_suspects(struct pool *pool, struct finding *finding,
 {
     size_t most = finding->region ? 2 * (size_t)MAX_SITES_OF_A_REGION : SIZE_MAX;
     const struct list *exact =
-        index_find(&suspects->by_gain, hash_number(0, (uint64_t)amount), NULL, NULL);
+        index_find(&suspects->by_gain.by_hash, hash_number(0, (uint64_t)amount), NULL, NULL);
     for (size_t i = 0; exact && i < exact->count && i < most; i++)
         finding_name_site(pool, finding, exact->items[i], is_certain);
     for (size_t i = 0; i < suspects->sites.count && i < most; i++) {

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/region_roles.h"
 #include "command/gate/baseline/baseline.h"
+#include "command/gate/groups.h"
 #include "command/gate/verdict/blame.h"
 #include "command/os/printf.h"
 #include "report/labels/units.h"
@@ -36,7 +37,7 @@ static uint64_t key_of_calls(const char *kind, double calls)
 /* Lists of the sites that the baseline never reached, by how often fixtures call them. */
 static struct index new_sites_of_fixtures(const struct suite *suite)
 {
-    struct index by_calls = {0};
+    struct groups by_calls = {0};
     struct list sites = sites_changed(suite->pool, suite->sides);
     for (size_t i = 0; i < sites.count; i++) {
         struct site_change *site = sites.items[i];
@@ -44,15 +45,10 @@ static struct index new_sites_of_fixtures(const struct suite *suite)
             const struct site_test *gain = site->tests.items[k];
             if (!region_names_fixtures(gain->name))
                 continue;
-            uint64_t key = key_of_calls(site->kind, (double)gain->more);
-            struct list *alike = index_find(&by_calls, key, NULL, NULL);
-            if (!alike)
-                index_add(suite->pool, &by_calls, key,
-                          alike = pool_alloc(suite->pool, sizeof *alike));
-            list_append(suite->pool, alike, site);
+            groups_add(suite->pool, &by_calls, key_of_calls(site->kind, (double)gain->more), site);
         }
     }
-    return by_calls;
+    return by_calls.by_hash;
 }
 
 static void add_rise(struct verdict *verdict, const struct change *change, struct spread each,

@@ -3,14 +3,7 @@
 #define COMMAND_GATE_BASELINE_MATCHING_JOINING_H
 
 #include "command/gate/baseline/changes.h"
-
-/* Items that are filed under hashes. All zeroes is empty. */
-struct groups {
-    struct list all; /* of struct list, in the order of their first items */
-    struct index by_hash;
-};
-
-void groups_add(struct pool *pool, struct groups *groups, uint64_t hash, void *item);
+#include "command/gate/groups.h"
 
 size_t subject_runs(const struct subject *subject, int side);
 bool subject_is_in_every_run(const struct subject *subject, int side);
