@@ -54,11 +54,15 @@ def test_a_name_that_the_demangler_refuses_still_reads(checked):
 
 
 def test_the_window_stops_ordinary_launches_too(run):
-    script = "launch a 500; profiler-start; launch a 300; sync; profiler-stop; launch a 700; sync"
+    script = """
+        launch a 500; sync
+        profiler-start; launch a 300; sync; profiler-stop
+        launch a 700; sync
+    """
     env = {"GPUPROF_WINDOW": "profiler", "SIMCUDA_CLOCK": "instant"}
     entry = kernel(run.preloaded(workload(script), env=env).profile, "a")
     assert (entry["launches"], entry["first_host_ns"]) == (300, None)
-    assert entry["device"]["total_ns"] == pytest.approx(300_000, rel=0.05)
+    assert entry["device"]["total_ns"] == pytest.approx(300_000, rel=1e-3)
 
 
 def test_more_launches_take_no_more_record(run):
