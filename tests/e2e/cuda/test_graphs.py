@@ -44,8 +44,9 @@ def test_launches_stop_asking_once_a_broken_capture_has_ended(checked, scene):
     assert {api.removesuffix("_ptsz") for _, api in result.truth.violations} == {
         "cuStreamSynchronize"
     }
-    timed = kernel(result.profile, "after")["device"]["samples"]
-    assert result.truth.calls["cuStreamIsCapturing"] < timed + 10
+    # Only a mark has a reason to ask. How many there are depends on where the host pauses.
+    calls = result.truth.calls
+    assert 0 < calls["cuStreamIsCapturing"] < calls["cuEventRecord"] + 10
 
 
 def test_a_graph_made_before_the_window_is_known_inside_it(run):

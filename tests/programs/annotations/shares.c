@@ -51,8 +51,12 @@ static void states(void)
     for (size_t i = 0; i < 3; i++)
         pthread_join(threads[i], NULL);
 
+    /* Under an emulator, the first of these calls can take longer than the kernel. */
+    launch(1);
+    CHECK(cuCtxSynchronize());
+
     GPUPROF_SCOPED_REGION("pipeline");
-    while (stats.samples < 100) {
+    for (int i = 0; i < 4 || stats.samples < 100; i++) {
         GPUPROF_SCOPED_REGION("gpu");
         launch(1);
         CHECK(cuCtxSynchronize());
