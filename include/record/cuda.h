@@ -131,6 +131,9 @@ struct record_forecast {
 /* Where a launch stands to a pause of its thread. */
 enum pause_side { BEFORE_PAUSE, AFTER_PAUSE, AFTER_BRIEF_PAUSE, PAUSE_SIDES };
 
+/* A plan's chance while its first sample waits for a place in the queue. */
+enum { RECORD_PLAN_PUT_OFF = -1 };
+
 /* Which launches get events. Launches are numbered from 1, modulo 2^32. */
 struct record_plan {
     uint32_t next;       /* the launch at which to draw again */

@@ -43,6 +43,7 @@ struct cuda_thread {
     uint64_t queues_freed;  /* for which that holds */
     uint64_t marks_logged;
     uint64_t marks_at_replay;
+    uint64_t marks_at_cut;
     uint64_t probe_at;      /* a count of marks */
     uint64_t closed_ticks;  /* as it last logged them */
     uint64_t passed_queues; /* a bit for each that has its STEP_FOREIGN */

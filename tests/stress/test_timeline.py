@@ -4,6 +4,8 @@ On the real clock a loaded machine lengthens every gap, so each test has a bound
 break.
 """
 
+import itertools
+
 import pytest
 
 from harness import kernel, missed, program, workload
@@ -85,11 +87,30 @@ def test_steps_behind_a_hung_kernel_are_bounded(run):
     assert missed(profile, "no sample was seen to finish") >= 140001
 
 
-def test_marks_leave_a_held_queue_most_of_its_places(run):
+HELD_WORK = {
+    "two kernels": "repeat 450 { launch a; launch b }",
+    "new kernels": "repeat 900 { launch k%i }",
+    "pauses": "repeat 300 { launch a 3; busy 300us }",
+    "copies": "repeat 450 { launch a; memset 1M }",
+    "threads": "threads 4 { launch a 225 }",
+}
+
+
+@pytest.mark.parametrize("ahead", ["", "launch-for a 1ms 3; sync; launch-for a 1ms 200"])
+@pytest.mark.parametrize("work", HELD_WORK)
+def test_marks_leave_a_held_queue_900_places(run, ahead, work):
     """A program may queue work behind a kernel that it releases only afterwards."""
-    env = EXACT | {"SIMCUDA_HANG": "gate"}
-    result = run.preloaded(workload("launch gate; repeat 450 { launch a; launch b }"), env=env)
-    assert result.truth.calls["cuEventRecord"] <= 1024 - 901
+    script = f"memset 1M; {ahead}; launch gate; {HELD_WORK[work]}"
+    events = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_HANG": "gate"}).truth.events
+    held = itertools.dropwhile(lambda each: getattr(each, "kernel", None) != "gate", events)
+    assert 0 < sum(getattr(each, "api", None) == "cuEventRecord" for each in held) <= 1024 - 901
+
+
+def test_kernels_that_first_meet_a_queue_full_of_marks_are_timed_later(run):
+    step = "launch-for wall 20ms; repeat 150 { launch-for k%i 50us }; sync"
+    profile = run.preloaded(workload(f"repeat 5 {{ {step} }}"), env=EXACT).profile
+    totals = [kernel(profile, f"k{number}")["device"]["total_ns"] for number in range(150)]
+    assert totals == pytest.approx([250_000] * 150, rel=0.02)
 
 
 def test_streams_beyond_the_table_stay_on_their_device(run):

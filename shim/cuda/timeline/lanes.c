@@ -218,11 +218,6 @@ bool lanes_are_crowded(void)
     return __atomic_load_n(&are_crowded, __ATOMIC_RELAXED);
 }
 
-uint32_t lanes_stalled_marks(unsigned queue)
-{
-    return __atomic_load_n(&lanes.stalled_marks[queue], __ATOMIC_RELAXED);
-}
-
 bool lanes_miss_idle_time(void)
 {
     return __atomic_load_n(&misses_idle_time, __ATOMIC_RELAXED);

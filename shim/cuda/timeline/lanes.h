@@ -44,9 +44,6 @@ bool lanes_are_waiting(void);
 bool lanes_are_crowded(void);
 bool lanes_miss_idle_time(void);
 
-/* How many marks have entered the queue since one last completed. It needs no lock. */
-uint32_t lanes_stalled_marks(unsigned queue);
-
 void lanes_after_fork(void);
 
 #endif

@@ -1,15 +1,19 @@
 #include "cuda/timeline/marks.h"
 
+#include <string.h>
+
 #include "core/missed.h"
 #include "core/private.h"
+#include "record/cuda.h"
 
 /* A real driver blocks a launch long before this many are in flight. */
 enum { MAX_MARKS = 1 << 18 };
 
 enum { LONGEST_PAUSE = 1023 };
 
-/* Relaxed: it is only a limit. */
+/* Relaxed, both: they are only limits. */
 static uint32_t marks_made;
+static uint32_t queued[CUDA_QUEUES];
 
 static struct mark_pool *pool_for(struct mark_pool **pools, struct context *context)
 {
@@ -84,9 +88,11 @@ struct mark *mark_take(struct mark_pool **pools, struct context *context)
     return mark;
 }
 
-bool mark_record(struct mark *mark, CUstream stream)
+bool mark_record(struct mark *mark, CUstream stream, unsigned queue)
 {
     mark->stream = stream;
+    mark->queued = &queued[queue];
+    __atomic_fetch_add(mark->queued, 1, __ATOMIC_RELAXED);
     if (DRIVER(record_event, mark->event, stream) == CUDA_SUCCESS) {
         mark->pool->pause = 0;
         return true;
@@ -94,6 +100,18 @@ bool mark_record(struct mark *mark, CUstream stream)
     back_off(mark->pool);
     mark_give_back(mark);
     return false;
+}
+
+uint32_t marks_queued(unsigned queue)
+{
+    return __atomic_load_n(&queued[queue], __ATOMIC_RELAXED);
+}
+
+void mark_leave_queue(struct mark *mark)
+{
+    if (mark->queued)
+        __atomic_fetch_sub(mark->queued, 1, __ATOMIC_RELAXED);
+    mark->queued = NULL;
 }
 
 static bool are_comparable(const struct mark *from, const struct mark *to)
@@ -141,6 +159,7 @@ void mark_give_back(struct mark *mark)
 {
     if (!mark)
         return;
+    mark_leave_queue(mark);
     struct mark **returned = &mark->pool->returned;
     mark->next = __atomic_load_n(returned, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(returned, &mark->next, mark, true, __ATOMIC_RELEASE,
@@ -151,4 +170,5 @@ void mark_give_back(struct mark *mark)
 void marks_after_fork(void)
 {
     marks_made = 0;
+    memset(queued, 0, sizeof queued);
 }

@@ -11,6 +11,7 @@ struct mark {
     CUevent event;
     uint32_t generation; /* of its context, when the event was made */
     CUstream stream;
+    uint32_t *queued; /* the count that it is in, until it leaves its queue */
 };
 
 /* One thread's marks in one context, so that threads share no lock. */
@@ -32,7 +33,11 @@ struct mark_pool {
 struct mark *mark_take(struct mark_pool **pools, struct context *context);
 
 /* False if the driver refuses: the mark has then been given back. */
-bool mark_record(struct mark *mark, CUstream stream);
+bool mark_record(struct mark *mark, CUstream stream, unsigned queue);
+
+/* How many marks were recorded in the queue, and not yet seen to leave it. It needs no lock. */
+uint32_t marks_queued(unsigned queue);
+void mark_leave_queue(struct mark *mark);
 
 enum mark_state {
     MARK_READY,

@@ -157,7 +157,7 @@ static bool take_mark(const struct round *round, struct lane_track *track, const
     }
     if (state == MARK_PENDING || state == MARK_OUT_OF_REACH)
         return false;
-    __atomic_store_n(&lanes.stalled_marks[track->queue], 0, __ATOMIC_RELAXED);
+    mark_leave_queue(step->mark);
     mark_give_back(track->previous);
     track->previous = state == MARK_READY ? step->mark : NULL;
     track->unready_ns = 0;
@@ -223,9 +223,6 @@ static void keep(struct lane_track *track, const struct step *step)
                        "submissions left out of busy time: too many were waiting for the GPU", 1);
         return;
     }
-    uint32_t *stalled = &lanes.stalled_marks[track->queue];
-    if (step->kind == STEP_MARK)
-        __atomic_store_n(stalled, *stalled + 1, __ATOMIC_RELAXED);
     *kept = (struct kept){.step = *step};
     *(track->oldest ? &track->newest->next : &track->oldest) = kept;
     track->newest = kept;

@@ -44,7 +44,6 @@ struct all_lanes {
     double crowded_until_ns;
     uint64_t order;
     const struct lane_track *last_ordered;
-    uint32_t stalled_marks[CUDA_QUEUES]; /* see lanes_stalled_marks; relaxed */
 };
 
 extern struct all_lanes lanes __attribute__((visibility("hidden")));

@@ -5,6 +5,7 @@
 #include "cuda/timeline/marks.h"
 #include "cuda/timeline/timeline.h"
 #include "cuda/timing/budget.h"
+#include "cuda/timing/places.h"
 #include "cuda/timing/plan.h"
 #include "record/options.h"
 
@@ -49,14 +50,15 @@ bool marking_may_begin(struct call *call, CUstream stream, struct queue queue)
            !capture_was_missed(stream);
 }
 
-struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
-                                    struct context *context)
+struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream, struct queue queue)
 {
+    if (marks_queued(queue.index) >= PLACES_MOST && account_device_time() != DEVICE_TIME_ALL)
+        return (struct recorded_mark){0};
     CUstreamCaptureMode mode = captures_relax();
     struct recorded_mark recorded = {
-        .mark = mark_take(&thread->cuda.mark_pools, context_for_own_calls(context))};
+        .mark = mark_take(&thread->cuda.mark_pools, context_for_own_calls(queue.context))};
     recorded.start_ticks = clock_ticks();
-    if (recorded.mark && !mark_record(recorded.mark, stream))
+    if (recorded.mark && !mark_record(recorded.mark, stream, queue.index))
         recorded.mark = NULL;
     recorded.end_ticks = clock_ticks();
     captures_restore(mode);
@@ -79,7 +81,7 @@ bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsi
 
 bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue, float weight)
 {
-    return marking_log(thread, marking_record(thread, stream, queue.context), queue.index,
+    return marking_log(thread, marking_record(thread, stream, queue), queue.index,
                        (union log_detail){.weight = weight});
 }
 

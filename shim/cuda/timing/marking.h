@@ -20,18 +20,18 @@ void marking_bar(struct shim_thread *thread, enum step_kind kind, unsigned queue
  */
 bool marking_may_begin(struct call *call, CUstream stream, struct queue queue);
 
-/* Records and logs a mark, with the weight of its step. False if the driver refuses. */
+/* Records and logs a mark, with the weight of its step. False if there is none to be had. */
 bool marking_put(struct shim_thread *thread, CUstream stream, struct queue queue, float weight);
 
 /* The same in two steps, so that the mark can follow a submission closely and be logged after it.
  */
 struct recorded_mark {
-    struct mark *mark; /* NULL if the driver refused */
+    struct mark *mark; /* NULL if there is none */
     uint64_t start_ticks;
     uint64_t end_ticks;
 };
 struct recorded_mark marking_record(struct shim_thread *thread, CUstream stream,
-                                    struct context *context);
+                                    struct queue queue);
 bool marking_log(struct shim_thread *thread, struct recorded_mark recorded, unsigned queue,
                  union log_detail detail);
 

@@ -43,7 +43,7 @@ double plan_chance(const struct record_cuda_tally *tally, double level, bool is_
     if (tally->launches >= (is_settled ? SOON_FAMILIAR : FAMILIAR) && interest_ns > 0 &&
         chance > most)
         chance = most;
-    return chance < 1 && tally->launches ? chance : 1;
+    return chance < 1 && !plan_is_first(tally) ? chance : 1;
 }
 
 /* Above 0 and below 1. */
@@ -78,7 +78,7 @@ uint32_t draw_skip(double chance, float *drawn, uint64_t *random)
 
 double plan_decide(const struct record_cuda_tally *tally, double chance, uint64_t *random)
 {
-    return draw_decide(tally->launches ? tally->plan.chance : 1, chance, random);
+    return draw_decide(plan_is_first(tally) ? 1 : tally->plan.chance, chance, random);
 }
 
 void plan_draw(struct record_cuda_tally *tally, double chance, uint64_t *random)

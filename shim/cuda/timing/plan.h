@@ -19,6 +19,19 @@ bool draw(double chance, uint64_t *random);
 uint32_t draw_skip(double chance, float *drawn, uint64_t *random);
 double draw_decide(double drawn, double chance, uint64_t *random);
 
+/* Whether the coming launch is the tally's first, or stands in for a first that was put off. */
+static inline bool plan_is_first(const struct record_cuda_tally *tally)
+{
+    return !tally->launches || tally->plan.chance == RECORD_PLAN_PUT_OFF;
+}
+
+/* In place of plan_draw, for a first launch that cannot be timed. The plan stays due. */
+static inline void plan_put_off_first(struct record_cuda_tally *tally)
+{
+    tally->plan.next = (uint32_t)tally->launches + 1;
+    tally->plan.chance = RECORD_PLAN_PUT_OFF;
+}
+
 /* The chance that a launch should have while the budget holds `level` events. Never 0. */
 double plan_chance(const struct record_cuda_tally *tally, double level, bool is_settled);
 

@@ -4,10 +4,12 @@
 #include "cuda/driver/connections.h"
 #include "cuda/driver/pass.h"
 #include "cuda/timeline/lanes.h"
+#include "cuda/timeline/marks.h"
 #include "cuda/timeline/timeline.h"
 #include "cuda/timing/budget.h"
 #include "cuda/timing/marking.h"
 #include "cuda/timing/pauses.h"
+#include "cuda/timing/places.h"
 #include "cuda/timing/plan.h"
 #include "record/activity.h"
 #include "record/options.h"
@@ -95,18 +97,6 @@ static void replay_if_due(struct shim_thread *thread, const struct launching *la
         marking_make_room(thread);
 }
 
-/*
- * A mark takes a place in the driver's queue. A program may fill most of those behind a kernel that
- * waits for the host, and would hang if the rest were taken. So where no mark completes, they thin.
- */
-static double chance_for_places(unsigned queue)
-{
-    enum { FREE_MARKS = 32, MARKS_TO_HALVE = 6, MOST_HALVINGS = 8 };
-    uint32_t marks = lanes_stalled_marks(queue);
-    uint32_t halvings = marks > FREE_MARKS ? (marks - FREE_MARKS) / MARKS_TO_HALVE : 0;
-    return 1.0 / (1U << (halvings < MOST_HALVINGS ? halvings : MOST_HALVINGS));
-}
-
 static bool draw_sample(struct call *call, uint64_t now_ticks)
 {
     struct launching *launch = &call->launch;
@@ -114,6 +104,12 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
         return true;
     if (!plan_is_due(launch->tally))
         return false;
+    uint32_t marks = marks_queued(launch->queue.index);
+    bool is_first = plan_is_first(launch->tally);
+    if (is_first && !places_fit_sample(marks)) {
+        plan_put_off_first(launch->tally);
+        return false;
+    }
     launch->chance = (float)plan_chance(launch->tally, budget_level(&event_budget, now_ticks),
                                         budget_is_settled());
     float stride = call->thread->cuda.log.is_hurried ? HURRIED_STRIDE
@@ -122,11 +118,12 @@ static bool draw_sample(struct call *call, uint64_t now_ticks)
     if (launch->tally->launches >= FIRST_READINGS && launch->chance > 1 / stride)
         launch->chance = 1 / stride;
     double chance = launch->chance;
-    if (launch->tally->launches)
-        chance = earlier_of(chance, chance_for_places(launch->queue.index));
+    if (!is_first)
+        chance = earlier_of(chance, places_chance(marks));
     chance = plan_decide(launch->tally, chance, marking_random(call->thread));
-    unsigned reserve = launch->tally->launches ? SAMPLE_RESERVE : FIRST_RESERVE;
-    if (chance <= 0 || !budget_take(&event_budget, now_ticks, 2, reserve))
+    unsigned reserve = is_first ? FIRST_RESERVE : SAMPLE_RESERVE;
+    if (chance <= 0 || !places_fit_sample(marks) ||
+        !budget_take(&event_budget, now_ticks, 2, reserve))
         return false;
     launch->weight = (float)(1 / chance - 1);
     return true;
@@ -148,11 +145,14 @@ static bool opens_stretch(struct cuda_thread *own, unsigned queue, uint64_t away
     return true;
 }
 
-static bool spend_on_stretch(unsigned queue, uint64_t now_ticks)
+static bool spend_on_stretch(struct cuda_thread *own, unsigned queue, uint64_t now_ticks)
 {
-    return chance_for_places(queue) == 1 && !lanes_are_crowded() &&
-           budget_take(&closing_budget, now_ticks, 1, 0) &&
-           budget_take(&event_budget, now_ticks, 1, 0);
+    if (!places_fit_cut(marks_queued(queue), own->marks_logged - own->marks_at_cut) ||
+        lanes_are_crowded() || !budget_take(&closing_budget, now_ticks, 1, 0) ||
+        !budget_take(&event_budget, now_ticks, 1, 0))
+        return false;
+    own->marks_at_cut = own->marks_logged;
+    return true;
 }
 
 bool submission_plan(struct call *call)
@@ -182,9 +182,10 @@ bool submission_plan(struct call *call)
     }
     launch->is_timed = draw_sample(call, now_ticks);
     launch->opens = opens_stretch(own, launch->queue.index, away_ns, now_ticks) &&
-                    !launch->is_timed && spend_on_stretch(launch->queue.index, now_ticks);
+                    !launch->is_timed && spend_on_stretch(own, launch->queue.index, now_ticks);
     launch->pauses = launch->pauses && (!launch->is_timed || launch->weight > 0) &&
-                     pause_wants_mark(call) && spend_on_stretch(launch->queue.index, now_ticks);
+                     pause_wants_mark(call) &&
+                     spend_on_stretch(own, launch->queue.index, now_ticks);
     return launch->is_timed;
 }
 
@@ -223,7 +224,7 @@ void submission_log(struct call *call, unsigned flags)
     /* A mark behind a blocking copy would leave the queue busy where the program knows it empty. */
     struct recorded_mark mark = {0};
     if ((launch->is_timed || launch->pauses) && !is_done)
-        mark = marking_record(thread, stream_of(call), launch->queue.context);
+        mark = marking_record(thread, stream_of(call), launch->queue);
 
     union log_detail detail = {
         .call_ns = log_call_ns(clock_elapsed_ns(call->start_ticks, call->end_ticks)),

@@ -58,6 +58,14 @@ DEVICE_TIME = [
     Shape("Deep queue, random times", "launch-for a 10us..70us 6000"),
     Shape("Deep queues, random times, 3 kernels", loop(4, loop(600, THREE_KERNELS), "sync")),
     Shape(
+        "Steps of 900 launches queued at once, new kernels at the end",
+        loop(
+            10,
+            loop(400, "launch-for a 50us..150us; launch-for b 20us..60us"),
+            "launch-for c 100us..300us 80; launch-for d 30us..50us 20; sync",
+        ),
+    ),
+    Shape(
         "A module for each request",
         loop(200, "launch-for a 5us 8", "launch-for a 30us..70us 20", "sync", "unload"),
     ),

@@ -131,8 +131,7 @@ def test_a_process_that_timed_nothing_is_missing_from_every_sum(run):
 
 def test_launches_that_were_not_seen_to_finish_are_no_pass(run):
     script = "kernel a 1ms; launch a 3; sync; launch a 500; kernel b 3600s; launch b; launch a 400"
-    # On a slow host, marks can fill the usual queue behind b.
-    path = run.job(workload(script), env={"SIMCUDA_QUEUE": 4096}).profile_path
+    path = run.job(workload(script)).profile_path
     rules = {f"{metric} <= 1 d": "inconclusive" for metric in ("kernel[a].device.total", "device")}
     assert "synchronize" in assert_judged(run, path, rules)[0]
 

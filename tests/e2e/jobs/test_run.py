@@ -24,7 +24,7 @@ def test_a_process_tree_gives_one_report(run):
     assert sorted(process["launches"] for process in processes) == [1, 40, 40, 40]
     assert {(process["end"], process["exit_code"]) for process in processes} == {("exit", 0)}
     assert not incomplete(result.profile)
-    assert result.stderr.count("Kernels") == 1
+    assert result.stderr.count("gpuprof report:") == 1
     assert result.stdout == ""
 
 
