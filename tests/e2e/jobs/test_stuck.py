@@ -79,7 +79,7 @@ def test_a_stall_saves_the_report_and_then_ends_the_whole_job(run):
     processes = result.profile["processes"]
     assert [p["threads"][0]["doing"] for p in processes] == ["in cuCtxSynchronize"] * 2
     assert all(process["threads"][0]["for_ns"] > 1e9 for process in processes)
-    assert result.stderr.count("Kernels") == 1
+    assert result.stderr.count("gpuprof report:") == 1
     for process in processes:
         with pytest.raises(ProcessLookupError):
             os.kill(process["pid"], 0)
