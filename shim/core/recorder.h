@@ -21,7 +21,8 @@ struct record_header *recorder_header(void);
 
 /*
  * A zeroed entry of at least `bytes`, which readers pass over until it is published. Opens the
- * record. NULL if there is no room, which is counted under `missed`.
+ * record. NULL if there is no room, which is counted under `missed`. Other threads read its head at
+ * any time, so fill it in by members and never assign it whole.
  */
 void *recorder_alloc(size_t bytes);
 

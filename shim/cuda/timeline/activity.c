@@ -26,8 +26,11 @@ static struct record_cuda_gap *make_gap(struct record_cuda_gap like)
 {
     struct record_cuda_gap *gap = recorder_alloc(sizeof *gap);
     if (gap) {
-        like.entry = gap->entry;
-        *gap = like;
+        gap->ordinal = like.ordinal;
+        gap->from_stack = like.from_stack;
+        gap->to_stack = like.to_stack;
+        gap->cause = like.cause;
+        gap->next = like.next;
         recorder_publish(gap, RECORD_CUDA_GAP, offsetof(struct record_cuda_gap, count));
     }
     return gap;
