@@ -5,31 +5,20 @@ import json
 import subprocess
 from pathlib import Path
 
-import jsonschema
+import jsonschema_rs
 
 from .build import program
-
-# Validation takes milliseconds an entry, so a long list is judged by its first entries.
-VALIDATED_ENTRIES = 20
 
 
 @functools.cache
 def _validator():
     schema = json.loads(subprocess.check_output(program("core/print-schema")))
-    return jsonschema.validators.validator_for(schema)(schema)
-
-
-def _shortened(value):
-    if isinstance(value, dict):
-        return {key: _shortened(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_shortened(each) for each in value[:VALIDATED_ENTRIES]]
-    return value
+    return jsonschema_rs.validator_for(schema)
 
 
 def load_profile(path):
     profile = json.loads(Path(path).read_text(encoding="utf-8"))
-    _validator().validate(_shortened(profile))
+    _validator().validate(profile)
     return profile
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-import jsonschema
+import jsonschema_rs
 
 from harness import ROOT, program
 
@@ -15,8 +15,8 @@ def test_the_published_schema_is_the_one_in_the_code(run):
 
 def test_the_schema_is_sound_and_demands_its_keys():
     schema = json.loads((ROOT / "docs/profile.schema.json").read_text())
-    jsonschema.Draft202012Validator.check_schema(schema)
-    assert not jsonschema.Draft202012Validator(schema).is_valid({"format": "gpuprof-profile"})
+    jsonschema_rs.meta.validate(schema)
+    assert not jsonschema_rs.is_valid(schema, {"format": "gpuprof-profile"})
 
 
 def test_the_manual_lists_every_variable(run):
