@@ -52,8 +52,13 @@ werror() {
     [[ ${CI-} == true ]] && echo true || echo false
 }
 
-# build_with_tests FOLDER [OPTION...]
-build_with_tests() {
+# configure_tests FOLDER [OPTION...]
+configure_tests() {
     configure "$1" -Dtests=true "-Dwerror=$(werror)" "${@:2}"
+}
+
+# build_with_tests FOLDER
+build_with_tests() {
+    configure_tests "$1"
     quietly ninja -C "$1"
 }

@@ -6,9 +6,12 @@ if not get_option('tests')
 endif
 
 criterion = dependency('criterion')
-foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python']
-  subdir('unit' / area)
-endforeach
+# Criterion's runner does not start under ThreadSanitizer.
+if get_option('b_sanitize') != 'thread'
+  foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python']
+    subdir('unit' / area)
+  endforeach
+endif
 foreach area : ['core', 'process', 'cuda', 'loader', 'sharing', 'jobs', 'annotations', 'views',
                 'python']
   subdir('programs' / area)

@@ -117,7 +117,7 @@ def test_what_was_built_elsewhere_serves_unless_the_sources_differ(run, wheels):
 
 @needs_nvcc
 def test_compile_only_builds_everything_without_jansson_or_criterion(run):
-    env = REAL_MACHINE | {"BUILD_DIR": run.path, "PKG_CONFIG_LIBDIR": run.path}
+    env = REAL_MACHINE | {"BUILD_DIR": run.path, "PKG_CONFIG_LIBDIR": run.path, "CFLAGS": "-O0"}
     run.bare([GPU_CHECK, "--compile-only"], env=env, timeout=280)
     built = run.path / "gpu-check/built"
     names = {path.name.partition("-")[0] for path in built.iterdir()}

@@ -87,20 +87,20 @@ def test_steps_behind_a_hung_kernel_are_bounded(run):
     assert missed(profile, "no sample was seen to finish") >= 140001
 
 
-HELD_WORK = {
-    "two kernels": "repeat 450 { launch a; launch b }",
-    "new kernels": "repeat 900 { launch k%i }",
-    "pauses": "repeat 300 { launch a 3; busy 300us }",
-    "copies": "repeat 450 { launch a; memset 1M }",
-    "threads": "threads 4 { launch a 225 }",
-}
+HELD_WORK = [
+    pytest.param("repeat 450 { launch a; launch b }", marks=pytest.mark.bulk),
+    pytest.param("repeat 900 { launch k%i }", marks=pytest.mark.bulk),
+    pytest.param("repeat 300 { launch a 3; busy 300us }", marks=pytest.mark.bulk),
+    pytest.param("repeat 450 { launch a; memset 1M }", marks=pytest.mark.bulk),
+    "threads 4 { launch a 225 }",
+]
 
 
 @pytest.mark.parametrize("ahead", ["", "launch-for a 1ms 3; sync; launch-for a 1ms 200"])
 @pytest.mark.parametrize("work", HELD_WORK)
 def test_marks_leave_a_held_queue_900_places(run, ahead, work):
     """A program may queue work behind a kernel that it releases only afterwards."""
-    script = f"memset 1M; {ahead}; launch gate; {HELD_WORK[work]}"
+    script = f"memset 1M; {ahead}; launch gate; {work}"
     events = run.preloaded(workload(script), env=EXACT | {"SIMCUDA_HANG": "gate"}).truth.events
     held = itertools.dropwhile(lambda each: getattr(each, "kernel", None) != "gate", events)
     assert 0 < sum(getattr(each, "api", None) == "cuEventRecord" for each in held) <= 1024 - 901

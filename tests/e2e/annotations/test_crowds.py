@@ -8,6 +8,7 @@ from harness import assert_matches_truth, missed, program
 
 LATE = {"checkpoint": (1, 1), "step": (3, 3)}
 INNER = {"prefill": 1, "decode": 2}
+BULK = pytest.mark.bulk
 
 
 def requests(count, *settings):
@@ -38,13 +39,23 @@ def flat(calls):
     ("settings", "rows"),
     [
         (["threads=8"], nested("req-*", 4000)),
-        (["name=%", "how=nvtx"], nested("(other names)", 4000)),
-        (["name=GET /users/%/cart", "id=words"], nested("GET /users/*/cart", 4000)),
-        (["name=chat-% run", "id=base64", "how=registered"], nested("chat-* run", 4000)),
-        (["turns=3"], nested("req-*", 12_000)),
-        (["how=domain"], nested("request", 4000)),
-        (["how=range", "name=%", "id=words"], {"(other names)": (4000, 12_000)} | flat(4000)),
-        (["how=mark"], {"req-*": (4000, 0)} | flat(4000)),
+        pytest.param(["name=%", "how=nvtx"], nested("(other names)", 4000), marks=BULK),
+        pytest.param(
+            ["name=GET /users/%/cart", "id=words"], nested("GET /users/*/cart", 4000), marks=BULK
+        ),
+        pytest.param(
+            ["name=chat-% run", "id=base64", "how=registered"],
+            nested("chat-* run", 4000),
+            marks=BULK,
+        ),
+        pytest.param(["turns=3"], nested("req-*", 12_000), marks=BULK),
+        pytest.param(["how=domain"], nested("request", 4000), marks=BULK),
+        pytest.param(
+            ["how=range", "name=%", "id=words"],
+            {"(other names)": (4000, 12_000)} | flat(4000),
+            marks=BULK,
+        ),
+        pytest.param(["how=mark"], {"req-*": (4000, 0)} | flat(4000), marks=BULK),
         (["how=counter", "threads=4"], flat(4000)),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -59,6 +70,7 @@ def test_requests_share_a_row_and_take_no_more_room(run, tree, settings, rows):
     assert not any(each["incomplete"] for each in profile["missed"])
 
 
+@BULK
 def test_many_short_processes_make_one_crowd(run, tree):
     profile = run.job(requests(3000, "processes=15", "name=%", "id=words")).profile
     assert tree(profile).column("calls") == {

@@ -24,6 +24,7 @@ def test_graphs_past_the_limit_share_a_row_and_their_kernels_stay_exact(checked,
 
 
 @pytest.mark.parametrize("shape", [*NEW_KERNELS, "update-bytes", "streams", "modules", "contexts"])
+@pytest.mark.bulk
 def test_more_steps_take_no_more_rows_and_little_more_record(run, shape):
     def measure(steps):
         folder = run.path / str(steps)

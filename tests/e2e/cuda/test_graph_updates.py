@@ -20,6 +20,7 @@ def test_random_changes_keep_the_counts_exact(checked, scene, seed):
     assert result.profile["memsets"]["bytes"] == sum(memset.bytes for memset in memsets) > 0
 
 
+@pytest.mark.bulk
 def test_sizes_that_never_repeat_take_no_more_record(run):
     def measure(turns):
         folder = run.path / str(turns)

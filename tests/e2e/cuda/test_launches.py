@@ -65,6 +65,7 @@ def test_the_window_stops_ordinary_launches_too(run):
     assert entry["device"]["total_ns"] == pytest.approx(300_000, rel=1e-3)
 
 
+@pytest.mark.bulk
 def test_more_launches_take_no_more_record(run):
     def record_bytes(launches):
         folder = run.path / str(launches)

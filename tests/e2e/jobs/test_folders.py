@@ -84,6 +84,7 @@ def killed_record(run, record):
     return path
 
 
+@pytest.mark.bulk
 def test_random_damage_inside_an_entry_still_gives_a_report(run, killed_record):
     whole = killed_record.read_bytes()
     assert {kind >> 8 for _, _, kind in entries(whole)} == set(range(6))

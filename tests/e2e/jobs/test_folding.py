@@ -126,7 +126,14 @@ def run_both_ways(run, script, *flags, rounds=3):
     return job.finish(1), run.report(kept), live, live_reference
 
 
-@pytest.mark.parametrize("seed, flags", [(1, []), (2, ["--trace"]), (3, ["--sample-hz", "1000"])])
+@pytest.mark.parametrize(
+    "seed, flags",
+    [
+        pytest.param(1, [], marks=pytest.mark.bulk),
+        pytest.param(2, ["--trace"], marks=pytest.mark.bulk),
+        (3, ["--sample-hz", "1000"]),
+    ],
+)
 def test_folding_changes_nothing_in_the_profile(run, seed, flags):
     # A killed worker is sampled for a moment longer, in the kept record alone.
     signals = () if "--sample-hz" in flags else (15, 9, 11, 13)

@@ -29,6 +29,7 @@ def launches(run, *arguments):
     ids=["slurm", "requeued", "pbs", "then by hand"],
 )
 @pytest.mark.parametrize("under_run", [False, True], ids=["preloaded", "run"])
+@pytest.mark.bulk
 def test_two_jobs_with_one_rendezvous_id_are_two_runs(run, record, jobs, under_run):
     for count, job in zip((100, 7), jobs, strict=True):
         for rank in range(2):

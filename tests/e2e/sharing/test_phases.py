@@ -53,6 +53,7 @@ def test_a_refusal_that_is_never_made_good_is_unfinished(run):
     assert (op["waiting_for"], op["tries"], op["waiting"]) == ("room", 3, False)
 
 
+@pytest.mark.bulk
 def test_totals_stay_exact_when_the_log_wraps(run):
     profile = profile_of(run, "repeat 40000 { lock gpu.lock; unlock }")
     sharing = profile["sharing"]

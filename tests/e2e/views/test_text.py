@@ -281,6 +281,7 @@ def test_a_saved_profile_gives_the_same_report(run, detail):
 
 
 @pytest.mark.parametrize("columns", [None, 72, 132])
+@pytest.mark.bulk
 def test_it_fits_and_its_borders_line_up(run, columns):
     for command in (jobs.training(workers=2, steps=2), jobs.hostile(run.path)):
         saved = run.job(command).profile_path
