@@ -84,7 +84,7 @@ static const struct field run_fields[] = {
      .doc = "From the program's start to its end.", .nullable = true},
     {"usage", offsetof(struct profile_run, usage), FIELD_INLINE, .doc = "", .shape = &usage_shape},
     {"tenant_wait_ns", offsetof(struct profile_run, tenant_wait_ns), FIELD_NS,
-     .doc = "Time waiting for GPU locks that the job did not hold itself, or for free VRAM.",
+     .doc = "Time waiting for free VRAM, or for GPU locks on evidence that another job held one.",
      .nullable = true},
     {"measured", offsetof(struct profile_run, measured), FIELD_BOOL,
      .doc = "False for a warm-up run, and for one that was not started."},

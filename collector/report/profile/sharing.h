@@ -41,6 +41,10 @@ struct profile_other_lock {
     int64_t total_ns;
 };
 
+/* The reasons that rest on no sighting of a holder. */
+#define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
+#define REASON_LOG_WRAPPED "these waits are older than the log"
+
 struct profile_wait {
     const char *lock;
     const char *path;

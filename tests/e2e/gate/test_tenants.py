@@ -69,6 +69,7 @@ def test_a_stored_profile_whose_device_nvml_did_not_list_is_judged(run):
         # Our nanosleep runs inside ThreadSanitizer's, where it ignores what atomics order.
         pytest.param("threads 2 { lock gpu.lock; sleep 50ms; unlock }", marks=pytest.mark.no_tsan),
         "fork 2 { lock gpu.lock; sleep 50ms; unlock }; wait",
+        "repeat 1000 { lock gpu.lock; unlock }",
     ],
 )
 def test_waiting_within_the_job_is_no_excuse(run, script):

@@ -5,9 +5,6 @@
 
 #include "base/path.h"
 
-#define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
-#define REASON_LOG_WRAPPED "these waits are older than the log"
-
 static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
     [SIGHTING_NOT_LISTED] = "it is not in /proc/locks, so in another container or on another host",
     [SIGHTING_NO_ACCESS] = "the process that took the lock has gone, and other users' descriptors "
