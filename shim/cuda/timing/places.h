@@ -12,8 +12,8 @@
 enum {
     /* Of about 1,024 places, which leaves 900 to the program. */
     PLACES_MOST = 120,
-    /* So many marks may gather before they thin. */
-    PLACES_FREE = 32,
+    /* So many may gather before they thin: about what the budget gives 50 ms of queued work. */
+    PLACES_FREE = 92,
 };
 
 /* A sample's marks must all fit, and leave some places for the ends of stretches. */
@@ -23,10 +23,10 @@ static inline bool places_fit_sample(uint32_t marks)
     return marks + SAMPLE_MARKS + RESERVE <= PLACES_MOST;
 }
 
-/* The most that a sample's chance may be. The least spreads the places over a full queue. */
+/* The most that a sample's chance may be. */
 static inline double places_chance(uint32_t marks)
 {
-    enum { MARKS_TO_HALVE = 6, MOST_HALVINGS = 5 };
+    enum { MARKS_TO_HALVE = 3, MOST_HALVINGS = 7 };
     uint32_t halvings = marks > PLACES_FREE ? (marks - PLACES_FREE) / MARKS_TO_HALVE : 0;
     return 1.0 / (1U << (halvings < MOST_HALVINGS ? halvings : MOST_HALVINGS));
 }
