@@ -108,9 +108,9 @@ def test_marks_leave_a_held_queue_900_places(run, ahead, work):
 
 def test_kernels_that_first_meet_a_queue_full_of_marks_are_timed_later(run):
     step = "launch-for wall 20ms; repeat 150 { launch-for k%i 50us }; sync"
-    profile = run.preloaded(workload(f"repeat 5 {{ {step} }}"), env=EXACT).profile
+    profile = run.preloaded(workload(f"repeat 20 {{ {step} }}"), env=EXACT).profile
     totals = [kernel(profile, f"k{number}")["device"]["total_ns"] for number in range(150)]
-    assert totals == pytest.approx([250_000] * 150, rel=0.02)
+    assert totals == pytest.approx([MS] * 150, rel=0.02)
 
 
 def test_streams_beyond_the_table_stay_on_their_device(run):
