@@ -5,10 +5,8 @@
 #ifndef RECORD_SHARING_H
 #define RECORD_SHARING_H
 
-#include <stdbool.h>
-
-#include "record/duration.h"
-#include "record/format.h"
+#include "record/locks.h"
+#include "record/sightings.h"
 
 enum {
     RECORD_SHARING_TOTALS = RECORD_SHARING_BASE,
@@ -18,6 +16,7 @@ enum {
     RECORD_HOLD,
     RECORD_WAITER,
     RECORD_SIGHTINGS,
+    RECORD_MEMORY_SIGHTINGS,
 };
 
 /* In the order of the report's phase table, and of the C API's constants. */
@@ -40,68 +39,6 @@ struct record_sharing_totals {
     struct record_duration phases[PHASE_COUNT];
 };
 
-/* Why a lock counts as a GPU lock, or why not. */
-enum lock_class {
-    LOCK_CLASS_UNDECIDED, /* nothing has shown it to be a GPU lock so far */
-    LOCK_CLASS_NOISE,     /* known to be unrelated, such as SQLite's or a cache's */
-    LOCK_CLASS_VARIABLE,  /* GPUPROF_LOCKS or GPUPROF_LEDGER names it */
-    LOCK_CLASS_NAME,      /* its name mentions the GPU */
-    LOCK_CLASS_QUERY,     /* it was held briefly around a VRAM query */
-};
-
-struct record_lock {
-    struct record_entry entry;
-    uint32_t path;  /* name id */
-    uint32_t class; /* enum lock_class */
-    uint64_t attempts;
-    uint64_t waits;
-    uint64_t wait_ns;
-    uint64_t renamed_over;
-    uint64_t ledger_holds; /* holds during which the ledger was read or written; of those: */
-    uint64_t gpu_work_holds;
-    uint64_t gpu_work_hold_ns;
-    uint64_t sleep_holds;
-    uint64_t sleep_ns;
-    struct record_duration holds;
-};
-
-struct record_other_lock {
-    struct record_entry entry;
-    uint32_t path; /* name id; 0 for the sum of the locks that did not fit the shim's table */
-    uint32_t class;
-    uint64_t attempts;
-    uint64_t total_ns;
-};
-
-enum claim_family { CLAIM_FLOCK, CLAIM_POSIX, CLAIM_OFD };
-
-#define CLAIM_NO_END UINT64_MAX
-
-/* A claim is what a lock call asks for: a byte range of a file, shared or exclusive. */
-struct record_claim {
-    uint64_t device;
-    uint64_t inode;
-    uint64_t first_byte;
-    uint64_t last_byte;
-    uint32_t path;  /* name id */
-    uint8_t family; /* enum claim_family */
-    uint8_t shared;
-    uint8_t converts; /* it converts a lock that the process holds, which cannot block it */
-    uint8_t unused;
-};
-
-static inline bool claims_overlap(const struct record_claim *a, const struct record_claim *b)
-{
-    return a->device == b->device && a->inode == b->inode &&
-           (a->family == CLAIM_FLOCK) == (b->family == CLAIM_FLOCK) &&
-           a->first_byte <= b->last_byte && b->first_byte <= a->last_byte;
-}
-
-static inline bool claims_conflict(const struct record_claim *a, const struct record_claim *b)
-{
-    return claims_overlap(a, b) && !(a->shared && b->shared);
-}
-
 enum span_kind {
     SPAN_NONE,
     SPAN_HOLD,
@@ -110,7 +47,28 @@ enum span_kind {
     /* Whole ops that were given up, by what they waited for. */
     SPAN_ABANDONED_LOCK,
     SPAN_ABANDONED_ROOM,
+    /* Waits for memory. A thread's waits never overlap: one for a lock interrupts these. */
+    SPAN_ROOM,
+    SPAN_VRAM,
 };
+
+enum { WANT_MAX_GPUS = 8 };
+
+/* What a wait for memory is about. */
+struct record_want {
+    uint32_t gpus[WANT_MAX_GPUS]; /* gpu_key of each GPU that it asked about; none if not known */
+    uint32_t path;                /* name id of the lock that it tried under; 0 for none */
+    uint32_t unused;
+};
+
+/* Stands for a GPU in every process. `uuid` is its text, as in "GPU-8f6c...". Never 0. */
+static inline uint32_t gpu_key(const char *uuid)
+{
+    uint32_t hash = UINT32_C(2166136261);
+    for (; *uuid; uuid++)
+        hash = (hash ^ (uint8_t)*uuid) * UINT32_C(16777619);
+    return hash | 1;
+}
 
 /* A span is a hold, a wait or an abandoned op that has ended. */
 struct record_span {
@@ -120,8 +78,13 @@ struct record_span {
     uint64_t end_ns;
     uint64_t tries;
     uint64_t poll_ns; /* the longest time between two tries */
-    struct record_claim claim;
+    union {
+        struct record_claim claim;
+        struct record_want want; /* for SPAN_ROOM and SPAN_VRAM */
+    };
 };
+
+_Static_assert(sizeof(struct record_want) == sizeof(struct record_claim), "a span's size is fixed");
 
 enum { SHARING_LOG_PAGE_SPANS = 128, SHARING_LOG_PAGES = 256 };
 
@@ -129,24 +92,6 @@ enum { SHARING_LOG_PAGE_SPANS = 128, SHARING_LOG_PAGES = 256 };
 struct record_sharing_log {
     struct record_entry entry;
     struct record_span spans[SHARING_LOG_PAGE_SPANS];
-};
-
-enum hold_state {
-    HOLD_FREE,
-    HOLD_HELD,      /* the process's end releases it */
-    HOLD_INHERITED, /* the parent has the same open file, so the lock outlives this process */
-    HOLD_HANDED_ON, /* kept through an exec; the new program goes on recording it */
-    HOLD_KEPT,      /* kept through an exec, after which nothing is known of it */
-    HOLD_UNCOUNTED, /* released by the process's end, outside the profiling window */
-};
-
-/* A GPU lock that is held now. */
-struct record_hold {
-    struct record_entry entry;
-    uint32_t state; /* enum hold_state; stored last, with release order */
-    int32_t tid;
-    uint64_t start_ns;
-    struct record_claim claim;
 };
 
 enum waiter_state {
@@ -190,42 +135,6 @@ struct record_waiter {
     uint64_t call_start_ns;
     struct record_claim call_claim;
     uint64_t seen_blocked_ns; /* set by `gpuprof run`: when /proc/locks last had it blocked */
-};
-
-enum sighting_verdict {
-    SIGHTING_NONE,
-    SIGHTING_FOUND,
-    SIGHTING_NOT_LISTED,    /* in another container, or on another host */
-    SIGHTING_NO_ACCESS,     /* the locker has exited, and other users' descriptors are hidden */
-    SIGHTING_NO_DESCRIPTOR, /* the locker has exited, and no visible process has the file */
-    SIGHTING_NO_LIST,       /* /proc/locks cannot be read */
-    SIGHTING_VERDICT_COUNT,
-};
-
-enum { SIGHTING_COMMAND_BYTES = 272, SIGHTINGS_KEPT = 192 };
-
-/*
- * A sighting is the result of a search of /proc for the holder of a lock that this process waits
- * for. Every check from first_ns to last_ns gave the same result.
- */
-struct record_sighting {
-    uint32_t verdict; /* enum sighting_verdict; stored last, with release order */
-    int32_t pid;
-    int64_t uid; /* -1 if unknown */
-    uint64_t device;
-    uint64_t inode;
-    uint64_t first_ns;
-    uint64_t last_ns;
-    char command[SIGHTING_COMMAND_BYTES]; /* as in RECORD_COMMAND */
-};
-
-/* The shim makes this entry and `gpuprof run` fills it, as a ring. */
-struct record_sightings {
-    struct record_entry entry;
-    uint64_t written;      /* sightings ever stored */
-    uint64_t looked_ns;    /* the last check on this process's waiters */
-    uint64_t explained_ns; /* the last check at which a profiled process held the lock */
-    struct record_sighting sightings[SIGHTINGS_KEPT];
 };
 
 #endif

@@ -42,7 +42,8 @@ static struct list keep_latest(struct pool *pool, struct list *list,
 static void add_wait(struct profile *profile, const struct profile_lock_span *span,
                      const char *reason, int64_t ns)
 {
-    struct profile_wait wait = {span->lock, span->path, span->process, PROFILE_NULL, reason, ns};
+    struct profile_wait wait = {span->lock, span->path, span->process,  PROFILE_NULL,
+                                reason,     ns,         span->resource, span->device_uuid};
     shape_add(profile->pool, &profile->sharing.waits, &wait_shape, &wait);
 }
 

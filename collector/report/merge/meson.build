@@ -7,8 +7,9 @@ report_sources += files(
   'processes/rank_places.c', 'processes/ranks.c', 'processes/stack_places.c',
   'regions/crowds.c', 'regions/finish.c', 'regions/name_uses.c', 'regions/regions.c',
   'regions/rename.c', 'regions/steps.c',
-  'sharing/blame.c', 'sharing/finish.c', 'sharing/holds.c', 'sharing/open.c', 'sharing/sharing.c',
-  'sharing/sightings.c',
+  'sharing/blame.c', 'sharing/finish.c', 'sharing/holds.c', 'sharing/locks.c',
+  'sharing/open.c', 'sharing/ops.c',
+  'sharing/sharing.c', 'sharing/sightings.c',
   'sites/counts.c', 'sites/during.c', 'sites/finish.c', 'sites/python.c', 'sites/sites.c',
   'sites/symbols.c',
 )

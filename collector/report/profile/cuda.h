@@ -200,6 +200,11 @@ struct profile_device {
  * How a device's memory was divided at a VRAM query or an out-of-memory error. Kept for each
  * process and device: the latest few of both, the query with the least free, and the first error.
  */
+struct profile_memory_holder {
+    int64_t process;
+    int64_t bytes;
+};
+
 struct profile_vram_reading {
     int64_t process;
     int64_t device; /* the ordinal in that process */
@@ -213,6 +218,8 @@ struct profile_vram_reading {
     int64_t other_bytes;     /* the rest in use: other processes, and this one's context and code */
     int64_t free_bytes;
     int64_t total_bytes;
+    struct list holders; /* of struct profile_memory_holder: the other processes, largest first */
+    const char *reason;  /* why `holders` may lack some, as a phrase; else NULL */
 };
 
 struct profile_cuda {
@@ -250,6 +257,7 @@ extern const struct shape error_shape;
 extern const struct shape device_user_shape;
 extern const struct shape summed_step_shape;
 extern const struct shape device_shape;
+extern const struct shape memory_holder_shape;
 extern const struct shape vram_reading_shape;
 
 #endif

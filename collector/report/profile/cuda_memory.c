@@ -84,6 +84,17 @@ const struct shape device_shape = {"device", sizeof(struct profile_device), devi
 
 #define READING(name) MEMBER(profile_vram_reading, name)
 
+static const struct field holder_fields[] = {
+    {"process", offsetof(struct profile_memory_holder, process), FIELD_PROCESS,
+     .doc = "An id in processes."},
+    {"bytes", offsetof(struct profile_memory_holder, bytes), FIELD_BYTES,
+     .doc = "What it had on the device."},
+    {0},
+};
+
+const struct shape memory_holder_shape = {"memory_holder", sizeof(struct profile_memory_holder),
+                                          holder_fields, NULL};
+
 static const struct field reading_fields[] = {
     {READING(process), FIELD_PROCESS, .doc = "An id in processes."},
     {READING(device), FIELD_NUMBER, .nullable = true,
@@ -100,6 +111,9 @@ static const struct field reading_fields[] = {
      .doc = "The rest in use: by other processes, and for this one's context, code and pools."},
     {READING(free_bytes), FIELD_BYTES, .nullable = true, .doc = "What was free."},
     {READING(total_bytes), FIELD_BYTES, .nullable = true, .doc = "The device's memory."},
+    {READING(holders), FIELD_LIST, .shape = &memory_holder_shape,
+     .doc = "The other processes that had memory on the device then, the largest first."},
+    {READING(reason), FIELD_TEXT, .nullable = true, .doc = "Why holders may lack some."},
     {0},
 };
 

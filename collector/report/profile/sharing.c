@@ -38,45 +38,6 @@ static const struct field phases_fields[] = {
 static const struct shape phases_shape = {"phases", sizeof(struct profile_phases), phases_fields,
                                           NULL};
 
-static const struct field lock_fields[] = {
-    {MEMBER(profile_lock, lock), FIELD_TEXT, .doc = "The lock file's base name."},
-    {MEMBER(profile_lock, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
-    {MEMBER(profile_lock, known_by), FIELD_TEXT,
-     .doc = "What makes it a GPU lock: variable, name or query."},
-    {MEMBER(profile_lock, attempts), FIELD_COUNT, .doc = "Attempts to take it."},
-    {MEMBER(profile_lock, waits), FIELD_COUNT, .doc = "Times that it had to be waited for."},
-    {MEMBER(profile_lock, wait_ns), FIELD_NS, .doc = "Time spent blocked on it or polling it."},
-    {MEMBER(profile_lock, overslept_ns), FIELD_NS,
-     .doc = "The part of wait_ns in which a poller slept on after the holder had let go."},
-    {MEMBER(profile_lock, holds), FIELD_OBJECT, .shape = &duration_shape,
-     .doc = "How long profiled processes held it."},
-    {MEMBER(profile_lock, renamed_over), FIELD_COUNT,
-     .doc = "Times that its holder renamed a file over it, which lets two processes hold it."},
-    {MEMBER(profile_lock, ledger_holds), FIELD_COUNT, .doc = "Holds that used the ledger."},
-    {MEMBER(profile_lock, gpu_work_holds), FIELD_COUNT,
-     .doc = "Ledger holds during which the thread gave the GPU work."},
-    {MEMBER(profile_lock, gpu_work_hold_ns), FIELD_NS, .doc = "The length of those holds."},
-    {MEMBER(profile_lock, sleep_holds), FIELD_COUNT,
-     .doc = "Ledger holds during which the thread slept."},
-    {MEMBER(profile_lock, sleep_ns), FIELD_NS, .doc = "The length of those sleeps."},
-    {0},
-};
-
-const struct shape lock_shape = {"lock", sizeof(struct profile_lock), lock_fields, NULL};
-
-static const struct field other_lock_fields[] = {
-    {MEMBER(profile_other_lock, lock), FIELD_TEXT, .doc = "The lock file's base name."},
-    {MEMBER(profile_other_lock, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
-    {MEMBER(profile_other_lock, noise), FIELD_BOOL, .merge = MERGE_MAX,
-     .doc = "Whether it is of a kind known to guard no GPU, such as SQLite's."},
-    {MEMBER(profile_other_lock, attempts), FIELD_COUNT, .doc = "Attempts to take it."},
-    {MEMBER(profile_other_lock, total_ns), FIELD_NS, .doc = "The time of those calls."},
-    {0},
-};
-
-const struct shape other_lock_shape = {"other_lock", sizeof(struct profile_other_lock),
-                                       other_lock_fields, NULL};
-
 static const struct field wait_fields[] = {
     {MEMBER(profile_wait, lock), FIELD_TEXT, .doc = "The lock file's base name."},
     {MEMBER(profile_wait, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
@@ -86,34 +47,26 @@ static const struct field wait_fields[] = {
     {MEMBER(profile_wait, reason), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
      .doc = "Why the holder could not be seen."},
     {MEMBER(profile_wait, total_ns), FIELD_NS, .doc = "How long the one waited for the other."},
+    {MEMBER(profile_wait, resource), FIELD_TEXT, .merge = MERGE_KEY,
+     .doc = "What it waited for: lock, room (in a ledger) or vram."},
+    {MEMBER(profile_wait, device_uuid), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
+     .doc = "For room or vram, the GPU, if that is known."},
     {0},
 };
 
-const struct shape wait_shape = {"wait", sizeof(struct profile_wait), wait_fields, NULL};
+/* A profile that names no resource has only locks. */
+static const char *resource_or_lock(const char *resource)
+{
+    return resource && *resource ? resource : RESOURCE_LOCK;
+}
 
-static const struct field unfinished_op_fields[] = {
-    {MEMBER(profile_unfinished_op, process), FIELD_PROCESS, .doc = "An id in processes."},
-    {MEMBER(profile_unfinished_op, tid), FIELD_NUMBER, .doc = "The thread."},
-    {MEMBER(profile_unfinished_op, waiting_for), FIELD_TEXT,
-     .doc = "lock, room (in the ledger) or vram."},
-    {MEMBER(profile_unfinished_op, lock), FIELD_TEXT, .nullable = true,
-     .doc = "The base name of the lock that it tried last."},
-    {MEMBER(profile_unfinished_op, path), FIELD_TEXT, .nullable = true, .doc = "That lock's path."},
-    {MEMBER(profile_unfinished_op, holder), FIELD_PROCESS, .nullable = true,
-     .doc = "The last process that it waited for."},
-    {MEMBER(profile_unfinished_op, tries), FIELD_COUNT, .doc = "Its tries so far."},
-    {MEMBER(profile_unfinished_op, start_epoch_ns), FIELD_NUMBER,
-     .doc = "Its start, by its host's clock."},
-    {MEMBER(profile_unfinished_op, total_ns), FIELD_NS, .doc = "How long it has lasted."},
-    {MEMBER(profile_unfinished_op, waiting), FIELD_BOOL,
-     .doc = "Whether it still waited when its process was last seen; else it gave up."},
-    {MEMBER(profile_unfinished_op, last_try_ns), FIELD_NUMBER, .hidden = true},
-    {MEMBER(profile_unfinished_op, by_children), FIELD_BOOL, .hidden = true},
-    {0},
-};
+static void finish_wait(void *item)
+{
+    struct profile_wait *wait = item;
+    wait->resource = resource_or_lock(wait->resource);
+}
 
-const struct shape unfinished_op_shape = {"unfinished_op", sizeof(struct profile_unfinished_op),
-                                          unfinished_op_fields, NULL};
+const struct shape wait_shape = {"wait", sizeof(struct profile_wait), wait_fields, finish_wait};
 
 static const struct field lock_span_fields[] = {
     {MEMBER(profile_lock_span, kind), FIELD_TEXT, .doc = "hold or wait."},
@@ -133,6 +86,9 @@ static const struct field lock_span_fields[] = {
     {MEMBER(profile_lock_span, duration_ns), FIELD_NS, .doc = "Its length."},
     {MEMBER(profile_lock_span, unfinished), FIELD_BOOL,
      .doc = "Whether it was still going on when its process was last seen."},
+    {MEMBER(profile_lock_span, resource), FIELD_TEXT, .doc = "lock, room (in a ledger) or vram."},
+    {MEMBER(profile_lock_span, device_uuid), FIELD_TEXT, .nullable = true,
+     .doc = "For room or vram, the GPU, if that is known."},
     {MEMBER(profile_lock_span, poll_ns), FIELD_NS, .nullable = true,
      .doc = "For a wait made of tries, the longest time between two."},
     {MEMBER(profile_lock_span, device), FIELD_NUMBER, .doc = "The lock file's device number."},
@@ -148,8 +104,14 @@ static const struct field lock_span_fields[] = {
     {0},
 };
 
+static void finish_span(void *item)
+{
+    struct profile_lock_span *span = item;
+    span->resource = resource_or_lock(span->resource);
+}
+
 const struct shape lock_span_shape = {"lock_span", sizeof(struct profile_lock_span),
-                                      lock_span_fields, NULL};
+                                      lock_span_fields, finish_span};
 
 static const struct field sighting_fields[] = {
     {MEMBER(profile_sighting, waiter), FIELD_PROCESS, .hidden = true},

@@ -3,7 +3,8 @@
 #define REPORT_PROFILE_SHARING_H
 
 #include "record/sharing.h"
-#include "report/profile/duration.h"
+#include "report/profile/locks.h"
+#include "report/profile/ops.h"
 
 struct profile_phase {
     struct profile_duration duration; /* inlined in JSON */
@@ -14,62 +15,23 @@ struct profile_phases {
     struct profile_phase of[PHASE_COUNT]; /* by enum sharing_phase */
 };
 
-/* Everywhere here, `lock` is the base name of `path`. */
-struct profile_lock {
-    const char *lock;
-    const char *path;
-    const char *known_by; /* "variable", "name" or "query" */
-    int64_t attempts;
-    int64_t waits;
-    int64_t wait_ns;
-    int64_t overslept_ns; /* the part of wait_ns in which a poller slept on after the release */
-    struct profile_duration holds;
-    int64_t renamed_over; /* times that a holder renamed another file over it: warn if not 0 */
-    int64_t ledger_holds; /* holds that used the ledger; the four below count among these alone */
-    int64_t gpu_work_holds;
-    int64_t gpu_work_hold_ns;
-    int64_t sleep_holds;
-    int64_t sleep_ns;
-};
-
-/* A lock that is not a GPU lock, and counts in no phase. */
-struct profile_other_lock {
-    const char *lock;
-    const char *path;
-    bool noise; /* of a kind that is known to guard no GPU */
-    int64_t attempts;
-    int64_t total_ns;
-};
-
 /* The reasons that rest on no sighting of a holder. */
 #define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
 #define REASON_LOG_WRAPPED "these waits are older than the log"
 
+#define RESOURCE_LOCK "lock"
+#define RESOURCE_ROOM "room" /* in a ledger */
+#define RESOURCE_VRAM "vram"
+
 struct profile_wait {
-    const char *lock;
+    const char *lock; /* NULL for a wait for VRAM with no lock */
     const char *path;
     int64_t waiter;
     int64_t holder;     /* null if unknown */
     const char *reason; /* why it is unknown, as a phrase; else NULL */
     int64_t total_ns;
-};
-
-/* An op that has not succeeded. */
-struct profile_unfinished_op {
-    int64_t process;
-    int64_t tid;
-    const char *waiting_for; /* "lock", "room" (in the ledger) or "vram" */
-    const char *lock;        /* the one that it tried last; NULL if it tried none */
-    const char *path;
-    int64_t holder; /* the last one that it waited for; null if unknown */
-    int64_t tries;
-    int64_t start_epoch_ns;
-    int64_t total_ns;
-    bool waiting; /* it still waited when its process was last seen; else it gave up */
-
-    /* Hidden: used in merging, and left out of the JSON. */
-    int64_t last_try_ns;
-    bool by_children;
+    const char *resource;
+    const char *device_uuid; /* of the GPU whose memory it wanted; NULL for a lock, or if unknown */
 };
 
 #define SPAN_KIND_HOLD "hold"
@@ -85,7 +47,9 @@ struct profile_lock_span {
     int64_t holder; /* of a wait; null if unknown, and for a hold */
     int64_t start_epoch_ns;
     int64_t duration_ns;
-    bool unfinished; /* still going on when its process was last seen */
+    bool unfinished;         /* still going on when its process was last seen */
+    const char *resource;    /* as in profile_wait */
+    const char *device_uuid; /* as in profile_wait */
 
     /* What matching waits against holds needs. */
     int64_t start_ns;
@@ -132,10 +96,7 @@ struct profile_sharing {
 extern const char *const sharing_phase_names[PHASE_COUNT];
 
 extern const struct shape sharing_shape;
-extern const struct shape lock_shape;
-extern const struct shape other_lock_shape;
 extern const struct shape wait_shape;
-extern const struct shape unfinished_op_shape;
 extern const struct shape lock_span_shape;
 extern const struct shape sighting_shape;
 

@@ -73,6 +73,8 @@ static const struct field history_fields[] = {
      .doc = "When it last closed it, unless it held it open to the end."},
     {MEMBER(profile_memory_history, points), FIELD_LIST, .shape = &point_shape,
      .doc = "The steps in which memory changed, at most 128."},
+    {MEMBER(profile_memory_history, device_uuid), FIELD_TEXT, .nullable = true,
+     .doc = "That device's UUID."},
     {0},
 };
 

@@ -38,6 +38,7 @@ struct profile_memory_history {
     int64_t opened_epoch_ns; /* of the window, by this process; else null */
     int64_t closed_epoch_ns;
     struct list points; /* of struct profile_memory_point, in order */
+    const char *device_uuid;
 };
 
 struct profile_timeline {

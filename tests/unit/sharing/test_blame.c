@@ -29,6 +29,7 @@ static struct profile_lock_span *hold(int64_t process, int64_t start_ms, int64_t
 {
     struct profile_lock_span *span = shape_new(&pool, &lock_span_shape);
     span->kind = SPAN_KIND_HOLD;
+    span->resource = RESOURCE_LOCK;
     span->lock = span->path = "gpu";
     span->process = span->tid = process;
     span->start_ns = span->start_epoch_ns = start_ms * MS;
@@ -42,9 +43,9 @@ static struct profile_lock_span *waits(int64_t process, int64_t start_ms, int64_
     struct profile_lock_span *span = hold(process, start_ms, end_ms);
     span->kind = SPAN_KIND_WAIT;
     span->reason = "unseen";
-    shape_add(
-        &pool, &profile->sharing.waits, &wait_shape,
-        &(struct profile_wait){"gpu", "gpu", process, PROFILE_NULL, "unseen", span->duration_ns});
+    shape_add(&pool, &profile->sharing.waits, &wait_shape,
+              &(struct profile_wait){"gpu", "gpu", process, PROFILE_NULL, "unseen",
+                                     span->duration_ns, RESOURCE_LOCK, NULL});
     return span;
 }
 

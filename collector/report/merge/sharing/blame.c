@@ -27,8 +27,8 @@ struct blame {
 
 static void move_time(struct blame *blame, const struct profile_lock_span *span, int64_t ns)
 {
-    struct profile_wait wait = {span->lock,   span->path,   span->process,
-                                span->holder, span->reason, ns};
+    struct profile_wait wait = {span->lock,   span->path, span->process,  span->holder,
+                                span->reason, ns,         span->resource, span->device_uuid};
     shape_add(blame->profile->pool, &blame->profile->sharing.waits, &wait_shape, &wait);
 }
 

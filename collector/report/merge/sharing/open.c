@@ -1,7 +1,7 @@
-/* The holds and waits that were going on when a record ended, or was read. */
-#include "record/process.h"
+/* The waits that were going on when a record ended, or was read. */
 #include "record/thread.h"
-#include "report/merge/sharing/sharing.h"
+#include "report/merge/sharing/locks.h"
+#include "report/merge/sharing/ops.h"
 
 /* `gpuprof run` checks a blocked thread more often than this, so an older confirmation is stale. */
 #define LOOK_NS INT64_C(1000000000)
@@ -11,49 +11,6 @@
 static uint64_t last_ns(const struct sharing_merge *merge)
 {
     return (uint64_t)merge->process->last_ns;
-}
-
-static void count_phase(struct sharing_merge *merge, enum sharing_phase which, int64_t ns,
-                        bool inferred)
-{
-    struct profile_phase *phase = &merge->profile->sharing.phases.of[which];
-    duration_add(merge->profile->pool, &phase->duration, ns);
-    phase->inferred = profile_sum(phase->inferred, inferred);
-}
-
-static bool is_end_unseen(const struct sharing_merge *merge)
-{
-    const struct record_process *identity =
-        record_first(merge->record, RECORD_PROCESS, sizeof *identity);
-    return process_is_unfinished(merge->process) &&
-           !process_ended_by(merge->process, END_RUNNING) && !merge->record->seen_ns &&
-           !(identity && identity->seen_ns);
-}
-
-static void merge_hold(struct sharing_merge *merge, const struct record_hold *hold)
-{
-    if (hold->state == HOLD_FREE || hold->state == HOLD_HANDED_ON)
-        return;
-    struct record_span span = {SPAN_HOLD, hold->tid, hold->start_ns, last_ns(merge),
-                               .claim = hold->claim};
-    struct profile_lock_span *added = sharing_add_span(merge, &span);
-    added->unfinished = process_is_unfinished(merge->process) || hold->state == HOLD_KEPT;
-    if (hold->state == HOLD_KEPT) {
-        count_phase(merge, PHASE_LOCK_REL, 0, true);
-        profile_miss(merge->profile, "holds that outlasted an exec, timed only with GPUPROF_DIR", 1,
-                     false);
-    } else if (hold->state == HOLD_HELD) {
-        added->has_no_end = is_end_unseen(merge);
-        if (added->has_no_end)
-            profile_miss(merge->profile,
-                         "holds whose end nobody saw, taken to last until the next holder's", 1,
-                         false);
-        else
-            duration_add(merge->profile->pool, &sharing_lock(merge, hold->claim.path)->holds,
-                         added->duration_ns);
-        if (!added->unfinished || process_ended_by(merge->process, END_SIGNAL))
-            count_phase(merge, PHASE_LOCK_REL, 0, false);
-    }
 }
 
 static void add_wait(struct sharing_merge *merge, const struct record_span *span, bool is_going_on)
@@ -92,8 +49,8 @@ static void merge_blocked(struct sharing_merge *merge, const struct record_waite
                                last_ns(merge), .tries = 1,  .claim = waiter->call_claim};
     struct profile_lock *lock = sharing_lock(merge, span.claim.path);
     lock->attempts = profile_sum(lock->attempts, 1);
-    count_phase(merge, PHASE_LOCK_ACQ, sharing_ns_between(span.start_ns, span.end_ns),
-                waiter->call == CALL_SUSPECTED);
+    sharing_count_phase(merge, PHASE_LOCK_ACQ, sharing_ns_between(span.start_ns, span.end_ns),
+                        waiter->call == CALL_SUSPECTED);
     add_polling(merge, waiter, span.start_ns, false);
     add_wait(merge, &span, true);
 
@@ -174,13 +131,8 @@ static void merge_waiter(struct sharing_merge *merge, const struct record_waiter
 }
 
 /* Entries are copied, since a running process changes them. */
-void sharing_merge_open(struct sharing_merge *merge)
+void sharing_merge_open_waits(struct sharing_merge *merge)
 {
-    struct list holds = record_entries(merge->record, RECORD_HOLD, sizeof(struct record_hold));
-    for (size_t i = 0; i < holds.count; i++) {
-        struct record_hold hold = *(const struct record_hold *)holds.items[i];
-        merge_hold(merge, &hold);
-    }
     struct list waiters =
         record_entries(merge->record, RECORD_WAITER, sizeof(struct record_waiter));
     for (size_t i = 0; i < waiters.count; i++) {

@@ -1,9 +1,8 @@
 /* Reads a record's phases, locks and log into the profile. */
 #include "report/merge/sharing/sharing.h"
 
-#include <string.h>
-
-#include "base/path.h"
+#include "report/merge/sharing/locks.h"
+#include "report/merge/sharing/ops.h"
 
 static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
     [SIGHTING_NOT_LISTED] = "it is not in /proc/locks, so in another container or on another host",
@@ -14,28 +13,20 @@ static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
     [SIGHTING_NO_LIST] = "/proc/locks cannot be read",
 };
 
-struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path)
-{
-    struct profile_lock *lock = index_find(&merge->locks, path, NULL, NULL);
-    if (lock)
-        return lock;
-    const char *name = record_name(merge->record, path);
-    struct profile_lock blank;
-    shape_init(&lock_shape, &blank);
-    blank.path = name ? name : "(unnamed)";
-    blank.lock = path_base_name(blank.path);
-    blank.known_by = "name";
-    lock = shape_add(merge->profile->pool, &merge->profile->sharing.locks, &lock_shape, &blank);
-    index_add(merge->record->pool, &merge->locks, path, lock);
-    return lock;
-}
-
 static void add_unknown_wait(struct sharing_merge *merge, const struct profile_lock *lock,
                              const char *reason, int64_t total_ns)
 {
-    struct profile_wait wait = {lock->lock,   lock->path, merge->process->id,
-                                PROFILE_NULL, reason,     total_ns};
+    struct profile_wait wait = {lock->lock, lock->path, merge->process->id, PROFILE_NULL,
+                                reason,     total_ns,   RESOURCE_LOCK,      NULL};
     shape_add(merge->profile->pool, &merge->profile->sharing.waits, &wait_shape, &wait);
+}
+
+void sharing_count_phase(struct sharing_merge *merge, enum sharing_phase which, int64_t ns,
+                         bool inferred)
+{
+    struct profile_phase *phase = &merge->profile->sharing.phases.of[which];
+    duration_add(merge->profile->pool, &phase->duration, ns);
+    phase->inferred = profile_sum(phase->inferred, inferred);
 }
 
 /* Inode numbers use all 64 bits on some file systems, and only their equality matters. */
@@ -52,6 +43,7 @@ struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
     struct profile_lock_span *added = pool_alloc(merge->profile->pool, sizeof *added);
     *added = (struct profile_lock_span){
         .kind = span->kind == SPAN_HOLD ? SPAN_KIND_HOLD : SPAN_KIND_WAIT,
+        .resource = RESOURCE_LOCK,
         .lock = lock->lock,
         .path = lock->path,
         .process = merge->process->id,
@@ -74,39 +66,6 @@ struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
     if (span->kind != SPAN_HOLD)
         add_unknown_wait(merge, lock, added->reason, added->duration_ns);
     return added;
-}
-
-struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge,
-                                                     const struct record_span *span,
-                                                     const char *waiting_for)
-{
-    struct profile_unfinished_op *op = shape_new(merge->profile->pool, &unfinished_op_shape);
-    if (span->claim.path) {
-        const struct profile_lock *lock = sharing_lock(merge, span->claim.path);
-        op->lock = lock->lock;
-        op->path = lock->path;
-    }
-    op->process = merge->process->id;
-    op->tid = span->tid;
-    op->waiting_for = waiting_for;
-    op->tries = profile_number(span->tries);
-    op->start_epoch_ns = record_epoch_ns(merge->record, span->start_ns);
-    op->total_ns = sharing_ns_between(span->start_ns, span->end_ns);
-    op->last_try_ns = profile_number(span->end_ns);
-    list_append(merge->profile->pool, &merge->profile->sharing.unfinished, op);
-    return op;
-}
-
-static void merge_totals(struct sharing_merge *merge, const struct record_sharing_totals *totals)
-{
-    struct profile_sharing *sharing = &merge->profile->sharing;
-    sharing->ops = profile_sum(sharing->ops, totals->ops < -INT32_MAX ? 0 : totals->ops);
-    add_to(&sharing->unfinished_ops, totals->abandoned_ops);
-    for (unsigned i = 0; i < PHASE_COUNT; i++) {
-        duration_add_record(merge->profile->pool, &sharing->phases.of[i].duration,
-                            &totals->phases[i]);
-        add_to(&sharing->phases.of[i].inferred, totals->inferred[i]);
-    }
 }
 
 /* Returns how many spans the log still has. `logged_ns` gets their total wait time, by lock. */
@@ -141,44 +100,16 @@ static uint64_t merge_log(struct sharing_merge *merge, struct index *logged_ns)
     return count;
 }
 
-static void merge_lock(struct sharing_merge *merge, const struct record_lock *entry,
-                       const struct index *logged_ns)
+/* Adds the waiting that the log no longer has. */
+static void merge_lost_waits(struct sharing_merge *merge, const struct index *logged_ns)
 {
-    struct profile_lock *lock = sharing_lock(merge, entry->path);
-    if (entry->class != LOCK_CLASS_NAME)
-        lock->known_by = entry->class == LOCK_CLASS_QUERY ? "query" : "variable";
-    add_to(&lock->attempts, entry->attempts);
-    add_to(&lock->waits, entry->waits);
-    add_to(&lock->wait_ns, entry->wait_ns);
-    add_to(&lock->renamed_over, entry->renamed_over);
-    add_to(&lock->ledger_holds, entry->ledger_holds);
-    add_to(&lock->gpu_work_holds, entry->gpu_work_holds);
-    add_to(&lock->gpu_work_hold_ns, entry->gpu_work_hold_ns);
-    add_to(&lock->sleep_holds, entry->sleep_holds);
-    add_to(&lock->sleep_ns, entry->sleep_ns);
-    duration_add_record(merge->profile->pool, &lock->holds, &entry->holds);
-    if (!logged_ns)
-        return;
-    const int64_t *logged = index_find(logged_ns, entry->path, NULL, NULL);
-    int64_t lost_ns = sharing_ns_between(logged ? (uint64_t)*logged : 0, entry->wait_ns);
-    if (lost_ns)
-        add_unknown_wait(merge, lock, REASON_LOG_WRAPPED, lost_ns);
-}
-
-static void merge_other_locks(struct profile *profile, const struct record *record)
-{
-    struct list entries =
-        record_entries(record, RECORD_OTHER_LOCK, sizeof(struct record_other_lock));
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct record_other_lock *entry = entries.items[i];
-        const char *path = record_name(record, entry->path);
-        path = path ? path : SHARING_MORE_LOCKS;
-        /* Negative if the counters were reset, and earlier attempts then moved to a GPU lock. */
-        struct profile_other_lock lock = {path_base_name(path), path,
-                                          entry->class == LOCK_CLASS_NOISE,
-                                          (int64_t)entry->attempts, (int64_t)entry->total_ns};
-        if (lock.attempts > 0 && lock.total_ns >= 0)
-            shape_add(profile->pool, &profile->sharing.other_locks, &other_lock_shape, &lock);
+    struct list locks = record_entries(merge->record, RECORD_LOCK, sizeof(struct record_lock));
+    for (size_t i = 0; i < locks.count; i++) {
+        const struct record_lock *entry = locks.items[i];
+        const int64_t *logged = index_find(logged_ns, entry->path, NULL, NULL);
+        int64_t lost_ns = sharing_ns_between(logged ? (uint64_t)*logged : 0, entry->wait_ns);
+        if (lost_ns)
+            add_unknown_wait(merge, sharing_lock(merge, entry->path), REASON_LOG_WRAPPED, lost_ns);
     }
 }
 
@@ -219,14 +150,13 @@ void merge_sharing(struct profile *profile, const struct record *record, int64_t
         record_first(record, RECORD_SHARING_TOTALS, sizeof *totals);
     bool has_wrapped = totals && totals->spans > SHARING_LOG_PAGES * SHARING_LOG_PAGE_SPANS;
     if (totals)
-        merge_totals(&merge, totals);
+        sharing_merge_totals(&merge, totals);
     if (has_wrapped && totals->spans > logged)
         add_to(&profile->sharing.lost_spans, totals->spans - logged);
 
-    struct list locks = record_entries(record, RECORD_LOCK, sizeof(struct record_lock));
-    for (size_t i = 0; i < locks.count; i++)
-        merge_lock(&merge, locks.items[i], has_wrapped ? &logged_ns : NULL);
-    merge_other_locks(profile, record);
+    if (has_wrapped)
+        merge_lost_waits(&merge, &logged_ns);
     merge_sightings(&merge);
-    sharing_merge_open(&merge);
+    sharing_merge_locks(&merge);
+    sharing_merge_open_waits(&merge);
 }

@@ -2,10 +2,9 @@
 #ifndef REPORT_MERGE_SHARING_SHARING_H
 #define REPORT_MERGE_SHARING_SHARING_H
 
-#include "report/merge/parts.h"
+#include <string.h>
 
-/* The name of the row that sums the "other locks" which get no row of their own. */
-#define SHARING_MORE_LOCKS "(more)"
+#include "report/merge/parts.h"
 
 /* One record on its way into a profile. */
 struct sharing_merge {
@@ -15,20 +14,12 @@ struct sharing_merge {
     struct index locks; /* of struct profile_lock, by name id */
 };
 
-/* The profile's row for the lock with this name id, added if need be. */
-struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path);
-
 /* Adds a hold or a wait to the timeline, and a wait to `waits` too, with no holder so far. */
 struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
                                            const struct record_span *span);
 
-/* `span` has the op's times, tries and last lock. */
-struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge,
-                                                     const struct record_span *span,
-                                                     const char *waiting_for);
-
-/* Accounts for the holds and the waits that were still going on when the record ended. */
-void sharing_merge_open(struct sharing_merge *merge);
+void sharing_count_phase(struct sharing_merge *merge, enum sharing_phase which, int64_t ns,
+                         bool inferred);
 
 /*
  * Splits each wait on the timeline by holder, and moves its time in `waits` from the unknown holder
@@ -49,6 +40,19 @@ static inline int64_t lock_span_end_ns(const struct profile_lock_span *span)
 static inline int sharing_order(int64_t a, int64_t b)
 {
     return (a > b) - (a < b);
+}
+
+static inline bool sharing_same_text(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+static inline void sharing_shorten(struct list *list, size_t count)
+{
+    if (list->count > count) {
+        list->count = count;
+        list->by_key = (struct index){0};
+    }
 }
 
 /* Whether their CLOCK_MONOTONIC, and their device and inode numbers, mean the same. */

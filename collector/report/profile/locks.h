@@ -1,0 +1,40 @@
+/* The lock files of a profile. */
+#ifndef REPORT_PROFILE_LOCKS_H
+#define REPORT_PROFILE_LOCKS_H
+
+#include "report/profile/duration.h"
+
+/* Here and in sharing.h, `lock` is the base name of `path`. */
+struct profile_lock {
+    const char *lock;
+    const char *path;
+    const char *known_by; /* "variable", "name" or "query" */
+    int64_t attempts;
+    int64_t waits;
+    int64_t wait_ns;
+    int64_t overslept_ns; /* the part of wait_ns in which a poller slept on after the release */
+    struct profile_duration holds;
+    int64_t renamed_over; /* times that a holder renamed another file over it: warn if not 0 */
+    int64_t held_at_once; /* times that an exclusive holder was not alone: warn if not 0 */
+    int64_t held_at_once_ns;
+    int64_t failed_writes; /* of the ledger */
+    int64_t ledger_holds;  /* holds that used the ledger; the four below count among these alone */
+    int64_t gpu_work_holds;
+    int64_t gpu_work_hold_ns;
+    int64_t sleep_holds;
+    int64_t sleep_ns;
+};
+
+/* A lock that is not a GPU lock, and counts in no phase. */
+struct profile_other_lock {
+    const char *lock;
+    const char *path;
+    bool noise; /* of a kind that is known to guard no GPU */
+    int64_t attempts;
+    int64_t total_ns;
+};
+
+extern const struct shape lock_shape;
+extern const struct shape other_lock_shape;
+
+#endif

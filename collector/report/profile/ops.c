@@ -1,0 +1,27 @@
+#include "report/profile/ops.h"
+
+#define MEMBER(type, name) #name, offsetof(struct type, name)
+
+static const struct field unfinished_op_fields[] = {
+    {MEMBER(profile_unfinished_op, process), FIELD_PROCESS, .doc = "An id in processes."},
+    {MEMBER(profile_unfinished_op, tid), FIELD_NUMBER, .doc = "The thread."},
+    {MEMBER(profile_unfinished_op, waiting_for), FIELD_TEXT,
+     .doc = "lock, room (in the ledger) or vram."},
+    {MEMBER(profile_unfinished_op, lock), FIELD_TEXT, .nullable = true,
+     .doc = "The base name of the lock that it tried last."},
+    {MEMBER(profile_unfinished_op, path), FIELD_TEXT, .nullable = true, .doc = "That lock's path."},
+    {MEMBER(profile_unfinished_op, holder), FIELD_PROCESS, .nullable = true,
+     .doc = "The last process that it waited for."},
+    {MEMBER(profile_unfinished_op, tries), FIELD_COUNT, .doc = "Its tries so far."},
+    {MEMBER(profile_unfinished_op, start_epoch_ns), FIELD_NUMBER,
+     .doc = "Its start, by its host's clock."},
+    {MEMBER(profile_unfinished_op, total_ns), FIELD_NS, .doc = "How long it has lasted."},
+    {MEMBER(profile_unfinished_op, waiting), FIELD_BOOL,
+     .doc = "Whether it still waited when its process was last seen; else it gave up."},
+    {MEMBER(profile_unfinished_op, last_try_ns), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_unfinished_op, by_children), FIELD_BOOL, .hidden = true},
+    {0},
+};
+
+const struct shape unfinished_op_shape = {"unfinished_op", sizeof(struct profile_unfinished_op),
+                                          unfinished_op_fields, NULL};

@@ -1,0 +1,27 @@
+/* The requests for the GPU that have not succeeded. */
+#ifndef REPORT_PROFILE_OPS_H
+#define REPORT_PROFILE_OPS_H
+
+#include "report/profile/shape.h"
+
+/* An op that has not succeeded. */
+struct profile_unfinished_op {
+    int64_t process;
+    int64_t tid;
+    const char *waiting_for; /* "lock", "room" (in the ledger) or "vram" */
+    const char *lock;        /* the one that it tried last; NULL if it tried none */
+    const char *path;
+    int64_t holder; /* the last one that it waited for; null if unknown */
+    int64_t tries;
+    int64_t start_epoch_ns;
+    int64_t total_ns;
+    bool waiting; /* it still waited when its process was last seen; else it gave up */
+
+    /* Hidden: used in merging, and left out of the JSON. */
+    int64_t last_try_ns;
+    bool by_children;
+};
+
+extern const struct shape unfinished_op_shape;
+
+#endif
