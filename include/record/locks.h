@@ -41,6 +41,9 @@ struct record_other_lock {
     uint64_t total_ns;
 };
 
+/* A lock that is released reaches its next holder within this time. */
+#define HANDOVER_NS INT64_C(50000000)
+
 enum claim_family { CLAIM_FLOCK, CLAIM_POSIX, CLAIM_OFD };
 
 #define CLAIM_NO_END UINT64_MAX

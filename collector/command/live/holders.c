@@ -12,9 +12,6 @@
 /* A thread that opened a lock file and has not blocked by then is not going to. */
 #define SUSPICION_NS MILLISECONDS(1000)
 
-/* A lock that passes between profiled processes is free for a moment, which needs no search. */
-#define HANDOVER_NS MILLISECONDS(50)
-
 struct inquiry {
     const struct list *records;
     struct lock_list locks;
@@ -148,6 +145,7 @@ static bool watch_waiter(struct inquiry *inquiry, const struct live_record *live
     inquiry->locks.converter = claim.converts ? live->pid : 0;
     inquiry->locks.keeps_full_commands =
         live->identity && (live->identity->flags & RECORD_PROCESS_FULL_COMMANDS);
+    /* A lock that passes between profiled processes is free for a moment, and needs no search. */
     if (is_held_by_profiled(inquiry, live, &claim))
         ring->explained_ns = inquiry->now_ns;
     else if (age_ns(inquiry, ring->explained_ns) > HANDOVER_NS)

@@ -8,8 +8,6 @@
 #include "report/merge/sharing/holds.h"
 #include "report/merge/sharing/sightings.h"
 
-/* A waiter gets a released lock within this time, which is still charged to the last holder. */
-#define HANDOVER_NS INT64_C(50000000)
 /* A sighted holder is assumed to hold for this long before and after. Checks are more frequent. */
 #define SIGHTING_REACH_NS INT64_C(300000000)
 
@@ -202,6 +200,13 @@ static bool has_sane_times(const struct profile_lock_span *span)
     return span->start_ns >= 0 && span->duration_ns >= 0;
 }
 
+/* NULL for a wait for memory, which has no lock's holder to blame. */
+static struct locked_file *file_of(struct blame *blame, const struct profile_lock_span *span)
+{
+    bool is_of_lock = !span->resource || strcmp(span->resource, RESOURCE_LOCK) == 0;
+    return is_of_lock && has_sane_times(span) ? locked_file_of(&blame->files, span) : NULL;
+}
+
 /* The timeline comes sorted by end. Spans that are too old to stay on it are not cut up. */
 void sharing_blame(struct profile *profile, struct pool *scratch)
 {
@@ -210,7 +215,7 @@ void sharing_blame(struct profile *profile, struct pool *scratch)
     struct list spans = profile->sharing.timeline;
     for (size_t i = 0; i < spans.count; i++) {
         struct profile_lock_span *span = spans.items[i];
-        struct locked_file *file = has_sane_times(span) ? locked_file_of(&blame.files, span) : NULL;
+        struct locked_file *file = file_of(&blame, span);
         if (file && lock_span_is_hold(span))
             list_append(scratch, &file->holds, span);
         else if (file && lock_span_end_ns(span) > file->last_wait_ns)
@@ -219,12 +224,12 @@ void sharing_blame(struct profile *profile, struct pool *scratch)
     for (size_t i = 0; i < spans.count; i++) {
         struct profile_lock_span *span = spans.items[i];
         bool is_unknown = !lock_span_is_hold(span) && span->holder == PROFILE_NULL;
-        struct locked_file *file = is_unknown ? locked_file_of(&blame.files, span) : NULL;
+        struct locked_file *file = is_unknown ? file_of(&blame, span) : NULL;
         blame.wait = span;
         blame.keeps_pieces = spans.count - i <= SHARING_TIMELINE_SPANS;
-        if (file && has_sane_times(span) && !span->duration_ns)
+        if (file && !span->duration_ns)
             blame_instant(&blame, file, span);
-        if (file && has_sane_times(span) && span->duration_ns)
+        if (file && span->duration_ns)
             blame_wait(&blame, file);
         else if (blame.keeps_pieces)
             list_append(profile->pool, &blame.timeline, span);
