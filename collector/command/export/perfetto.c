@@ -9,6 +9,7 @@
 #include "report/labels/gpus.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
+#include "report/labels/waits.h"
 
 /* Lengths on a device are measured, but places are estimated, so neighbours may seem to overlap. */
 enum { DEVICE_SLACK_NS = 50 * 1000 };
@@ -20,6 +21,7 @@ struct writer {
     struct job_span span;
     bool has_many_hosts;
     struct gpu_names gpus;
+    struct name_sums locks;
     int64_t *pids; /* by process id */
 };
 
@@ -190,14 +192,18 @@ static void add_lock(struct writer *writer, const struct name_sum *lock)
 {
     struct pool *pool = writer->pool;
     int64_t pid = made_up_id(&writer->file);
-    name_process(&writer->file, pid, format_strings(pool, "lock %s", lock->name));
+    const struct profile_lock_span *first = lock->items.items[0];
+    bool is_memory = resource_is_memory(first->resource);
+    name_process(&writer->file, pid,
+                 is_memory ? awaited_label(&writer->locks, &writer->gpus, AWAITED(first))
+                           : format_strings(pool, "lock %s", first->path));
     struct lanes holds = {pid, .name = "held by"}, waits = {pid, .name = "awaited by"};
     for (size_t i = 0; i < lock->items.count; i++) {
         const struct profile_lock_span *span = lock->items.items[i];
         bool is_hold = lock_span_is_hold(span);
         struct slice slice =
             slice_of(writer, span->start_epoch_ns, span->duration_ns, span->unfinished);
-        slice.kind = is_hold ? "lock_hold" : "lock_wait";
+        slice.kind = is_hold ? "lock_hold" : is_memory ? "memory_wait" : "lock_wait";
         slice.name = label_of(writer, span->process);
         if (!is_hold)
             slice.arguments = format_strings(pool, "%s,\"holder\":%s", slice.arguments,
@@ -244,10 +250,11 @@ void perfetto_write(struct text *out, const struct profile *profile, const struc
     struct writer writer = {.pool = pool,
                             .file.out = out,
                             .gpus = gpu_names(pool, profile),
+                            .locks = lock_names(pool, profile),
                             .profile = profile,
                             .span = job_span_of(profile),
                             .has_many_hosts = job_host_count(pool, profile) > 1};
-    struct name_sums kernels = {.pool = pool}, locks = spans_by_lock(pool, profile);
+    struct name_sums kernels = {.pool = pool}, locks = spans_by_awaited(pool, profile);
     for (size_t i = 0; i < profile->cuda.kernels.count; i++) {
         struct profile_kernel *kernel = profile->cuda.kernels.items[i];
         name_sums_file(&kernels, kernel->name, 0, kernel);

@@ -6,6 +6,7 @@
 #include "report/labels/labels.h"
 #include "report/labels/symbol.h"
 #include "report/labels/units.h"
+#include "report/labels/waits.h"
 
 /* A family with a series for each item of a list: the number at `offset` in that item. */
 struct listed_family {
@@ -256,10 +257,15 @@ void prometheus_write(struct text *out, const struct profile *profile,
     add_sharing(&metrics, &profile->sharing);
     add_totals(&metrics, &profile->cuda);
     add_copies(&metrics, profile->cuda.copies);
+    struct list lock_waits = {0}, memory_waits = {0};
+    for (size_t i = 0; i < profile->sharing.waits.count; i++) {
+        struct profile_wait *wait = profile->sharing.waits.items[i];
+        list_append(pool, resource_is_memory(wait->resource) ? &memory_waits : &lock_waits, wait);
+    }
     const struct listing listings[] = {
         {&profile->sharing.locks, lock_labels, REST("lock"), lock_families},
-        {&profile->sharing.waits, wait_labels,
-         REST("lock") "," REST("holder_user") "," REST("holder_program"), wait_families},
+        {&lock_waits, wait_labels, REST("lock") "," REST("holder_user") "," REST("holder_program"),
+         wait_families},
         {&profile->cuda.kernels, kernel_labels, REST("kernel"), kernel_families},
         {&profile->cuda.kernels, timed_kernel_labels, REST("kernel"), timed_kernel_families},
         {&profile->annotations.regions, region_labels, REST("region"), region_families},

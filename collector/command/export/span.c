@@ -1,5 +1,8 @@
 #include "command/export/span.h"
 
+#include "report/labels/units.h"
+#include "report/labels/waits.h"
+
 struct bounds {
     int64_t first;
     int64_t last;
@@ -61,14 +64,16 @@ int64_t job_span_process_end(const struct job_span *span, const struct profile_p
     return job_span_offset(span, profile_sum(process->start_epoch_ns, process->wall_ns));
 }
 
-struct name_sums spans_by_lock(struct pool *pool, const struct profile *profile)
+struct name_sums spans_by_awaited(struct pool *pool, const struct profile *profile)
 {
-    struct name_sums locks = {.pool = pool};
+    struct name_sums groups = {.pool = pool};
     for (size_t i = 0; i < profile->sharing.timeline.count; i++) {
         struct profile_lock_span *span = profile->sharing.timeline.items[i];
-        name_sums_file(&locks, span->path ? span->path : "?",
-                       lock_span_is_hold(span) ? 0 : span->duration_ns, span);
+        const char *key = span->path ? span->path : "?";
+        if (resource_is_memory(span->resource))
+            key = format_strings(pool, "%s %s %s", span->resource, span->device_uuid, key);
+        name_sums_file(&groups, key, lock_span_is_hold(span) ? 0 : span->duration_ns, span);
     }
-    name_sums_sort(&locks);
-    return locks;
+    name_sums_sort(&groups);
+    return groups;
 }

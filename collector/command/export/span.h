@@ -1,4 +1,4 @@
-/* What the HTML and Perfetto timelines share: the job's time span, and the spans of each lock. */
+/* What the HTML and Perfetto timelines share: the job's time span, and its holds and waits. */
 #ifndef COMMAND_EXPORT_SPAN_H
 #define COMMAND_EXPORT_SPAN_H
 
@@ -19,7 +19,10 @@ int64_t job_span_offset(const struct job_span *span, int64_t epoch_ns);
 /* The offset of the process's end; the span's length if that is unknown. */
 int64_t job_span_process_end(const struct job_span *span, const struct profile_process *process);
 
-/* An entry for each lock's path, with its spans by their start. The most awaited comes first. */
-struct name_sums spans_by_lock(struct pool *pool, const struct profile *profile);
+/*
+ * An entry for each lock, and for the room or free VRAM of each GPU, with its spans by their start.
+ * The most awaited comes first.
+ */
+struct name_sums spans_by_awaited(struct pool *pool, const struct profile *profile);
 
 #endif

@@ -1,7 +1,6 @@
 /* Advice on how a GPU is shared. */
-#include <string.h>
-
 #include "report/advice/places.h"
+#include "report/labels/waits.h"
 
 /* A lock that each process takes once is meant to cover its whole job, and is no fault. */
 static bool is_taken_again(const struct review *review, const struct profile_lock *lock)
@@ -12,7 +11,7 @@ static bool is_taken_again(const struct review *review, const struct profile_loc
     struct index holders = {0};
     for (size_t i = 0; i < spans->count; i++) {
         struct profile_lock_span *span = spans->items[i];
-        if (!lock_span_is_hold(span) || strcmp(span->path, lock->path) != 0)
+        if (!lock_span_is_hold(span) || compare_texts(span->path, lock->path) != 0)
             continue;
         if (index_find(&holders, (uint64_t)span->process, NULL, NULL))
             return true;
@@ -27,11 +26,11 @@ static int64_t needless_hold_ns(const struct profile_lock *lock)
     return lock->gpu_work_hold_ns > lock->sleep_ns ? lock->gpu_work_hold_ns : lock->sleep_ns;
 }
 
-/* Call sites do not say which lock they waited for. */
+/* Call sites do not say what they waited for. */
 static const char *waiting_lines(const struct review *review)
 {
     const struct list *locks = &review->profile->sharing.locks;
-    size_t waited_for = 0;
+    size_t waited_for = memory_wait_ns(&review->profile->sharing) > 0;
     for (size_t i = 0; i < locks->count; i++)
         waited_for += ((const struct profile_lock *)locks->items[i])->wait_ns > 0;
     return waited_for > 1 ? "" : callers_sentence(review, "lock_wait");
@@ -88,17 +87,19 @@ static struct advice_finding overslept(const struct review *review, int64_t inte
         finding.at_stake_ns = lock->overslept_ns;
         finding.evidence = format_strings(
             pool,
-            "For %s of the %s spent waiting for %s it was already free, and the waiter "
-            "slept on. A poll sleeps about %s.",
-            format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns), lock->lock,
-            format_ns(pool, interval_ns));
+            "For %s of the %s spent waiting for %s it was already free, and the waiter slept on.",
+            format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns), lock->lock);
     }
+    if (finding.evidence && memory_wait_ns(&review->profile->sharing) == 0)
+        finding.evidence = format_strings(pool, "%s A poll sleeps about %s.", finding.evidence,
+                                          format_ns(pool, interval_ns));
     return finding;
 }
 
 /*
  * The fallback if no lock was seen to be free while a waiter slept. If each wait ended after a
- * single sleep, half of that sleep was wasted on average.
+ * single sleep, half of that sleep was wasted on average. Sleeps are not kept by what they were
+ * for, so beside a wait for memory they say nothing about a lock.
  */
 static struct advice_finding single_sleeps(const struct review *review,
                                            const struct profile_duration *polls)
@@ -112,7 +113,7 @@ static struct advice_finding single_sleeps(const struct review *review,
             return (struct advice_finding){0};
         waits = profile_sum(waits, lock->waits);
     }
-    if (sharing->unfinished_ops > 0 || polls->count > (waits > 0 ? waits : 1))
+    if (sharing->unfinished_ops > 0 || polls->count > waits || memory_wait_ns(sharing) > 0)
         return (struct advice_finding){0};
     return (struct advice_finding){
         .evidence =

@@ -3,6 +3,6 @@ report_sources += files(
   'kernels/skim.c',
   'kernels/templates.c', 'kernels/terms.c', 'kernels/title.c', 'kernels/unique.c',
   'kernels/words.c',
-  'activity.c', 'demangle.c', 'display.c', 'gpus.c', 'labels.c', 'name_sums.c', 'python.c', 'symbol.c', 'units.c',
+  'activity.c', 'demangle.c', 'display.c', 'gpus.c', 'labels.c', 'name_sums.c', 'python.c', 'symbol.c', 'units.c', 'waits.c',
   'collectives.c', 'frameworks.c', 'ranks.c',
 )

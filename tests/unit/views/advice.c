@@ -138,6 +138,19 @@ Test(advice, many_polls_in_a_long_wait_are_no_fault)
     cr_assert_str_eq(advised(), "poll_interval");
 }
 
+Test(advice, a_sleep_for_memory_says_nothing_about_a_lock)
+{
+    struct profile_duration *polls = &profile->sharing.phases.of[PHASE_WAIT_POLL].duration;
+    polls->count = 1;
+    polls->total_ns = 9 * SECOND;
+    cr_assert_null(strstr(advised(), "poll_interval"));
+    ((struct profile_lock *)add(&profile->sharing.locks, &lock_shape))->waits = 1;
+    struct profile_wait *wait = add(&profile->sharing.waits, &wait_shape);
+    wait->resource = RESOURCE_VRAM;
+    wait->total_ns = 9 * SECOND;
+    cr_assert_null(strstr(advised(), "poll_interval"));
+}
+
 Test(advice, the_largest_stake_comes_first)
 {
     profile->cuda.copies[COPY_H2D].pageable = (struct profile_copy_share){100, 4000 * MIB, SECOND};

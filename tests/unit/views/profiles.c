@@ -38,8 +38,12 @@ static const char *any_text(uint64_t *seed, const struct field *field)
 {
     static const char *const words[] = {"hold",    "memory", "range",  "mark", "sync",
                                         "running", "host",   "launch", "copy"};
+    static const char *const resources[] = {RESOURCE_LOCK, RESOURCE_ROOM, RESOURCE_VRAM};
     if (field->nullable && draw(seed, 3) == 0)
         return NULL;
+    if ((strcmp(field->key, "resource") == 0 || strcmp(field->key, "waiting_for") == 0) &&
+        draw(seed, 4) > 0)
+        return resources[draw(seed, 3)];
     if (is_plausible && (strcmp(field->key, "end") == 0 || strcmp(field->key, "kind") == 0))
         return "unknown";
     return draw(seed, 2) ? words[draw(seed, sizeof words / sizeof *words)] : awkward_name(seed, 20);

@@ -1,11 +1,11 @@
 /* The JSON that charts.js draws: lock spans by lock and process, and memory by process. */
 #include "base/numbers.h"
-#include "base/path.h"
 #include "command/export/html/html.h"
 #include "command/export/span.h"
 #include "report/json/json.h"
 #include "report/labels/name_sums.h"
 #include "report/labels/units.h"
+#include "report/labels/waits.h"
 
 enum { MOST_SERIES = 64 };
 
@@ -68,7 +68,8 @@ static void add_lock(struct writer *writer, const struct name_sum *lock, const c
         name_sums_file(&lanes, format_number(json->pool, span->process), 0, span);
     }
     add_name(json, "{\"name\":", name);
-    add_name(json, "\"path\":", lock->name);
+    const char *path = ((const struct profile_lock_span *)lock->items.items[0])->path;
+    add_name(json, "\"path\":", path ? path : name);
     next(json, "\"lanes\":[");
     for (size_t i = 0; i < lanes.entries.count; i++) {
         const struct list *spans = &((const struct name_sum *)lanes.entries.items[i])->items;
@@ -83,12 +84,13 @@ static void add_lock(struct writer *writer, const struct name_sum *lock, const c
 
 static void add_locks(struct writer *writer)
 {
-    struct name_sums locks = spans_by_lock(writer->json.pool, writer->document->profile);
+    struct name_sums locks = spans_by_awaited(writer->json.pool, writer->document->profile);
     next(&writer->json, "\"locks\":[");
     struct name_sums names = lock_names(writer->json.pool, writer->document->profile);
     for (size_t i = 0; i < locks.entries.count; i++) {
         const struct name_sum *lock = locks.entries.items[i];
-        add_lock(writer, lock, lock_label(&names, path_base_name(lock->name), lock->name));
+        const struct profile_lock_span *first = lock->items.items[0];
+        add_lock(writer, lock, awaited_label(&names, &writer->document->gpus, AWAITED(first)));
     }
     text_add_char(&writer->json, ']');
 }

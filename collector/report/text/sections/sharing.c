@@ -1,6 +1,7 @@
 /* The sections on GPU sharing: the six phases, GPU locks, who waited for whom, and other locks. */
 #include <string.h>
 
+#include "report/labels/waits.h"
 #include "report/text/sections/sections.h"
 
 static const char *why_no_ops(const struct profile_sharing *sharing)
@@ -152,7 +153,8 @@ static void describe_waits(struct document *document, const struct name_sums *na
     };
     struct pool *pool = document->pool;
     const struct profile_sharing *sharing = &document->profile->sharing;
-    const struct profile_lock *only = sharing->locks.count == 1 ? sharing->locks.items[0] : NULL;
+    const struct profile_lock *only =
+        sharing->locks.count == 1 && !memory_wait_ns(sharing) ? sharing->locks.items[0] : NULL;
     struct section *section =
         section_add(document, "waits", "Who waited for whom", only ? only->lock : NULL, columns);
     struct table *table = section->table;
@@ -168,7 +170,7 @@ static void describe_waits(struct document *document, const struct name_sums *na
         }
         table_text(table, document_process(document, wait->waiter));
         table_ns(table, wait->total_ns);
-        table_text(table, only ? "" : lock_label(names, wait->lock, wait->path));
+        table_text(table, only ? "" : awaited_label(names, &document->gpus, AWAITED(wait)));
         add_holder(document, table, wait->holder);
         if (wait->holder == PROFILE_NULL && wait->reason)
             name_sums_add(&reasons, wait->reason, wait->total_ns);
