@@ -5,6 +5,8 @@
 #ifndef RECORD_SHARING_H
 #define RECORD_SHARING_H
 
+#include <stddef.h>
+
 #include "record/locks.h"
 #include "record/sightings.h"
 
@@ -85,6 +87,8 @@ struct record_span {
 };
 
 _Static_assert(sizeof(struct record_want) == sizeof(struct record_claim), "a span's size is fixed");
+_Static_assert(offsetof(struct record_want, path) == offsetof(struct record_claim, path),
+               "a span has its lock's name in one place");
 
 enum { SHARING_LOG_PAGE_SPANS = 128, SHARING_LOG_PAGES = 256 };
 
@@ -135,6 +139,7 @@ struct record_waiter {
     uint64_t call_start_ns;
     struct record_claim call_claim;
     uint64_t seen_blocked_ns; /* set by `gpuprof run`: when /proc/locks last had it blocked */
+    struct record_want want;
 };
 
 #endif

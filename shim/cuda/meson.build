@@ -5,7 +5,7 @@ shim_sources += files(
   'driver/hook_table.c', 'driver/pass.c', 'driver/queues.c', 'driver/visible.c',
   'graphs/capture_calls.c', 'graphs/contents.c', 'graphs/entries.c', 'graphs/execs.c',
   'graphs/nodes.c', 'graphs/replay.c',
-  'hooks/hooks.c', 'hooks/lookup.c', 'hooks/steps.c', 'hooks/teardown.c',
+  'hooks/hooks.c', 'hooks/lookup.c', 'hooks/queries.c', 'hooks/steps.c', 'hooks/teardown.c',
   'launch/kernels.c', 'launch/launch.c', 'launch/slots.c',
   'memory/arrays.c', 'memory/blocks.c', 'memory/copies.c', 'memory/memory.c', 'memory/physical.c',
   'memory/vram.c',

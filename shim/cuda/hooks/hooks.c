@@ -9,6 +9,7 @@
 #include "cuda/graphs/execs.h"
 #include "cuda/graphs/replay.h"
 #include "cuda/hooks/lookup.h"
+#include "cuda/hooks/queries.h"
 #include "cuda/hooks/steps.h"
 #include "cuda/hooks/teardown.h"
 #include "cuda/launch/kernels.h"

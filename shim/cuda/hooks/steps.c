@@ -61,7 +61,7 @@ static bool admit(struct call *call)
         pass_leave(call->thread);
     }
     if (call_is_vram_query(call->kind))
-        sharing_query_end(call->query_begun);
+        sharing_query_end(call->query_begun, 0, NULL);
     return false;
 }
 
@@ -107,8 +107,8 @@ static bool is_late_cleanup(const struct call *call)
 bool call_stop_with_all_checks(struct call *call)
 {
     CUresult result = call->result;
-    if (call_is_vram_query(call->kind))
-        sharing_query_end(call->query_begun);
+    if (call_is_vram_query(call->kind) && result != CUDA_SUCCESS)
+        sharing_query_end(call->query_begun, call->ns, NULL);
     if (call->kind != CALL_NVML && (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED))
         driver_set_off_limits(result == CUDA_ERROR_DEINITIALIZED);
     if (result == CUDA_SUCCESS || (call->kind == CALL_QUERY && result == CUDA_ERROR_NOT_READY))

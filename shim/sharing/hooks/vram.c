@@ -16,11 +16,13 @@ uint64_t sharing_query_begin(void)
     return shim_enabled() && !sharing_is_query_tool() ? clock_now_ns() : 0;
 }
 
-void sharing_query_end(uint64_t begun)
+void sharing_query_end(uint64_t begun, uint64_t ns, const struct vram_reading *reading)
 {
     if (!begun)
         return;
-    struct sharing_event event = {EVENT_QUERY, 0, begun, .end_ns = clock_now_ns()};
+    struct sharing_event event = {EVENT_QUERY, 0, begun, .end_ns = begun + ns};
+    if (reading)
+        event.reading = *reading;
     struct actor *actor = actor_enter();
     if (!actor)
         return;

@@ -37,6 +37,14 @@ enum event_flag {
     EVENT_NAMED_LEDGER = 1 << 6,
     EVENT_LATE = 1 << 7,    /* a child's report, read only after more GPU work by this thread */
     EVENT_TOO_BIG = 1 << 8, /* the file being closed is too big to be a ledger */
+    EVENT_FAILED = 1 << 9,  /* the write, sync, close or rename failed */
+};
+
+/* What a VRAM query answered. Zeroes where that is not known. */
+struct vram_reading {
+    uint32_t gpu; /* its gpu_key */
+    uint64_t free_bytes;
+    uint64_t total_bytes;
 };
 
 /* Hashes of a base name, and of its part before the first dot. Neither is 0. */
@@ -62,6 +70,7 @@ struct sharing_event {
     uint32_t hold; /* tells the holds of a process apart; never 0 */
     struct lock_file *lock;
     struct record_claim claim;
+    struct vram_reading reading;
 };
 
 static inline uint64_t ns_between(uint64_t start_ns, uint64_t end_ns)

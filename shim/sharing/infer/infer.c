@@ -90,6 +90,12 @@ static uint64_t count_polls(struct inference *state, const struct sharing_event 
     if (polls.count)
         state->sink->phase(state->context, PHASE_WAIT_POLL, polls.count, polls.total_ns, false);
     wait->op.polls += polls.count;
+    if (wait->state == WAITER_REFUSED || wait->state == WAITER_QUERIED) {
+        struct record_span span = {wait->state == WAITER_REFUSED ? SPAN_ROOM : SPAN_VRAM,
+                                   .start_ns = wait->last_try_ns, .end_ns = first_start_ns(event),
+                                   .tries = 1, .want = wait->op.want};
+        state->sink->span(state->context, wait->lock, &span);
+    }
     uint64_t gap_ns = ns_between(wait->last_try_ns, first_start_ns(event));
     if (gap_ns > wait->op.poll_ns)
         wait->op.poll_ns = gap_ns;
@@ -244,17 +250,18 @@ static void judge_section(struct inference *state, const struct infer_section *s
     struct ledger_hold hold = {
         .held_ns = ns_between(section->start_ns, event->start_ns),
         .slept_ns = section->slept_ns,
+        .failed_writes = section->failed_writes,
         .had_gpu_work = event->thread_gpu_calls != section->gpu_calls,
     };
-    if (section->read_ledger || section->wrote_ledger)
+    if (section->read_ledger || section->wrote_ledger || section->failed_writes)
         state->sink->ledger_hold(state->context, event->lock, &hold);
     if (state->wait.state == WAITER_BUSY)
         return;
     end_wait(state);
     bool looked =
         section->read_ledger || section->queried || (section->read_other && !section->wrote_other);
-    if (!looked || section->wrote_ledger || hold.had_gpu_work || hold.slept_ns ||
-        hold.held_ns > INFER_BRIEF_NS)
+    if (!looked || section->wrote_ledger || hold.failed_writes || hold.had_gpu_work ||
+        hold.slept_ns || hold.held_ns > INFER_BRIEF_NS)
         return;
     await_retry(state, section->read_ledger ? WAITER_REFUSED : WAITER_QUERIED, event);
     state->wait.op = section->op;
@@ -274,12 +281,23 @@ static void on_release(struct inference *state, const struct sharing_event *even
     remove_section(state, section);
 }
 
+static void want_gpu(struct record_want *want, uint32_t gpu)
+{
+    for (unsigned i = 0; gpu && i < WANT_MAX_GPUS; i++)
+        if (!want->gpus[i] || want->gpus[i] == gpu) {
+            want->gpus[i] = gpu;
+            return;
+        }
+}
+
 static void on_query(struct inference *state, const struct sharing_event *event)
 {
     struct infer_wait *wait = &state->wait;
     count_phase(state, PHASE_VRAM_QRY, event);
-    for (unsigned i = 0; i < state->depth; i++)
+    for (unsigned i = 0; i < state->depth; i++) {
         state->sections[i].queried = true;
+        want_gpu(&state->sections[i].op.want, event->reading.gpu);
+    }
     if (wait->under_lock && (is_retry(wait, event) || wait->op.polls)) {
         wait->last_event_ns = event->end_ns;
         return;
@@ -301,6 +319,7 @@ static void on_query(struct inference *state, const struct sharing_event *event)
             wait->op.counted = state->sections[state->depth - 1].op.counted;
     }
     wait->op.tries++;
+    want_gpu(&wait->op.want, event->reading.gpu);
     await_retry(state, WAITER_QUERIED, event);
 }
 

@@ -19,6 +19,7 @@ enum { INFER_MAX_SECTIONS = 16, INFER_MAX_FILES = 16 };
 struct ledger_hold {
     uint64_t held_ns;
     uint64_t slept_ns;
+    uint64_t failed_writes;
     bool had_gpu_work;
 };
 
@@ -37,6 +38,7 @@ struct infer_op {
     uint64_t polls;
     uint64_t poll_ns; /* the longest time between two tries */
     bool counted;
+    struct record_want want;
 };
 
 /* A section is a critical section: one hold, and what the thread that took it did meanwhile. */
@@ -46,6 +48,7 @@ struct infer_section {
     uint64_t start_ns;
     uint64_t gpu_calls;
     uint64_t slept_ns;
+    uint64_t failed_writes; /* of the ledger */
     struct infer_op op;
     bool read_ledger;
     bool wrote_ledger;
@@ -63,6 +66,7 @@ struct infer_access {
     uint64_t gpu_calls;
     bool is_ledger;
     bool closed;
+    bool failed;
     bool muted;
 };
 

@@ -103,6 +103,10 @@ void entries_add_span(struct lock_file *lock, const struct record_span *span, in
 {
     struct record_sharing_totals *totals = open_totals();
     struct record_lock *entry = open_lock(lock);
+    if (totals && (span->kind == SPAN_ROOM || span->kind == SPAN_VRAM)) {
+        log_span(totals, span, entry ? entry->path : 0, tid);
+        return;
+    }
     if (!totals || !entry)
         return;
     uint64_t ns = ns_between(span->start_ns, span->end_ns);
@@ -123,6 +127,7 @@ void entries_add_ledger_hold(struct lock_file *lock, const struct ledger_hold *h
     if (!entry)
         return;
     ADD(entry->ledger_holds, 1);
+    ADD(entry->failed_writes, hold->failed_writes);
     if (hold->had_gpu_work) {
         ADD(entry->gpu_work_holds, 1);
         ADD(entry->gpu_work_hold_ns, hold->held_ns);

@@ -79,7 +79,8 @@ static void publish_wait(struct actor *actor)
         waiter->poll_ns = wait->op.poll_ns;
         waiter->gpu_calls = wait->process_gpu_calls;
         waiter->claim = wait->span.claim;
-        waiter->claim.path = path_id(wait->lock);
+        waiter->want = wait->op.want;
+        waiter->want.path = waiter->claim.path = path_id(wait->lock);
     }
     if (wait->state == WAITER_BUSY)
         entries_expect_sightings();

@@ -24,6 +24,8 @@ static void on_ops(void *player, int64_t change)
 static void on_span(void *context, struct lock_file *lock, const struct record_span *span)
 {
     struct player *player = context;
+    if (span->kind == SPAN_ROOM || span->kind == SPAN_VRAM)
+        return;
     cr_assert(lock && span->start_ns <= span->end_ns);
     if (span->kind == SPAN_BLOCKED || span->kind == SPAN_POLLED) {
         player->waits++;

@@ -112,6 +112,11 @@ static void merge_waiter(struct sharing_merge *merge, const struct record_waiter
     uint64_t end_ns =
         is_waiting && last_ns(merge) > waiter->last_try_ns ? last_ns(merge) : waiter->last_try_ns;
     add_polling(merge, waiter, end_ns, is_waiting);
+    if (is_waiting && waiter->state != WAITER_BUSY) {
+        struct record_span span = {waiter->state == WAITER_REFUSED ? SPAN_ROOM : SPAN_VRAM,
+                                   waiter->tid, waiter->last_try_ns, end_ns, .want = waiter->want};
+        sharing_add_span(merge, &span)->unfinished = true;
+    }
     bool has_failed =
         waiter->state == WAITER_BUSY || (waiter->state == WAITER_REFUSED && waiter->polls);
     if (!waiter->op_counted || !(is_waiting || has_failed))
