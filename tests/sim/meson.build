@@ -27,10 +27,13 @@ if not get_option('tests')
   subdir_done()
 endif
 
-sim_nvml = shared_library('nvidia-ml', 'nvml/nvml.c', link_with: sim_machine,
+sim_gpus = static_library('gpus', 'nvml/gpus.c', link_with: sim_machine,
+                          gnu_symbol_visibility: 'hidden', pic: true)
+sim_nvml = shared_library('nvidia-ml', 'nvml/devices.c', 'nvml/gauges.c', 'nvml/library.c',
+                          'nvml/memory.c', c_args: '-Wno-unused-parameter', link_with: sim_gpus,
                           link_args: sim_link_args, dependencies: threads,
                           gnu_symbol_visibility: 'hidden', soversion: 1)
-executable('nvidia-smi', 'nvml/nvidia-smi.c', link_with: sim_machine, dependencies: threads)
+executable('nvidia-smi', 'smi/main.c', 'smi/query.c', link_with: sim_gpus, dependencies: threads)
 subdir('old')
 subdir('workload')
 subdir('rules')

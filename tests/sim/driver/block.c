@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -21,14 +22,15 @@ CUresult memory_charge(CUdevice device, size_t bytes, const char *kind)
 {
     if (!vram_take(device_physical(device), bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    log_line("alloc kind=%s bytes=%zu device=%d", kind, bytes, device);
+    log_line("alloc kind=%s bytes=%zu device=%d at=%" PRIu64, kind, bytes, device,
+             machine_now_ns());
     return CUDA_SUCCESS;
 }
 
 void memory_refund(CUdevice device, size_t bytes, const char *by)
 {
     vram_give_back(device_physical(device), bytes);
-    log_line("free by=%s bytes=%zu device=%d", by, bytes, device);
+    log_line("free by=%s bytes=%zu device=%d at=%" PRIu64, by, bytes, device, machine_now_ns());
 }
 
 CUdeviceptr address_take(size_t bytes)

@@ -4,8 +4,6 @@
 
 #include "driver/context.h"
 
-enum { COMPUTE_MAJOR = 8, COMPUTE_MINOR = 0 };
-
 static int visible[MAX_DEVICES];
 static int visible_count;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "driver/capture.h"
+#include "machine/vram.h"
 
 static struct table streams = {.object_bytes = sizeof(struct CUstream_st), .capacity = 1 << 16};
 
@@ -132,6 +133,7 @@ void stream_advance(CUstream stream, uint64_t ns)
         log_line("held_back stream=%" PRIu64, stream->id);
     }
     stream_hold_until(stream, start_ns + ns);
+    vram_work_until(device_physical(stream->context->device), stream->ready_ns);
     if (stream->ready_ns > start_ns)
         log_line(
             "busy device=%d context=%" PRIu64 " stream=%" PRIu64 " from=%" PRIu64 " to=%" PRIu64,

@@ -79,6 +79,7 @@ static void read_settings(void)
     settings.slices = (int)number("SIMCUDA_MIG", 0);
     settings.has_mps = number("SIMCUDA_MPS", 0);
     settings.pid_offset = (int)number("SIMCUDA_PID_OFFSET", 0);
+    settings.hides_process_bytes = number("SIMCUDA_NO_PROCESS_BYTES", 0);
     settings.vram_bytes = number("SIMCUDA_VRAM", 16ULL << 30);
     settings.other_bytes = number("SIMCUDA_OTHER_BYTES", 0);
     settings.clock = device_clock();

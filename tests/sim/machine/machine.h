@@ -8,7 +8,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { MAX_DEVICES = 8, MACHINE_UUID_BYTES = 48 };
+enum { MAX_DEVICES = 8, MACHINE_UUID_BYTES = 48, COMPUTE_MAJOR = 8, COMPUTE_MINOR = 0 };
 
 enum device_clock {
     DEVICE_CLOCK_REAL,
@@ -25,6 +25,7 @@ struct machine {
     int slices; /* in MIG mode, how many of the devices make up one GPU; else 0 */
     bool has_mps;
     int pid_offset; /* from our pids to NVML's, as in a container */
+    bool hides_process_bytes;
     uint64_t vram_bytes;
     uint64_t other_bytes;
     enum device_clock clock;

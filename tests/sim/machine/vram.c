@@ -1,6 +1,7 @@
 #include "machine/vram.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -11,16 +12,22 @@
 struct account {
     atomic_int pid;
     _Atomic uint64_t bytes[MAX_DEVICES];
+    _Atomic uint64_t works_until_ns[MAX_DEVICES];
 };
 
-static struct account *own;
+static struct account *all, *own;
+
+static void map_accounts(void)
+{
+    static struct account unshared[VRAM_MAX_TENANTS];
+    const char *path = machine()->shared_file;
+    all = path ? machine_map_file(path, 0, sizeof unshared) : unshared;
+}
 
 static struct account *accounts(void)
 {
-    static struct account unshared[VRAM_MAX_TENANTS], *all;
-    const char *path = machine()->shared_file;
-    if (!all)
-        all = path ? machine_map_file(path, 0, sizeof unshared) : unshared;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, map_accounts);
     return all;
 }
 
@@ -35,7 +42,7 @@ static bool is_alive(int pid)
 static void empty(struct account *account)
 {
     for (int device = 0; device < MAX_DEVICES; device++)
-        account->bytes[device] = 0;
+        account->bytes[device] = account->works_until_ns[device] = 0;
 }
 
 void vram_join(void)
@@ -76,14 +83,28 @@ void vram_give_back(int device, uint64_t bytes)
     own->bytes[device] -= bytes;
 }
 
+void vram_work_until(int device, uint64_t ns)
+{
+    if (ns > own->works_until_ns[device])
+        atomic_store_explicit(&own->works_until_ns[device], ns, memory_order_relaxed);
+}
+
 uint64_t vram_used(int device)
 {
     uint64_t used = machine()->other_bytes;
-    struct account *all = accounts();
-    for (struct account *each = all; each < all + VRAM_MAX_TENANTS; each++)
+    for (struct account *each = accounts(); each < all + VRAM_MAX_TENANTS; each++)
         if (each->bytes[device] && (each == own || is_alive(each->pid)))
             used += each->bytes[device];
     return used;
+}
+
+bool vram_has_work(int device)
+{
+    uint64_t now_ns = machine_now_ns();
+    for (struct account *each = accounts(); each < all + VRAM_MAX_TENANTS; each++)
+        if (each->works_until_ns[device] > now_ns && is_alive(each->pid))
+            return true;
+    return false;
 }
 
 unsigned vram_tenants(int device, struct vram_tenant tenants[VRAM_MAX_TENANTS])
