@@ -1,5 +1,5 @@
 # scripts/gpu-check builds these for itself. Here they meet the warnings and linters of all other C.
-foreach name : ['calibrate', 'driver', 'paced', 'waiting']
+foreach name : ['calibrate', 'driver', 'paced', 'process_list', 'waiting']
   executable(name, 'programs' / name + '.c', dependencies: [cuda_headers, dl])
 endforeach
 if is_variable('nvtx_headers')

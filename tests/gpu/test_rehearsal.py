@@ -73,6 +73,13 @@ def test_calibration_finds_what_the_driver_was_set_to(run):
     assert 1500 < measured["drift_ppm"] < 4500
 
 
+def test_the_process_list_is_measured_in_a_container_too(run):
+    env = {"SIMCUDA_PID_OFFSET": 1 << 23, "SIMCUDA_OTHER_BYTES": 5000}
+    entry = rehearse(run, "process-list", **env)["process-list"]
+    assert entry["verdict"] == "measured"
+    assert [row["figure"] for row in entry["rows"]][:5] == [0, 0, 256 << 20, 256 << 20, 5000]
+
+
 def test_the_assumed_values_are_the_simulators_defaults():
     rows = re.findall(r"^\| `(\w+)` \| `(\d+)` \|", (ROOT / "docs/simulator.md").read_text(), re.M)
     assert ASSUMED.items() <= {(name, int(value)) for name, value in rows}

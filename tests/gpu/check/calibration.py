@@ -1,4 +1,4 @@
-"""Puts what programs/calibrate.c measures beside what the simulated driver assumes."""
+"""Puts what calibrate.c and process_list.c measure beside what the simulated driver assumes."""
 
 from .results import FAILED, INCOMPLETE, MEASURED, NOT_RUN, Outcome, Row, Stop
 
@@ -42,10 +42,28 @@ def figures():
             yield f"{key}/{length_us}", f"{what}, {length_us} us kernel", assumed
 
 
+PROCESS_LIST_FIGURES = (
+    ("is_listed", "whether NVML lists a process by the pid that it has here", 1),
+    ("context_bytes", "bytes that a context adds to the list", 0),
+    ("allocated_bytes", "bytes that an allocation of 256 MiB adds", 256 << 20),
+    ("freed_bytes", "bytes that its free takes away", 256 << 20),
+    ("unlisted_bytes", "bytes in use that are no listed process's", 0),
+    ("list_host_ns", "host ns to get the list", 0),
+)
+
+
 def check_calibration(check, machine, results):
+    return _measure(check, machine, results, figures())
+
+
+def check_process_list(check, machine, results):
+    return _measure(check, machine, results, PROCESS_LIST_FIGURES)
+
+
+def _measure(check, machine, results, wanted):
     run = machine.run(check.program, "bare")
     results.heading("assumed", "measured")
-    for key, what, assumed in figures():
+    for key, what, assumed in wanted:
         figure = run.statements.get(key)
         results.add([Row(what, assumed, figure, NOT_RUN if figure is None else MEASURED)])
     if run.problem:

@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 from .agreement import check_agreement
-from .calibration import check_calibration
+from .calibration import check_calibration, check_process_list
 from .overhead import check_overhead
 
 Program = namedtuple("Program", "source arguments frameworks variables")
@@ -69,6 +69,12 @@ CHECKS = [
         "the same through the driver API, with a graph; needs no nvcc",
         native("driver.c", "work"),
         (*KERNELS, *GRAPHS, *THE_REST, "memsets"),
+    ),
+    measures(
+        "process-list",
+        "what NVML says of a process's memory",
+        check_process_list,
+        native("process_list.c"),
     ),
     # How long these kernels wait differs from run to run.
     agrees(
