@@ -2,7 +2,7 @@ cli_sources = files(
   'budget.c', 'check.c', 'compare.c', 'diff.c', 'flags.c', 'judge.c', 'main.c', 'output.c',
   'report.c', 'run.c',
   'doctor/doctor.c', 'doctor/machine.c',
-  'top/frame.c', 'top/screen.c', 'top/top.c',
+  'top/frame.c', 'top/queue.c', 'top/screen.c', 'top/top.c',
 )
 gpuprof_command = executable('gpuprof', cli_sources, dependencies: collector, install: true)
 

@@ -33,13 +33,21 @@ static void add_notes(struct text *out, const struct list *notes)
     }
 }
 
+static void add_strong_paragraph(struct text *out, const char *string)
+{
+    text_add(out, "**");
+    markdown_add_text(out, string);
+    text_add(out, "**\n\n");
+}
+
 static void add_headline(struct text *out, const struct document *document)
 {
-    for (size_t i = 0; i < document->headlines.count; i++) {
-        text_add(out, "**");
-        markdown_add_text(out, document->headlines.items[i]);
-        text_add(out, "**\n\n");
+    if (document->wait_headline) {
+        add_strong_paragraph(out, document->wait_headline);
+        add_heading(out, "", document->wait_holders);
     }
+    for (size_t i = 0; i < document->headlines.count; i++)
+        add_strong_paragraph(out, document->headlines.items[i]);
     for (size_t i = 0; i < document->remarks.count; i++)
         add_heading(out, "", document->remarks.items[i]);
 }

@@ -11,10 +11,10 @@ static void add_cell(struct text *out, const struct column *column, const struct
     text_add(out, "| ");
     text_add_repeated(out, "&emsp;", cell->indent);
     if (column->cut && cell->tone != TONE_FAINT) {
-        const char *name = cell->text;
+        struct cell name = *cell;
         if (column->cut == CUT_SYMBOL)
-            name = symbol_bare(out->pool, name);
-        markdown_add_code_cell(out, display_cut(out->pool, name, NAME_COLUMNS, column->cut));
+            name.text = symbol_bare(out->pool, name.text);
+        markdown_add_code_cell(out, cell_cut(out->pool, &name, NAME_COLUMNS, column->cut));
     } else {
         text_add_repeated(out, "**", is_strong);
         markdown_add_text(out, cell->text);

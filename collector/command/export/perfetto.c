@@ -7,6 +7,7 @@
 #include "command/export/tracks.h"
 #include "report/labels/display.h"
 #include "report/labels/gpus.h"
+#include "report/labels/jobs.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
 #include "report/labels/waits.h"
@@ -14,12 +15,14 @@
 /* Lengths on a device are measured, but places are estimated, so neighbours may seem to overlap. */
 enum { DEVICE_SLACK_NS = 50 * 1000 };
 
+enum { MOST_HOLDERS = 5 };
+
 struct writer {
     struct pool *pool;
     struct trace_file file;
     const struct profile *profile;
     struct job_span span;
-    bool has_many_hosts;
+    struct job_names *jobs;
     struct gpu_names gpus;
     struct name_sums locks;
     int64_t *pids; /* by process id */
@@ -39,10 +42,9 @@ static int64_t pid_of(const struct writer *writer, int64_t process)
     return profile_process(writer->profile, process) ? writer->pids[process] : MADE_UP_IDS;
 }
 
-static void add_memory(struct writer *writer, int64_t process, int64_t ordinal, int64_t offset_ns,
+static void add_memory(struct writer *writer, int64_t process, const char *gpu, int64_t offset_ns,
                        int64_t bytes)
 {
-    const char *gpu = gpu_of_ordinal(&writer->gpus, process, ordinal);
     counter_add(&writer->file, pid_of(writer, process),
                 format_strings(writer->pool, "gpu %s memory", gpu), offset_ns, bytes);
 }
@@ -123,7 +125,9 @@ static void add_trace(struct writer *writer, const struct profile_trace *trace,
         struct slice slice =
             slice_of(writer, event->start_epoch_ns, event->duration_ns, event->unfinished);
         if (strcmp(event->kind, "memory") == 0) {
-            add_memory(writer, trace->process, event->name, slice.start_ns, event->bytes);
+            add_memory(writer, trace->process,
+                       gpu_of_ordinal(&writer->gpus, trace->process, event->name), slice.start_ns,
+                       event->bytes);
             continue;
         }
         /* Where the time of death is unknown the last call has no length, and would not show. */
@@ -171,21 +175,68 @@ static int64_t exact_from(const struct writer *writer, const struct profile_memo
 static void add_history(struct writer *writer, const struct profile_memory_history *history)
 {
     int64_t until = exact_from(writer, history);
+    const char *gpu = history->device_uuid
+                          ? gpu_of_uuid(&writer->gpus, history->device_uuid)
+                          : gpu_of_ordinal(&writer->gpus, history->process, history->device);
     for (size_t i = 0; i < history->points.count; i++) {
         const struct profile_memory_point *point = history->points.items[i];
         struct slice step = slice_of(writer, point->epoch_ns, history->step_ns / 2, false);
         if (step.end_ns >= until)
             break;
-        add_memory(writer, history->process, history->device, step.start_ns, point->peak_bytes);
+        add_memory(writer, history->process, gpu, step.start_ns, point->peak_bytes);
         if (point->live_bytes != point->peak_bytes)
-            add_memory(writer, history->process, history->device, step.end_ns, point->live_bytes);
+            add_memory(writer, history->process, gpu, step.end_ns, point->live_bytes);
     }
 }
 
-static const char *label_of(const struct writer *writer, int64_t process)
+static void add_error(struct writer *writer, const struct profile_vram_reading *error)
 {
-    return process_label(writer->pool, profile_process(writer->profile, process),
-                         writer->has_many_hosts);
+    struct pool *pool = writer->pool;
+    struct text text = {.pool = pool};
+    text_add(&text,
+             format_strings(pool, "out of memory on gpu %s", gpu_of_reading(&writer->gpus, error)));
+    for (size_t i = 0; i < error->holders.count && i < MOST_HOLDERS; i++) {
+        const struct profile_memory_holder *holder = error->holders.items[i];
+        text_add(&text,
+                 format_strings(pool, "; %s had %s", job_title(writer->jobs, holder->process),
+                                format_bytes(pool, holder->bytes)));
+    }
+    notice_add(&writer->file, pid_of(writer, error->process), text_string(&text),
+               job_span_offset(&writer->span, error->epoch_ns));
+}
+
+/* Members for a wait's slice: who had what it wanted, or why that is not known. */
+static const char *holder_arguments(const struct writer *writer,
+                                    const struct profile_lock_span *wait)
+{
+    struct pool *pool = writer->pool;
+    const char *holder = quoted(pool, job_title(writer->jobs, wait->holder));
+    return wait->holder == PROFILE_NULL && wait->reason
+               ? format_strings(pool, ",\"holder\":%s,\"reason\":%s", holder,
+                                quoted(pool, wait->reason))
+               : format_strings(pool, ",\"holder\":%s", holder);
+}
+
+static void add_faults(struct writer *writer, int64_t pid, const struct profile_lock_span *first)
+{
+    struct pool *pool = writer->pool;
+    int64_t at_ns = job_span_offset(&writer->span, first->start_epoch_ns);
+    for (size_t i = 0; i < writer->profile->sharing.locks.count; i++) {
+        const struct profile_lock *lock = writer->profile->sharing.locks.items[i];
+        if (compare_texts(lock->path, first->path) != 0)
+            continue;
+        if (lock->held_at_once > 0)
+            notice_add(&writer->file, pid,
+                       format_strings(pool, "in all, held by two at once %s",
+                                      format_counted(pool, lock->held_at_once, "time", "times")),
+                       at_ns);
+        if (lock->failed_writes > 0)
+            notice_add(&writer->file, pid,
+                       format_strings(pool, "in all, %s failed",
+                                      format_counted(pool, lock->failed_writes, "ledger write",
+                                                     "ledger writes")),
+                       at_ns);
+    }
 }
 
 static void add_lock(struct writer *writer, const struct name_sum *lock)
@@ -197,6 +248,8 @@ static void add_lock(struct writer *writer, const struct name_sum *lock)
     name_process(&writer->file, pid,
                  is_memory ? awaited_label(&writer->locks, &writer->gpus, AWAITED(first))
                            : format_strings(pool, "lock %s", first->path));
+    if (!is_memory)
+        add_faults(writer, pid, first);
     struct lanes holds = {pid, .name = "held by"}, waits = {pid, .name = "awaited by"};
     for (size_t i = 0; i < lock->items.count; i++) {
         const struct profile_lock_span *span = lock->items.items[i];
@@ -204,10 +257,10 @@ static void add_lock(struct writer *writer, const struct name_sum *lock)
         struct slice slice =
             slice_of(writer, span->start_epoch_ns, span->duration_ns, span->unfinished);
         slice.kind = is_hold ? "lock_hold" : is_memory ? "memory_wait" : "lock_wait";
-        slice.name = label_of(writer, span->process);
+        slice.name = job_title(writer->jobs, span->process);
         if (!is_hold)
-            slice.arguments = format_strings(pool, "%s,\"holder\":%s", slice.arguments,
-                                             quoted(pool, label_of(writer, span->holder)));
+            slice.arguments =
+                format_strings(pool, "%s%s", slice.arguments, holder_arguments(writer, span));
         lanes_add(&writer->file, is_hold ? &holds : &waits, &slice);
     }
 }
@@ -218,7 +271,11 @@ static void add_processes(struct writer *writer)
     struct pool *pool = writer->pool;
     const struct list *processes = &writer->profile->job.processes;
     writer->pids = pool_array(pool, processes->count + 1, sizeof *writer->pids);
-    struct index taken = {0};
+    struct index taken = {0}, with_memory = {0};
+    for (size_t i = 0; i < writer->profile->timeline.memory_history.count; i++) {
+        struct profile_memory_history *history = writer->profile->timeline.memory_history.items[i];
+        index_add(pool, &with_memory, (uint64_t)history->process, history);
+    }
     const char *driver = profile_is_simulated(writer->profile) ? " (simulated GPU)" : "";
     for (size_t i = 0; i < processes->count; i++) {
         struct profile_process *process = processes->items[i];
@@ -226,9 +283,9 @@ static void add_processes(struct writer *writer)
                        !index_find(&taken, (uint64_t)process->pid, NULL, NULL);
         int64_t pid = writer->pids[i] = is_free ? process->pid : made_up_id(&writer->file);
         index_add(pool, &taken, (uint64_t)pid, process);
-        if (process->profiled)
+        if (process->profiled || index_find(&with_memory, i, NULL, NULL))
             name_process(&writer->file, pid,
-                         format_strings(pool, "%s%s", label_of(writer, (int64_t)i), driver));
+                         format_strings(pool, "%s%s", job_title(writer->jobs, (int64_t)i), driver));
     }
 }
 
@@ -253,7 +310,7 @@ void perfetto_write(struct text *out, const struct profile *profile, const struc
                             .locks = lock_names(pool, profile),
                             .profile = profile,
                             .span = job_span_of(profile),
-                            .has_many_hosts = job_host_count(pool, profile) > 1};
+                            .jobs = job_names(pool, profile)};
     struct name_sums kernels = {.pool = pool}, locks = spans_by_awaited(pool, profile);
     for (size_t i = 0; i < profile->cuda.kernels.count; i++) {
         struct profile_kernel *kernel = profile->cuda.kernels.items[i];
@@ -265,6 +322,10 @@ void perfetto_write(struct text *out, const struct profile *profile, const struc
         add_lock(&writer, locks.entries.items[i]);
     for (size_t i = 0; i < profile->timeline.memory_history.count; i++)
         add_history(&writer, profile->timeline.memory_history.items[i]);
+    for (size_t i = 0; i < profile->cuda.vram_readings.count; i++)
+        if (((const struct profile_vram_reading *)profile->cuda.vram_readings.items[i])
+                ->out_of_memory)
+            add_error(&writer, profile->cuda.vram_readings.items[i]);
     int64_t lost_events = 0;
     for (size_t i = 0; i < profile->timeline.traces.count; i++) {
         const struct profile_trace *trace = profile->timeline.traces.items[i];

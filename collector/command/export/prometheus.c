@@ -14,7 +14,7 @@ struct listed_family {
     size_t offset;
 };
 
-typedef const char *labeller(struct pool *pool, const struct profile *profile, const void *item);
+typedef const char *labeller(struct pool *pool, const struct gpu_names *gpus, const void *item);
 
 struct listing {
     const struct list *items;
@@ -23,13 +23,13 @@ struct listing {
     const struct listed_family *families; /* ends with a NULL name */
 };
 
-static void add_listing(struct metrics *metrics, const struct profile *profile,
+static void add_listing(struct metrics *metrics, const struct gpu_names *gpus,
                         struct listing listing)
 {
     struct pool *pool = metrics->out->pool;
     const char **labels = pool_array(pool, listing.items->count + 1, sizeof *labels);
     for (size_t i = 0; i < listing.items->count; i++)
-        labels[i] = listing.labels_of(pool, profile, listing.items->items[i]);
+        labels[i] = listing.labels_of(pool, gpus, listing.items->items[i]);
     for (const struct listed_family *listed = listing.families; listed->family.name; listed++) {
         struct name_sums sums = {.pool = pool};
         for (size_t i = 0; i < listing.items->count; i++) {
@@ -148,48 +148,64 @@ static void add_sharing(struct metrics *metrics, const struct profile_sharing *s
             &sharing->phases.of[i].duration);
 }
 
-static const char *lock_labels(struct pool *pool, const struct profile *profile, const void *item)
+static const char *lock_labels(struct pool *pool, const struct gpu_names *gpus, const void *item)
 {
-    (void)profile;
+    (void)gpus;
     return metrics_label(pool, "lock", ((const struct profile_lock *)item)->lock);
 }
 
-static const char *wait_labels(struct pool *pool, const struct profile *profile, const void *item)
+static const char *holder_labels(struct pool *pool, const struct profile *profile, int64_t id)
 {
-    const struct profile_wait *wait = item;
-    const struct profile_process *holder = profile_process(profile, wait->holder);
+    const struct profile_process *holder = profile_process(profile, id);
     const char *program = process_program(holder);
-    return format_strings(pool, "%s,%s,%s", metrics_label(pool, "lock", wait->lock),
+    return format_strings(pool, "%s,%s",
                           metrics_label(pool, "holder_user", process_user(pool, holder)),
                           metrics_label(pool, "holder_program", program ? program : "unknown"));
 }
 
-static const char *kernel_labels(struct pool *pool, const struct profile *profile, const void *item)
+static const char *wait_labels(struct pool *pool, const struct gpu_names *gpus, const void *item)
 {
-    (void)profile;
+    const struct profile_wait *wait = item;
+    return format_strings(pool, "%s,%s", metrics_label(pool, "lock", wait->lock),
+                          holder_labels(pool, gpus->profile, wait->holder));
+}
+
+static const char *memory_wait_labels(struct pool *pool, const struct gpu_names *gpus,
+                                      const void *item)
+{
+    const struct profile_wait *wait = item;
+    const char *gpu = gpu_of_uuid(gpus, wait->device_uuid);
+    return format_strings(pool, "%s,%s,%s", metrics_label(pool, "resource", wait->resource),
+                          metrics_label(pool, "gpu", *gpu == '?' ? "unknown" : gpu),
+                          holder_labels(pool, gpus->profile, wait->holder));
+}
+
+static const char *kernel_labels(struct pool *pool, const struct gpu_names *gpus, const void *item)
+{
+    (void)gpus;
     const char *name = display_safe(pool, ((const struct profile_kernel *)item)->demangled);
     return metrics_label(pool, "kernel", symbol_cut(pool, name, METRICS_LABEL_COLUMNS));
 }
 
-static const char *timed_kernel_labels(struct pool *pool, const struct profile *profile,
+static const char *timed_kernel_labels(struct pool *pool, const struct gpu_names *gpus,
                                        const void *item)
 {
-    const char *labels = kernel_labels(pool, profile, item);
+    const char *labels = kernel_labels(pool, gpus, item);
     return ((const struct profile_kernel *)item)->replayed_launches > 0
                ? format_strings(pool, "%s,part=\"outside_graphs\"", labels)
                : labels;
 }
 
-static const char *region_labels(struct pool *pool, const struct profile *profile, const void *item)
+static const char *region_labels(struct pool *pool, const struct gpu_names *gpus, const void *item)
 {
-    (void)profile;
+    (void)gpus;
     return metrics_label(pool, "region",
                          path_label(pool, &((const struct profile_region *)item)->path));
 }
 
-static const char *advice_labels(struct pool *pool, const struct profile *profile, const void *item)
+static const char *advice_labels(struct pool *pool, const struct gpu_names *gpus, const void *item)
 {
-    (void)profile;
+    (void)gpus;
     return metrics_label(pool, "rule", ((const struct profile_advice *)item)->rule);
 }
 
@@ -208,6 +224,23 @@ static const struct listed_family lock_families[] = {
 static const struct listed_family wait_families[] = {
     {{"lock_blocked_seconds_total", UNIT_NS, "Time spent waiting, by who held the lock."},
      offsetof(struct profile_wait, total_ns)},
+    {.family.name = NULL},
+};
+
+static const struct listed_family memory_wait_families[] = {
+    {{"memory_blocked_seconds_total", UNIT_NS,
+      "Time spent waiting for room or VRAM, by who had the memory."},
+     offsetof(struct profile_wait, total_ns)},
+    {.family.name = NULL},
+};
+
+static const struct listed_family fault_families[] = {
+    {{"lock_held_at_once_total", UNIT_COUNT, "Times that two processes held an exclusive lock."},
+     offsetof(struct profile_lock, held_at_once)},
+    {{"lock_held_at_once_seconds_total", UNIT_NS, "Time for which they did."},
+     offsetof(struct profile_lock, held_at_once_ns)},
+    {{"ledger_failed_writes_total", UNIT_COUNT, "Writes of a lock's ledger that failed."},
+     offsetof(struct profile_lock, failed_writes)},
     {.family.name = NULL},
 };
 
@@ -257,7 +290,13 @@ void prometheus_write(struct text *out, const struct profile *profile,
     add_sharing(&metrics, &profile->sharing);
     add_totals(&metrics, &profile->cuda);
     add_copies(&metrics, profile->cuda.copies);
-    struct list lock_waits = {0}, memory_waits = {0};
+    struct gpu_names gpus = gpu_names(pool, profile);
+    struct list lock_waits = {0}, memory_waits = {0}, faulty_locks = {0};
+    for (size_t i = 0; i < profile->sharing.locks.count; i++) {
+        struct profile_lock *lock = profile->sharing.locks.items[i];
+        if (lock->held_at_once > 0 || lock->failed_writes > 0)
+            list_append(pool, &faulty_locks, lock);
+    }
     for (size_t i = 0; i < profile->sharing.waits.count; i++) {
         struct profile_wait *wait = profile->sharing.waits.items[i];
         list_append(pool, resource_is_memory(wait->resource) ? &memory_waits : &lock_waits, wait);
@@ -266,11 +305,15 @@ void prometheus_write(struct text *out, const struct profile *profile,
         {&profile->sharing.locks, lock_labels, REST("lock"), lock_families},
         {&lock_waits, wait_labels, REST("lock") "," REST("holder_user") "," REST("holder_program"),
          wait_families},
+        {&memory_waits, memory_wait_labels,
+         REST("resource") "," REST("gpu") "," REST("holder_user") "," REST("holder_program"),
+         memory_wait_families},
+        {&faulty_locks, lock_labels, REST("lock"), fault_families},
         {&profile->cuda.kernels, kernel_labels, REST("kernel"), kernel_families},
         {&profile->cuda.kernels, timed_kernel_labels, REST("kernel"), timed_kernel_families},
         {&profile->annotations.regions, region_labels, REST("region"), region_families},
         {&profile->advice, advice_labels, REST("rule"), advice_families},
     };
     for (size_t i = 0; i < sizeof listings / sizeof *listings; i++)
-        add_listing(&metrics, profile, listings[i]);
+        add_listing(&metrics, &gpus, listings[i]);
 }

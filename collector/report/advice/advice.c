@@ -83,6 +83,7 @@ void advise(struct profile *profile)
     advise_warm_up(&review);
     advise_allocation_in_loop(&review);
     advise_memory_growth(&review);
+    advise_memory_wait(&review);
     advise_lock_held(&review);
     advise_poll_interval(&review);
     list_sort(profile->pool, &profile->advice, by_stake);

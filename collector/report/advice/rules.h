@@ -39,6 +39,7 @@ void advise_launch_bound(struct review *review);
 void advise_warm_up(struct review *review);
 void advise_allocation_in_loop(struct review *review);
 void advise_memory_growth(struct review *review);
+void advise_memory_wait(struct review *review);
 void advise_lock_held(struct review *review);
 void advise_poll_interval(struct review *review);
 

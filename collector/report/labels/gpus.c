@@ -132,6 +132,14 @@ const char *gpu_of_uuid(const struct gpu_names *names, const char *uuid)
     return "?";
 }
 
+const char *gpu_of_reading(const struct gpu_names *names,
+                           const struct profile_vram_reading *reading)
+{
+    return reading->device == PROFILE_NULL
+               ? gpu_of_uuid(names, reading->device_uuid)
+               : gpu_of_ordinal(names, reading->process, reading->device);
+}
+
 static int by_number(const void *left, const void *right)
 {
     const struct gpu_use *a = left, *b = right;

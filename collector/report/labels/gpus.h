@@ -15,9 +15,11 @@ struct gpu_names {
 
 struct gpu_names gpu_names(struct pool *pool, const struct profile *profile);
 
-/* The GPU that a process calls `ordinal`. This and the next give "?" for one that is not known. */
+/* The GPU that a process calls `ordinal`. These three give "?" for one that is not known. */
 const char *gpu_of_ordinal(const struct gpu_names *names, int64_t process, int64_t ordinal);
 const char *gpu_of_uuid(const struct gpu_names *names, const char *uuid);
+const char *gpu_of_reading(const struct gpu_names *names,
+                           const struct profile_vram_reading *reading);
 
 /* All that a process used: "2", "0,1", "0-7"; "" for none. */
 const char *gpus_of_process(struct pool *pool, const struct gpu_names *names, int64_t process);

@@ -171,6 +171,16 @@ bool profile_is_simulated(const struct profile *profile)
     return false;
 }
 
+int64_t history_peak_bytes(const struct profile_memory_history *history)
+{
+    int64_t peak = 0;
+    for (size_t i = 0; i < history->points.count; i++) {
+        const struct profile_memory_point *point = history->points.items[i];
+        peak = point->peak_bytes > peak ? point->peak_bytes : peak;
+    }
+    return peak;
+}
+
 const char *advice_stake(struct pool *pool, const struct profile_advice *advice)
 {
     if (advice->at_stake_bytes != PROFILE_NULL)

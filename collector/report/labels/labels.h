@@ -38,6 +38,8 @@ size_t job_host_count(struct pool *pool, const struct profile *profile);
 /* Whether a device says of itself that it is simulated. */
 bool profile_is_simulated(const struct profile *profile);
 
+int64_t history_peak_bytes(const struct profile_memory_history *history);
+
 /* "about 12.5 ms at stake", or NULL. */
 const char *advice_stake(struct pool *pool, const struct profile_advice *advice);
 

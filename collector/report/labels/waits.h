@@ -5,7 +5,7 @@
 #include "report/labels/gpus.h"
 #include "report/labels/name_sums.h"
 
-/* The members that a wait, a span of the timeline and an unfinished op have in common. */
+/* The members that a wait and a span of the timeline have in common. */
 struct awaited {
     const char *resource;
     const char *lock; /* these three may be NULL */
@@ -25,5 +25,17 @@ int64_t memory_wait_ns(const struct profile_sharing *sharing);
 /* "gpu.lock", "room in ledger.json on GPU 2", "free VRAM". `locks` is from lock_names. */
 const char *awaited_label(const struct name_sums *locks, const struct gpu_names *gpus,
                           struct awaited awaited);
+
+/* For a narrow column: "gpu.lock", "room, GPU 2", "VRAM". */
+const char *awaited_in_short(struct pool *pool, const struct gpu_names *gpus,
+                             struct awaited awaited);
+
+/* What an unfinished op wanted in the end, and why its holder is unknown, if it is. */
+struct op_wait {
+    struct awaited awaited;
+    const char *reason;
+};
+
+struct op_wait op_wait_of(const struct profile *profile, const struct profile_unfinished_op *op);
 
 #endif

@@ -168,7 +168,7 @@ static struct cell take_line(struct pool *pool, const struct box *box, size_t in
 {
     struct cell line = *rest;
     size_t length = strlen(rest->text);
-    if (box->table->columns[index].wraps) {
+    if (box->table->columns[index].wraps || rest->needs_shorter_whole) {
         length = display_line(rest->text, box->widths[index]);
         line.text = pool_text_bytes(pool, rest->text, length);
     }
@@ -180,8 +180,11 @@ static void draw_row(struct text *out, const struct box *box, size_t row)
 {
     size_t count = box->table->column_count;
     struct cell *rest = pool_array(out->pool, count, sizeof *rest);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         rest[i] = *table_cell(box->table, row, i);
+        if (rest[i].needs_shorter_whole)
+            rest[i].text = cell_cut(out->pool, &rest[i], box->widths[i], CUT_NEVER);
+    }
     for (bool goes_on = true; goes_on; end_line(out, box)) {
         goes_on = false;
         for (size_t i = 0; i < count; i++) {

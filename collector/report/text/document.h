@@ -6,6 +6,7 @@
 #define REPORT_TEXT_DOCUMENT_H
 
 #include "report/labels/gpus.h"
+#include "report/labels/jobs.h"
 #include "report/labels/labels.h"
 #include "report/profile/profile.h"
 #include "report/text/table.h"
@@ -51,13 +52,16 @@ struct document {
     int64_t process_count; /* of those that were profiled */
     bool has_many_hosts;
     struct gpu_names gpus;
-    const char *subject;   /* the command, or NULL */
-    const char *summary;   /* one line */
-    struct list headlines; /* of const char *: how busy the GPU was, and what a step took */
-    struct list remarks;   /* of const char *: what qualifies them, or why there are none */
-    struct list figures;   /* of struct figure: the few numbers that sum the job up */
-    struct list alerts;    /* of struct note: what must be known before anything else */
-    struct list sections;  /* of struct section; the vital first; views leave out the empty */
+    struct job_names *jobs;
+    const char *subject;       /* the command, or NULL */
+    const char *summary;       /* one line */
+    const char *wait_headline; /* how long work waited for memory; NULL unless that matters */
+    const char *wait_holders;  /* and who had it */
+    struct list headlines;     /* of const char *: how busy the GPU was, and what a step took */
+    struct list remarks;       /* of const char *: what qualifies them, or why there are none */
+    struct list figures;       /* of struct figure: the few numbers that sum the job up */
+    struct list alerts;        /* of struct note: what must be known before anything else */
+    struct list sections;      /* of struct section; the vital first; views leave out the empty */
     const struct section *phases; /* among them; the text report draws it with phases_draw */
 };
 

@@ -27,6 +27,11 @@ void draw_head(struct text *out, const struct document *document, const struct t
     text_add_wrapped(out, style, TONE_PLAIN, 0, document->summary);
     draw_notes(out, &document->alerts, style);
 
+    if (document->wait_headline) {
+        text_add_char(out, '\n');
+        text_add_wrapped(out, style, TONE_STRONG, 0, document->wait_headline);
+        text_add_wrapped(out, style, TONE_PLAIN, 0, document->wait_holders);
+    }
     if (document->headlines.count + document->remarks.count > 0)
         text_add_char(out, '\n');
     for (size_t i = 0; i < document->headlines.count; i++)

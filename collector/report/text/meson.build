@@ -7,5 +7,6 @@ report_sources += files(
   'sections/gaps.c', 'sections/live_memory.c', 'sections/places.c',
   'sections/python_stacks.c', 'sections/ranks.c', 'sections/runs.c', 'sections/sharing.c',
   'sections/steps.c', 'sections/unfinished.c',
-  'sections/usual_step.c',
+  'sections/usual_step.c', 'sections/holders.c', 'sections/lock_faults.c',
+  'sections/out_of_memory.c', 'sections/waits.c',
 )

@@ -111,6 +111,13 @@ bool table_uses_column(const struct table *table, size_t column)
     return false;
 }
 
+const char *cell_cut(struct pool *pool, const struct cell *cell, size_t columns, enum cut cut)
+{
+    return cell->needs_shorter_whole && display_width(cell->text) > columns
+               ? cell->shorter
+               : display_cut(pool, cell->text, columns, cut);
+}
+
 struct list table_symbols(const struct table *table)
 {
     struct list peers = {0};

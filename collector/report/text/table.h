@@ -27,7 +27,8 @@ struct cell {
     const char *longer;  /* what the text stands for, which HTML shows on request; may be NULL */
     double value;        /* to sort by; NAN for text */
     enum tone tone;
-    unsigned indent; /* its depth in a tree */
+    unsigned indent;          /* its depth in a tree */
+    bool needs_shorter_whole; /* `shorter` tells it from other cells, so it wraps and is not cut */
     bool is_blank;
     bool is_remainder; /* in a row's first cell: it is no item, so HTML keeps it under the others */
     bool is_share;     /* `value` is a part of 1 */
@@ -62,6 +63,9 @@ void table_end_row(struct table *table, enum tone tone);
 size_t table_rows(const struct table *table);
 const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 bool table_uses_column(const struct table *table, size_t column);
+
+/* The cell in about so many columns, for a format that does not wrap. */
+const char *cell_cut(struct pool *pool, const struct cell *cell, size_t columns, enum cut cut);
 
 /* The C++ names in the table, as the `peers` of symbol_cut_among. */
 struct list table_symbols(const struct table *table);

@@ -35,7 +35,7 @@ def test_it_shows_the_job_and_loads_nothing_else(run, page):
     assert len(column(page, "activity", "busy")) == 2
     assert page.locator("#advice article").count() == len(profile["advice"]) > 0
     assert page.locator("#lock-timeline rect.hold").count() == 16
-    assert page.locator("#memory-timeline path.series").count() == 2
+    assert page.locator("#memory-timeline path.area").count() == 2
     assert column(page, "kernels", "launches") == [f"{k['launches']:,}" for k in profile["kernels"]]
     targets = [link.get_attribute("href") for link in page.locator("nav a").all()]
     assert {"#advice", "#kernels", "#regions"} <= set(targets)

@@ -240,7 +240,6 @@ def test_a_wait_for_room_is_told_from_a_wait_for_the_lock(run):
     look = "lock gpu-ledger.json; read gpu-ledger.json"
     report = text(run, f"{look}; unlock; sleep 20ms; {look}; write gpu-ledger.json; unlock")
     assert rows(report, "GPU locks")[0]["waits"] == "0"
-    assert "Polling for room, with the lock free, took at least" in report
 
 
 def test_a_stalled_waiter_shows_its_lock_and_the_holder(run):

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "command/cli/top/queue.h"
 #include "command/os/printf.h"
 #include "report/labels/gpus.h"
 #include "report/labels/labels.h"
@@ -13,15 +14,10 @@
 /* The lines that a box takes besides its rows, and the lines of the footer. */
 enum { BOX_LINES = 6, FOOT_LINES = 1 };
 
-static bool is_running(const struct profile_process *process)
-{
-    return process_ended_by(process, END_RUNNING) || process_ended_by(process, END_UNKNOWN);
-}
-
 static int64_t launch_rate(const struct index *earlier, const struct profile_process *process)
 {
     const struct profile_process *before = index_find(earlier, process_hash(process), NULL, NULL);
-    if (!before || !is_running(process) || before->launches < 0 || before->last_ns < 0 ||
+    if (!before || !top_is_running(process) || before->launches < 0 || before->last_ns < 0 ||
         process->launches < before->launches || process->last_ns <= before->last_ns)
         return PROFILE_NULL;
     return llround((double)(process->launches - before->launches) * 1e9 /
@@ -34,47 +30,10 @@ static const char *command_of(struct pool *pool, const struct profile_process *p
     return command ? command : "";
 }
 
-static const char *who(struct pool *pool, const struct profile *profile, int64_t id)
-{
-    const struct profile_process *process = profile_process(profile, id);
-    if (!process)
-        return "unknown";
-    return format_strings(pool, "%s %s %s", format_number(pool, process->pid),
-                          process_user(pool, process), command_of(pool, process));
-}
-
-static struct table *lock_queue(struct pool *pool, const struct profile *profile, size_t most)
-{
-    static const struct column columns[] = {
-        {"lock", .cut = CUT_START},
-        {"waiter", .cut = CUT_END},
-        {.title = "for"},
-        {"holder", .cut = CUT_END},
-        {0},
-    };
-    struct table *table = table_new(pool, "Lock queue", columns);
-    size_t waiting = 0;
-    for (size_t i = 0; i < profile->sharing.unfinished.count; i++) {
-        const struct profile_unfinished_op *op = profile->sharing.unfinished.items[i];
-        const struct profile_process *process = profile_process(profile, op->process);
-        if (!op->waiting || !process || !is_running(process) || waiting++ >= most)
-            continue;
-        table_text(table, op->lock ? op->lock : "free VRAM");
-        table_text(table, who(pool, profile, op->process));
-        table_ns(table, op->total_ns);
-        table_text(table, compare_texts(op->waiting_for, "lock") == 0
-                              ? who(pool, profile, op->holder)
-                              : "- (waits for room)");
-    }
-    table->title =
-        format_strings(pool, "Lock queue (%s waiting)", format_count(pool, (int64_t)waiting));
-    return table;
-}
-
 static const char *state_of(struct pool *pool, const struct profile_process *process)
 {
     const struct profile_thread *thread = process->threads.count ? process->threads.items[0] : NULL;
-    if (is_running(process))
+    if (top_is_running(process))
         return thread ? thread->doing : "outside CUDA";
     return process_ending(pool, process);
 }
@@ -92,20 +51,20 @@ static void add_process(struct table *table, const struct profile_process *proce
     table_text(table, gpus_of_process(pool, gpus, process->id));
     table_count(table, rate);
     table_count(table, process->launches);
-    table_bytes(table, is_running(process) ? process->live_bytes : PROFILE_NULL);
+    table_bytes(table, top_is_running(process) ? process->live_bytes : PROFILE_NULL);
     table_text(table, state_of(pool, process));
-    table_ns(table, thread && is_running(process) ? thread->for_ns : PROFILE_NULL);
+    table_ns(table, thread && top_is_running(process) ? thread->for_ns : PROFILE_NULL);
     table_text(table, thread && thread->python ? python_line_label(pool, thread->python) : "");
     table_text(table, thread && thread->region ? thread->region : "");
     table_text(table, command_of(pool, process));
     table_end_row(table, process_ended_by(process, END_SIGNAL) ? TONE_BAD
-                         : is_running(process)                 ? TONE_PLAIN
+                         : top_is_running(process)             ? TONE_PLAIN
                                                                : TONE_FAINT);
 }
 
 static int running_first(const void *a, const void *b)
 {
-    return is_running(b) - is_running(a);
+    return top_is_running(b) - top_is_running(a);
 }
 
 struct census {
@@ -130,7 +89,7 @@ static struct census take_census(struct pool *pool, const struct top_frame *fram
             continue;
         list_append(pool, &census.processes, process);
         census.has_hosts |= compare_texts(process->host, profile_process(frame->now, 0)->host) != 0;
-        if (is_running(process)) {
+        if (top_is_running(process)) {
             census.running++;
             census.rate = profile_sum(census.rate, launch_rate(&census.earlier, process));
             census.live_bytes = profile_sum(census.live_bytes, process->live_bytes);
@@ -216,8 +175,7 @@ void top_frame_draw(struct text *out, struct top_frame *frame)
     }
     struct census census = take_census(pool, frame);
     add_summary(out, frame, &census);
-    table_draw(out, lock_queue(pool, frame->now, frame->lines ? frame->lines / 5 + 1 : SIZE_MAX),
-               &frame->style);
+    top_queue_draw(out, frame->now, &frame->style, frame->lines ? frame->lines / 5 + 1 : SIZE_MAX);
 
     size_t count = census.processes.count, rows = rows_left(out, frame);
     rows = rows < count ? rows : count;

@@ -17,9 +17,10 @@ void html_add_table(struct text *out, const struct table *table, size_t first_ro
 /* What the page's script draws its charts from. */
 struct chart_data {
     const char *json;
-    bool has_locks;
+    bool has_lanes;
     bool has_memory;
-    const char *locks_note; /* what is left out; may be NULL */
+    bool has_errors;        /* out of memory */
+    const char *lanes_note; /* what is left out; may be NULL */
     const char *memory_note;
 };
 

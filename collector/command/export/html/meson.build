@@ -1,7 +1,10 @@
-command_sources += files('charts.c', 'page.c', 'table.c')
+command_sources += files('charts.c', 'lanes.c', 'memory.c', 'page.c', 'table.c')
 
 sed = find_program('sed')
-embedded = {'html_style': ['page.css'], 'html_script': ['page.js', 'tables.js', 'charts.js']}
+embedded = {
+  'html_style': ['page.css'],
+  'html_script': ['page.js', 'tables.js', 'charts.js', 'lanes.js', 'memory.js'],
+}
 foreach name, sources : embedded
   command_sources += custom_target(
     name, input: sources, output: name + '.c', capture: true,

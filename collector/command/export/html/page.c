@@ -72,6 +72,10 @@ static void add_header(struct text *out, const struct document *document, const 
     text_add(out, "</header>\n");
     for (size_t i = 0; i < document->alerts.count; i++)
         add_note(out, "alert", document->alerts.items[i]);
+    if (document->wait_headline) {
+        html_add_element(out, "p class=\"headline\"", document->wait_headline);
+        html_add_element(out, "p class=\"remark\"", document->wait_holders);
+    }
     for (size_t i = 0; i < document->headlines.count; i++)
         html_add_element(out, "p class=\"headline\"", document->headlines.items[i]);
     for (size_t i = 0; i < document->remarks.count; i++)
@@ -124,19 +128,24 @@ static void add_chart(struct page *page, const struct section *section, const ch
 static void add_charts(struct page *page, const struct document *document)
 {
     struct chart_data data = chart_data_build(document);
-    if (data.has_locks)
+    if (data.has_lanes)
         add_chart(page,
-                  &(struct section){
-                      .id = "lock-timeline", .title = "Lock timeline", .subtitle = "drag to zoom"},
+                  &(struct section){.id = "lock-timeline",
+                                    .title = "Holds and waits",
+                                    .subtitle = "drag to zoom"},
                   "<div class=\"legend\"><span><i style=\"background:var(--hold)\"></i>holds</span>"
                   "<span><i style=\"background:var(--wait)\"></i>waits</span></div>\n",
-                  data.locks_note);
+                  data.lanes_note);
     if (data.has_memory)
         add_chart(page,
                   &(struct section){.id = "memory-timeline",
                                     .title = "Memory over time",
-                                    .subtitle = "device memory reserved from the driver"},
-                  "", data.memory_note);
+                                    .subtitle = "reserved from the driver, by process"},
+                  data.has_errors
+                      ? "<div class=\"legend\"><span><i style=\"background:var(--bad)\">"
+                        "</i>out of memory</span></div>\n"
+                      : "",
+                  data.memory_note);
     text_add(&page->body, "<script type=\"application/json\" id=\"chart-data\">");
     text_add(&page->body, data.json);
     text_add(&page->body, "</script>\n");

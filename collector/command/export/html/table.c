@@ -50,7 +50,7 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
     const char *shown =
         column->cut == CUT_SYMBOL
             ? symbol_cut_among(pool, cell->text, layout->symbol_columns, &layout->peers)
-            : display_cut(pool, cell->text, layout->name_columns, column->cut);
+            : cell_cut(pool, cell, layout->name_columns, column->cut);
     text_add(out, "<td");
     add_class(out, column, cell);
     if (!isnan(cell->value))

@@ -97,6 +97,7 @@ void describe_job(struct document *document)
     }
     document->has_many_hosts = hosts > 1;
     document->gpus = gpu_names(document->pool, profile);
+    document->jobs = job_names(document->pool, profile);
     document->subject = process_command(document->pool, job_main_process(profile));
     document->summary = summary_of(document, hosts);
     document_figure(document, "Wall time", format_ns(document->pool, profile->wall_ns));

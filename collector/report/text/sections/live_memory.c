@@ -81,9 +81,9 @@ static void alert_failures(struct document *document, const struct list *failure
                                                              "other process", "other processes"))
                              : "";
     bool has_failed = job_has_failed(document->profile);
-    document_alert(
-        document, has_failed ? TONE_BAD : TONE_WARNING, "Out of memory",
-        format_strings(pool, "%s was refused %s.%s", who, request_of(pool, first), others));
+    document_alert(document, has_failed ? TONE_BAD : TONE_WARNING, "Out of memory",
+                   format_strings(pool, "%s was refused %s.%s%s", who, request_of(pool, first),
+                                  memory_holders_sentence(document, first->process), others));
 }
 
 /* The outermost region around the error that had come round several times, or NULL. */

@@ -139,9 +139,7 @@ static void add_reading(const struct document *document, struct table *table,
     bool is_dated = process && process->summed <= 0 && process->start_epoch_ns > 0 &&
                     reading->epoch_ns >= process->start_epoch_ns;
     table_ns(table, is_dated ? reading->epoch_ns - process->start_epoch_ns : PROFILE_NULL);
-    const char *gpu = reading->device == PROFILE_NULL
-                          ? gpu_of_uuid(&document->gpus, reading->device_uuid)
-                          : gpu_of_ordinal(&document->gpus, reading->process, reading->device);
+    const char *gpu = gpu_of_reading(&document->gpus, reading);
     table_text(table, document->profile->cuda.devices.count > 1 ? gpu : "");
     table_bytes_if_any(table, reading->requested_bytes);
     table_bytes(table, reading->own_bytes);
@@ -188,6 +186,7 @@ void describe_memory(struct document *document)
 {
     remark_on_peak(document);
     describe_reserved(document);
+    describe_memory_holders(document);
     describe_readings(document);
     describe_live_memory(document);
 }

@@ -13,13 +13,16 @@
 /* Each adds its sections, figures and alerts to the document, in this order. */
 void describe_job(struct document *document);
 void describe_sharing(struct document *document);
+void describe_lock_faults(struct document *document, const struct name_sums *locks); /* its parts */
+void describe_waits(struct document *document, const struct name_sums *locks);
 void describe_activity(struct document *document);
 void describe_usual_step(struct document *document);
 void describe_kernels(struct document *document);
 void describe_graphs(struct document *document);
 void describe_calls(struct document *document);
 void describe_memory(struct document *document);
-void describe_live_memory(struct document *document); /* a part of the one above */
+void describe_memory_holders(struct document *document); /* two parts of the one above */
+void describe_live_memory(struct document *document);
 void describe_regions(struct document *document);
 void describe_processes(struct document *document);
 void describe_ranks(struct document *document); /* these four are parts of describe_processes */
@@ -52,6 +55,9 @@ struct list sorted_copy(struct pool *pool, const struct list *list,
                         int (*compare)(const void *, const void *));
 
 const char *document_process(const struct document *document, int64_t id);
+
+/* Who had the memory at the process's last error, with a space before it; or "". */
+const char *memory_holders_sentence(const struct document *document, int64_t process);
 
 /* `weight` if so much host time is a large enough part of the job's; else WEIGHT_BACKGROUND. */
 enum weight weight_of_time(const struct document *document, int64_t ns, enum weight weight);

@@ -1,7 +1,4 @@
-/* The sections on GPU sharing: the six phases, GPU locks, who waited for whom, and other locks. */
-#include <string.h>
-
-#include "report/labels/waits.h"
+/* The sections on GPU sharing: the six phases, GPU locks and other locks. */
 #include "report/text/sections/sections.h"
 
 static const char *why_no_ops(const struct profile_sharing *sharing)
@@ -29,17 +26,6 @@ static void note_phases(struct section *section, const struct profile_sharing *s
                                                             "ops are")));
     if (sharing->ops <= 0 && !sharing_is_idle(sharing))
         section_note(section, why_no_ops(sharing));
-    for (size_t i = 0; i < sharing->locks.count; i++) {
-        const struct profile_lock *lock = sharing->locks.items[i];
-        if (lock->renamed_over > 0)
-            section_warn(section, format_strings(
-                                      pool,
-                                      "a file was renamed over %s while it was locked (%s), so two "
-                                      "processes can hold the lock at once. Lock a separate file "
-                                      "that is never replaced.",
-                                      lock->lock,
-                                      format_counted(pool, lock->renamed_over, "time", "times")));
-    }
 }
 
 static void describe_phases(struct document *document)
@@ -89,13 +75,11 @@ static void describe_locks(struct document *document, const struct name_sums *na
     const struct list *locks = &document->profile->sharing.locks;
     struct section *section = section_add(document, "locks", "GPU locks", NULL, columns);
     struct table *table = section->table;
-    bool has_ledger = false;
     size_t shown = rows_shown(document, locks->count, 8);
     int64_t wait_ns = 0;
     for (size_t i = 0; i < locks->count; i++) {
         const struct profile_lock *lock = locks->items[i];
         wait_ns = profile_sum(wait_ns, lock->wait_ns);
-        has_ledger |= lock->ledger_holds > 0;
         if (i >= shown)
             continue;
         table_text(table, document->detail == DETAIL_FULL && lock->path
@@ -114,119 +98,6 @@ static void describe_locks(struct document *document, const struct name_sums *na
         table_end_row(table, TONE_FAINT);
     }
     section->weight = weight_of_time(document, wait_ns, WEIGHT_USEFUL);
-    int64_t poll_ns = document->profile->sharing.phases.of[PHASE_WAIT_POLL].duration.total_ns;
-    if (has_ledger && wait_ns >= 0 && poll_ns > wait_ns)
-        section_note(section,
-                     format_strings(document->pool,
-                                    "Polling for room, with the lock free, took at least %s.",
-                                    format_ns(document->pool, poll_ns - wait_ns)));
-}
-
-/* Three cells: the holder's pid, user and command. */
-static void add_holder(const struct document *document, struct table *table, int64_t id)
-{
-    struct pool *pool = document->pool;
-    const struct profile_process *holder = profile_process(document->profile, id);
-    if (!holder) {
-        table_text(table, "unknown")->tone = TONE_FAINT;
-        table_skip(table, 2);
-        return;
-    }
-    const char *command = process_command(pool, holder);
-    if (holder->rank != PROFILE_NULL)
-        command = format_strings(pool, "%s: %s", process_label(pool, holder, false), command);
-    table_text(table, command);
-    table_number(table, holder->pid);
-    table_text(table, process_user(pool, holder));
-}
-
-static void describe_waits(struct document *document, const struct name_sums *names)
-{
-    static const struct column columns[] = {
-        {"waiter", .cut = CUT_MIDDLE},
-        {.title = "waited"},
-        {"on", .cut = CUT_START, .if_used = true},
-        {"holder", .cut = CUT_END},
-        {"pid", .if_used = true},
-        {"user", .cut = CUT_END, .if_used = true},
-        {0},
-    };
-    struct pool *pool = document->pool;
-    const struct profile_sharing *sharing = &document->profile->sharing;
-    const struct profile_lock *only =
-        sharing->locks.count == 1 && !memory_wait_ns(sharing) ? sharing->locks.items[0] : NULL;
-    struct section *section =
-        section_add(document, "waits", "Who waited for whom", only ? only->lock : NULL, columns);
-    struct table *table = section->table;
-    struct name_sums reasons = {.pool = pool};
-    size_t shown = rows_shown(document, sharing->waits.count, 10);
-    int64_t all_ns = 0, rest_ns = 0;
-    for (size_t i = 0; i < sharing->waits.count; i++) {
-        const struct profile_wait *wait = sharing->waits.items[i];
-        all_ns = profile_sum(all_ns, wait->total_ns);
-        if (i >= shown) {
-            rest_ns = profile_sum(rest_ns, wait->total_ns);
-            continue;
-        }
-        table_text(table, document_process(document, wait->waiter));
-        table_ns(table, wait->total_ns);
-        table_text(table, only ? "" : awaited_label(names, &document->gpus, AWAITED(wait)));
-        add_holder(document, table, wait->holder);
-        if (wait->holder == PROFILE_NULL && wait->reason)
-            name_sums_add(&reasons, wait->reason, wait->total_ns);
-    }
-    section->weight = weight_of_time(document, all_ns, WEIGHT_KEY);
-    if (shown < sharing->waits.count) {
-        table_start_rest(table, sharing->waits.count - shown, "pairs");
-        table_ns(table, rest_ns);
-        table_end_row(table, TONE_FAINT);
-    }
-    for (size_t i = 0; i < reasons.entries.count; i++) {
-        const struct name_sum *reason = reasons.entries.items[i];
-        section_note(section, format_strings(pool, "Unknown for %s: %s.",
-                                             format_ns(pool, reason->sum), reason->name));
-    }
-}
-
-static const char *awaited(struct pool *pool, const struct profile_unfinished_op *op)
-{
-    if (!op->lock)
-        return "free VRAM";
-    return strcmp(op->waiting_for, "room") == 0 ? format_strings(pool, "room in %s", op->lock)
-                                                : op->lock;
-}
-
-static void describe_unfinished(struct document *document)
-{
-    static const struct column columns[] = {
-        {"waiter", .cut = CUT_MIDDLE, .least = 16},
-        {"wants", .cut = CUT_MIDDLE},
-        {.title = "for"},
-        {"tries", .optional = 1},
-        {"last holder", .cut = CUT_MIDDLE, .if_used = true},
-        {"state", .left = true},
-        {0},
-    };
-    const struct list *ops = &document->profile->sharing.unfinished;
-    struct section *section =
-        section_add(document, "unfinished-waits", "Unfinished waits", NULL, columns);
-    section->weight = WEIGHT_VITAL;
-    struct table *table = section->table;
-    size_t shown = rows_shown(document, ops->count, 8);
-    for (size_t i = 0; i < shown; i++) {
-        const struct profile_unfinished_op *op = ops->items[i];
-        table_text(table, document_process(document, op->process));
-        table_text(table, awaited(document->pool, op));
-        table_ns(table, op->total_ns);
-        table_count(table, op->tries);
-        table_text(table, op->holder == PROFILE_NULL ? "" : document_process(document, op->holder));
-        table_text(table, op->waiting ? "waiting" : "gave up")->tone =
-            op->waiting ? TONE_BAD : TONE_WARNING;
-    }
-    if (shown < ops->count) {
-        table_start_rest(table, ops->count - shown, "");
-        table_end_row(table, TONE_FAINT);
-    }
 }
 
 static void describe_other_locks(struct document *document)
@@ -264,8 +135,8 @@ void describe_sharing(struct document *document)
 {
     struct name_sums names = lock_names(document->pool, document->profile);
     describe_phases(document);
-    describe_locks(document, &names);
+    describe_lock_faults(document, &names);
     describe_waits(document, &names);
-    describe_unfinished(document);
+    describe_locks(document, &names);
     describe_other_locks(document);
 }

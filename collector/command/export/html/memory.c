@@ -1,0 +1,128 @@
+/* What memory.js draws: each GPU's memory by process, and its out-of-memory errors. */
+#include "base/numbers.h"
+#include "command/export/html/charts.h"
+#include "command/export/memory_stack.h"
+#include "report/labels/units.h"
+
+enum { MOST_GPUS = 64, MOST_ERRORS = 100, MOST_HOLDERS = 5 };
+
+static const char *gpu_title(const struct document *document, const struct memory_stack *stack)
+{
+    if (stack->device == SIZE_MAX)
+        return "GPU ?";
+    const struct profile_device *device = document->profile->cuda.devices.items[stack->device];
+    const struct profile_process *user = gpu_first_user(document->profile, device);
+    const char *title =
+        format_strings(document->pool, "GPU %s", document->gpus.labels[stack->device]);
+    return document->has_many_hosts && user && user->host
+               ? format_strings(document->pool, "%s on %s", title, user->host)
+               : title;
+}
+
+static void add_error(struct chart_writer *writer, const struct profile_vram_reading *error)
+{
+    struct text *json = &writer->json;
+    int64_t unexplained = error->other_bytes, others = 0;
+    chart_number(json, "{\"at\":", job_span_offset(&writer->span, error->epoch_ns));
+    chart_process(json, "\"process\":", error->process);
+    chart_number(json, "\"asked\":", error->requested_bytes);
+    chart_number(json, "\"own\":", error->own_bytes);
+    if (error->free_bytes >= 0)
+        chart_number(json, "\"free\":", error->free_bytes);
+    chart_open(json, "\"holders\":[");
+    for (size_t i = 0; i < error->holders.count; i++) {
+        const struct profile_memory_holder *holder = error->holders.items[i];
+        unexplained = unexplained > holder->bytes ? profile_sum(unexplained, -holder->bytes) : 0;
+        if (i >= MOST_HOLDERS) {
+            others = profile_sum(others, holder->bytes);
+            continue;
+        }
+        chart_process(json, "[", holder->process);
+        chart_number(json, "", holder->bytes);
+        text_add_char(json, ']');
+    }
+    text_add_char(json, ']');
+    chart_number(json, "\"others\":", others);
+    chart_number(json, "\"unexplained\":", unexplained);
+    text_add_char(json, '}');
+}
+
+static void add_stack(struct chart_writer *writer, const struct memory_stack *stack)
+{
+    struct text *json = &writer->json;
+    chart_name(json, "{\"name\":", gpu_title(writer->document, stack));
+    chart_number(json, "\"capacity\":", stack->capacity_bytes);
+    chart_number(json, "\"peak\":", stack->peak_bytes);
+    chart_open(json, "\"layers\":[");
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        chart_process(json, "{\"process\":", stack->layers[i].process);
+        chart_number(json, "\"processes\":", stack->layers[i].processes);
+        chart_number(json, "\"peak\":", stack->layers[i].peak_bytes);
+        text_add_char(json, '}');
+    }
+    text_add(json, "],\"steps\":[");
+    for (size_t i = 0; i < stack->steps.count; i++) {
+        const struct stack_step *step = stack->steps.items[i];
+        chart_number(json, "[", step->offset_ns);
+        for (size_t layer = 0; layer < stack->layer_count; layer++)
+            chart_number(json, "", step->bytes[layer]);
+        text_add_char(json, ']');
+    }
+    text_add(json, "],\"errors\":[");
+    size_t errors = stack->errors.count;
+    for (size_t i = errors > MOST_ERRORS ? errors - MOST_ERRORS : 0; i < errors; i++)
+        add_error(writer, stack->errors.items[i]);
+    text_add(json, "]}");
+}
+
+static int errors_then_fullest(const void *left, const void *right)
+{
+    const struct memory_stack *a = left, *b = right;
+    int order = (b->errors.count > 0) - (a->errors.count > 0);
+    return order ? order : larger_first(a->peak_bytes, b->peak_bytes);
+}
+
+static int64_t workers_without_history(const struct profile *profile)
+{
+    struct index drawn = {0};
+    for (size_t i = 0; i < profile->timeline.memory_history.count; i++) {
+        struct profile_memory_history *history = profile->timeline.memory_history.items[i];
+        index_add(profile->pool, &drawn, (uint64_t)history->process, history);
+    }
+    int64_t count = 0;
+    for (size_t i = 0; i < profile->job.processes.count; i++) {
+        const struct profile_process *row = profile->job.processes.items[i];
+        if (row->summed > 0 && row->peak_bytes > 0 && !index_find(&drawn, i, NULL, NULL))
+            count = profile_sum(count, row->summed);
+    }
+    return count;
+}
+
+void chart_memory(struct chart_writer *writer, struct chart_data *data)
+{
+    struct pool *pool = writer->json.pool;
+    const struct profile *profile = writer->document->profile;
+    struct list stacks = memory_stacks(pool, profile, &writer->span);
+    struct text note = {.pool = pool};
+    text_add(&note, "Above the stack is what was free, or held by a process that was not seen.");
+    if (stacks.count > MOST_GPUS) {
+        list_sort(pool, &stacks, errors_then_fullest);
+        text_add(&note, format_strings(pool, " Only the %s fullest of %s GPUs are shown.",
+                                       format_count(pool, MOST_GPUS),
+                                       format_count(pool, (int64_t)stacks.count)));
+    }
+    int64_t summed = workers_without_history(profile);
+    if (summed > 0)
+        text_add(&note, format_strings(
+                            pool, " The stack lacks %s; --dir keeps every history.",
+                            format_counted(pool, summed, "finished worker", "finished workers")));
+    chart_open(&writer->json, "\"gpus\":[");
+    for (size_t i = 0; i < stacks.count && i < MOST_GPUS; i++) {
+        const struct memory_stack *stack = stacks.items[i];
+        add_stack(writer, stack);
+        data->has_errors |= stack->errors.count > 0;
+    }
+    text_add_char(&writer->json, ']');
+    data->has_memory = stacks.count > 0;
+    data->memory_note = text_string(&note);
+}

@@ -1,0 +1,79 @@
+/* Advice on waiting for memory that others have. */
+#include "report/labels/shortage.h"
+
+#include "report/advice/rules.h"
+#include "report/labels/activity.h"
+
+/* The most that the holder had on the GPU which the wait was for; 0 if that is not known. */
+static int64_t held_bytes(const struct profile *profile, const struct profile_wait *wait)
+{
+    int64_t most = 0;
+    for (size_t i = 0; wait->device_uuid && i < profile->timeline.memory_history.count; i++) {
+        const struct profile_memory_history *history = profile->timeline.memory_history.items[i];
+        if (history->process == wait->holder &&
+            compare_texts(history->device_uuid, wait->device_uuid) == 0)
+            most = history_peak_bytes(history) > most ? history_peak_bytes(history) : most;
+    }
+    return most;
+}
+
+/* Over its whole life, since a holder that never launches has no span to be idle in. */
+static bool is_mostly_idle(const struct profile_process *holder, const struct profile *profile)
+{
+    if (!holder->profiled || profile->annotations.window || holder->launches == PROFILE_NULL)
+        return false;
+    return holder->launches == 0 ||
+           (!process_is_unfinished(holder) && activity_is_known(holder->activity) &&
+            holder->activity->time.busy_ns < holder->wall_ns / 10);
+}
+
+static void blame_holder(const struct review *review, const struct shortage *shortage,
+                         struct advice_finding *finding)
+{
+    struct pool *pool = review->pool;
+    const struct name_sum *largest = shortage->holders.entries.items[0];
+    const struct profile_wait *wait = shortage_wait(largest);
+    const struct profile_process *holder = profile_process(review->profile, wait->holder);
+    struct job_names *jobs = job_names(pool, review->profile);
+    int64_t bytes = held_bytes(review->profile, wait);
+    bool is_idle = is_mostly_idle(holder, review->profile);
+    finding->evidence = format_strings(
+        pool, "%s. %s of that is due to %s%s%s.", shortage_clause(shortage, jobs),
+        largest->sum == shortage->total_ns ? "All" : format_ns(pool, largest->sum),
+        job_title(jobs, wait->holder),
+        bytes > 0 ? format_strings(pool, ", with up to %s", format_bytes(pool, bytes)) : "",
+        !is_idle               ? ""
+        : holder->launches > 0 ? ". It kept the GPU busy for under a tenth of its life"
+                               : ". It launched no kernel");
+    finding->fix = is_idle ? "Have that job give its memory back while it does no GPU work, or "
+                             "move one of the jobs to another GPU."
+                           : "Move one of the jobs to another GPU, or make them fit together, as "
+                             "with smaller batches or reservations.";
+}
+
+void advise_memory_wait(struct review *review)
+{
+    struct pool *pool = review->pool;
+    struct shortage shortage = shortage_of(pool, review->profile);
+    if (!shortage_matters(&shortage))
+        return;
+    struct advice_finding finding = {
+        .rule = "waits_for_memory",
+        .title = "Work waits for GPU memory",
+        .at_stake_ns = shortage.total_ns,
+    };
+    const struct list *holders = &shortage.holders.entries, *reasons = &shortage.reasons.entries;
+    const struct name_sum *holder = holders->count ? holders->items[0] : NULL;
+    const struct name_sum *reason = reasons->count ? reasons->items[0] : NULL;
+    if (holder && (!reason || holder->sum >= reason->sum)) {
+        blame_holder(review, &shortage, &finding);
+    } else {
+        finding.evidence =
+            format_strings(pool, "%s. For %s of that, it is not known who had the memory.",
+                           shortage_clause(&shortage, job_names(pool, review->profile)),
+                           reason->sum == shortage.total_ns ? "all" : format_ns(pool, reason->sum));
+        finding.fix = "Find the holder: run nvidia-smi on the host during the wait, or record all "
+                      "of the GPU's jobs in one folder (GPUPROF_DIR).";
+    }
+    review_add(review, finding);
+}
