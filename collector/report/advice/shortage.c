@@ -62,16 +62,17 @@ void advise_memory_wait(struct review *review)
         .title = "Work waits for GPU memory",
         .at_stake_ns = shortage.total_ns,
     };
-    const struct list *holders = &shortage.holders.entries, *reasons = &shortage.reasons.entries;
-    const struct name_sum *holder = holders->count ? holders->items[0] : NULL;
-    const struct name_sum *reason = reasons->count ? reasons->items[0] : NULL;
-    if (holder && (!reason || holder->sum >= reason->sum)) {
+    int64_t unknown_ns = 0;
+    for (size_t i = 0; i < shortage.reasons.entries.count; i++)
+        unknown_ns = profile_sum(unknown_ns,
+                                 ((const struct name_sum *)shortage.reasons.entries.items[i])->sum);
+    if (shortage.holders.entries.count > 0 && unknown_ns <= shortage.total_ns / 2) {
         blame_holder(review, &shortage, &finding);
     } else {
         finding.evidence =
             format_strings(pool, "%s. For %s of that, it is not known who had the memory.",
                            shortage_clause(&shortage, job_names(pool, review->profile)),
-                           reason->sum == shortage.total_ns ? "all" : format_ns(pool, reason->sum));
+                           unknown_ns == shortage.total_ns ? "all" : format_ns(pool, unknown_ns));
         finding.fix = "Find the holder: run nvidia-smi on the host during the wait, or record all "
                       "of the GPU's jobs in one folder (GPUPROF_DIR).";
     }

@@ -180,6 +180,7 @@ static const struct profile_process *parent_of(const struct process_tree *tree,
 
 struct list job_command(const struct process_tree *tree, const struct profile_process *process)
 {
+    struct list own = process->command;
     const struct profile_process *served = process;
     for (unsigned up = 0; served && up < MOST_GENERATIONS; up++) {
         struct list command =
@@ -188,5 +189,5 @@ struct list job_command(const struct process_tree *tree, const struct profile_pr
             return command;
         served = parent_of(tree, served);
     }
-    return process->command;
+    return own;
 }
