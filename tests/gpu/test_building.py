@@ -126,7 +126,7 @@ def test_compile_only_builds_everything_without_jansson_or_criterion(run):
 
     from_another_machine(built)
     env |= dict.fromkeys(("CC", "CXX", "CUDACXX", "MESON"), "no-tool")
-    assert run.bare([GPU_CHECK, "--compile-only"], env=env).stderr.count("built beforehand") == 9
+    assert run.bare([GPU_CHECK, "--compile-only"], env=env).stderr.count("built beforehand") == 10
     (built / "cublas").unlink()
     assert (
         "cublas was not built" in run.bare([GPU_CHECK, "--compile-only"], env=env, status=2).stderr
