@@ -7,6 +7,8 @@
 enum {
     RECORD_TRACE_RING = RECORD_TRACE_BASE,
     RECORD_MEMORY_HISTORY,
+    RECORD_OWN_LEVELS, /* these two are in record/levels.h */
+    RECORD_USED_LEVELS,
 };
 
 enum trace_kind {

@@ -4,6 +4,7 @@
 
 #include "core/missed.h"
 #include "core/recorder.h"
+#include "trace/levels.h"
 #include "trace/trace.h"
 
 struct device_history {
@@ -83,4 +84,5 @@ void trace_memory(struct shim_thread *thread, uint32_t device, uint64_t live_byt
 void memory_history_after_fork(void)
 {
     memset(histories, 0, sizeof histories);
+    levels_after_fork();
 }

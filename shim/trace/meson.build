@@ -1,1 +1,1 @@
-shim_sources += files('memory.c', 'ring.c', 'source.c')
+shim_sources += files('levels.c', 'memory.c', 'ring.c', 'source.c')

@@ -5,6 +5,10 @@
 #include "command/load/folded.h"
 #include "command/load/gather.h"
 #include "command/load/renumber.h"
+#include "report/merge/memory/memory.h"
+
+/* The memory spans that are kept for a process and GPU, and for summed workers and a GPU. */
+enum { BRIEF_SPANS = 16, BRIEF_SUMMED_SPANS = 64, WHOLE_SUMMED_SPANS = 2048 };
 
 struct profile *fold_copy(const struct profile *profile, struct pool *pool)
 {
@@ -46,6 +50,7 @@ static void add_to_whole(struct fold *fold, struct list *files, const struct out
     if (rows <= FOLD_MAX_ROWS || rows <= 2 * fold->rows_after_sum)
         return;
     sum_workers(fold->whole.profile, outlook);
+    memory_thin(fold->whole.profile, SIZE_MAX, WHOLE_SUMMED_SPANS);
     fold->rows_after_sum = fold->whole.profile->job.processes.count;
     replace(&fold->whole, next_copy(&fold->whole));
 }
@@ -58,6 +63,7 @@ bool fold_in(struct fold *fold, const char *folder, struct list *files,
     shed_lock_details(brief);
     sum_workers(brief, outlook);
     shed_gaps(brief);
+    memory_thin(brief, BRIEF_SPANS, BRIEF_SUMMED_SPANS);
     size_t bytes = has_any ? folded_save(folder, brief, files) : 0;
     if (!bytes) {
         pool_free(brief->pool);

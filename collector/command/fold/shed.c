@@ -4,8 +4,6 @@
 #include "command/fold/choice.h"
 #include "report/merge/activity.h"
 
-#define REASON_SHED "these waits are older than the folded file's timeline"
-
 enum { KEPT_ITEMS = 64 };
 
 static int latest_span_first(const void *left, const void *right)
@@ -19,6 +17,12 @@ static int latest_sighting_first(const void *left, const void *right)
 {
     const struct profile_sighting *a = left, *b = right;
     return larger_first(a->last_ns, b->last_ns);
+}
+
+static int latest_memory_sighting_first(const void *left, const void *right)
+{
+    const struct profile_memory_sighting *a = left, *b = right;
+    return larger_first(memory_span_end_ns(&a->span), memory_span_end_ns(&b->span));
 }
 
 static int latest_op_first(const void *left, const void *right)
@@ -53,6 +57,7 @@ void shed_lock_details(struct profile *profile)
     if (processes_in_rows(&profile->job.processes) <= FIRST_ROWS + LAST_ROWS)
         return;
     keep_latest(profile->pool, &sharing->sightings, latest_sighting_first);
+    keep_latest(profile->pool, &sharing->memory_sightings, latest_memory_sighting_first);
     keep_latest(profile->pool, &sharing->unfinished, latest_op_first);
     struct list spans = keep_latest(profile->pool, &sharing->timeline, latest_span_first);
     for (size_t i = 0; i < spans.count; i++) {

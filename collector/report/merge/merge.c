@@ -25,9 +25,9 @@ int64_t merge_record(struct profile *profile, const struct record *record)
     int64_t process = merge_process(profile, record);
     merge_cuda(profile, record, process);
     merge_activity(profile, record, process);
+    merge_trace(profile, record, process);
     merge_sharing(profile, record, process);
     merge_regions(profile, record, process);
-    merge_trace(profile, record, process);
     merge_missed(profile, record);
     return process;
 }

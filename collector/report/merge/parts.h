@@ -9,9 +9,9 @@
 int64_t merge_process(struct profile *profile, const struct record *record);
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process);
 void merge_activity(struct profile *profile, const struct record *record, int64_t process);
+void merge_trace(struct profile *profile, const struct record *record, int64_t process);
 void merge_sharing(struct profile *profile, const struct record *record, int64_t process);
 void merge_regions(struct profile *profile, const struct record *record, int64_t process);
-void merge_trace(struct profile *profile, const struct record *record, int64_t process);
 
 /* Called in this order once all records are merged. */
 void finish_cuda(struct profile *profile, bool may_allocate);

@@ -1,5 +1,6 @@
 /* Merges a record's ring buffers of trace events, and its history of device memory. */
 #include "record/trace.h"
+#include "record/cuda.h"
 #include "record/regions.h"
 #include "record/thread.h"
 #include "report/merge/parts.h"
@@ -197,6 +198,18 @@ static void merge_rings(struct profile *profile, const struct record *record, in
                      reading.trace->lost_events, false);
 }
 
+static const char *uuid_of(const struct record *record, uint32_t ordinal)
+{
+    struct list devices =
+        record_entries(record, RECORD_CUDA_DEVICE, sizeof(struct record_cuda_device));
+    for (size_t i = 0; i < devices.count; i++) {
+        const struct record_cuda_device *device = devices.items[i];
+        if ((uint32_t)device->ordinal == ordinal)
+            return record_name(record, device->uuid);
+    }
+    return NULL;
+}
+
 static void merge_history(struct profile *profile, const struct record *record, int64_t process,
                           const struct record_memory_history *recorded)
 {
@@ -204,6 +217,7 @@ static void merge_history(struct profile *profile, const struct record *record, 
     struct profile_memory_history *history = pool_alloc(profile->pool, sizeof *history);
     history->process = process;
     history->device = recorded->device;
+    history->device_uuid = pool_text(profile->pool, uuid_of(record, recorded->device));
     history->step_ns = profile_number(
         record_ticks_to_ns(UINT64_C(1) << shift, record->header->clock.ns_per_tick_q32));
     const struct record_window *window = record_first(record, RECORD_WINDOW, sizeof *window);

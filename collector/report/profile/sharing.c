@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/profile/profile.h"
+
 const char *const sharing_phase_names[PHASE_COUNT] = {
     "lock_acq", "ledger_rd", "vram_qry", "ledger_wr", "lock_rel", "wait_poll",
 };
@@ -39,8 +41,10 @@ static const struct shape phases_shape = {"phases", sizeof(struct profile_phases
                                           NULL};
 
 static const struct field wait_fields[] = {
-    {MEMBER(profile_wait, lock), FIELD_TEXT, .doc = "The lock file's base name."},
-    {MEMBER(profile_wait, path), FIELD_TEXT, .merge = MERGE_KEY, .doc = "Its path."},
+    {MEMBER(profile_wait, lock), FIELD_TEXT, .nullable = true,
+     .doc = "The lock file's base name; null for a wait with no lock."},
+    {MEMBER(profile_wait, path), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
+     .doc = "Its path."},
     {MEMBER(profile_wait, waiter), FIELD_PROCESS, .merge = MERGE_KEY, .doc = "An id in processes."},
     {MEMBER(profile_wait, holder), FIELD_PROCESS, .merge = MERGE_KEY, .nullable = true,
      .doc = "An id in processes; null if the holder could not be seen."},
@@ -70,13 +74,14 @@ const struct shape wait_shape = {"wait", sizeof(struct profile_wait), wait_field
 
 static const struct field lock_span_fields[] = {
     {MEMBER(profile_lock_span, kind), FIELD_TEXT, .doc = "hold or wait."},
-    {MEMBER(profile_lock_span, lock), FIELD_TEXT, .doc = "The lock file's base name."},
-    {MEMBER(profile_lock_span, path), FIELD_TEXT, .doc = "Its path."},
+    {MEMBER(profile_lock_span, lock), FIELD_TEXT, .nullable = true,
+     .doc = "The lock file's base name; null for a wait with no lock."},
+    {MEMBER(profile_lock_span, path), FIELD_TEXT, .nullable = true, .doc = "Its path."},
     {MEMBER(profile_lock_span, process), FIELD_PROCESS, .doc = "An id in processes."},
     {MEMBER(profile_lock_span, tid), FIELD_NUMBER, .nullable = true,
      .doc = "The thread; null for a hold that was seen from outside."},
     {MEMBER(profile_lock_span, holder), FIELD_PROCESS, .nullable = true,
-     .doc = "For a wait, the process that held the lock."},
+     .doc = "For a wait, the process that held the lock, or had the most memory."},
     {MEMBER(profile_lock_span, reason), FIELD_TEXT, .nullable = true,
      .doc = "For a wait, why the holder could not be seen."},
     {MEMBER(profile_lock_span, start_epoch_ns), FIELD_NUMBER,
@@ -101,6 +106,8 @@ static const struct field lock_span_fields[] = {
     {MEMBER(profile_lock_span, shared), FIELD_BOOL, .doc = "Whether it is a shared lock."},
     {MEMBER(profile_lock_span, has_no_end), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_lock_span, is_new_claim), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_lock_span, is_undivided), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_lock_span, asked), FIELD_LIST, .shape = &gpu_key_shape, .hidden = true},
     {0},
 };
 
@@ -148,6 +155,11 @@ static const struct field sharing_fields[] = {
     {MEMBER(profile_sharing, lost_spans), FIELD_COUNT,
      .doc = "Older holds and waits that the timeline lacks."},
     {MEMBER(profile_sharing, sightings), FIELD_LIST, .shape = &sighting_shape, .hidden = true},
+    {MEMBER(profile_sharing, memory_spans), FIELD_LIST, .shape = &memory_span_shape,
+     .doc = "Who had device memory when, so that profiles can be merged. At most 256 for a process "
+            "and GPU."},
+    {MEMBER(profile_sharing, memory_sightings), FIELD_LIST, .shape = &memory_sighting_shape,
+     .hidden = true},
     {0},
 };
 
@@ -165,4 +177,24 @@ bool sharing_is_idle(const struct profile_sharing *sharing)
 bool lock_span_is_hold(const struct profile_lock_span *span)
 {
     return span->kind && strcmp(span->kind, SPAN_KIND_HOLD) == 0;
+}
+
+enum wait_evidence wait_evidence(const struct profile *profile, const struct profile_wait *wait)
+{
+    static const char *const empty_reasons[] = {REASON_NOT_SEEN, REASON_LOG_WRAPPED, REASON_SHED,
+                                                REASON_MEMORY_BLURRED, REASON_NO_MEMORY};
+    const struct profile_process *holder = profile_process(profile, wait->holder);
+    if (holder)
+        return holder->profiled ? EVIDENCE_OWN : EVIDENCE_STRANGER;
+    for (size_t i = 0; i < sizeof empty_reasons / sizeof *empty_reasons; i++)
+        if (!wait->reason || strcmp(wait->reason, empty_reasons[i]) == 0)
+            return EVIDENCE_NONE;
+    return EVIDENCE_HIDDEN;
+}
+
+void sharing_charge(struct profile *profile, const struct profile_lock_span *span, int64_t ns)
+{
+    struct profile_wait wait = {span->lock,   span->path, span->process,  span->holder,
+                                span->reason, ns,         span->resource, span->device_uuid};
+    shape_add(profile->pool, &profile->sharing.waits, &wait_shape, &wait);
 }

@@ -4,7 +4,10 @@
 
 #include "record/sharing.h"
 #include "report/profile/locks.h"
+#include "report/profile/memory_spans.h"
 #include "report/profile/ops.h"
+
+struct profile;
 
 struct profile_phase {
     struct profile_duration duration; /* inlined in JSON */
@@ -18,6 +21,7 @@ struct profile_phases {
 /* The reasons that rest on no sighting of a holder. */
 #define REASON_NOT_SEEN "it was not profiled, and gpuprof run did not see it"
 #define REASON_LOG_WRAPPED "these waits are older than the log"
+#define REASON_SHED "these waits are older than the folded file's timeline"
 
 #define RESOURCE_LOCK "lock"
 #define RESOURCE_ROOM "room" /* in a ledger */
@@ -33,6 +37,16 @@ struct profile_wait {
     const char *resource;
     const char *device_uuid; /* of the GPU whose memory it wanted; NULL for a lock, or if unknown */
 };
+
+/* What a row of `waits` rests on. */
+enum wait_evidence {
+    EVIDENCE_NONE,     /* nothing shows that another process was in the way */
+    EVIDENCE_HIDDEN,   /* something does, but not which */
+    EVIDENCE_STRANGER, /* /proc, NVML or another run's record names one outside this profile */
+    EVIDENCE_OWN,      /* the holder is one of this profile's own processes */
+};
+
+enum wait_evidence wait_evidence(const struct profile *profile, const struct profile_wait *wait);
 
 #define SPAN_KIND_HOLD "hold"
 #define SPAN_KIND_WAIT "wait"
@@ -63,6 +77,9 @@ struct profile_lock_span {
     bool has_no_end;   /* hidden: a hold whose process died at a time that nobody saw */
     bool is_new_claim; /* hidden: not a lock conversion, so its own thread's hold can block it */
     const char *reason;
+    bool is_undivided; /* hidden: a wait for memory as its record has it */
+    struct list
+        asked; /* hidden: of struct profile_gpu_key, the GPUs that such a wait asked about */
 };
 
 /* A holder that `gpuprof run` looked for in /proc. finish_sharing consumes these. */
@@ -84,13 +101,15 @@ struct profile_sharing {
     int64_t ops;
     int64_t unfinished_ops; /* among `ops` */
     struct profile_phases phases;
-    struct list locks;       /* of struct profile_lock, the most awaited first */
-    struct list other_locks; /* of struct profile_other_lock, the slowest first */
-    struct list waits;       /* of struct profile_wait, the longest first */
-    struct list unfinished;  /* of struct profile_unfinished_op, the longest first */
-    struct list timeline;    /* of struct profile_lock_span, by start; the latest ones */
-    int64_t lost_spans;      /* older ones that the timeline lacks */
-    struct list sightings;   /* hidden; of struct profile_sighting */
+    struct list locks;            /* of struct profile_lock, the most awaited first */
+    struct list other_locks;      /* of struct profile_other_lock, the slowest first */
+    struct list waits;            /* of struct profile_wait, the longest first */
+    struct list unfinished;       /* of struct profile_unfinished_op, the longest first */
+    struct list timeline;         /* of struct profile_lock_span, by start; the latest ones */
+    int64_t lost_spans;           /* older ones that the timeline lacks */
+    struct list sightings;        /* hidden; of struct profile_sighting */
+    struct list memory_spans;     /* of struct profile_memory_span */
+    struct list memory_sightings; /* hidden; of struct profile_memory_sighting */
 };
 
 extern const char *const sharing_phase_names[PHASE_COUNT];
@@ -104,5 +123,8 @@ extern const struct shape sighting_shape;
 bool sharing_is_idle(const struct profile_sharing *sharing);
 
 bool lock_span_is_hold(const struct profile_lock_span *span);
+
+/* Adds `ns`, which may be negative, to the span's row in `waits`. */
+void sharing_charge(struct profile *profile, const struct profile_lock_span *span, int64_t ns);
 
 #endif

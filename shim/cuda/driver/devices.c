@@ -181,6 +181,7 @@ void device_change(struct shim_thread *thread, struct device *device, int64_t ch
     change_level(&account_process()->device_memory, change);
     uint64_t live = change_level(&device->record->memory, change);
     trace_memory(thread, (uint32_t)device->record->ordinal, live, ticks);
+    levels_note_own(&device->own_levels, device->record->uuid, &device->record->memory.live_bytes);
 }
 
 static void catch_up(struct record_level *level)

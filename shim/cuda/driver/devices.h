@@ -4,6 +4,7 @@
 
 #include "core/thread.h"
 #include "cuda/driver/abi.h"
+#include "trace/levels.h"
 
 enum { DEVICE_TEXT_BYTES = 96 };
 
@@ -15,6 +16,8 @@ struct device {
     CUcontext primary;
     int primary_retains;
     struct activity *activity; /* under the timeline's lock */
+    struct level_cursor own_levels;
+    struct level_cursor used_levels;
 };
 
 /* These give NULL only where there is no room. */

@@ -32,8 +32,13 @@ static void keep(struct record_readings *readings, struct record_reading reading
 static void keep_query(const struct call *call, struct device *device, uint64_t free_bytes,
                        uint64_t total_bytes)
 {
-    if (device)
-        keep(&device->record->queries, reading_now(call, device, free_bytes, total_bytes), true);
+    if (!device)
+        return;
+    struct record_reading reading = reading_now(call, device, free_bytes, total_bytes);
+    keep(&device->record->queries, reading, true);
+    if (free_bytes <= total_bytes)
+        levels_note_used(&device->used_levels, device->record->uuid, total_bytes - free_bytes,
+                         reading.instant_ns);
 }
 
 void vram_queried(struct call *call, const size_t *free_bytes, const size_t *total_bytes)
@@ -80,6 +85,7 @@ void vram_exhausted(struct call *call, struct device *device)
         return;
     size_t free_bytes = 0;
     size_t total_bytes = 0;
+    levels_expect_sightings();
     ask_driver(call, device, &free_bytes, &total_bytes);
     keep(&device->record->failures, reading_now(call, device, free_bytes, total_bytes), false);
     observe_out_of_memory(call->thread, call->bytes);

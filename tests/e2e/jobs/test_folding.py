@@ -174,6 +174,11 @@ def by_pid(profile, value):
     }
 
 
+def take_byte_time(profile):
+    """Removes the memory spans, which summed workers share, and gives their bytes times time."""
+    return sum(s["bytes"] * s["duration_ns"] for s in profile["sharing"].pop("memory_spans"))
+
+
 @pytest.mark.native
 def test_summing_rows_changes_no_other_figure(run):
     script = f"{random_job(4, 160, with_locks=False)}; {random_job(5, 40, with_locks=True)}"
@@ -183,6 +188,7 @@ def test_summing_rows_changes_no_other_figure(run):
     for got, expected in (result.profile, reference), (live, live_reference):
         assert by_ending(got) == by_ending(expected)
         assert losses(got) == losses(expected)
+        assert take_byte_time(got) == pytest.approx(take_byte_time(expected), rel=0.01)
         summed = {"processes", "devices", "summed_steps", "vram_readings", "memory_history"}
         for key in expected.keys() - summed - {"missed", "advice", "wall_ns", "runs", "summary"}:
             assert without_order(by_pid(got, got[key])) == without_order(

@@ -43,6 +43,7 @@ void finish_sharing(struct profile *profile)
     struct profile_sharing *sharing = &profile->sharing;
     struct pool *scratch = profile->pool;
     sharing_join_ops(profile);
+    finish_memory(profile);
     finish_timeline(profile, scratch);
     sharing_finish_ops(profile, scratch);
 

@@ -1,6 +1,7 @@
 /* Reads a record's phases, locks and log into the profile. */
 #include "report/merge/sharing/sharing.h"
 
+#include "report/merge/memory/memory.h"
 #include "report/merge/sharing/locks.h"
 #include "report/merge/sharing/ops.h"
 
@@ -35,9 +36,44 @@ static int64_t identifier(uint64_t number)
     return (int64_t)(number & INT64_MAX);
 }
 
+static bool is_memory_wait(const struct record_span *span)
+{
+    return span->kind == SPAN_ROOM || span->kind == SPAN_VRAM;
+}
+
+static struct profile_lock_span *add_memory_wait(struct sharing_merge *merge,
+                                                 const struct record_span *span)
+{
+    struct profile *profile = merge->profile;
+    const struct profile_lock *lock = span->want.path ? sharing_lock(merge, span->want.path) : NULL;
+    struct profile_lock_span *added = shape_new(profile->pool, &lock_span_shape);
+    added->kind = SPAN_KIND_WAIT;
+    added->resource = span->kind == SPAN_ROOM ? RESOURCE_ROOM : RESOURCE_VRAM;
+    added->lock = lock ? lock->lock : NULL;
+    added->path = lock ? lock->path : NULL;
+    added->process = merge->process->id;
+    added->tid = span->tid;
+    added->start_epoch_ns = record_epoch_ns(merge->record, span->start_ns);
+    added->start_ns = profile_number(span->start_ns);
+    added->duration_ns = sharing_ns_between(span->start_ns, span->end_ns);
+    added->poll_ns = span->poll_ns ? profile_number(span->poll_ns) : added->duration_ns;
+    added->reason = REASON_NOT_ASKED;
+    added->is_undivided = true;
+    for (size_t i = 0; i < WANT_MAX_GPUS; i++)
+        if (span->want.gpus[i])
+            shape_add(profile->pool, &added->asked, &gpu_key_shape,
+                      &(struct profile_gpu_key){span->want.gpus[i]});
+    list_append(profile->pool, &profile->sharing.timeline, added);
+    list_append(merge->record->pool, &merge->memory.waits, added);
+    sharing_charge(profile, added, added->duration_ns);
+    return added;
+}
+
 struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
                                            const struct record_span *span)
 {
+    if (is_memory_wait(span))
+        return add_memory_wait(merge, span);
     const struct record_claim *claim = &span->claim;
     const struct profile_lock *lock = sharing_lock(merge, claim->path);
     struct profile_lock_span *added = pool_alloc(merge->profile->pool, sizeof *added);
@@ -87,6 +123,10 @@ static uint64_t merge_log(struct sharing_merge *merge, struct index *logged_ns)
             sharing_add_unfinished(merge, &span,
                                    span.kind == SPAN_ABANDONED_LOCK ? "lock" : "room");
         } else if (span.kind == SPAN_HOLD) {
+            struct profile_lock_span *hold = sharing_add_span(merge, &span);
+            if (span.tries)
+                list_append(record->pool, &merge->memory.writes, hold);
+        } else if (is_memory_wait(&span)) {
             sharing_add_span(merge, &span);
         } else if (span.kind == SPAN_BLOCKED || span.kind == SPAN_POLLED) {
             int64_t *sum = index_find(logged_ns, span.claim.path, NULL, NULL);
@@ -159,4 +199,6 @@ void merge_sharing(struct profile *profile, const struct record *record, int64_t
     merge_sightings(&merge);
     sharing_merge_locks(&merge);
     sharing_merge_open_waits(&merge);
+    merge.memory.has_lost_writes = has_wrapped;
+    merge_memory(profile, record, merge.process, &merge.memory);
 }

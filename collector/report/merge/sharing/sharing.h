@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "report/merge/memory/memory.h"
 #include "report/merge/parts.h"
 
 /* One record on its way into a profile. */
@@ -12,6 +13,7 @@ struct sharing_merge {
     const struct record *record;
     const struct profile_process *process;
     struct index locks; /* of struct profile_lock, by name id */
+    struct memory_log memory;
 };
 
 /* Adds a hold or a wait to the timeline, and a wait to `waits` too, with no holder so far. */
