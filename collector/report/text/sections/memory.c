@@ -71,14 +71,24 @@ static void remark_on_peak(struct document *document)
     }
     if (!fullest)
         return;
+    const char *where = devices->count > 1 ? ", on the fullest GPU" : "";
+    if (fullest->peak_is_sum && fullest->total_bytes > 0 &&
+        fullest->peak_bytes > fullest->total_bytes) {
+        document_remark(
+            document, format_strings(
+                          pool, "The processes' peaks of memory add up to %s, where there is %s%s.",
+                          format_bytes(pool, fullest->peak_bytes),
+                          format_bytes(pool, fullest->total_bytes), where));
+        return;
+    }
     const char *capacity =
         fullest->total_bytes > 0
             ? format_strings(pool, " of %s", format_bytes(pool, fullest->total_bytes))
             : "";
-    document_remark(document, format_strings(pool, "Reserved memory peaked at %s%s%s%s.",
-                                             fullest->peak_is_sum ? "no more than " : "",
-                                             format_bytes(pool, fullest->peak_bytes), capacity,
-                                             devices->count > 1 ? ", on the fullest GPU" : ""));
+    document_remark(document,
+                    format_strings(pool, "Reserved memory peaked at %s%s%s%s.",
+                                   fullest->peak_is_sum ? "no more than " : "",
+                                   format_bytes(pool, fullest->peak_bytes), capacity, where));
 }
 
 static void describe_reserved(struct document *document)
