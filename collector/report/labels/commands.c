@@ -20,8 +20,7 @@ struct argument {
 
 struct command {
     const char *program;
-    struct list arguments; /* of struct argument */
-    size_t first;          /* the first argument after the script, if there is one */
+    struct list arguments; /* of struct argument; the first is the path of the program or script */
     struct name_sums keys;
     bool is_compared;
 };
@@ -31,31 +30,46 @@ struct command_set command_set(struct pool *pool)
     return (struct command_set){{.pool = pool}, {.pool = pool}, {.pool = pool}};
 }
 
+/* An interpreter and its own flags are left out. */
+static struct list from_program_on(const struct profile_process *process)
+{
+    const char *program = process_program(process);
+    struct list words = {.items = process->command.items, .count = process->command.count};
+    while (words.count > 1 && path_base_name(words.items[0]) != program) {
+        words.items++;
+        words.count--;
+    }
+    return words;
+}
+
 static const char *whole_text(struct pool *pool, const struct profile_process *process)
 {
-    return path_label(pool, &process->command);
+    struct list words = from_program_on(process);
+    struct text text = {.pool = pool};
+    for (size_t i = 0; i < words.count; i++) {
+        text_add(&text, words.items[i]);
+        text_add_char(&text, '\n');
+    }
+    return text_string(&text);
 }
 
 static struct command *parsed(struct pool *pool, const struct profile_process *process)
 {
-    const struct list *words = &process->command;
+    struct list words = from_program_on(process);
     struct command *command = pool_alloc(pool, sizeof *command);
     *command = (struct command){process_program(process), .keys.pool = pool};
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->items[i],
-                   *next = i + 1 < words->count ? words->items[i + 1] : "-";
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *next = i + 1 < words.count ? words.items[i + 1] : "-";
         const char *sign = strchr(word, '=');
         struct argument *argument = pool_alloc(pool, sizeof *argument);
         *argument = (struct argument){word, .value_at = sign ? (size_t)(sign - word) + 1 : 0};
-        if (word[0] == '-' && !sign && next[0] != '-' && path_base_name(next) != command->program) {
+        if (i > 0 && word[0] == '-' && !sign && next[0] != '-') {
             argument->text = format_strings(pool, "%s %s", word, next);
             argument->value_at = strlen(word) + 1;
             i++;
         }
         argument->key = format_strings(pool, "%s %s", command->program, argument->text);
         list_append(pool, &command->arguments, argument);
-        if (path_base_name(word) == command->program)
-            command->first = command->arguments.count;
     }
     return command;
 }
@@ -152,7 +166,7 @@ const char *command_difference(const struct command_set *set, const struct profi
     struct text text = {.pool = set->commands.pool};
     for (size_t i = 0; command && i < command->arguments.count; i++) {
         const struct argument *argument = command->arguments.items[i];
-        if (!argument->tells)
+        if (!argument->tells || strcmp(argument->text, command->program) == 0)
             continue;
         text_add(&text, text.length ? " " : "");
         text_add(&text, telling_part(text.pool, argument));
@@ -166,13 +180,12 @@ const char *command_in_short(const struct command_set *set, const struct profile
     const struct command *command = compared(set, process);
     if (!command)
         return NULL;
-    const struct argument *script =
-        command->first ? command->arguments.items[command->first - 1] : NULL;
+    const struct argument *script = command->arguments.items[0];
     struct text text = {.pool = pool};
-    text_add(&text, script && script->tells ? telling_part(pool, script)
+    text_add(&text, script->tells ? telling_part(pool, script)
                                             : display_safe(pool, command->program));
     bool is_alone = !*command_difference(set, process), has_skipped = false;
-    for (size_t i = command->first; i < command->arguments.count; i++) {
+    for (size_t i = 1; i < command->arguments.count; i++) {
         const struct argument *argument = command->arguments.items[i];
         const char *part =
             argument->tells ? telling_part(pool, argument) : display_safe(pool, argument->text);

@@ -77,6 +77,12 @@ const char *job_title(struct job_names *names, int64_t id)
                         : label;
 }
 
+bool job_has_lookalikes(struct job_names *names, int64_t id)
+{
+    const struct profile_process *job = job_of(names, id);
+    return job && *command_difference(&names->commands, job);
+}
+
 const char *job_short_command(struct job_names *names, int64_t id)
 {
     const struct profile_process *job = job_of(names, id);

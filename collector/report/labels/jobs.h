@@ -18,6 +18,9 @@ const char *job_label(struct job_names *names, int64_t id);
 /* With the user, and what tells it from commands like it: "train.py 4711 (alice, --lr 3e-4)". */
 const char *job_title(struct job_names *names, int64_t id);
 
+/* Whether it takes some of its arguments to tell it from another run of its program. */
+bool job_has_lookalikes(struct job_names *names, int64_t id);
+
 /* As command_in_short. NULL if the command is not known. */
 const char *job_short_command(struct job_names *names, int64_t id);
 

@@ -1,5 +1,7 @@
 """The HTML report in a real browser."""
 
+import re
+
 import pytest
 from e2e.views import jobs
 
@@ -67,6 +69,33 @@ def test_the_memory_chart_tells_the_level_under_the_pointer(run, page):
     area = page.locator("#memory-timeline path.area").bounding_box()
     page.mouse.move(area["x"] + area["width"] - 20, area["y"] + area["height"] - 5)
     assert "1 GiB at" in page.locator(".tip").text_content()
+
+
+def test_a_full_gpu_is_stacked_by_job_with_its_error_and_its_waiter(run, page):
+    pids = jobs.crowded(run)
+    run.gpuprof("report", "-o", "report.html", "records")
+    page.goto((run.path / "report.html").as_uri())
+    chart, tip = page.locator("#memory-timeline"), page.locator(".tip")
+    assert "peak 15 GiB of 16 GiB" in chart.text_content()
+    train, serve, _ = (area.bounding_box() for area in chart.locator("path.area").all())
+    floor = train["y"] + train["height"]
+    capacity = floor - chart.locator("line.capacity").bounding_box()["y"]
+    assert train["height"] / capacity == pytest.approx(10 / 16, abs=0.02)
+    assert (floor - serve["y"]) / capacity == pytest.approx(15 / 16, abs=0.02)
+
+    chart.locator("rect.target").hover()
+    told = tip.text_content().split("\n")
+    assert f"refused {pids['refused']}" in told[0]
+    assert told[2].startswith(f"10 GiB: train {pids['train']} (")
+    assert page.locator("#lock-timeline .strong").all_text_contents() == ["free VRAM on GPU 0"]
+    page.locator("rect.wait").first.hover()
+    assert f"Largest holder: train {pids['train']} (" in tip.text_content()
+
+
+def test_a_lane_has_the_name_of_the_job_and_not_of_flock(run, page):
+    show(run, page, ["flock", "gpu.lock", *workload("launch k")])
+    _, lane = page.locator("#lock-timeline .lanes text").all_text_contents()
+    assert re.fullmatch(r"workload \d+ \(.+\)", lane)
 
 
 def test_the_region_tree_folds(run, page):

@@ -116,6 +116,20 @@ def test_a_job_has_its_tracks_nesting_and_counters(run, trace):
     assert dict(peaks) == {pid: totals["peak_bytes"] for pid, totals in truth.items()}
 
 
+def test_a_wait_for_memory_and_an_error_name_the_holder(run, trace):
+    pids = jobs.crowded(run)
+    load(run, trace, "records")
+    (group, waiter, holder), *_ = trace.rows(
+        f"""select p.name, s.name as waiter, extract_arg(s.arg_set_id, 'args.holder') from {SLICES}
+            where category = 'memory_wait' order by ts"""
+    )
+    assert group == "free VRAM on GPU 0"
+    assert waiter.startswith(f"poller {pids['poller']} (")
+    assert holder.startswith(f"train {pids['train']} (")
+    ((error,),) = trace.rows("select name from slice where name glob 'out of memory*'")
+    assert f"{holder} had 10.0 GiB" in error
+
+
 def test_a_killed_job_opens_with_its_loss_and_its_last_call(run, trace):
     settings = {"GPUPROF_DIR": "records", "GPUPROF_TRACE": 1, "SIMCUDA_HANG": "stuck"}
     script = "push step; launch k 9000; launch stuck; sync"

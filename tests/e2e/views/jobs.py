@@ -40,6 +40,32 @@ def training(workers=3, steps=6):
     return [program("views/train"), "--workers", workers, "--steps", steps]
 
 
+def crowded(run):
+    """Records in "records" a GPU that two jobs fill, so that a third runs out and a fourth polls.
+
+    The fourth gets its memory once the first has left. Gives the pids by the programs' names.
+    """
+    env = {"SIMCUDA_SHARED": run.path / "gpu", "GPUPROF_DIR": run.path / "records"}
+
+    def start(name, script):
+        path, script = workload(script)
+        os.symlink(path, run.path / name)
+        return run.preloaded([run.path / name, script], env=env, json=False, background=True)
+
+    started = {
+        "train": start("train", "alloc 10G; print up; pause").wait_for("up"),
+        "serve": start("serve", "alloc 5G; print up; pause").wait_for("up"),
+        "refused": start("refused", "try alloc 4G"),
+    }
+    started["refused"].finish()
+    polls = "repeat 5 { meminfo; sleep 60ms }; meminfo; print polled"
+    started["poller"] = start("poller", f"{polls}; pause; meminfo; alloc 8G; launch k; sync")
+    started["poller"].wait_for("polled")
+    for name in ("train", "poller", "serve"):
+        started[name].finish(input="\n")
+    return {name: process.pid for name, process in started.items()}
+
+
 def hostile(folder):
     """A job whose kernels, regions, locks and command all have hostile names."""
     steps = []

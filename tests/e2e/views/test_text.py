@@ -240,6 +240,20 @@ def test_a_wait_for_room_is_told_from_a_wait_for_the_lock(run):
     look = "lock gpu-ledger.json; read gpu-ledger.json"
     report = text(run, f"{look}; unlock; sleep 20ms; {look}; write gpu-ledger.json; unlock")
     assert rows(report, "GPU locks")[0]["waits"] == "0"
+    assert "Who waited for whom (room in gpu-ledger.json)" in report
+
+
+def test_a_full_gpu_shows_who_had_its_memory(run):
+    pids = jobs.crowded(run)
+    report = jobs.export(run, "records", "text")
+    assert [(r["pid"], r["memory"]) for r in rows(report, "Who had the memory")[:2]] == [
+        (str(pids["train"]), "10.0 GiB"),
+        (str(pids["serve"]), "5.00 GiB"),
+    ]
+    waits = rows(report, "Who waited for whom")
+    assert {row["waiter"] for row in waits} == {f"poller {pids['poller']}"}
+    assert {row["pid"] for row in waits} >= {str(pids["train"]), str(pids["serve"])}
+    assert_tidy(report, 80)
 
 
 def test_a_stalled_waiter_shows_its_lock_and_the_holder(run):

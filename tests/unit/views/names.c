@@ -94,6 +94,9 @@ Test(names, commands_that_are_alike_keep_what_differs)
         cr_expect_str_eq(job_short_command(names, (int64_t)i), cases[i][1]);
     cr_assert_str_eq(job_title(names, 2), "train.py 102 (alice, --lr 1e-3)");
     cr_assert_str_eq(job_title(names, 9), "app 109 (alice)");
+    add_tenant("bob", "python3 -u infer.py");
+    add_tenant("bob", "timeout 60 *** infer.py");
+    cr_assert_str_eq(job_title(job_names(&pool, profile), 10), "infer.py 110 (bob)");
 }
 
 Test(names, any_two_runs_of_a_sweep_differ_in_short)

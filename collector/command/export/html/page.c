@@ -125,9 +125,8 @@ static void add_chart(struct page *page, const struct section *section, const ch
     text_add(&page->body, "</section>\n");
 }
 
-static void add_charts(struct page *page, const struct document *document)
+static void add_charts(struct page *page, struct chart_data data)
 {
-    struct chart_data data = chart_data_build(document);
     if (data.has_lanes)
         add_chart(page,
                   &(struct section){.id = "lock-timeline",
@@ -190,8 +189,13 @@ void html_write(struct text *out, const struct profile *profile, const struct te
     add_header(&page.body, document, title);
     if (profile->advice.count > 0)
         add_advice(&page, &profile->advice);
+    struct chart_data charts = chart_data_build(document);
+    bool was_memory_short = document->wait_headline || charts.has_errors;
+    if (was_memory_short)
+        add_charts(&page, charts);
     add_sections(&page, &document->sections, PLACE_OPENING);
-    add_charts(&page, document);
+    if (!was_memory_short)
+        add_charts(&page, charts);
     add_sections(&page, &document->sections, PLACE_MAIN);
     add_sections(&page, &document->sections, PLACE_REST);
 

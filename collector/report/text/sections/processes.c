@@ -1,6 +1,8 @@
 /* A row for each process. */
 #include "report/text/sections/processes.h"
 
+#include "report/labels/helpers.h"
+#include "report/text/sections/holders.h"
 #include "report/text/sections/sections.h"
 
 static bool has_failed(const struct profile_process *process)
@@ -70,7 +72,12 @@ static void add_process(const struct document *document, struct table *table,
         table_text(table, process_label(document->pool, process, false));
         table_text(table, "");
     } else {
-        table_text(table, document->detail == DETAIL_FULL ? command : process_program(process));
+        if (document->detail == DETAIL_BRIEF)
+            table_text(table, process_program(process));
+        else if (!process_is_helper(process) && job_has_lookalikes(document->jobs, process->id))
+            table_command(table, document->jobs, process->id, "");
+        else
+            table_text(table, command);
         table_number(table, process->pid);
     }
     table_number(table, process->rank);
