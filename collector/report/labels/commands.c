@@ -182,8 +182,8 @@ const char *command_in_short(const struct command_set *set, const struct profile
         return NULL;
     const struct argument *script = command->arguments.items[0];
     struct text text = {.pool = pool};
-    text_add(&text, script->tells ? telling_part(pool, script)
-                                            : display_safe(pool, command->program));
+    text_add(&text,
+             script->tells ? telling_part(pool, script) : display_safe(pool, command->program));
     bool is_alone = !*command_difference(set, process), has_skipped = false;
     for (size_t i = 1; i < command->arguments.count; i++) {
         const struct argument *argument = command->arguments.items[i];

@@ -62,8 +62,7 @@ const char *shortage_clause(const struct shortage *shortage, struct job_names *j
     struct pool *pool = shortage->holders.pool;
     struct name_sums locks = lock_names(pool, shortage->profile);
     struct gpu_names gpus = gpu_names(pool, shortage->profile);
-    const char *what =
-        shortage->awaited.resource ? awaited_label(&locks, &gpus, shortage->awaited) : "GPU memory";
+    const char *what = awaited_label(&locks, &gpus, shortage->awaited);
     const char *time = format_ns(pool, shortage->total_ns);
     if (shortage->waiters == 1)
         return format_strings(pool, "%s waited %s for %s", job_label(jobs, shortage->a_waiter),

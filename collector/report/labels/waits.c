@@ -38,9 +38,11 @@ const char *awaited_label(const struct name_sums *locks, const struct gpu_names 
 {
     struct pool *pool = locks->pool;
     const char *lock = lock_label(locks, awaited.lock, awaited.path);
+    const char *gpu = on_gpu(pool, gpus, awaited.device_uuid);
+    if (!awaited.resource)
+        return *gpu ? format_strings(pool, "memory%s", gpu) : "GPU memory";
     if (!resource_is_memory(awaited.resource))
         return lock ? lock : "a lock";
-    const char *gpu = on_gpu(pool, gpus, awaited.device_uuid);
     if (!is_room(awaited.resource))
         return format_strings(pool, "free VRAM%s", gpu);
     return format_strings(pool, "room in %s%s", lock ? lock : "a ledger", gpu);

@@ -7,8 +7,8 @@
 
 /* The members that a wait and a span of the timeline have in common. */
 struct awaited {
-    const char *resource;
-    const char *lock; /* these three may be NULL */
+    const char *resource; /* NULL in a sum of waits for room and for VRAM */
+    const char *lock;     /* these three may be NULL */
     const char *path;
     const char *device_uuid;
 };

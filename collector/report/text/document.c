@@ -108,8 +108,7 @@ struct list sorted_copy(struct pool *pool, const struct list *list,
 
 const char *document_process(const struct document *document, int64_t id)
 {
-    return process_label(document->pool, profile_process(document->profile, id),
-                         document->has_many_hosts);
+    return job_label(document->jobs, id);
 }
 
 enum weight weight_of_time(const struct document *document, int64_t ns, enum weight weight)

@@ -1,4 +1,5 @@
 /* What the views say of waits for memory, of running out of it, and of locks that failed. */
+#include "command/cli/top/queue.h"
 #include "tenants.h"
 
 #define SWEEP                                                                                      \
@@ -126,6 +127,39 @@ Test(waits, an_error_lists_who_had_the_memory_and_what_is_unexplained)
                         "│ unexplained │ │ │ 1.00 GiB │");
     assert_says("text", "contexts and code: NVML could not be asked.");
     assert_says("perfetto", "out of memory on gpu 2; train.py 101 (alice, --lr 3e-4) had 10.0 GiB");
+}
+
+static const char *queue_on_top(void)
+{
+    struct text out = {.pool = &pool};
+    top_queue_draw(&out, profile, &(struct text_style){.columns = 100}, SIZE_MAX);
+    return text_string(&out);
+}
+
+Test(waits, one_that_goes_on_names_its_holders_or_the_reason)
+{
+    waiter->end = first->end = second->end = END_RUNNING;
+    struct profile_unfinished_op *op = add(&profile->sharing.unfinished, &unfinished_op_shape);
+    *op =
+        (struct profile_unfinished_op){waiter->id, .waiting_for = RESOURCE_VRAM,
+                                       .holder = PROFILE_NULL, .total_ns = SECOND, .waiting = true};
+    struct profile_lock_span *span = add(&profile->sharing.timeline, &lock_span_shape);
+    *span =
+        (struct profile_lock_span){SPAN_KIND_WAIT, .process = waiter->id, .resource = RESOURCE_VRAM,
+                                   .device_uuid = gpu, .reason = "NVML could not be asked"};
+    assert_says("text", "│ free VRAM on GPU 2 │ 1.00 s │ unknown │ waiting │");
+    assert_says("text", "Unknown: NVML could not be asked.");
+    cr_assert(strstr(queue_on_top(), "Unknown: NVML could not be asked."), "%s", queue_on_top());
+
+    op->holder = second->id;
+    add_level(add_history(first, gpu, 1), 0, 4 * GIB);
+    add_level(add_history(second, gpu, 1), 0, 10 * GIB);
+    assert_says("text", "│ train.py 102 │");
+    const char *larger = strstr(queue_on_top(), "102 bob train.py … --lr 1e-3");
+    cr_assert(larger && strstr(larger, "10.0 GiB") < strstr(larger, "101 alice"), "%s",
+              queue_on_top());
+    first->end = END_EXIT;
+    cr_assert_null(strstr(queue_on_top(), "alice"));
 }
 
 Test(waits, a_process_that_filled_its_gpu_alone_blames_nobody)

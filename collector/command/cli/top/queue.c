@@ -13,6 +13,7 @@ struct queue {
     struct job_names *jobs;
     struct gpu_names gpus;
     struct name_sums reasons;
+    struct name_sums listed_gpus;
 };
 
 static void add_holder(struct queue *queue, int64_t id)
@@ -60,26 +61,32 @@ static struct name_sums holders_now(const struct queue *queue, const char *uuid,
     return holders;
 }
 
-/* The op's own holder is the one to blame, and leads. Others that have memory there follow. */
+/*
+ * Those who have the GPU's memory now, the largest first; the later waiters for that GPU get only
+ * the first. Where none is known, as for a lock, it is the op's own last holder.
+ */
 static void add_holders(struct queue *queue, const struct profile_unfinished_op *op,
                         const struct op_wait *wait, size_t most_rows)
 {
     struct table *table = queue->table;
-    struct name_sums holders = holders_now(queue, wait->awaited.device_uuid, op->process);
-    const struct name_sum *first = name_sums_find(&holders, format_number(table->pool, op->holder));
-    add_holder(queue, op->holder);
-    table_bytes_if_any(table, first ? first->sum : 0);
+    const char *uuid = wait->awaited.device_uuid;
+    struct list holders = holders_now(queue, uuid, op->process).entries;
     if (wait->reason)
         name_sums_add(&queue->reasons, wait->reason, 1);
-    size_t shown = 1;
-    for (size_t i = 0; i < holders.entries.count && shown < MOST_HOLDERS; i++) {
-        const struct name_sum *holder = holders.entries.items[i];
-        if (holder == first || table_rows(table) >= most_rows)
-            continue;
-        table_skip(table, 3);
+    bool is_started = holders.count == 0 || wait->reason;
+    if (is_started) {
+        add_holder(queue, op->holder);
+        table_end_row(table, TONE_PLAIN);
+    }
+    size_t most = uuid && name_sums_add(&queue->listed_gpus, uuid, 1)->sum == 1 ? MOST_HOLDERS : 1;
+    for (size_t i = 0; i < holders.count && i < most; i++) {
+        const struct name_sum *holder = holders.items[i];
+        if (is_started && table_rows(table) >= most_rows)
+            return;
+        table_skip(table, is_started ? 3 : 0);
         add_holder(queue, ((const struct profile_memory_history *)holder->items.items[0])->process);
         table_bytes(table, holder->sum);
-        shown++;
+        is_started = true;
     }
 }
 
@@ -97,8 +104,12 @@ void top_queue_draw(struct text *out, const struct profile *profile, const struc
         {"holder", .cut = CUT_END},  {"has", .if_used = true},   {0},
     };
     struct pool *pool = out->pool;
-    struct queue queue = {profile, table_new(pool, NULL, columns), job_names(pool, profile),
-                          gpu_names(pool, profile), .reasons.pool = pool};
+    struct queue queue = {profile,
+                          table_new(pool, NULL, columns),
+                          job_names(pool, profile),
+                          gpu_names(pool, profile),
+                          .reasons.pool = pool,
+                          .listed_gpus.pool = pool};
     const struct list *ops = &profile->sharing.unfinished;
     size_t waiting = 0;
     for (size_t i = 0; i < ops->count; i++)

@@ -112,7 +112,7 @@ static struct section *describe_error(struct document *document,
     struct pool *pool = document->pool;
     const char *when =
         format_strings(pool, "GPU %s, when %s ran out", gpu_of_reading(&document->gpus, error),
-                       job_label(document->jobs, error->process));
+                       document_process(document, error->process));
     struct section *section =
         section_add(document, "memory-holders", "Who had the memory", when, columns);
     struct table *table = section->table;

@@ -58,8 +58,7 @@ static const char *who_had_it(const struct document *document, const struct shor
                                            whole_percent(pool, holder->sum, shortage->total_ns)));
     }
     if (others_ns > 0)
-        text_add(&text, format_strings(pool, ", %s more %s",
-                                       format_count(pool, (int64_t)holders->count - MOST_NAMED),
+        text_add(&text, format_strings(pool, ", others %s",
                                        whole_percent(pool, others_ns, shortage->total_ns)));
     if (reasons->count > 0)
         text_add(&text, format_strings(pool, ", unknown %s",
@@ -140,10 +139,9 @@ static void describe_kind(struct document *document, const struct name_sums *loc
     const char *only = only_awaited(document, locks, &kind->waits);
     struct section *section = section_add(document, "waits", "Who waited for whom", only, columns);
     section->weight = kind->weight;
-    section->is_opening = kind->weight == WEIGHT_ANSWER;
     struct table *table = section->table;
     struct name_sums reasons = {.pool = pool};
-    size_t shown = rows_shown(document, kind->waits.count, 10);
+    size_t shown = rows_shown(document, kind->waits.count, kind->weight == WEIGHT_VITAL ? 6 : 10);
     int64_t rest_ns = 0;
     for (size_t i = 0; i < kind->waits.count; i++) {
         const struct profile_wait *wait = kind->waits.items[i];
@@ -153,7 +151,7 @@ static void describe_kind(struct document *document, const struct name_sums *loc
             rest_ns = profile_sum(rest_ns, wait->total_ns);
             continue;
         }
-        table_text(table, job_label(document->jobs, wait->waiter))->longer =
+        table_text(table, document_process(document, wait->waiter))->longer =
             display_safe(pool, job_title(document->jobs, wait->waiter));
         table_ns(table, wait->total_ns);
         if (only)
@@ -196,11 +194,11 @@ static void describe_unfinished(struct document *document, const struct name_sum
         const struct profile_unfinished_op *op = ops->items[i];
         const struct profile_process *holder = job_of(document->jobs, op->holder);
         struct op_wait wait = op_wait_of(document->profile, op);
-        table_text(table, job_label(document->jobs, op->process));
+        table_text(table, document_process(document, op->process));
         add_awaited(document, table, locks, wait.awaited);
         table_ns(table, op->total_ns);
         table_count(table, op->tries);
-        table_text(table, holder || wait.reason ? job_label(document->jobs, op->holder) : "")
+        table_text(table, holder || wait.reason ? document_process(document, op->holder) : "")
             ->tone = holder ? TONE_PLAIN : TONE_FAINT;
         table_text(table, holder ? process_user(document->pool, holder) : "");
         table_text(table, op->waiting ? "waiting" : "gave up")->tone =
@@ -228,7 +226,7 @@ void describe_waits(struct document *document, const struct name_sums *locks)
     struct shortage shortage = shortage_of(document->pool, document->profile);
     if (shortage_matters(&shortage)) {
         sum_up(document, &shortage);
-        of_memory.weight = WEIGHT_ANSWER;
+        of_memory.weight = WEIGHT_VITAL;
     }
     bool is_memory_first = of_memory.total_ns > of_locks.total_ns;
     describe_kind(document, locks, is_memory_first ? &of_memory : &of_locks);
