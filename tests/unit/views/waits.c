@@ -57,8 +57,7 @@ Test(waits, nobody_is_blamed_for_what_is_not_known)
 {
     add_wait(NULL, 8 * SECOND)->device_uuid = NULL;
     cr_assert_str_eq(advised(), "waits_for_memory");
-    assert_says("text",
-                "for free VRAM, 80% of its time. Who had the memory is not known: NVML could");
+    assert_says("text", "for free VRAM, 80% of its time. The holder is unknown: NVML could");
     assert_omits("text", "alice");
 }
 
@@ -147,7 +146,7 @@ Test(waits, one_that_goes_on_names_its_holders_or_the_reason)
     *span =
         (struct profile_lock_span){SPAN_KIND_WAIT, .process = waiter->id, .resource = RESOURCE_VRAM,
                                    .device_uuid = gpu, .reason = "NVML could not be asked"};
-    assert_says("text", "│ free VRAM on GPU 2 │ 1.00 s │ unknown │ waiting │");
+    assert_says("text", "│ VRAM, GPU 2 │ 1.00 s │ 0 │ unknown │ waiting │");
     assert_says("text", "Unknown: NVML could not be asked.");
     cr_assert(strstr(queue_on_top(), "Unknown: NVML could not be asked."), "%s", queue_on_top());
 

@@ -36,6 +36,7 @@ static void add_processes(struct chart_writer *writer)
         const char *command =
             process_command(json->pool, document->profile->job.processes.items[i]);
         chart_name(json, "{\"name\":", job_title(document->jobs, (int64_t)i));
+        chart_name(json, "\"label\":", job_label(document->jobs, (int64_t)i));
         chart_name(json, "\"command\":", command ? command : "");
         text_add_char(json, '}');
     }

@@ -73,9 +73,11 @@ class Charts {
     return lines(this.name(process), this.data.processes[process]?.command);
   }
 
-  // A name to the left of a plot.
-  addLabel(svg, x, y, name) {
-    return shape(svg, "text", { x, y }, cut(name, Math.max((this.left - x) / 6.6, 5)));
+  // A process's name to the left of a plot. Where room is very short, it is only the job and pid.
+  addLabel(svg, x, y, process, after = "") {
+    const room = Math.max((this.left - x) / 6.6, 5);
+    const name = room < 28 ? this.data.processes[process]?.label : this.name(process);
+    return shape(svg, "text", { x, y }, cut(`${name ?? "unknown"}${after}`, room));
   }
 
   x(ns) {

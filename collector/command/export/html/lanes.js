@@ -13,7 +13,7 @@ function drawLanes(charts, parent) {
     y += LANE_HEIGHT;
     for (const lane of group.lanes.sort((a, b) => a.process - b.process)) {
       const more = lane.processes > 1 ? ` +${lane.processes - 1}` : "";
-      charts.addLabel(svg, 10, y + 14, charts.name(lane.process) + more).describe = () =>
+      charts.addLabel(svg, 10, y + 14, lane.process, more).describe = () =>
         lines(charts.identity(lane.process), more && `${lane.processes} processes, one after another`);
       for (const kind of ["wait", "hold"]) drawSpans(charts, svg, group, kind, lane[kind], y);
       y += LANE_HEIGHT;

@@ -1,7 +1,7 @@
 // Each GPU's memory, stacked by process, with its capacity and its out-of-memory errors.
 
 const KEY_HEIGHT = 17;
-const HEADING_HEIGHT = 28;
+const HEADING_HEIGHT = 34;
 
 const layerName = (charts, layer) =>
   layer.processes > 1 ? `${layer.processes} others` : charts.name(layer.process);
@@ -27,8 +27,8 @@ function drawMemory(charts, parent) {
     const isFull = isTight && gpu.capacity > 0;
     const level = y(isFull ? gpu.capacity : top);
     shape(svg, "line", { x1: charts.left, x2: charts.right, y1: level, y2: level, class: isFull ? "capacity" : "grid" });
-    if (charts.width > 520)
-      shape(svg, "text", { x: charts.right, y: level - 5, "text-anchor": "end" },
+    if (charts.width > 760)
+      shape(svg, "text", { x: charts.left + 4, y: level - 5 },
         isFull ? `capacity ${formatBytes(gpu.capacity)}` : formatBytes(top));
     for (const error of gpu.errors) drawError(charts, svg, error, height);
   }
@@ -39,10 +39,11 @@ function drawKey(charts, svg, gpu, height) {
   gpu.layers.forEach((layer, index) => {
     const y = height - 4 - index * KEY_HEIGHT;
     shape(svg, "rect", { x: 0, y: y - 9, width: 10, height: 10, rx: 2, class: "key", style: layerColour(layer, index) });
-    charts.addLabel(svg, 16, y, layerName(charts, layer)).describe = () => lines(
-      layer.processes > 1 ? layerName(charts, layer) : charts.identity(layer.process),
-      `peak ${formatBytes(layer.peak)}`,
-    );
+    const isSum = layer.processes > 1;
+    const label = isSum
+      ? shape(svg, "text", { x: 16, y }, layerName(charts, layer))
+      : charts.addLabel(svg, 16, y, layer.process);
+    label.describe = () => lines(!isSum && charts.identity(layer.process), `peak ${formatBytes(layer.peak)}`);
   });
 }
 

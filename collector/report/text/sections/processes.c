@@ -64,15 +64,14 @@ struct list telling_processes(const struct document *document, size_t when_brief
     return ordered;
 }
 
-/* "train.py (flock)" for a helper whose job is known. */
-static const char *program_and_job(const struct document *document,
-                                   const struct profile_process *process)
+const char *with_helper(const struct document *document, const struct profile_process *process,
+                        const char *name)
 {
     const char *program = process_program(process);
     const char *job = process_program(job_of(document->jobs, process->id));
     return compare_texts(job, program) == 0
-               ? program
-               : format_strings(document->pool, "%s (%s)", job, program);
+               ? name
+               : format_strings(document->pool, "%s (%s)", name, program);
 }
 
 static void add_process(const struct document *document, struct table *table,
@@ -84,7 +83,8 @@ static void add_process(const struct document *document, struct table *table,
         table_text(table, "");
     } else {
         if (document->detail == DETAIL_BRIEF)
-            table_text(table, program_and_job(document, process));
+            table_text(table, with_helper(document, process,
+                                          process_program(job_of(document->jobs, process->id))));
         else if (!process_is_helper(process) && job_has_lookalikes(document->jobs, process->id))
             table_command(table, document->jobs, process->id, "");
         else

@@ -12,4 +12,8 @@ struct list telling_processes(const struct document *document, size_t when_brief
 /* How many processes the rows from that index on stand for. */
 size_t processes_from(const struct list *rows, size_t from);
 
+/* `name`, and after it "(flock)" if the process is a helper that is named for its job. */
+const char *with_helper(const struct document *document, const struct profile_process *process,
+                        const char *name);
+
 #endif

@@ -41,7 +41,9 @@ static void add_threads(const struct document *document, struct table *table,
     size_t shown = rows_shown(document, count, 3);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_thread *thread = process->threads.items[i];
-        table_text(table, i ? "" : document_process(document, process->id));
+        table_text(table,
+                   i ? ""
+                     : with_helper(document, process, document_process(document, process->id)));
         table_text(table, i ? "" : process_ending(document->pool, process));
         table_text(table,
                    process->threads.count > 1 ? format_number(table->pool, thread->tid) : "");

@@ -5,7 +5,7 @@
 #include "report/text/sections/holders.h"
 #include "report/text/sections/sections.h"
 
-/* ", and gave up", ", and 2 waits go on". */
+/* A sentence on the waits that did not succeed, with a space before it; or "". */
 static const char *outcome(struct pool *pool, const struct shortage *shortage)
 {
     const struct profile *profile = shortage->profile;
@@ -16,14 +16,17 @@ static const char *outcome(struct pool *pool, const struct shortage *shortage)
         if (!process || !resource_is_memory(op->waiting_for))
             continue;
         gave_up += !op->waiting;
-        running += op->waiting && process_ended_by(process, END_RUNNING);
-        ended += op->waiting && !process_ended_by(process, END_RUNNING);
+        bool runs = process_ended_by(process, END_RUNNING) && !profile->job.stopped;
+        running += op->waiting && runs;
+        ended += op->waiting && !runs;
     }
     int64_t all = running + ended + gave_up;
     if (all == 0)
         return "";
     if (shortage->waiters == 1 && all == 1)
-        return running ? " It is still waiting." : gave_up ? " It gave up." : " It never got it.";
+        return running   ? " It is still waiting."
+               : gave_up ? " It gave up."
+                         : " It waited to the end.";
     return format_strings(pool, " %s not succeeded.",
                           format_counted(pool, all, "wait has", "waits have"));
 }
@@ -40,7 +43,7 @@ static const char *who_had_it(const struct document *document, const struct shor
     struct pool *pool = document->pool;
     const struct list *holders = &shortage->holders.entries, *reasons = &shortage->reasons.entries;
     if (holders->count == 0)
-        return format_strings(pool, "Who had the memory is not known: %s.",
+        return format_strings(pool, "The holder is unknown: %s.",
                               ((const struct name_sum *)reasons->items[0])->name);
     if (holders->count == 1 && reasons->count == 0)
         return format_strings(pool, "%s had the memory.",
@@ -203,7 +206,8 @@ static void describe_unfinished(struct document *document, const struct name_sum
         table_text(table, holder ? process_user(document->pool, holder) : "");
         table_text(table, op->waiting ? "waiting" : "gave up")->tone =
             op->waiting ? TONE_BAD : TONE_WARNING;
-        if (wait.reason && name_sums_add(&reasons, wait.reason, 1)->sum == 1)
+        bool is_told_above = document->wait_headline && resource_is_memory(op->waiting_for);
+        if (wait.reason && !is_told_above && name_sums_add(&reasons, wait.reason, 1)->sum == 1)
             section_note(section, format_strings(document->pool, "Unknown: %s.", wait.reason));
     }
     if (shown < ops->count) {
