@@ -227,6 +227,28 @@ def test_what_runs_leave_out_is_read_from_the_top_level(run):
     check(run, "--limit", "waits.total <= 8 ms", path, status=REGRESSION)
 
 
+def test_waits_can_be_limited_by_resource_or_lock_even_if_there_were_none(run):
+    ledger = {"lock": "gpu.json", "path": "/gpu.json"}
+    rows = [
+        ledger | {"resource": "room", "total_ns": 4 * MS},
+        ledger | {"resource": "lock", "total_ns": 2 * MS},
+        {"lock": None, "path": None, "resource": "vram", "total_ns": MS},
+    ]
+    values = {"waits.total": 7, "waits[gpu.json].total": 6, "waits[room].total": 4}
+    values |= {"waits[lock].total": 2, "waits[vram].total": 1, "unfinished[vram].total": 9}
+    limits = [f"--limit={metric} <= 0 s" for metric in values]
+    unfinished = [{"process": 0, "waiting_for": "vram", "total_ns": 9 * MS}]
+    sharing = {"locks": [ledger], "waits": [row | {"waiter": 0} for row in rows]}
+
+    keys = {"sharing": sharing | {"unfinished": unfinished}, "processes": [{"id": 0}]}
+    verdict = check(run, *limits, save(run, "waited", one_run(), **keys), status=REGRESSION)
+    assert {metric: verdict(metric)["value"] / MS for metric in values} == values
+    clean = save(run, "clean", one_run(), sharing={"locks": [ledger]})
+    check(run, *limits, "--limit=unfinished[room] <= 0", clean, status=PASS)
+    check(run, "--limit=waits[varm].total <= 0 s", clean, status=BAD_INPUT)
+    run.gpuprof("diff", "clean", "waited")
+
+
 def test_a_limit_on_launches_tells_of_the_replays_that_it_leaves_out(run):
     script = "launch a; capture { launch a 50 }; repeat 3 { push step; replay; pop }; sync"
     path = run.job(workload(script)).profile_path
@@ -241,7 +263,7 @@ def test_a_limit_on_launches_tells_of_the_replays_that_it_leaves_out(run):
 
 @pytest.mark.parametrize(("lock", "notes"), [("gpu.lock", 0), ("turns", 1)])
 def test_a_limit_on_a_lock_that_was_not_seen_says_so(run, lock, notes):
-    path = run.job(workload(f"lock {lock}; launch a; unlock")).profile_path
+    path = run.job(workload(f"meminfo; lock {lock}; launch a; unlock")).profile_path
     verdict = check(run, "--limit", "lock_acq.total <= 1 h", path, status=PASS)
     assert ["GPUPROF_LOCKS" in note for note in verdict["notes"]] == [True] * notes
     assert (verdict("lock_acq.total")["value"] > 0) == (notes == 0)

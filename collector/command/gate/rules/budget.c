@@ -96,20 +96,24 @@ static double read_sibling(struct pool *pool, const struct rule *rule, const str
     return NAN;
 }
 
+/* VRAM queries alone do not count: they may be a monitor's. */
 static bool saw_sharing(const struct side *side)
 {
-    for (size_t i = 0; i < side->runs.count; i++)
-        if (!sharing_is_idle(&((struct profile_run *)side->runs.items[i])->sharing))
-            return true;
+    for (size_t i = 0; i < side->runs.count; i++) {
+        const struct profile_run *run = side->runs.items[i];
+        for (unsigned phase = 0; phase < PHASE_COUNT; phase++)
+            if (phase != PHASE_VRAM_QRY && run->sharing.phases.of[phase].duration.count > 0)
+                return true;
+    }
     return false;
 }
 
 /* A note if the rule covers less than its author may think, such as graph replays; or NULL. */
 static const char *blind_spot(struct pool *pool, const struct rule *rule, const struct side *side,
-                              bool knows_of_replays)
+                              double value, bool knows_of_replays)
 {
     const struct metric *metric = &rule->metric;
-    if (metric->steps[0].field->shape == &sharing_shape && !saw_sharing(side))
+    if (metric->steps[0].field->shape == &sharing_shape && value == 0 && !saw_sharing(side))
         return pool_printf(
             pool,
             "No GPU lock or ledger was seen, so %s is 0. If the job has one, name it in "
@@ -165,7 +169,7 @@ static void judge_rule(struct verdict *verdict, struct pool *scratch, const stru
                         format_counted(scratch, (int64_t)measure.unmeasured, "match", "matches")));
     for (size_t i = 0; i < unverified.count; i++)
         add_not_judged(verdict, rule, unverified.items[i]);
-    const char *note = blind_spot(scratch, rule, side, knows_of_replays);
+    const char *note = blind_spot(scratch, rule, side, measure.bounds.value, knows_of_replays);
     if (note)
         list_append(scratch, &notes, (void *)note);
     for (size_t i = 0; i < notes.count; i++)

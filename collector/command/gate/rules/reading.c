@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "command/gate/rules/selection.h"
+#include "command/gate/rules/waiting.h"
 
 struct walk {
     struct pool *pool;
@@ -30,13 +31,14 @@ bool region_has_gpu_work(const struct profile_region *region)
     return has_work(&region->work) || has_work(&region->other_threads);
 }
 
-static struct list items_of(struct walk *walk, const struct metric_step *step,
-                            const struct list *all)
+static struct list items_of(struct walk *walk, const struct metric_step *step, const void *parent)
 {
+    const struct list *all = field_in(step->field, parent);
     if (!step->pattern)
         return *all;
     struct list items = items_matching(walk->pool, step->field->shape, all, step->pattern);
-    if (items.count == 0) {
+    if (items.count == 0 &&
+        !(lists_waits(step->field) && can_be_waited_for(walk->pool, parent, step->pattern))) {
         walk->reading.unmatched = step->pattern;
         walk->reading.unmatched_in = step->field->key;
     }
@@ -97,7 +99,7 @@ static void descend(struct walk *walk, size_t index, const void *item)
         if (is_percentile(field))
             list_append(walk->pool, &walk->durations, (void *)item);
     } else if (field->kind == FIELD_LIST || field->kind == FIELD_DICT) {
-        struct list items = items_of(walk, step, member);
+        struct list items = items_of(walk, step, item);
         if (field->kind == FIELD_DICT)
             walk->reading.is_level |= holds_a_peak(walk, index, item);
         bool is_last = index + 1 == walk->metric->length;

@@ -103,7 +103,8 @@ static void offer_region(struct selection *selection, struct profile_region *reg
 
 static bool is_label(const struct field *field)
 {
-    static const char *const keys[] = {"name", "lock", "host", "rank", "rule", "ordinal", "index"};
+    static const char *const keys[] = {"name", "lock",    "host",  "rank",
+                                       "rule", "ordinal", "index", "waiting_for"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (strcmp(field->key, keys[i]) == 0)
             return true;
