@@ -1,4 +1,4 @@
-command_sources += files('groups.c', 'quantity.c', 'side.c', 'stats.c')
+command_sources += files('groups.c', 'quantity.c', 'side.c', 'stats.c', 'tenant_waits.c')
 subdir('identity')
 subdir('sites')
 subdir('verdict')

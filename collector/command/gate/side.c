@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "command/gate/tenant_waits.h"
 #include "command/os/printf.h"
 
 void side_add(struct pool *pool, struct side *side, struct profile *profile)
@@ -26,6 +27,8 @@ void side_add(struct pool *pool, struct side *side, struct profile *profile)
         *run = *(struct profile_run *)runs->items[0];
     if (!run->measured)
         return;
+    if (run->tenant_wait_ns == PROFILE_NULL && profile->sharing.waits.count > 0)
+        run->tenant_wait_ns = tenant_wait_ns(profile);
     run->cuda = profile->cuda;
     run->sharing = profile->sharing;
     run->annotations = profile->annotations;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "command/series/tenant_waits.h"
+#include "command/gate/tenant_waits.h"
 
 void account_init(struct series_account *account, struct pool *pool)
 {

@@ -1,4 +1,4 @@
 command_sources += files(
   'account.c', 'feeder.c', 'fifos.c', 'folder.c', 'interrupt.c', 'progress.c', 'replay.c',
-  'reset.c', 'series.c', 'tape.c', 'tenant_waits.c',
+  'reset.c', 'series.c', 'tape.c',
 )

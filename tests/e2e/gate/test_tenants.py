@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_until, workload
+from harness import escape, wait_until, workload
 
 from .made_up import INCONCLUSIVE, MS, PASS, REGRESSION, against, check, one_run
 
@@ -88,9 +88,26 @@ def test_waiting_for_another_jobs_lock_is_an_excuse(run):
     assert "another tenant" in verdict("host times")["text"]
 
 
-def test_waiting_for_free_vram_is_an_excuse(run):
-    profile = run.job(workload("repeat 3 { meminfo; sleep 5ms }; launch a")).profile
-    assert profile["runs"][0]["tenant_wait_ns"] >= 10 * MS
+TRIES = {"vram": "meminfo", "room": "lock gpu.lock; read gpu.json; unlock"}
+TAKES = {"vram": "meminfo", "room": "lock gpu.lock; read gpu.json; write gpu.json; unlock"}
+
+
+@pytest.mark.parametrize("resource", TRIES)
+@pytest.mark.parametrize("holder", ["own", "other"])
+def test_waiting_for_memory_is_an_excuse_only_if_another_job_had_it(run, resource, holder):
+    (run.path / "gpu.json").write_text("{}")
+    wait = f"repeat 5 {{ {TRIES[resource]}; sleep 20ms }}; {TAKES[resource]}; alloc 1M; launch a"
+    if holder == "own":
+        waiter = " ".join(escape(str(word)) for word in workload(wait))
+        job = run.job(workload(f"alloc 15G; fork 1 {{ exec {waiter} }}; wait"))
+    else:
+        run.bare(workload("alloc 15G; print held; pause"), background=True).wait_for("held")
+        job = run.job(workload(wait))
+    waits = job.profile["sharing"]["waits"]
+    assert {each["resource"] for each in waits} == {resource}
+    waited_ns = sum(each["total_ns"] for each in waits)
+    assert waited_ns >= 100 * MS
+    assert job.profile["runs"][0]["tenant_wait_ns"] == (waited_ns if holder == "other" else 0)
 
 
 def blocked_locks():

@@ -198,8 +198,8 @@ void screening_report(const struct screening *screening)
         [TOO_FEW_RUNS] = "a single run says nothing sure about time; use gpuprof run --repeat on "
                          "both sides",
         [GPU_SHARED] = "another tenant was on the GPU; --ignore-tenants judges them anyway",
-        [LOCK_WAITS] = "the job waited for another tenant of a GPU lock; a rule such as "
-                       "'lock_acq.total <= 50 ms' gates that wait",
+        [LOCK_WAITS] = "the job waited for another tenant's GPU lock or memory; a rule such as "
+                       "'waits.total <= 50 ms' gates that wait",
     };
     for (int obstacle = TOO_FEW_RUNS; obstacle < OBSTACLE_COUNT; obstacle++) {
         if (!screening->set_aside[obstacle])
