@@ -12,7 +12,7 @@ enum lock_class {
     LOCK_CLASS_UNDECIDED, /* nothing has shown it to be a GPU lock so far */
     LOCK_CLASS_NOISE,     /* known to be unrelated, such as SQLite's or a cache's */
     LOCK_CLASS_VARIABLE,  /* GPUPROF_LOCKS or GPUPROF_LEDGER names it */
-    LOCK_CLASS_NAME,      /* its name mentions the GPU */
+    LOCK_CLASS_NAME,      /* its name, or its folder's, mentions the GPU */
     LOCK_CLASS_QUERY,     /* it was held briefly around a VRAM query */
 };
 
@@ -31,6 +31,15 @@ struct record_lock {
     uint64_t sleep_ns;
     struct record_duration holds;
     uint64_t failed_writes; /* of the ledger */
+    uint64_t replaced;      /* holds at whose end the path no longer named the locked file */
+};
+
+enum { RECORD_FILE_VIEW = RECORD_SHARING_BASE + 0x41 };
+
+/* Processes with the same mount namespace and root find the same file at a path. */
+struct record_file_view {
+    struct record_entry entry;
+    uint64_t id; /* made of those two; never 0 */
 };
 
 struct record_other_lock {
@@ -43,6 +52,9 @@ struct record_other_lock {
 
 /* A lock that is released reaches its next holder within this time. */
 #define HANDOVER_NS INT64_C(50000000)
+
+/* Two holds that overlap for less than this are never said to have been held at once. */
+#define SHORTEST_OVERLAP_NS INT64_C(5000000)
 
 enum claim_family { CLAIM_FLOCK, CLAIM_POSIX, CLAIM_OFD };
 

@@ -28,6 +28,13 @@ void sources_thread_ends(struct shim_thread *thread)
             (*source)->thread_ends(thread);
 }
 
+void sources_child_begins(void)
+{
+    for (const struct source *const *source = shim_sources; *source; source++)
+        if ((*source)->child_begins)
+            (*source)->child_begins();
+}
+
 void sources_after_fork(void)
 {
     for (const struct source *const *source = shim_sources; *source; source++)

@@ -21,6 +21,8 @@ struct source {
     void (*thread_begins)(struct shim_thread *thread);
     /* The buffer's thread has ended; usually it is the caller. A later thread reuses the buffer. */
     void (*thread_ends)(struct shim_thread *thread);
+    /* A child is about to start. The caller may be that child, between vfork and exec. */
+    void (*child_begins)(void);
     /*
      * In a forked child: forget every entry, name id and thread buffer. They are the parent's, and
      * may be read here for the last time.
@@ -38,6 +40,7 @@ void sources_start(void);
 void sources_record_opened(void);
 void sources_thread_begins(struct shim_thread *thread);
 void sources_thread_ends(struct shim_thread *thread);
+void sources_child_begins(void);
 void sources_after_fork(void);
 void sources_process_ends(enum record_end how);
 void sources_exec_failed(void);

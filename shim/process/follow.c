@@ -15,6 +15,7 @@
 #include "core/procfs.h"
 #include "core/recorder.h"
 #include "core/settings.h"
+#include "core/sources.h"
 #include "core/symbols.h"
 #include "core/sys.h"
 #include "process/unseen_children.h"
@@ -163,6 +164,7 @@ void follow_prepare(struct child *child)
     child->kind = EXECUTABLE_UNREADABLE;
     if (!shim_enabled())
         return;
+    sources_child_begins();
     struct executable program;
     open_program(&program, child);
     child->kind = program.kind;

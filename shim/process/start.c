@@ -46,6 +46,7 @@ static void after_fork(void)
 SHIM_EXPORT pid_t _Fork(void)
 {
     __typeof__(_Fork) *next = NEXT(_Fork);
+    sources_child_begins();
     pid_t pid = next ? next() : fork();
     if (pid == 0 && next && shim_enabled())
         after_fork();
@@ -63,7 +64,7 @@ __attribute__((constructor)) static void start(int argc, char **argv)
     int saved_errno = errno;
     recorder_start_up();
     thread_start_up();
-    pthread_atfork(NULL, NULL, after_fork);
+    pthread_atfork(sources_child_begins, NULL, after_fork);
     exit_start_up();
     sources_start();
     errno = saved_errno;

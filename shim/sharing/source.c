@@ -12,8 +12,16 @@
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/blind_spots.h"
 #include "sharing/scripts/family.h"
+#include "sharing/scripts/inherited.h"
+#include "sharing/scripts/keepers.h"
 #include "sharing/scripts/notes.h"
 #include "sharing/scripts/unseen.h"
+
+static void start(void)
+{
+    family_start();
+    inherited_start();
+}
 
 static void thread_ends(struct shim_thread *thread)
 {
@@ -28,6 +36,8 @@ static void after_fork(void)
     blind_spots_after_fork();
     actors_after_fork();
     open_files_after_fork();
+    inherited_after_fork();
+    keepers_after_fork();
     holds_after_fork();
     lock_files_after_fork();
     entries_after_fork();
@@ -39,11 +49,8 @@ static bool is_inherited(struct actor *actor, const struct hold *hold)
 {
     pid_t parent = (pid_t)sys_call(SYS_getppid, 0, 0, 0, 0);
     struct lock_line own;
-    struct lock_line parents;
-    return hold->claim.family != CLAIM_POSIX && parent > 0 &&
-           proc_fd_lock(actor, parent, hold->file->fd, &parents) &&
-           proc_fd_lock(actor, 0, hold->file->fd, &own) && own.pid == parents.pid &&
-           claims_overlap(&own.claim, &parents.claim);
+    return hold->claim.family != CLAIM_POSIX && proc_fd_lock(actor, 0, hold->file->fd, &own) &&
+           proc_fd_shares(actor, parent, hold->file->fd, &own);
 }
 
 /*
@@ -63,8 +70,7 @@ static enum hold_state state_at_end(struct actor *actor, const struct hold *hold
 
 static bool has_anything_to_end(void)
 {
-    return actor_self || open_file_next(NULL) || notes_are_possible() ||
-           blind_spots_have_forked_holds();
+    return actor_self || open_file_next(NULL) || notes_are_possible();
 }
 
 static void process_ends(enum record_end how)
@@ -75,16 +81,21 @@ static void process_ends(enum record_end how)
     uint64_t now_ns = clock_now_ns();
     unseen_check_watched(actor, now_ns);
     locking_forget_closed(actor);
-    if (how == RECORD_END_EXIT)
-        blind_spots_check_forked_holds(actor);
+    for (struct open_file *file = NULL; (file = open_file_next(file));)
+        if (how == RECORD_END_EXIT || open_file_kept_fd(file) < 0)
+            inherited_let_go(actor, file);
     family_process_ends(actor, how);
     bool is_script_exit = family_is_script() && how == RECORD_END_EXIT;
     for (struct hold hold = {0}; hold_next(&hold, NULL, NULL);) {
         enum hold_state state = hold.is_gpu ? state_at_end(actor, &hold, how) : HOLD_HELD;
-        if (is_script_exit && state == HOLD_HELD)
+        if (state == HOLD_HELD)
+            keepers_search(actor, &hold);
+        if (is_script_exit && state == HOLD_HELD) {
             locking_release(actor, &hold, now_ns, now_ns, 0);
-        else
+        } else {
+            locking_check_name(&hold, now_ns);
             hold_set_state(&hold, state);
+        }
     }
     if (is_script_exit)
         family_section_ended(actor);
@@ -107,9 +118,10 @@ static void exec_failed(void)
 }
 
 const struct source sharing_source = {
-    .start = family_start,
+    .start = start,
     .record_opened = lock_files_record_opened,
     .thread_ends = thread_ends,
+    .child_begins = keepers_child_begins,
     .after_fork = after_fork,
     .process_ends = process_ends,
     .exec_failed = exec_failed,

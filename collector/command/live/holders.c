@@ -1,5 +1,6 @@
 #include "command/live/holders.h"
 
+#include "command/live/keepers.h"
 #include "command/machine/lock_search.h"
 #include "command/os/clock.h"
 
@@ -7,6 +8,8 @@
 
 /* Reading /proc/locks delays every lock call on the host, so checks slow to this in a long wait. */
 #define LONGEST_PAUSE_NS MILLISECONDS(200)
+/* It would also delay a call that has only just begun, and may find the lock free. */
+#define FIRST_LOOK_NS MILLISECONDS(2)
 /* A search that finds nobody reads every descriptor on the host, so it is rarely repeated. */
 #define FRUITLESS_PAUSE_NS MILLISECONDS(2000)
 /* A thread that opened a lock file and has not blocked by then is not going to. */
@@ -63,11 +66,18 @@ static void store_sighting(struct record_sightings *ring, struct record_sighting
     ring->written++;
 }
 
+/* By a new reading of /proc/locks. */
+static bool is_blocked(const struct inquiry *inquiry, pid_t pid, struct record_claim claim)
+{
+    struct lock_list locks = {.pool = inquiry->locks.pool, .proc = inquiry->locks.proc};
+    return lock_search_is_blocked(&locks, pid, &claim);
+}
+
 /*
  * Finds the holder, and adds or extends a sighting. The wait began at `since_ns`; `failed_ns` is
  * the last instant at which the waiter knew the lock to be taken.
  */
-static void look(struct inquiry *inquiry, struct record_sightings *ring,
+static void look(struct inquiry *inquiry, pid_t waiter, struct record_sightings *ring,
                  const struct record_claim *claim, uint64_t since_ns, uint64_t failed_ns)
 {
     struct record_sighting *latest = latest_sighting(ring, claim);
@@ -88,14 +98,16 @@ static void look(struct inquiry *inquiry, struct record_sightings *ring,
         latest->last_ns = inquiry->now_ns;
         return;
     }
-    struct record_sighting seen = {.uid = -1,
-                                   .device = claim->device,
-                                   .inode = claim->inode,
-                                   .first_ns = inquiry->now_ns,
-                                   .last_ns = inquiry->now_ns};
+    struct record_sighting seen = {.uid = -1, .device = claim->device, .inode = claim->inode};
     lock_search_holder(&inquiry->locks, claim, &seen);
+    /* The waiter may just have won. It is in its own way only if it is blocked all the same. */
+    if (seen.verdict == SIGHTING_FOUND && seen.pid == waiter &&
+        !is_blocked(inquiry, waiter, *claim))
+        return;
+    /* The search may have been slow, and have found a holder that came after its start. */
+    seen.first_ns = seen.last_ns = monotonic_ns();
     if (latest && latest->verdict == seen.verdict && latest->pid == seen.pid)
-        latest->last_ns = inquiry->now_ns;
+        latest->last_ns = seen.last_ns;
     else
         store_sighting(ring, seen);
 }
@@ -103,8 +115,9 @@ static void look(struct inquiry *inquiry, struct record_sightings *ring,
 static bool is_due(const struct inquiry *inquiry, uint64_t looked_ns, uint64_t since_ns)
 {
     uint64_t pause_ns = age_ns(inquiry, since_ns) / 8;
-    return age_ns(inquiry, looked_ns) >=
-           (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
+    return age_ns(inquiry, since_ns) >= FIRST_LOOK_NS &&
+           age_ns(inquiry, looked_ns) >=
+               (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
 }
 
 /*
@@ -149,7 +162,8 @@ static bool watch_waiter(struct inquiry *inquiry, const struct live_record *live
     if (is_held_by_profiled(inquiry, live, &claim))
         ring->explained_ns = inquiry->now_ns;
     else if (age_ns(inquiry, ring->explained_ns) > HANDOVER_NS)
-        look(inquiry, ring, &claim, since_ns, is_polling ? waiter->last_try_ns : inquiry->now_ns);
+        look(inquiry, live->pid, ring, &claim, since_ns,
+             is_polling ? waiter->last_try_ns : inquiry->now_ns);
     return true;
 }
 
@@ -159,6 +173,7 @@ void holders_watch(const struct list *live_records)
     struct inquiry inquiry = {live_records, {.pool = &pool, .proc = "/proc"}, monotonic_ns()};
     for (size_t i = 0; i < live_records->count; i++) {
         const struct live_record *live = live_records->items[i];
+        keepers_watch(live);
         /* The const is cast away: the mapping is writable, and `gpuprof run` fills this entry. */
         struct record_sightings *ring =
             (struct record_sightings *)record_first(&live->record, RECORD_SIGHTINGS, sizeof *ring);

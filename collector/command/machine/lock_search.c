@@ -207,3 +207,41 @@ void lock_search_holder(struct lock_list *locks, const struct record_claim *clai
     else
         sighting->verdict = any_hidden ? SIGHTING_NO_ACCESS : SIGHTING_NO_DESCRIPTOR;
 }
+
+/* The kernel may list no pid for a locker that has gone. */
+static bool keeps(const struct lock_list *locks, pid_t pid, const struct lock_line *held, int fd)
+{
+    char text[PROC_TEXT_BYTES];
+    char file[32];
+    snprintf(file, sizeof file, "fdinfo/%d", fd);
+    read_proc(locks, pid, file, text);
+    struct lock_line line;
+    for (const char *at = text; lock_line_next_in_fdinfo(&at, &line);) {
+        line.claim.device = held->claim.device;
+        if ((line.pid == held->pid || line.pid == 0) && line.claim.family == held->claim.family &&
+            claims_overlap(&line.claim, &held->claim))
+            return true;
+    }
+    return false;
+}
+
+bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int fd, pid_t taker,
+                        struct record_sighting *sighting)
+{
+    pid_t keeper = keeps(locks, sighting->pid, held, fd) ? sighting->pid : 0;
+    DIR *processes = !keeper && taker ? opendir(locks->proc) : NULL;
+    for (struct dirent *entry; processes && !keeper && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        keeper = pid > 0 && pid != taker && keeps(locks, pid, held, fd) ? pid : 0;
+    }
+    if (processes)
+        closedir(processes);
+    if (!keeper)
+        return false;
+    struct record_sighting seen = *sighting;
+    describe(locks, keeper, &seen);
+    /* One that is exiting has no command any more. */
+    if (seen.command[0] || keeper != sighting->pid)
+        *sighting = seen;
+    return true;
+}

@@ -32,4 +32,11 @@ bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
 void lock_search_holder(struct lock_list *locks, const struct record_claim *claim,
                         struct record_sighting *sighting);
 
+/*
+ * Whether a process still has the lock `held` on descriptor `fd`: the sighting's, or else any but
+ * `taker`, if that is not 0. Describes it in the sighting.
+ */
+bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int fd, pid_t taker,
+                        struct record_sighting *sighting);
+
 #endif

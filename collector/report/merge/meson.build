@@ -10,6 +10,7 @@ report_sources += files(
   'processes/rank_places.c', 'processes/ranks.c', 'processes/stack_places.c',
   'regions/crowds.c', 'regions/finish.c', 'regions/name_uses.c', 'regions/regions.c',
   'regions/rename.c', 'regions/steps.c',
+  'sharing/at_once.c', 'sharing/keepers.c',
   'sharing/blame.c', 'sharing/finish.c', 'sharing/holds.c', 'sharing/locks.c',
   'sharing/open.c', 'sharing/ops.c',
   'sharing/sharing.c', 'sharing/sightings.c',

@@ -93,6 +93,40 @@ void duration_add_record(struct pool *pool, struct profile_duration *duration,
     }
 }
 
+static int64_t count_in(const struct profile_histogram *histogram, unsigned bucket)
+{
+    unsigned index = bucket - histogram->first;
+    return index < histogram->length ? histogram->counts[index] : 0;
+}
+
+void duration_replace(struct pool *pool, struct profile_duration *duration, int64_t old_ns,
+                      int64_t new_ns)
+{
+    struct profile_histogram *histogram = &duration->histogram;
+    if (duration->count <= 0 || old_ns < 0 || new_ns < 0)
+        return;
+    duration->total_ns = profile_sum(duration->total_ns, new_ns - old_ns);
+    duration->total_ns = duration->total_ns < 0 ? 0 : duration->total_ns;
+    unsigned from = duration_bucket((uint64_t)old_ns), to = duration_bucket((uint64_t)new_ns);
+    if (count_in(histogram, from) > 0) {
+        histogram_add(pool, histogram, from, -1);
+        histogram_add(pool, histogram, to, 1);
+    }
+    unsigned low = to, high = to;
+    for (unsigned bucket = histogram->first; bucket < histogram->first + histogram->length;
+         bucket++)
+        if (count_in(histogram, bucket) > 0) {
+            low = bucket < low ? bucket : low;
+            high = bucket > high ? bucket : high;
+        }
+    if (old_ns == duration->min_ns && (low != from || duration->count == 1))
+        duration->min_ns = low == to ? new_ns : (int64_t)duration_bucket_floor_ns(low);
+    if (old_ns == duration->max_ns && (high != from || duration->count == 1))
+        duration->max_ns = high == to ? new_ns : (int64_t)duration_bucket_floor_ns(high + 1) - 1;
+    duration->min_ns = new_ns < duration->min_ns ? new_ns : duration->min_ns;
+    duration->max_ns = new_ns > duration->max_ns ? new_ns : duration->max_ns;
+}
+
 int64_t duration_percentile(const struct profile_duration *duration, double share)
 {
     const struct profile_histogram *histogram = &duration->histogram;

@@ -30,6 +30,10 @@ void duration_add(struct pool *pool, struct profile_duration *duration, int64_t 
 void duration_add_record(struct pool *pool, struct profile_duration *duration,
                          const struct record_duration *recorded);
 
+/* Corrects one of the times. An extreme that it was is then known only to within a bucket. */
+void duration_replace(struct pool *pool, struct profile_duration *duration, int64_t old_ns,
+                      int64_t new_ns);
+
 /* The quantile at `share` (0 to 1), to within a bucket; PROFILE_NULL if there are no times. */
 int64_t duration_percentile(const struct profile_duration *duration, double share);
 

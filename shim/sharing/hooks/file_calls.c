@@ -1,5 +1,9 @@
 #include "sharing/hooks/file_calls.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
 #include "base/path.h"
 #include "core/clock.h"
 #include "core/recorder.h"
@@ -13,6 +17,8 @@
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/blind_spots.h"
 #include "sharing/scripts/family.h"
+#include "sharing/scripts/inherited.h"
+#include "sharing/scripts/keepers.h"
 #include "sharing/scripts/unseen.h"
 
 enum { LEDGER_MAX_BYTES = 1024 * 1024, CHECKS_AFTER_OPEN = 4 };
@@ -34,6 +40,16 @@ static void feed_access(struct actor *actor, const struct open_file *file, enum 
     feed_event(actor, &event);
 }
 
+/* Fails the writing in progress, if it is of this file. A temporary one is named as in a rename. */
+static void feed_failure(struct actor *actor, struct file_key file, enum event_kind kind,
+                         bool is_temporary, uint64_t now_ns)
+{
+    struct sharing_event event = {kind, EVENT_FAILED, now_ns, now_ns, .file = file};
+    event.old_name = is_temporary ? file.name : 0;
+    if (actor_is_in_section(actor))
+        feed_event(actor, &event);
+}
+
 static bool is_named(struct actor *actor, enum option_id option, int fd, const char *path)
 {
     const char *globs = setting(option)->text;
@@ -45,6 +61,18 @@ static bool is_named(struct actor *actor, enum option_id option, int fd, const c
     return resolved && globs_match(globs, resolved);
 }
 
+/* A relative path does not say which folder a lock file is in. */
+static bool needs_its_folder(const char *path, const char *name)
+{
+    return path[0] != '/' && name_is_lock_file(name);
+}
+
+/* Before any lock call, only a name that is a lock's or a device's tells it from data. */
+static bool is_lock_by_folder(const char *path, const char *name)
+{
+    return path_is_in_gpu_folder(path) && (name_is_lock_file(name) || name_is_plain(name));
+}
+
 static unsigned flags_by_name(struct actor *actor, int fd, const char *path)
 {
     unsigned flags = 0;
@@ -53,9 +81,13 @@ static unsigned flags_by_name(struct actor *actor, int fd, const char *path)
     if (is_named(actor, OPTION_LEDGER, fd, path))
         flags |= FILE_NAMED_LEDGER | FILE_MAY_BE_LOCKED;
     const char *name = path_base_name(path);
-    if (name_mentions_gpu(name) && !name_is_content(name) && !path_is_kernels(path) &&
+    bool is_by_name = name_mentions_gpu(name);
+    if (!is_by_name && needs_its_folder(path, name) && !(path = proc_fd_path(actor, fd)))
+        return flags;
+    bool is_by_folder = !is_by_name && is_lock_by_folder(path, name);
+    if ((is_by_name || is_by_folder) && !name_is_content(name) && !path_is_kernels(path) &&
         !path_is_noise(path))
-        flags |= FILE_MAY_BE_LOCKED;
+        flags |= FILE_MAY_BE_LOCKED | (is_by_folder ? FILE_CHECK_AT_CLOSE : 0);
     return flags;
 }
 
@@ -72,11 +104,16 @@ static void suspect_wait(struct actor *actor, struct open_file *file)
     feed_announce(actor, CALL_SUSPECTED, file->lock, &claim);
 }
 
+static bool is_surely_lock(const char *name, unsigned flags)
+{
+    return name_is_lock_file(name) || (flags & (FILE_NAMED_LOCK | FILE_CHECK_AT_CLOSE));
+}
+
 /* Each check of fdinfo costs microseconds, so a ledger opened under its lock gets one at most. */
 static void watch_for_raw_lock(struct actor *actor, struct open_file *file, const char *name,
                                int open_flags)
 {
-    bool is_lock = name_is_lock_file(name) || (file->flags & FILE_NAMED_LOCK);
+    bool is_lock = is_surely_lock(name, file->flags);
     if (actor_is_in_section(actor) && !is_lock) {
         if ((open_flags & O_ACCMODE) == O_RDWR)
             unseen_watch(actor, file, 1);
@@ -117,6 +154,12 @@ static bool is_too_big(const struct open_file *file, const struct stat *info)
     return info->st_size > LEDGER_MAX_BYTES && !(file->flags & FILE_NAMED_LEDGER);
 }
 
+/* A ledger may be linked to /dev/full, to see what a full disk would do. */
+static bool is_plain_file(const struct stat *info)
+{
+    return S_ISREG(info->st_mode) || (S_ISCHR(info->st_mode) && info->st_rdev == makedev(1, 7));
+}
+
 static void track(struct actor *actor, int fd, const char *path, int open_flags, uint64_t start_ns)
 {
     uint64_t end_ns = clock_now_ns();
@@ -128,13 +171,14 @@ static void track(struct actor *actor, int fd, const char *path, int open_flags,
     if (!flags && !may_be_ledger(actor, path, end_ns))
         return;
     struct stat info;
-    if (sys_fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
+    if (sys_fstat(fd, &info) != 0 || !is_plain_file(&info) ||
         (!flags && info.st_size > LEDGER_MAX_BYTES))
         return;
-    struct open_file *file = open_file_add(fd, &info, file_key_of(name), true);
+    bool is_minor = !flags || !is_surely_lock(name, flags);
+    struct open_file *file = open_file_add(fd, &info, file_key_of(name), is_minor);
     if (!file)
         return;
-    file->flags = flags;
+    file->flags = flags | (name_is_temporary(name) ? FILE_TEMPORARY : 0);
     if (is_too_big(file, &info))
         file->flags |= FILE_TOO_BIG;
     if (start_ns && !name_is_lock_file(name))
@@ -148,7 +192,8 @@ static void track(struct actor *actor, int fd, const char *path, int open_flags,
 static bool may_matter(const char *path)
 {
     const char *name = path_base_name(path);
-    if (name_mentions_gpu(name) && !name_is_content(name))
+    if (name_mentions_gpu(name) ? !name_is_content(name)
+                                : needs_its_folder(path, name) || is_lock_by_folder(path, name))
         return true;
     const char *locks = setting(OPTION_LOCKS)->text;
     const char *ledgers = setting(OPTION_LEDGER)->text;
@@ -165,6 +210,35 @@ void file_opened(int fd, const char *path, int flags, uint64_t start_ns)
     if (!actor)
         return;
     track(actor, fd, path, flags, start_ns);
+    actor_leave(actor);
+}
+
+/* Whether a call that failed so was refused a write, and has shown its path to be readable. */
+static bool is_refused_write(int error)
+{
+    return error == EACCES || error == EPERM || error == EROFS || error == ENOSPC ||
+           error == EDQUOT || error == EIO || error == EISDIR || error == EMFILE || error == ENOENT;
+}
+
+void file_open_failed(const char *path, int flags, int error, uint64_t start_ns)
+{
+    if (!start_ns || (flags & O_ACCMODE) == O_RDONLY || !is_refused_write(error) ||
+        (error == ENOENT && !(flags & O_CREAT)))
+        return;
+    struct actor *actor = actor_enter();
+    if (!actor)
+        return;
+    const char *name = path_base_name(path);
+    struct sharing_event event = {EVENT_WRITE, 0, start_ns, clock_now_ns(),
+                                  .file = file_key_of(name)};
+    unseen_check_watched(actor, start_ns);
+    if (globs_match(setting(OPTION_LEDGER)->text, path))
+        event.flags |= EVENT_NAMED_LEDGER;
+    if (actor_is_in_section(actor) && !name_is_lock_file(name) && strncmp(path, "/dev/", 5) != 0 &&
+        (event.flags || may_be_ledger(actor, path, start_ns))) {
+        feed_event(actor, &event);
+        feed_failure(actor, event.file, EVENT_CLOSE, name_is_temporary(name), event.end_ns);
+    }
     actor_leave(actor);
 }
 
@@ -188,18 +262,17 @@ static void check_renamed_over(struct actor *actor, int folder, const char *path
     }
 }
 
-void file_renamed(const char *old_path, int new_folder, const char *new_path, uint64_t start_ns)
+void file_renamed(const char *old_path, int new_folder, const char *new_path, int error,
+                  uint64_t start_ns)
 {
-    struct actor *actor = start_ns ? actor_enter() : NULL;
+    bool is_understood = !error || error == EXDEV || error == EBUSY || is_refused_write(error);
+    struct actor *actor = start_ns && is_understood ? actor_enter() : NULL;
     if (!actor)
         return;
     const char *name = path_base_name(new_path);
-    struct sharing_event event = {EVENT_RENAME,
-                                  0,
-                                  start_ns,
-                                  clock_now_ns(),
-                                  .file = file_key_of(name),
-                                  .old_name = text_hash(path_base_name(old_path))};
+    struct sharing_event event = {
+        EVENT_RENAME,   error ? EVENT_FAILED : 0,  start_ns,
+        clock_now_ns(), .file = file_key_of(name), .old_name = text_hash(path_base_name(old_path))};
     unseen_check_watched(actor, start_ns);
     if (globs_may_match(setting(OPTION_LEDGER)->text, name))
         event.flags |= EVENT_NAMED_LEDGER;
@@ -210,7 +283,8 @@ void file_renamed(const char *old_path, int new_folder, const char *new_path, ui
           sys_call(SYS_newfstatat, new_folder, (long)new_path, (long)&info, 0) == 0 &&
           info.st_size <= LEDGER_MAX_BYTES))) {
         feed_event(actor, &event);
-        check_renamed_over(actor, new_folder, new_path);
+        if (!error)
+            check_renamed_over(actor, new_folder, new_path);
     }
     actor_leave(actor);
 }
@@ -253,7 +327,7 @@ uint64_t file_access_begin(int fd)
     return counts ? clock_now_ns() : 0;
 }
 
-void file_access_end(int fd, enum event_kind kind, uint64_t start_ns)
+void file_access_end(int fd, enum event_kind kind, bool has_failed, uint64_t start_ns)
 {
     uint64_t end_ns = clock_now_ns();
     struct open_file *file = open_file_at(fd);
@@ -263,6 +337,8 @@ void file_access_end(int fd, enum event_kind kind, uint64_t start_ns)
     if (kind == EVENT_WRITE)
         file->flags |= FILE_WRITTEN;
     feed_access(actor, file, kind, start_ns, end_ns);
+    if (has_failed)
+        feed_failure(actor, open_file_key(file), EVENT_SYNC, file->flags & FILE_TEMPORARY, end_ns);
     actor_leave(actor);
 }
 
@@ -279,6 +355,10 @@ struct closing file_close_begin(int fd)
         struct stat info;
         if ((file->flags & FILE_WRITTEN) && sys_fstat(fd, &info) == 0 && is_too_big(file, &info))
             file->flags |= FILE_TOO_BIG;
+        inherited_let_go(actor, file);
+        for (struct hold hold = {0}; file->first_child_ns && hold_next(&hold, NULL, NULL);)
+            if (hold.file == file)
+                keepers_search(actor, &hold);
     }
     closing.file = open_file_detach(fd);
     actor_leave(actor);
@@ -286,7 +366,7 @@ struct closing file_close_begin(int fd)
     return closing;
 }
 
-void file_close_end(const struct closing *closing)
+void file_close_end(const struct closing *closing, bool has_failed)
 {
     struct open_file *file = closing->file;
     if (!file)
@@ -294,6 +374,9 @@ void file_close_end(const struct closing *closing)
     uint64_t end_ns = clock_now_ns();
     struct actor *actor = actor_enter();
     if (actor) {
+        if (has_failed)
+            feed_failure(actor, open_file_key(file), EVENT_SYNC, file->flags & FILE_TEMPORARY,
+                         closing->start_ns);
         /* A close that releases the lock counts as lock_rel, not as the end of ledger_wr. */
         if (file->references == 1 && (!file->holds || (file->flags & FILE_TOO_BIG)))
             feed_access(actor, file, EVENT_CLOSE, closing->start_ns, end_ns);

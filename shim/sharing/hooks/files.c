@@ -1,4 +1,5 @@
-/* The hooks of calls that open, close, duplicate, read, write and rename files. */
+/* The hooks of calls that open, read, write and rename files. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -14,28 +15,41 @@
         int fd = next arguments;                                                                   \
         if (fd >= 0)                                                                               \
             file_opened(fd, path, open_flags, start_ns);                                           \
+        else                                                                                       \
+            file_open_failed(path, open_flags, errno, start_ns);                                   \
         return fd;                                                                                 \
     }
 
 enum { CREAT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC, TEMPORARY_FLAGS = O_RDWR | O_CREAT | O_EXCL };
 
-#define ACCESS_HOOK(type, name, parameters, arguments, kind)                                       \
+/* A file system that cannot sync, or a call that is to be made again, has lost nothing. */
+static inline bool is_lost(enum event_kind kind)
+{
+    return kind != EVENT_READ && errno != EINTR && errno != EAGAIN && errno != EINVAL;
+}
+
+/* A write to a file that stops short of `wanted` has met a full disk or a limit. */
+#define CHECKED_HOOK(type, name, parameters, arguments, kind, wanted)                              \
     HOOK(type, name, parameters, arguments, fd_mark(fd) > 0)                                       \
     {                                                                                              \
         uint64_t start_ns = file_access_begin(fd);                                                 \
         type result = next arguments;                                                              \
-        if (start_ns && result >= 0)                                                               \
-            file_access_end(fd, kind, start_ns);                                                   \
+        if (start_ns && (result >= 0 || is_lost(kind)))                                            \
+            file_access_end(fd, kind, result < (ssize_t)(wanted), start_ns);                       \
         return result;                                                                             \
     }
+
+#define ACCESS_HOOK(type, name, parameters, arguments, kind)                                       \
+    CHECKED_HOOK(type, name, parameters, arguments, kind, 0)
+#define WRITE_HOOK(name, parameters, arguments)                                                    \
+    CHECKED_HOOK(ssize_t, name, parameters, arguments, EVENT_WRITE, n)
 
 #define RENAME_HOOK(name, parameters, arguments, new_folder)                                       \
     HOOK(int, name, parameters, arguments, actor_self)                                             \
     {                                                                                              \
         uint64_t start_ns = path_call_begin();                                                     \
         int result = next arguments;                                                               \
-        if (result == 0)                                                                           \
-            file_renamed(from, new_folder, to, start_ns);                                          \
+        file_renamed(from, new_folder, to, result ? errno : 0, start_ns);                          \
         return result;                                                                             \
     }
 
@@ -67,9 +81,9 @@ ACCESS_HOOK(ssize_t, __pread64_chk, (int fd, void *to, size_t n, off_t at, size_
 ACCESS_HOOK(ssize_t, readv,         (int fd, const struct iovec *to, int n), (fd, to, n), EVENT_READ)
 ACCESS_HOOK(ssize_t, preadv,        (int fd, const struct iovec *to, int n, off_t at), (fd, to, n, at), EVENT_READ)
 ACCESS_HOOK(ssize_t, preadv64,      (int fd, const struct iovec *to, int n, off_t at), (fd, to, n, at), EVENT_READ)
-ACCESS_HOOK(ssize_t, write,         (int fd, const void *from, size_t n), (fd, from, n), EVENT_WRITE)
-ACCESS_HOOK(ssize_t, pwrite,        (int fd, const void *from, size_t n, off_t at), (fd, from, n, at), EVENT_WRITE)
-ACCESS_HOOK(ssize_t, pwrite64,      (int fd, const void *from, size_t n, off_t at), (fd, from, n, at), EVENT_WRITE)
+WRITE_HOOK(write,    (int fd, const void *from, size_t n), (fd, from, n))
+WRITE_HOOK(pwrite,   (int fd, const void *from, size_t n, off_t at), (fd, from, n, at))
+WRITE_HOOK(pwrite64, (int fd, const void *from, size_t n, off_t at), (fd, from, n, at))
 ACCESS_HOOK(ssize_t, writev,        (int fd, const struct iovec *from, int n), (fd, from, n), EVENT_WRITE)
 ACCESS_HOOK(ssize_t, pwritev,       (int fd, const struct iovec *from, int n, off_t at), (fd, from, n, at), EVENT_WRITE)
 ACCESS_HOOK(ssize_t, pwritev64,     (int fd, const struct iovec *from, int n, off_t at), (fd, from, n, at), EVENT_WRITE)
@@ -82,44 +96,3 @@ RENAME_HOOK(rename,    (const char *from, const char *to), (from, to), AT_FDCWD)
 RENAME_HOOK(renameat,  (int from_at, const char *from, int to_at, const char *to), (from_at, from, to_at, to), to_at)
 RENAME_HOOK(renameat2, (int from_at, const char *from, int to_at, const char *to, unsigned flags), (from_at, from, to_at, to, flags), to_at)
 // clang-format on
-
-HOOK(int, close, (int fd), (fd), fd_mark(fd))
-{
-    struct closing closing = file_close_begin(fd);
-    int result = next(fd);
-    file_close_end(&closing);
-    return result;
-}
-
-HOOK(int, dup, (int fd), (fd), fd_mark(fd))
-{
-    int new_fd = next(fd);
-    if (new_fd >= 0)
-        file_duplicated(fd, new_fd);
-    return new_fd;
-}
-
-static int finish_replacing(const struct closing *closing, int fd, int result)
-{
-    if (result < 0) {
-        file_close_undo(closing);
-        return result;
-    }
-    file_close_end(closing);
-    file_duplicated(fd, result);
-    return result;
-}
-
-HOOK(int, dup2, (int fd, int new_fd), (fd, new_fd),
-     (fd_mark(fd) || fd_mark(new_fd)) && fd != new_fd)
-{
-    struct closing closing = file_close_begin(new_fd);
-    return finish_replacing(&closing, fd, next(fd, new_fd));
-}
-
-HOOK(int, dup3, (int fd, int new_fd, int flags), (fd, new_fd, flags),
-     (fd_mark(fd) || fd_mark(new_fd)) && fd != new_fd)
-{
-    struct closing closing = file_close_begin(new_fd);
-    return finish_replacing(&closing, fd, next(fd, new_fd, flags));
-}

@@ -12,6 +12,8 @@
 #include "sharing/locks/locking.h"
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/family.h"
+#include "sharing/scripts/inherited.h"
+#include "sharing/scripts/keepers.h"
 #include "sharing/scripts/unseen.h"
 
 static bool is_conversion(const struct open_file *file, const struct record_claim *claim)
@@ -29,8 +31,12 @@ static void prepare(struct actor *actor, struct lock_call *call)
         file->watcher = NULL;
     else
         unseen_check(actor, file, now_ns);
+    if (call->intent != INTENT_LOCK && call->family != CLAIM_POSIX)
+        call->has_inherited_lock = inherited_lock(actor, file, &call->inherited);
     if (call->intent == INTENT_UNLOCK)
         return;
+    if (file->holds && file->first_child_ns)
+        keepers_check_unlocked(actor, file);
     unseen_check_watched(actor, now_ns);
     if (!call->blocks)
         return;
@@ -140,6 +146,8 @@ void lock_call_end(const struct lock_call *call, const struct flock *request, in
         count_attempt(actor, call, &event);
     else if (!error && !is_attempt)
         locking_unlock(actor, file, &event.claim, event.start_ns, event.end_ns, 0);
+    if (!error && !is_attempt && call->has_inherited_lock)
+        inherited_unlocked(actor, file, &call->inherited, &event.claim, event.start_ns);
     feed_announce(actor, CALL_NONE, NULL, NULL);
     actor_leave(actor);
 }

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 
+#include "base/lock_line.h"
 #include "sharing/locks/open_files.h"
 
 /*
@@ -22,6 +23,8 @@ struct lock_call {
     struct open_file *file; /* NULL if the call is of no interest */
     uint64_t start_ns;
     uint64_t switches;
+    bool has_inherited_lock;
+    struct lock_line inherited;
 };
 
 void lock_call_begin(struct lock_call *call);

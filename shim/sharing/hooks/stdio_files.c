@@ -2,6 +2,7 @@
  * The hooks of stdio, whose inner calls to open, read and write reach no other hook. What fprintf
  * and its like leave in a buffer is seen when that is flushed.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,12 @@ static inline int stream_mark(const FILE *stream)
     return stream ? fd_mark(stream->_fileno) : 0;
 }
 
+/* Once set, it stays so, which also tells of a write that failed inside fprintf. */
+static inline bool has_error(const FILE *stream)
+{
+    return stream->_flags & _IO_ERR_SEEN;
+}
+
 static int flags_of_mode(const char *mode)
 {
     int access = strchr(mode, '+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
@@ -31,6 +38,8 @@ static int flags_of_mode(const char *mode)
         FILE *stream = next(path, mode);                                                           \
         if (stream)                                                                                \
             file_opened(stream->_fileno, path, flags_of_mode(mode), start_ns);                     \
+        else if (start_ns)                                                                         \
+            file_open_failed(path, flags_of_mode(mode), errno, start_ns);                          \
         return stream;                                                                             \
     }
 
@@ -42,10 +51,11 @@ HOOK(int, fclose, (FILE * stream), (stream), stream_mark(stream))
     int fd = stream->_fileno;
     uint64_t start_ns = __fpending(stream) ? file_access_begin(fd) : 0;
     if (start_ns)
-        file_access_end(fd, EVENT_WRITE, start_ns);
+        file_access_end(fd, EVENT_WRITE, false, start_ns);
+    bool had_error = has_error(stream);
     struct closing closing = file_close_begin(fd);
     int result = next(stream);
-    file_close_end(&closing);
+    file_close_end(&closing, had_error || result != 0);
     return result;
 }
 
@@ -54,25 +64,26 @@ HOOK(void, rewind, (FILE * stream), (stream), stream_mark(stream) > 0 && __fpend
     uint64_t start_ns = file_access_begin(stream->_fileno);
     next(stream);
     if (start_ns)
-        file_access_end(stream->_fileno, EVENT_WRITE, start_ns);
+        file_access_end(stream->_fileno, EVENT_WRITE, false, start_ns);
 }
 
-#define ACCESS_HOOK(type, name, parameters, arguments, is_of_interest, fd, kind)                   \
+#define ACCESS_HOOK(type, name, parameters, arguments, is_of_interest, fd, kind, has_failed)       \
     HOOK(type, name, parameters, arguments, is_of_interest)                                        \
     {                                                                                              \
         uint64_t start_ns = file_access_begin(fd);                                                 \
         type result = next arguments;                                                              \
         if (start_ns)                                                                              \
-            file_access_end(fd, kind, start_ns);                                                   \
+            file_access_end(fd, kind, has_failed, start_ns);                                       \
         return result;                                                                             \
     }
 
 #define STREAM_HOOK(type, name, parameters, arguments, kind)                                       \
-    ACCESS_HOOK(type, name, parameters, arguments, stream_mark(f) > 0, f->_fileno, kind)
+    ACCESS_HOOK(type, name, parameters, arguments, stream_mark(f) > 0, f->_fileno, kind,           \
+                (kind) == EVENT_WRITE && has_error(f))
 
 #define FLUSH_HOOK(name, parameters, arguments)                                                    \
     ACCESS_HOOK(int, name, parameters, arguments, stream_mark(f) > 0 && __fpending(f), f->_fileno, \
-                EVENT_WRITE)
+                EVENT_WRITE, has_error(f))
 
 /* C cannot pass variable arguments on, so these go to the function that takes a list. */
 #define VARIADIC_HOOK(name, parameters, list_name, arguments)                                      \
@@ -115,8 +126,8 @@ FLUSH_HOOK(fseek,    (FILE *f, long offset, int whence), (f, offset, whence))
 FLUSH_HOOK(fseeko,   (FILE *f, off_t offset, int whence), (f, offset, whence))
 FLUSH_HOOK(fseeko64, (FILE *f, off_t offset, int whence), (f, offset, whence))
 
-ACCESS_HOOK(int, vdprintf,       (int fd, const char *format, va_list list), (fd, format, list), fd_mark(fd) > 0, fd, EVENT_WRITE)
-ACCESS_HOOK(int, __vdprintf_chk, (int fd, int level, const char *format, va_list list), (fd, level, format, list), fd_mark(fd) > 0, fd, EVENT_WRITE)
+ACCESS_HOOK(int, vdprintf,       (int fd, const char *format, va_list list), (fd, format, list), fd_mark(fd) > 0, fd, EVENT_WRITE, result < 0)
+ACCESS_HOOK(int, __vdprintf_chk, (int fd, int level, const char *format, va_list list), (fd, level, format, list), fd_mark(fd) > 0, fd, EVENT_WRITE, result < 0)
 
 VARIADIC_HOOK(fscanf,          (FILE *f, const char *format, ...), vfscanf, (f, format))
 VARIADIC_HOOK(__isoc99_fscanf, (FILE *f, const char *format, ...), __isoc99_vfscanf, (f, format))

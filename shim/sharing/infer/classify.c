@@ -69,12 +69,136 @@ bool name_suggests_locking(const char *base_name)
     return contains(base_name, "lock") || contains(base_name, "ledger");
 }
 
+bool name_is_temporary(const char *base_name)
+{
+    return contains(base_name, "tmp") || contains(base_name, "temp");
+}
+
 bool name_is_content(const char *base_name)
 {
     return strstr(base_name, ".so.") ||
            ends_with_any(base_name, ".py .pyc .pyi .so .a .o .c .cc .cpp .h .hpp .cu .cuh .rs .sh "
                                     ".ptx .cubin .fatbin .cmake .md .mo .log .out .err .pt .pth "
                                     ".ckpt .safetensors .gguf .onnx .npy .png .jpg ");
+}
+
+/* The kinds of word that a file's or folder's name is made of. */
+enum {
+    WORD_GPU = 1 << 0,
+    WORD_VENDOR = 1 << 1, /* which names software more often than devices */
+    WORD_LOCK = 1 << 2,
+    WORD_DEVICE = 1 << 3,
+    WORD_NUMBER = 1 << 4,
+    WORD_NOT_FOR_LOCKS = 1 << 5, /* a test's own folder, or one that holds users or packages */
+    WORD_OTHER = 1 << 6,
+};
+
+static bool is_letter(char c)
+{
+    return (unsigned)((c | 0x20) - 'a') < 26;
+}
+
+/* Passes over the known word at `*at`, and its plural's s. Returns its kind, or WORD_OTHER. */
+static unsigned take_word(const char **at)
+{
+    static const struct {
+        char text[15];
+        uint8_t kind;
+    } words[] = {
+        {"gpu", WORD_GPU},
+        {"vram", WORD_GPU},
+        {"accelerator", WORD_GPU},
+        {"cuda", WORD_VENDOR},
+        {"nvidia", WORD_VENDOR},
+        {"lockfile", WORD_LOCK},
+        {"lock", WORD_LOCK},
+        {"lck", WORD_LOCK},
+        {"slot", WORD_LOCK},
+        {"lease", WORD_LOCK},
+        {"mutex", WORD_LOCK},
+        {"semaphore", WORD_LOCK},
+        {"reservation", WORD_LOCK},
+        {"claim", WORD_LOCK},
+        {"device", WORD_DEVICE},
+        {"dev", WORD_DEVICE},
+        {"card", WORD_DEVICE},
+        {"id", WORD_DEVICE},
+        {"test", WORD_NOT_FOR_LOCKS},
+        {"home", WORD_NOT_FOR_LOCKS},
+        {"package", WORD_NOT_FOR_LOCKS},
+    };
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (option_starts_with(*at, words[i].text)) {
+            *at += strlen(words[i].text);
+            *at += (**at | 0x20) == 's' && !is_letter((*at)[1]);
+            return words[i].kind;
+        }
+    }
+    return WORD_OTHER;
+}
+
+/* Of a name that ends at a slash. Letters count only if they are all known: not "gpuprof". */
+static unsigned words_of(const char *at)
+{
+    unsigned all = 0;
+    while (*at && *at != '/') {
+        unsigned run = 0;
+        while (is_letter(*at) && !(run & WORD_OTHER))
+            run |= take_word(&at);
+        while (is_letter(*at))
+            at++;
+        all |= run & WORD_OTHER ? WORD_OTHER : run;
+        if (!run)
+            all |= (unsigned)(*at++ - '0') < 10 ? WORD_NUMBER : 0;
+    }
+    return all;
+}
+
+static bool are_plain(unsigned words)
+{
+    return !(words & (WORD_OTHER | WORD_NOT_FOR_LOCKS));
+}
+
+bool name_is_plain(const char *base_name)
+{
+    return are_plain(words_of(base_name));
+}
+
+/* The folder that `name`, a part of `path`, is in. At the path's start, that is `name` itself. */
+static const char *folder_of(const char *path, const char *name)
+{
+    while (name > path && name[-1] == '/')
+        name--;
+    while (name > path && name[-1] != '/')
+        name--;
+    return name;
+}
+
+/* `below` are the words of the path's rest, and `above` those of the folder's own folder. */
+static bool is_for_gpus(unsigned above, unsigned words, unsigned below, bool is_last)
+{
+    if (!(words & (WORD_GPU | WORD_VENDOR)) || (words & WORD_NOT_FOR_LOCKS))
+        return false;
+    if ((words & WORD_LOCK) || above == WORD_LOCK)
+        return true;
+    if (are_plain(below) && (below & WORD_NUMBER))
+        return true;
+    return (words & ~WORD_NUMBER) == WORD_GPU && !(above & WORD_NOT_FOR_LOCKS) &&
+           (is_last || are_plain(below));
+}
+
+bool path_is_in_gpu_folder(const char *path)
+{
+    const char *name = path_base_name(path);
+    const char *last = folder_of(path, name);
+    const char *second = folder_of(path, last);
+    if (last == name || !name_mentions_gpu(second))
+        return false;
+    const char *third = folder_of(path, second);
+    unsigned own = words_of(name), inner = words_of(last);
+    unsigned outer = second == last ? 0 : words_of(second);
+    return is_for_gpus(outer, inner, own, true) ||
+           is_for_gpus(third == second ? 0 : words_of(third), outer, inner | own, false);
 }
 
 bool path_is_kernels(const char *path)

@@ -13,6 +13,13 @@ struct file_key file_key_of(const char *base_name);
 bool name_mentions_gpu(const char *base_name);
 bool name_is_lock_file(const char *base_name);
 bool name_suggests_locking(const char *base_name);
+bool name_is_temporary(const char *base_name);
+
+/* Whether it only says which device's lock it is, as "0", "dev1" and "slot-2.lock" do. */
+bool name_is_plain(const char *base_name);
+
+/* Whether one of the last two folders is named for GPUs, so that a lock in it is a GPU lock. */
+bool path_is_in_gpu_folder(const char *path);
 
 /* Code, logs, model weights and the like, which are never guessed to be a ledger or a raw lock. */
 bool name_is_content(const char *base_name);

@@ -91,6 +91,7 @@ static void finish_writing(struct inference *state)
         return;
     }
     innermost(state)->wrote_ledger = true;
+    innermost(state)->failed_writes += access->failed;
     uint64_t ns = infer_take_ns(state, access->start_ns, access->end_ns);
     if (!access->muted)
         state->sink->phase(state->context, PHASE_LEDGER_WR, 1, ns, false);
@@ -149,10 +150,21 @@ static void on_rename(struct inference *state, const struct sharing_event *event
         access->name = event->file.name;
         access->end_ns = event->end_ns;
         access->is_ledger |= is_known_ledger(state, event);
+        access->failed |= (event->flags & EVENT_FAILED) != 0;
+    } else if (event->flags & EVENT_FAILED) {
+        return;
     } else {
         start_access(state, PHASE_LEDGER_WR, event);
     }
     infer_finish_access(state, event);
+}
+
+/* A temporary file that could not be written is never renamed, which would show what it was for. */
+static void on_failure(struct inference *state, const struct sharing_event *event)
+{
+    const struct infer_section *section = innermost(state);
+    state->access.failed = true;
+    state->access.is_ledger |= event->old_name && section->read_ledger && !section->wrote_ledger;
 }
 
 void infer_file_access(struct inference *state, const struct sharing_event *event)
@@ -167,6 +179,8 @@ void infer_file_access(struct inference *state, const struct sharing_event *even
     } else if (access->name == event->file.name && !access->closed) {
         if (is_writing(access) && access->gpu_calls == event->thread_gpu_calls)
             access->end_ns = event->end_ns;
+        if (is_writing(access) && (event->flags & EVENT_FAILED))
+            on_failure(state, event);
         access->closed = event->kind == EVENT_CLOSE;
         if (event->flags & EVENT_TOO_BIG) {
             innermost(state)->wrote_other |= is_writing(access);

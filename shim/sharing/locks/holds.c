@@ -12,9 +12,13 @@ enum { MAX_HOLDS = 256, MAX_UNDECIDED_HOLDS = 64, HOLD_WORDS = sizeof(struct hol
 /* No hold has this id: an id is a slot's number plus a multiple of MAX_HOLDS that is never 0. */
 enum { SLOT_RESERVED = 1 };
 
-/* A reader copies the words, and has a whole hold if `id` is the same before and after. */
+/*
+ * A reader copies the words, and has a whole hold if `id` is the same before and after. Widening
+ * leaves `id` alone, since any mix of the old and the new words is a claim that the hold has had.
+ */
 struct slot {
     _Atomic uint32_t id;
+    atomic_uint wideners; /* while there are any, the slot is not used for another hold */
     uint32_t uses;
     struct record_hold *_Atomic entry;
     _Atomic uint64_t words[HOLD_WORDS];
@@ -34,8 +38,11 @@ static int reserve_slot(int limit)
                 slot = made;
         }
         uint32_t unused = 0;
-        if (atomic_compare_exchange_strong(&slot->id, &unused, SLOT_RESERVED))
+        if (!atomic_compare_exchange_strong(&slot->id, &unused, SLOT_RESERVED))
+            continue;
+        if (!slot->wideners)
             return number;
+        slot->id = 0;
     }
     return -1;
 }
@@ -62,8 +69,6 @@ static void write_slot(struct slot *slot, const struct hold *hold)
     memcpy(words, hold, sizeof words);
     for (unsigned i = 0; i < HOLD_WORDS; i++)
         slot->words[i] = words[i];
-    if (hold->is_gpu)
-        record_hold(slot, hold);
 }
 
 void hold_add(struct hold *hold)
@@ -79,6 +84,8 @@ void hold_add(struct hold *hold)
     slot->uses = slot->uses % (UINT32_MAX / MAX_HOLDS) + 1;
     hold->id = slot->uses * MAX_HOLDS + (uint32_t)number;
     write_slot(slot, hold);
+    if (hold->is_gpu)
+        record_hold(slot, hold);
     hold->file->holds++;
     slot->id = hold->id;
 }
@@ -125,13 +132,18 @@ void hold_widen(struct hold *hold, const struct record_claim *claim)
     held->shared &= claim->shared;
     held->first_byte = claim->first_byte < held->first_byte ? claim->first_byte : held->first_byte;
     held->last_byte = claim->last_byte > held->last_byte ? claim->last_byte : held->last_byte;
-    /* Reserved meanwhile, so that a hold which another thread ends is not written back. */
     struct slot *slot = slots[hold->id % MAX_HOLDS];
-    uint32_t id = hold->id;
-    if (!atomic_compare_exchange_strong(&slot->id, &id, SLOT_RESERVED))
-        return;
-    write_slot(slot, hold);
-    slot->id = id;
+    slot->wideners++;
+    if (slot->id == hold->id) {
+        write_slot(slot, hold);
+        struct record_hold *entry = hold->is_gpu ? slot->entry : NULL;
+        if (entry) {
+            __atomic_store_n(&entry->claim.shared, held->shared, __ATOMIC_RELAXED);
+            __atomic_store_n(&entry->claim.first_byte, held->first_byte, __ATOMIC_RELAXED);
+            __atomic_store_n(&entry->claim.last_byte, held->last_byte, __ATOMIC_RELAXED);
+        }
+    }
+    slot->wideners--;
 }
 
 bool hold_remove(const struct hold *hold)

@@ -30,7 +30,7 @@ bool hold_next(struct hold *hold, const struct open_file *file, const struct rec
  */
 void hold_widen(struct hold *hold, const struct record_claim *claim);
 
-/* False if another thread has already removed it, or is changing it. */
+/* False if another thread has already removed it. */
 bool hold_remove(const struct hold *hold);
 
 bool hold_is_live(uint32_t id);

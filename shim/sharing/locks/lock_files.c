@@ -20,6 +20,7 @@ struct lock_table {
     atomic_uint noise;
     atomic_uint undecided;
     atomic_uint gpu;
+    atomic_bool has_view;
 };
 
 static struct lock_table *_Atomic lock_table;
@@ -109,7 +110,22 @@ enum lock_class lock_class_of(const char *path, const struct stat *info)
         return LOCK_CLASS_VARIABLE;
     if (path_is_noise(path))
         return LOCK_CLASS_NOISE;
-    return name_mentions_gpu(path_base_name(path)) ? LOCK_CLASS_NAME : LOCK_CLASS_UNDECIDED;
+    bool is_named = name_mentions_gpu(path_base_name(path)) || path_is_in_gpu_folder(path);
+    return is_named ? LOCK_CLASS_NAME : LOCK_CLASS_UNDECIDED;
+}
+
+static void record_view(void)
+{
+    struct lock_table *table = lock_table;
+    struct stat mounts, root;
+    if (!table || atomic_exchange(&table->has_view, true) ||
+        sys_stat("/proc/self/ns/mnt", &mounts) != 0 || sys_stat("/", &root) != 0)
+        return;
+    struct record_file_view *view = recorder_alloc(sizeof *view);
+    if (!view)
+        return;
+    view->id = mounts.st_ino | (uint64_t)(root.st_ino & 0xfffff) << 32;
+    recorder_publish(view, RECORD_FILE_VIEW, 0);
 }
 
 struct record_lock *lock_file_entry(struct lock_file *lock)
@@ -125,6 +141,7 @@ struct record_lock *lock_file_entry(struct lock_file *lock)
     if (!atomic_compare_exchange_strong(&lock->entry, &entry, made))
         return entry;
     recorder_publish(made, RECORD_LOCK, offsetof(struct record_lock, attempts));
+    record_view();
     return made;
 }
 

@@ -1,8 +1,11 @@
 #include "sharing/locks/locking.h"
 
+#include <errno.h>
+
 #include "core/clock.h"
 #include "core/missed.h"
 #include "core/sys.h"
+#include "core/window.h"
 #include "sharing/infer/classify.h"
 #include "sharing/locks/entries.h"
 #include "sharing/locks/feed.h"
@@ -88,6 +91,20 @@ void locking_attempt(struct actor *actor, struct open_file *file, struct sharing
         feed_undecided(actor, event);
 }
 
+void locking_check_name(const struct hold *hold, uint64_t end_ns)
+{
+    struct stat named;
+    if (!hold->is_gpu || ns_between(hold->start_ns, end_ns) < SHORTEST_OVERLAP_NS ||
+        !window_is_open())
+        return;
+    int error = sys_stat(hold->lock->path, &named);
+    bool is_replaced =
+        error ? error == -ENOENT && hold->lock->path[0] == '/' : named.st_ino != hold->claim.inode;
+    struct record_lock *entry = is_replaced ? lock_file_entry(hold->lock) : NULL;
+    if (entry)
+        __atomic_fetch_add(&entry->replaced, 1, __ATOMIC_RELAXED);
+}
+
 void locking_release(struct actor *actor, const struct hold *hold, uint64_t start_ns,
                      uint64_t end_ns, unsigned flags)
 {
@@ -105,6 +122,7 @@ void locking_release(struct actor *actor, const struct hold *hold, uint64_t star
         struct record_span span = {SPAN_HOLD, .start_ns = hold->start_ns, .end_ns = start_ns,
                                    .claim = hold->claim};
         entries_add_span(hold->lock, &span, hold->tid);
+        locking_check_name(hold, start_ns);
         clock_refine();
     }
 }

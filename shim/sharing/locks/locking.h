@@ -17,6 +17,9 @@ struct record_claim locking_claim(const struct open_file *file, enum claim_famil
 /* `event` is EVENT_WON, EVENT_LOST or EVENT_ADOPT, with its times, flags and claim. */
 void locking_attempt(struct actor *actor, struct open_file *file, struct sharing_event *event);
 
+/* At the end of a hold: counts it as `replaced` if the path no longer names the locked file. */
+void locking_check_name(const struct hold *hold, uint64_t end_ns);
+
 /* Ends a hold, by a call that lasted from `start_ns` to `end_ns`. `flags` are the event's. */
 void locking_release(struct actor *actor, const struct hold *hold, uint64_t start_ns,
                      uint64_t end_ns, unsigned flags);
@@ -32,7 +35,7 @@ void locking_close(struct actor *actor, struct open_file *file, uint64_t start_n
 /* The number `fd` has been reused, so any file tracked under it was closed without a hook. */
 void locking_forget(struct actor *actor, int fd);
 
-/* Ends the holds of GPU locks whose descriptors were closed without a hook, as by closefrom. */
+/* Ends the holds of GPU locks whose descriptors were closed without a hook. */
 void locking_forget_closed(struct actor *actor);
 
 /*

@@ -5,6 +5,7 @@
 
 #include "core/private.h"
 #include "core/sys.h"
+#include "sharing/locks/lock_files.h"
 
 struct file_table *_Atomic file_table;
 atomic_uint fd_limit;
@@ -81,6 +82,7 @@ struct open_file *open_file_add(int fd, const struct stat *info, struct file_key
     file->device = info->st_dev;
     file->inode = info->st_ino;
     file->lock = NULL;
+    file->first_child_ns = 0;
     file->checks_left = 0;
     file->unlocked_ns = 0;
     mark(file, fd);
@@ -137,15 +139,41 @@ int open_file_kept_fd(const struct open_file *file)
     return fd;
 }
 
-/* A forked child forgets all descriptors: the parent records the locks that it took. */
+static bool may_be_gpu_lock(const struct open_file *file)
+{
+    const struct lock_file *lock = file->lock;
+    return (file->flags & FILE_INHERITED) ||
+           (lock ? lock_class_is_gpu(lock->class) : file->flags & FILE_CHECK_AT_CLOSE);
+}
+
 void open_files_after_fork(void)
 {
     if (!fd_limit)
         return;
-    for (int fd = 0, limit = (int)fd_limit; fd < limit; fd++)
-        if (fd_mark(fd))
+    struct open_file *file;
+    for (int number = 1; number <= MAX_OPEN_FILES && (file = file_table->files[number]); number++) {
+        if (!file->references)
+            continue;
+        file->flags = may_be_gpu_lock(file) ? FILE_INHERITED | (file->flags & FILE_NAMED_LOCK) : 0;
+        /* Counted anew below, since another thread may have been closing a descriptor. */
+        file->references = 0;
+        file->holds = 0;
+        file->lock = NULL;
+        file->first_child_ns = 0;
+        file->checks_left = 0;
+        file->watcher = NULL;
+    }
+    int kept_limit = 0;
+    for (int fd = 0, limit = (int)fd_limit; fd < limit; fd++) {
+        if (!(file = open_file_at(fd)))
+            continue;
+        if (file->flags & FILE_INHERITED) {
+            file->references++;
+            file->fd = fd;
+            kept_limit = fd + 1;
+        } else {
             file_table->marks[fd] = 0;
-    for (int number = 1; number <= MAX_OPEN_FILES && file_table->files[number]; number++)
-        file_table->files[number] = NULL;
-    fd_limit = 0;
+        }
+    }
+    fd_limit = (unsigned)kept_limit;
 }

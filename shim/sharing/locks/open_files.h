@@ -20,6 +20,8 @@ enum open_file_flag {
     FILE_TOO_BIG = 1 << 6,
     FILE_WRITTEN = 1 << 7,
     FILE_IS_NOISE = 1 << 8,
+    FILE_INHERITED = 1 << 9, /* another process opened it, and may have locked it */
+    FILE_TEMPORARY = 1 << 10,
 };
 
 /* A thread's CPU time and voluntary context switches. Two samples tell if it blocked between. */
@@ -37,7 +39,8 @@ struct open_file {
     _Atomic uint32_t stem;
     _Atomic uint64_t device;
     _Atomic uint64_t inode;
-    struct lock_file *_Atomic lock; /* NULL until it is first locked */
+    struct lock_file *_Atomic lock;  /* NULL until it is first locked */
+    _Atomic uint64_t first_child_ns; /* when a child first could inherit it; or 0 */
 
     /* For detecting a lock that is taken by a raw system call: see scripts/unseen.h. */
     atomic_int checks_left;
@@ -102,6 +105,7 @@ static inline struct file_key open_file_key(const struct open_file *file)
     return (struct file_key){file->name, file->stem};
 }
 
+/* A forked child keeps only what may be a GPU lock, as FILE_INHERITED and with no holds. */
 void open_files_after_fork(void);
 
 #endif

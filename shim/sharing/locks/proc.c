@@ -1,8 +1,10 @@
 #include "sharing/locks/proc.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "core/procfs.h"
 #include "core/sys.h"
@@ -31,6 +33,73 @@ bool proc_fd_lock(struct actor *actor, pid_t pid, int fd, struct lock_line *line
            sys_read_file(proc_path(path, pid, "fdinfo/", fd), actor->scratch,
                          sizeof actor->scratch) > 0 &&
            lock_line_next_in_fdinfo(&text, line);
+}
+
+bool proc_fd_shares(struct actor *actor, pid_t pid, int fd, const struct lock_line *own)
+{
+    struct lock_line line;
+    return pid > 0 && proc_fd_lock(actor, pid, fd, &line) && proc_same_lock(own, &line);
+}
+
+static void start_walk(struct proc_walk *walk, const char *path)
+{
+    *walk = (struct proc_walk){.folder = sys_open(path, O_RDONLY | O_DIRECTORY, 0)};
+}
+
+void proc_walk_pids(struct proc_walk *walk, pid_t first)
+{
+    /* Linux lists a process at an offset a little above its pid, so this skips only lower ones. */
+    start_walk(walk, "/proc");
+    sys_call(SYS_lseek, walk->folder, first, SEEK_SET, 0);
+}
+
+void proc_walk_fds(struct proc_walk *walk, pid_t pid)
+{
+    char path[PROC_PATH_BYTES];
+    start_walk(walk, proc_path(path, pid, "fd", -1));
+}
+
+/* -1 if the text does not start with a digit. */
+static int number_in(const char *text)
+{
+    int number = -1;
+    for (; *text >= '0' && *text <= '9' && number < INT_MAX / 10; text++)
+        number = (number < 0 ? 0 : number * 10) + *text - '0';
+    return number;
+}
+
+int proc_walk_next(struct proc_walk *walk)
+{
+    for (;;) {
+        if (walk->at >= walk->length) {
+            long length = sys_call(SYS_getdents64, walk->folder, (long)walk->entries,
+                                   sizeof walk->entries, 0);
+            if (length <= 0)
+                return -1;
+            walk->at = 0;
+            walk->length = (unsigned)length;
+        }
+        const char *entry = (const char *)walk->entries + walk->at;
+        unsigned short bytes;
+        memcpy(&bytes, entry + offsetof(struct dirent64, d_reclen), sizeof bytes);
+        walk->at += bytes;
+        int number = number_in(entry + offsetof(struct dirent64, d_name));
+        if (number >= 0)
+            return number;
+    }
+}
+
+void proc_walk_end(struct proc_walk *walk)
+{
+    if (walk->folder >= 0)
+        sys_close(walk->folder);
+}
+
+pid_t proc_last_pid(void)
+{
+    char text[16] = "";
+    sys_read_file("/proc/sys/kernel/ns_last_pid", text, sizeof text);
+    return number_in(text) > 0 ? number_in(text) : 0;
 }
 
 uint64_t proc_thread_switches(void)

@@ -9,6 +9,7 @@
 #include "sharing/locks/locking.h"
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/family.h"
+#include "sharing/scripts/keepers.h"
 
 /* If the thread used more CPU time than this in a gap, it did more than attempt the lock. */
 #define GAP_CPU_NS UINT64_C(1000000)
@@ -141,9 +142,7 @@ void unseen_check_all(struct actor *actor)
 {
     uint64_t now_ns = clock_now_ns();
     struct lock_line line;
-    for (struct hold hold = {0}; hold_next(&hold, NULL, NULL);)
-        if (hold.adopted && !proc_fd_lock(actor, 0, hold.file->fd, &line))
-            locking_release(actor, &hold, now_ns, now_ns, EVENT_INFERRED);
+    keepers_check_unlocked(actor, NULL);
     for (struct open_file *file = NULL; (file = open_file_next(file));) {
         if (file->holds || !is_candidate(file) || !find_lock(actor, file, &line))
             continue;

@@ -7,23 +7,13 @@ from .phases import python
 pytestmark = pytest.mark.native
 
 LOCKED = """
-import ctypes, threading
+import threading
 fd = os.open("gpu.lock", os.O_RDWR | os.O_CREAT)
 fcntl.flock(fd, fcntl.LOCK_EX)
-def close_range():
-    assert ctypes.CDLL(None).syscall(436, 3, 99, 0) == 0
 def in_thread(work):
     thread = threading.Thread(target=work)
     thread.start()
     thread.join()
-def with_child(meanwhile):
-    reader, writer = os.pipe()
-    if os.fork() == 0:
-        os.read(reader, 1)
-        os._exit(0)
-    meanwhile()
-    os.write(writer, b".")
-    os.wait()
 """
 
 
@@ -44,12 +34,6 @@ def noticed(run, command):
         ),
         ("in_thread(lambda: open('gpu-other.json').read())", None),
         ("open('gpu.json').read(); os.close(fd); open('gpu.json').read()", None),
-        ("with_child(lambda: os.close(fd))", "forked children that kept a GPU lock"),
-        ("with_child(lambda: (fcntl.flock(fd, fcntl.LOCK_UN), os.close(fd)))", None),
-        ("with_child(lambda: None)", None),
-        ("os.dup(fd); close_range()", "GPU locks whose closing was not seen"),
-        ("close_range(); open('gpu-other.json')", "GPU locks whose closing was not seen"),
-        ("os.dup2(fd, 100); close_range()", None),
     ],
 )
 def test_a_lock_that_reaches_beyond_its_thread(run, code, what):

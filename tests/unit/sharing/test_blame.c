@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "report/merge/sharing/sharing.h"
+#include "report/merge/sharing/at_once.h"
 
 #define MS INT64_C(1000000)
 
@@ -125,6 +125,94 @@ Test(blame, one_look_does_not_speak_for_a_long_wait)
     waits(0, 1000, 60000);
     sight(900, 60000, 60000);
     cr_expect(waited_ms(8) == 300 && waited_ms(PROFILE_NULL) == 58700);
+}
+
+Test(blame, a_poller_that_is_sighted_as_it_wins_did_not_wait_for_itself)
+{
+    waits(0, 1000, 2000)->poll_ns = 100 * MS;
+    hold(1, 500, 1950);
+    sight(100, 1999, 1999);
+    cr_expect(waited_ms(0) == 0 && waited_ms(1) == 1000);
+}
+
+Test(blame, a_sighting_does_not_reach_back_from_a_recorded_hold)
+{
+    waits(0, 1000, 3000);
+    sight(900, 1010, 1800);
+    hold(1, 2000, 3000);
+    sight(101, 1999, 1999);
+    cr_expect(waited_ms(8) == 1000 && waited_ms(1) == 1000);
+}
+
+Test(blame, a_holder_that_is_sighted_as_it_exits_keeps_its_row)
+{
+    profile_process(profile, 1)->end = END_EXIT;
+    profile_process(profile, 1)->last_ns = 1500 * MS;
+    waits(0, 1000, 2000);
+    hold(1, 500, 1500);
+    sight(101, 1600, 1980);
+    cr_expect(waited_ms(1) == 1000 && profile->job.processes.count == 8);
+}
+
+Test(blame, a_brief_call_that_met_nobody_is_no_wait_in_a_watched_job)
+{
+    struct profile_lock *lock = profile->sharing.locks.items[0];
+    lock->waits = 4;
+    lock->wait_ns = 127 * MS;
+    profile_process(profile, 0)->run_id = "watched";
+    waits(0, 1000, 1020);
+    hold(0, 1020, 1030);
+    waits(0, 2000, 2100);
+    hold(0, 2100, 2110);
+    waits(0, 3000, 3003);
+    waits(1, 4000, 4004);
+    hold(1, 4004, 4010);
+    cr_expect(waited_ms(PROFILE_NULL) == 107 && lock->waits == 3 && lock->wait_ns == 107 * MS);
+}
+
+static struct profile_lock *held_at_once(int64_t views)
+{
+    struct profile_lock *lock = profile->sharing.locks.items[0];
+    lock->least_view = 1;
+    lock->greatest_view = views;
+    finish_sharing(profile);
+    return lock;
+}
+
+Test(blame, holds_of_two_inodes_are_at_once_beyond_a_hand_over)
+{
+    hold(0, 0, 1000);
+    hold(1, 980, 2000)->inode = 1;
+    hold(2, 1500, 3000)->inode = 2;
+    hold(3, 1800, 2200)->inode = 3;
+    hold(4, 2500, 2510)->inode = 4;
+    hold(5, 0, 3000)->device = 1;
+    cr_expect_eq(held_at_once(2)->held_at_once, 0);
+    cr_expect(held_at_once(1)->held_at_once == 1 && held_at_once(1)->held_at_once_ns == 700 * MS);
+}
+
+Test(blame, brief_holds_are_at_once_if_that_is_their_habit)
+{
+    for (int64_t i = 0; i < 3; i++) {
+        cr_expect_eq(held_at_once(1)->held_at_once, 0);
+        hold(0, 100 * i, 100 * i + 20);
+        hold(1, 100 * i + 1, 100 * i + 21)->inode = 1;
+    }
+    cr_expect_eq(held_at_once(1)->held_at_once, 3);
+}
+
+Test(blame, holds_at_once_outlast_the_timeline)
+{
+    for (int64_t i = 0; i < 3; i++) {
+        hold(0, 1000 * i, 1000 * i + 200);
+        hold(1, 1000 * i + 100, 1000 * i + 300)->inode = 1;
+    }
+    struct profile_lock *lock = profile->sharing.locks.items[0];
+    lock->replaced = 3;
+    at_once_before_shedding(profile);
+    profile->sharing.timeline.count = 2;
+    at_once_after_shedding(profile);
+    cr_expect(held_at_once(1)->held_at_once == 3 && lock->held_at_once_ns == 300 * MS);
 }
 
 Test(blame, time_is_neither_made_nor_lost)

@@ -15,6 +15,37 @@ Test(classify, gpu_names_in_any_case)
     cr_expect_not(name_mentions_gpu(path_base_name("/gpu/job.lock")));
 }
 
+Test(classify, folders_for_gpus)
+{
+    const char *locks[] = {
+        "gpu_locks/0.lock",    "/run/lock/gpu/0",      "/tmp/cuda-locks/dev0",
+        "/tmp/GPULocks/alice", "/tmp/gpus/train.lock", "/var/run/gpu0/lock",
+        "/srv/gpu/locks/1",    "/run/lock/nvidia/job", "/a/my-gpu-slots/node7/x",
+        "/tmp/cuda/device-1",  "/a/.gpu_pool//3.lock", "/home/a/gpu-locks/0",
+    };
+    const char *others[] = {
+        "/home/gpuuser/0.lock",
+        "/home/gpu/.lock",
+        "/home/gpu/app/job.lock",
+        "/opt/cuda/.lock",
+        "/opt/cuda-12.4/x.lock",
+        "/home/a/gpuprof/0.lock",
+        "/a/gpu-project/a.lock",
+        "/t/test_gpu_lock0/a",
+        "/a/site-packages/nvidia/.lock",
+        "/a/nvidia/cudnn/lock",
+        "/gpu_locks/a/b/0.lock",
+        "/var/lock/0",
+        "0.lock",
+        "/",
+        "",
+    };
+    for (size_t i = 0; i < sizeof locks / sizeof *locks; i++)
+        cr_expect(path_is_in_gpu_folder(locks[i]), "%s", locks[i]);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        cr_expect_not(path_is_in_gpu_folder(others[i]), "%s", others[i]);
+}
+
 Test(classify, noise)
 {
     cr_expect(path_is_noise("/home/a/.cache/hub/.locks/models--nvidia--x/1f.lock"));

@@ -5,7 +5,9 @@
  */
 #include <string.h>
 
+#include "report/merge/sharing/at_once.h"
 #include "report/merge/sharing/holds.h"
+#include "report/merge/sharing/keepers.h"
 #include "report/merge/sharing/sightings.h"
 
 /* A sighted holder is assumed to hold for this long before and after. Checks are more frequent. */
@@ -19,6 +21,7 @@ struct blame {
 
     /* The wait being split, and its latest piece, which may yet grow. Its end is the cursor. */
     const struct profile_lock_span *wait;
+    struct locked_file *file;
     bool keeps_pieces;
     struct profile_lock_span piece;
 };
@@ -94,6 +97,38 @@ static int64_t least(int64_t a, int64_t b)
 }
 
 /*
+ * A search of /proc takes time, in which the lock may pass on, often to the waiter itself. What it
+ * then finds says nothing of the time before that hold, which its own record has.
+ */
+static bool is_of_a_later_hold(struct blame *blame, const struct profile_sighting *sighting)
+{
+    const struct profile_process *waiter = profile_process(blame->profile, blame->wait->process);
+    if (sighting->pid == waiter->pid && blame->wait->poll_ns != PROFILE_NULL)
+        return true;
+    const struct list *holds = &blame->file->holds;
+    int64_t latest_ns = profile_sum(sighting->first_ns, HANDOVER_NS);
+    for (size_t i = first_hold_after(&blame->files, blame->file, cursor_ns(blame));
+         i < holds->count; i++) {
+        const struct profile_lock_span *hold = holds->items[i];
+        if (hold->start_ns > latest_ns)
+            break;
+        if (profile_process(blame->profile, hold->process)->pid == sighting->pid)
+            return true;
+    }
+    return false;
+}
+
+static const struct profile_sighting *next_sighting(struct blame *blame, size_t *at,
+                                                    int64_t start_ns, int64_t end_ns)
+{
+    const struct profile_sighting *sighting;
+    do
+        sighting = sightings_next(&blame->sightings, blame->wait, at, start_ns, end_ns);
+    while (sighting && is_of_a_later_hold(blame, sighting));
+    return sighting;
+}
+
+/*
  * Charges the wait up to `end_ns` to sighted holders. Each sighting is extended at both ends by
  * SIGHTING_REACH_NS, but at most halfway to the next.
  */
@@ -103,11 +138,10 @@ static void assign_by_sightings(struct blame *blame, int64_t end_ns)
     int64_t from_ns = blame->wait->start_ns;
     int64_t until_ns = profile_sum(end_ns, SIGHTING_REACH_NS);
     size_t at = 0;
-    const struct profile_sighting *next =
-        sightings_next(&blame->sightings, blame->wait, &at, from_ns, until_ns);
+    const struct profile_sighting *next = next_sighting(blame, &at, from_ns, until_ns);
     while (next) {
         const struct profile_sighting *sighting = next;
-        next = sightings_next(&blame->sightings, blame->wait, &at, from_ns, until_ns);
+        next = next_sighting(blame, &at, from_ns, until_ns);
         int64_t last_ns = profile_sum(sighting->last_ns, reach_ns);
         if (next)
             last_ns = least(last_ns, sighting->last_ns + (next->first_ns - sighting->last_ns) / 2);
@@ -118,12 +152,11 @@ static void assign_by_sightings(struct blame *blame, int64_t end_ns)
     assign(blame, end_ns, PROFILE_NULL, blame->wait->reason);
 }
 
-static bool was_stranger_seen(const struct blame *blame, int64_t end_ns)
+static bool was_stranger_seen(struct blame *blame, int64_t end_ns)
 {
     size_t at = 0;
     const struct profile_sighting *sighting;
-    while (
-        (sighting = sightings_next(&blame->sightings, blame->wait, &at, cursor_ns(blame), end_ns)))
+    while ((sighting = next_sighting(blame, &at, cursor_ns(blame), end_ns)))
         if (sighting->pid != PROFILE_NULL)
             return true;
     return false;
@@ -146,12 +179,38 @@ static void assign_gap(struct blame *blame, int64_t end_ns, const struct profile
         return;
     }
     assign(blame, end_ns, neighbour->process, NULL);
-    struct profile_lock *lock = was_met && poll_ns_of(wait)
-                                    ? shape_find(&blame->profile->sharing.locks, &lock_shape,
-                                                 &(struct profile_lock){.path = wait->path})
-                                    : NULL;
+    struct profile_lock *lock =
+        was_met && poll_ns_of(wait) ? lock_of_span(blame->profile, wait) : NULL;
     if (lock)
         lock->overslept_ns = profile_sum(lock->overslept_ns, gap_ns);
+}
+
+/*
+ * A call on a free lock sleeps while the kernel lists the locks for `gpuprof run`, or asks a file
+ * server. Where that command watched, a brief call that won is a wait only if a holder shows.
+ */
+static bool was_only_delayed(struct blame *blame)
+{
+    const struct profile_lock_span *wait = blame->wait;
+    const char *run_id = profile_process(blame->profile, wait->process)->run_id;
+    size_t at = 0;
+    if (wait->duration_ns > HANDOVER_NS || wait->poll_ns != PROFILE_NULL || !run_id || !*run_id ||
+        blame->profile->sharing.lost_spans || blame->piece.holder != PROFILE_NULL ||
+        blame->piece.start_ns != wait->start_ns || next_sighting(blame, &at, 0, INT64_MAX))
+        return false;
+    size_t next = first_hold_after(&blame->files, blame->file, lock_span_end_ns(wait));
+    const struct profile_lock_span *won = next ? blame->file->holds.items[next - 1] : NULL;
+    return won && won->process == wait->process && won->start_ns == lock_span_end_ns(wait);
+}
+
+static void withdraw_wait(struct blame *blame)
+{
+    struct profile_lock *lock = lock_of_span(blame->profile, blame->wait);
+    if (lock && lock->waits > 0 && lock->wait_ns >= blame->wait->duration_ns) {
+        lock->waits--;
+        lock->wait_ns -= blame->wait->duration_ns;
+        blame->piece.duration_ns = 0;
+    }
 }
 
 static void blame_wait(struct blame *blame, struct locked_file *file)
@@ -176,6 +235,8 @@ static void blame_wait(struct blame *blame, struct locked_file *file)
             before = hold;
     }
     assign_gap(blame, end_ns, before, NULL);
+    if (was_only_delayed(blame))
+        withdraw_wait(blame);
     finish_piece(blame);
 }
 
@@ -195,37 +256,21 @@ static void blame_instant(struct blame *blame, struct locked_file *file,
     }
 }
 
-static bool has_sane_times(const struct profile_lock_span *span)
-{
-    return span->start_ns >= 0 && span->duration_ns >= 0;
-}
-
-/* NULL for a wait for memory, which has no lock's holder to blame. */
-static struct locked_file *file_of(struct blame *blame, const struct profile_lock_span *span)
-{
-    bool is_of_lock = !span->resource || strcmp(span->resource, RESOURCE_LOCK) == 0;
-    return is_of_lock && has_sane_times(span) ? locked_file_of(&blame->files, span) : NULL;
-}
-
 /* The timeline comes sorted by end. Spans that are too old to stay on it are not cut up. */
 void sharing_blame(struct profile *profile, struct pool *scratch)
 {
+    keepers_join(profile, scratch);
+    at_once_count(profile, scratch);
     struct blame blame = {
         profile, {profile, .scratch = scratch}, .sightings = sightings_take(profile, scratch)};
     struct list spans = profile->sharing.timeline;
-    for (size_t i = 0; i < spans.count; i++) {
-        struct profile_lock_span *span = spans.items[i];
-        struct locked_file *file = file_of(&blame, span);
-        if (file && lock_span_is_hold(span))
-            list_append(scratch, &file->holds, span);
-        else if (file && lock_span_end_ns(span) > file->last_wait_ns)
-            file->last_wait_ns = lock_span_end_ns(span);
-    }
+    locked_files_add(&blame.files, &spans);
     for (size_t i = 0; i < spans.count; i++) {
         struct profile_lock_span *span = spans.items[i];
         bool is_unknown = !lock_span_is_hold(span) && span->holder == PROFILE_NULL;
-        struct locked_file *file = is_unknown ? file_of(&blame, span) : NULL;
+        struct locked_file *file = is_unknown ? locked_file_of(&blame.files, span) : NULL;
         blame.wait = span;
+        blame.file = file;
         blame.keeps_pieces = spans.count - i <= SHARING_TIMELINE_SPANS;
         if (file && !span->duration_ns)
             blame_instant(&blame, file, span);

@@ -22,7 +22,8 @@ struct locked_file *locked_file_of(struct locked_files *files, const struct prof
 {
     struct locked_file key = {profile_process(files->profile, span->process), span->device,
                               .inode = span->inode};
-    if (!key.on_host_of)
+    bool is_of_lock = !span->resource || strcmp(span->resource, RESOURCE_LOCK) == 0;
+    if (!key.on_host_of || !is_of_lock || span->start_ns < 0 || span->duration_ns < 0)
         return NULL;
     uint64_t hash = hash_bytes((uint64_t)span->device, &span->inode, sizeof span->inode);
     struct locked_file *file = index_find(&files->index, hash, is_same_file, &key);
@@ -39,15 +40,31 @@ static int by_start(const void *left, const void *right)
     return sharing_order(a->start_ns, b->start_ns);
 }
 
+struct profile_lock *lock_of_span(const struct profile *profile,
+                                  const struct profile_lock_span *span)
+{
+    return shape_find(&profile->sharing.locks, &lock_shape,
+                      &(struct profile_lock){.path = span->path});
+}
+
+bool spans_share_bytes(const struct profile_lock_span *a, const struct profile_lock_span *b)
+{
+    return a->whole_file == b->whole_file &&
+           (a->last_byte == PROFILE_NULL || a->last_byte >= b->first_byte) &&
+           (b->last_byte == PROFILE_NULL || b->last_byte >= a->first_byte);
+}
+
+bool spans_conflict(const struct profile_lock_span *a, const struct profile_lock_span *b)
+{
+    return spans_share_bytes(a, b) && !(a->shared && b->shared);
+}
+
 bool hold_is_in_the_way(const struct profile_lock_span *hold, const struct profile_lock_span *wait)
 {
     /* A thread that locks a file again, through another descriptor, waits for itself. */
     bool is_own = hold->process == wait->process && hold->tid == wait->tid;
     bool is_inside = hold->start_ns <= wait->start_ns && wait->start_ns < lock_span_end_ns(hold);
-    return (!is_own || (wait->is_new_claim && is_inside)) && hold->whole_file == wait->whole_file &&
-           !(hold->shared && wait->shared) &&
-           (hold->last_byte == PROFILE_NULL || hold->last_byte >= wait->first_byte) &&
-           (wait->last_byte == PROFILE_NULL || wait->last_byte >= hold->first_byte);
+    return (!is_own || (wait->is_new_claim && is_inside)) && spans_conflict(hold, wait);
 }
 
 static void end_at_next_hold(struct locked_file *file, size_t index)
@@ -63,6 +80,34 @@ static void end_at_next_hold(struct locked_file *file, size_t index)
     }
     if (end_ns > lock_span_end_ns(hold))
         hold->duration_ns = end_ns - hold->start_ns;
+}
+
+void locked_files_add(struct locked_files *files, const struct list *timeline)
+{
+    for (size_t i = 0; i < timeline->count; i++) {
+        struct profile_lock_span *span = timeline->items[i];
+        struct locked_file *file = locked_file_of(files, span);
+        if (file && lock_span_is_hold(span))
+            list_append(files->scratch, &file->holds, span);
+        else if (file && lock_span_end_ns(span) > file->last_wait_ns)
+            file->last_wait_ns = lock_span_end_ns(span);
+    }
+}
+
+size_t first_hold_after(struct locked_files *files, struct locked_file *file, int64_t ns)
+{
+    if (!file->is_sorted)
+        list_sort(files->scratch, &file->holds, by_start);
+    file->is_sorted = true;
+    size_t low = 0;
+    for (size_t high = file->holds.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (((const struct profile_lock_span *)file->holds.items[middle])->start_ns <= ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 size_t first_hold_reaching(struct locked_files *files, struct locked_file *file, int64_t ns)

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "record/process.h"
+#include "report/merge/sharing/keepers.h"
 
 enum { MAX_OTHER_LOCKS = 32 };
 
@@ -24,12 +25,24 @@ struct profile_lock *sharing_lock(struct sharing_merge *merge, uint32_t path)
     return lock;
 }
 
+static void note_view(struct profile_lock *lock, const struct record *record)
+{
+    const struct record_file_view *view = record_first(record, RECORD_FILE_VIEW, sizeof *view);
+    int64_t id = view ? profile_number(view->id) : 0;
+    if (lock->least_view == PROFILE_NULL || id < lock->least_view)
+        lock->least_view = id;
+    if (id > lock->greatest_view)
+        lock->greatest_view = id;
+}
+
 static void merge_lock(struct sharing_merge *merge, const struct record_lock *entry)
 {
     struct profile_lock *lock = sharing_lock(merge, entry->path);
     if (entry->class != LOCK_CLASS_NAME)
         lock->known_by = entry->class == LOCK_CLASS_QUERY ? "query" : "variable";
+    note_view(lock, merge->record);
     add_to(&lock->attempts, entry->attempts);
+    add_to(&lock->replaced, entry->replaced);
     add_to(&lock->waits, entry->waits);
     add_to(&lock->wait_ns, entry->wait_ns);
     add_to(&lock->renamed_over, entry->renamed_over);
@@ -106,6 +119,7 @@ void sharing_merge_locks(struct sharing_merge *merge)
         struct record_hold hold = *(const struct record_hold *)holds.items[i];
         merge_hold(merge, &hold);
     }
+    keepers_merge(merge);
 }
 
 static int most_awaited_first(const void *left, const void *right)

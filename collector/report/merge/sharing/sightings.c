@@ -3,6 +3,9 @@
 /* Waits come in order, so the hold that a piece extends is among the latest. */
 enum { MAX_HOLDS_TRIED = 64 };
 
+/* A process keeps its locks after its record ends, while the kernel frees its memory and GPU. */
+#define EXITING_NS INT64_C(10000000000)
+
 static int by_first_look(const void *left, const void *right)
 {
     const struct profile_sighting *a = left, *b = right;
@@ -42,19 +45,38 @@ const struct profile_sighting *sightings_next(const struct sightings *sightings,
     return NULL;
 }
 
+/* How far the sighting is from the time that the process's record covers. */
+static int64_t distance_ns(const struct profile_process *process,
+                           const struct profile_sighting *sighting)
+{
+    if (process->start_ns > sighting->last_ns)
+        return sharing_ns_between((uint64_t)sighting->last_ns, (uint64_t)process->start_ns);
+    if (process_is_unfinished(process))
+        return 0;
+    return sharing_ns_between((uint64_t)process->last_ns, (uint64_t)sighting->first_ns);
+}
+
 const struct profile_process *sightings_holder(struct sightings *sightings,
                                                const struct profile_sighting *sighting)
 {
     struct profile *profile = sightings->profile;
     const struct profile_process *waiter = profile_process(profile, sighting->waiter);
+    const struct profile_process *nearest = NULL;
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];
-        if (process->profiled && process->pid == sighting->pid &&
-            process->pid_namespace == waiter->pid_namespace &&
-            processes_share_host(process, waiter) && process->start_ns <= sighting->last_ns &&
-            (process_is_unfinished(process) || process->last_ns >= sighting->first_ns))
-            return process;
+        if (!process->profiled || process->pid != sighting->pid ||
+            process->pid_namespace != waiter->pid_namespace ||
+            !processes_share_host(process, waiter))
+            continue;
+        bool is_exiting =
+            process_ended_by(process, END_EXIT) && process->start_ns <= sighting->last_ns;
+        int64_t away_ns = distance_ns(process, sighting);
+        if (away_ns <= (is_exiting ? EXITING_NS : HANDOVER_NS) &&
+            (!nearest || away_ns < distance_ns(nearest, sighting)))
+            nearest = process;
     }
+    if (nearest)
+        return nearest;
     return profile_unprofiled_process(profile, sighting->waiter, sighting->pid, sighting->uid,
                                       sighting->command);
 }

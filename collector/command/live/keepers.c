@@ -1,0 +1,51 @@
+#include "command/live/keepers.h"
+
+#include "command/machine/lock_search.h"
+#include "command/machine/procfs.h"
+#include "command/os/clock.h"
+#include "record/keepers.h"
+
+/* The children of a later hold have a lock that looks the same. */
+static bool was_taken_again(const struct record *record, const struct record_keeper *keeper)
+{
+    struct list holds = record_entries(record, RECORD_HOLD, sizeof(struct record_hold));
+    for (size_t i = 0; i < holds.count; i++) {
+        const struct record_hold *hold = holds.items[i];
+        if (hold->start_ns > keeper->seen.first_ns && claims_overlap(&hold->claim, &keeper->claim))
+            return true;
+    }
+    return false;
+}
+
+static bool follow(const struct live_record *taker, struct record_keeper *keeper)
+{
+    struct lock_list locks = {
+        .pool = taker->record.pool,
+        .proc = "/proc",
+        .keeps_full_commands = taker->identity->flags & RECORD_PROCESS_FULL_COMMANDS,
+    };
+    struct lock_line held = {keeper->claim, .pid = keeper->locker};
+    pid_t taker_pid = was_taken_again(&taker->record, keeper) ? 0 : taker->record.header->pid;
+    uint64_t now_ns = monotonic_ns();
+    bool is_kept = lock_search_keeper(&locks, &held, keeper->fd, taker_pid, &keeper->seen);
+    if (!is_kept)
+        keeper->gone_ns = now_ns;
+    else if (now_ns > keeper->seen.last_ns)
+        keeper->seen.last_ns = now_ns;
+    return is_kept;
+}
+
+bool keepers_watch(const struct live_record *taker)
+{
+    struct list keepers =
+        record_entries(&taker->record, RECORD_KEEPER, sizeof(struct record_keeper));
+    bool is_any_kept = false;
+    for (size_t i = 0; i < keepers.count; i++) {
+        struct record_keeper *keeper = keepers.items[i];
+        /* Acquire: pairs with the shim's store, which follows those of the other fields. */
+        if (__atomic_load_n(&keeper->state, __ATOMIC_ACQUIRE) == KEEPER_FOUND && !keeper->gone_ns &&
+            taker->identity && proc_shares_our_pids(taker->identity))
+            is_any_kept |= follow(taker, keeper);
+    }
+    return is_any_kept;
+}

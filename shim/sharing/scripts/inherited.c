@@ -1,0 +1,136 @@
+#include "sharing/scripts/inherited.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "core/clock.h"
+#include "core/sys.h"
+#include "sharing/infer/classify.h"
+#include "sharing/locks/lock_files.h"
+#include "sharing/locks/proc.h"
+#include "sharing/scripts/family.h"
+#include "sharing/scripts/keepers.h"
+#include "sharing/scripts/notes.h"
+
+enum { MAX_DESCRIPTORS_SEARCHED = 64 };
+
+static uint64_t inherited_ns;
+
+/* A second descriptor with the same lock is one of the same open file. */
+static struct open_file *find_twin(struct actor *actor, const struct lock_line *line)
+{
+    struct lock_line other;
+    for (struct open_file *file = NULL; (file = open_file_next(file));)
+        if ((file->flags & FILE_INHERITED) && proc_fd_lock(actor, 0, file->fd, &other) &&
+            proc_same_lock(line, &other))
+            return file;
+    return NULL;
+}
+
+static void track_if_locked(struct actor *actor, int fd)
+{
+    struct lock_line line;
+    struct stat info;
+    const char *path = proc_fd_path(actor, fd);
+    if (!path || path[0] != '/' || strncmp(path, "/dev/pts/", 9) == 0 ||
+        !proc_fd_lock(actor, 0, fd, &line) || line.claim.family == CLAIM_POSIX ||
+        sys_fstat(fd, &info) != 0 || !(path = proc_fd_path(actor, fd)) ||
+        !lock_class_is_gpu(lock_class_of(path, &info)))
+        return;
+    struct file_key key = file_key_of(path_base_name(path));
+    struct open_file *file = find_twin(actor, &line);
+    if (file)
+        open_file_alias(file, fd);
+    else if ((file = open_file_add(fd, &info, key, false)))
+        file->flags = FILE_INHERITED;
+    inherited_ns = clock_now_ns();
+}
+
+void inherited_start(void)
+{
+    struct actor *actor = notes_are_possible() ? actor_enter() : NULL;
+    if (!actor)
+        return;
+    struct proc_walk walk;
+    proc_walk_fds(&walk, 0);
+    for (int fd, left = MAX_DESCRIPTORS_SEARCHED; left && (fd = proc_walk_next(&walk)) >= 0; left--)
+        if (fd != walk.folder && !fd_mark(fd))
+            track_if_locked(actor, fd);
+    proc_walk_end(&walk);
+    actor_leave(actor);
+}
+
+void inherited_after_fork(void)
+{
+    if (fd_limit)
+        inherited_ns = clock_now_ns();
+}
+
+bool inherited_lock(struct actor *actor, const struct open_file *file, struct lock_line *line)
+{
+    struct stat info;
+    return (file->flags & FILE_INHERITED) && !file->holds && notes_are_possible() &&
+           proc_fd_lock(actor, 0, file->fd, line) && line->claim.family != CLAIM_POSIX &&
+           sys_fstat(file->fd, &info) == 0 && info.st_ino == file->inode;
+}
+
+static bool has_it_anywhere(struct actor *actor, pid_t pid, const struct lock_line *line)
+{
+    if (pid <= 0)
+        return false;
+    struct proc_walk walk;
+    bool is_found = false;
+    proc_walk_fds(&walk, pid);
+    for (int fd, left = MAX_DESCRIPTORS_SEARCHED;
+         !is_found && left && (fd = proc_walk_next(&walk)) >= 0; left--)
+        is_found = proc_fd_shares(actor, pid, fd, line);
+    proc_walk_end(&walk);
+    return is_found;
+}
+
+/* Whether the taker still has the lock, or an ancestor that will answer for it in its turn. */
+static bool is_with_an_elder(struct actor *actor, int fd, const struct lock_line *line)
+{
+    pid_t self = sys_getpid();
+    pid_t elders[] = {(pid_t)sys_call(SYS_getppid, 0, 0, 0, 0), line->pid,
+                      (pid_t)sys_call(SYS_getpgid, 0, 0, 0, 0)};
+    for (size_t i = 0; i < sizeof elders / sizeof *elders; i++)
+        if (elders[i] != self && proc_fd_shares(actor, elders[i], fd, line))
+            return true;
+    return has_it_anywhere(actor, elders[0], line);
+}
+
+static void report(struct actor *actor, const struct open_file *file, const struct lock_line *line,
+                   enum keeper_state state, uint64_t now_ns)
+{
+    /* On btrfs and overlayfs, fdinfo and stat identify the file by different numbers. */
+    struct record_claim claim = line->claim;
+    claim.device = file->device;
+    claim.inode = file->inode;
+    const char *path = proc_fd_path(actor, file->fd);
+    struct lock_file *lock = path ? lock_file_find(path, LOCK_CLASS_NAME) : NULL;
+    struct record_keeper *keeper = lock && lock->path ? keepers_add(lock, &claim) : NULL;
+    if (!keeper)
+        return;
+    keeper->locker = line->pid;
+    keeper->seen.first_ns = inherited_ns;
+    keeper->seen.last_ns = now_ns;
+    keepers_publish(keeper, state);
+}
+
+void inherited_let_go(struct actor *actor, const struct open_file *file)
+{
+    struct lock_line line;
+    if (inherited_lock(actor, file, &line) && !is_with_an_elder(actor, file->fd, &line))
+        report(actor, file, &line, KEEPER_CLOSED, clock_now_ns());
+}
+
+void inherited_unlocked(struct actor *actor, const struct open_file *file,
+                        const struct lock_line *line, const struct record_claim *claim,
+                        uint64_t now_ns)
+{
+    /* The script of a `flock -u 9` finds out for itself, as soon as that has ended. */
+    if (family_role() != ROLE_FLOCK && claim->family == line->claim.family &&
+        claim->first_byte <= line->claim.last_byte && line->claim.first_byte <= claim->last_byte)
+        report(actor, file, line, KEEPER_UNLOCKED, now_ns);
+}
