@@ -101,6 +101,10 @@ struct record_hold {
     int32_t tid;
     uint64_t start_ns;
     struct record_claim claim;
+    /* Set by `gpuprof run`, to time a close that no hook sees. Void unless after `start_ns`. */
+    uint64_t seen_ns; /* when the process last had the lock */
+    uint64_t gone_ns; /* when it first had not */
+    int32_t fd;       /* where to look first */
 };
 
 #endif

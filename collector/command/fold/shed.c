@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "command/fold/choice.h"
 #include "report/merge/activity.h"
+#include "report/merge/sharing/at_once.h"
 
 enum { KEPT_ITEMS = 64 };
 
@@ -59,7 +60,9 @@ void shed_lock_details(struct profile *profile)
     keep_latest(profile->pool, &sharing->sightings, latest_sighting_first);
     keep_latest(profile->pool, &sharing->memory_sightings, latest_memory_sighting_first);
     keep_latest(profile->pool, &sharing->unfinished, latest_op_first);
+    at_once_before_shedding(profile);
     struct list spans = keep_latest(profile->pool, &sharing->timeline, latest_span_first);
+    at_once_after_shedding(profile);
     for (size_t i = 0; i < spans.count; i++) {
         const struct profile_lock_span *span = spans.items[i];
         if (lock_span_is_hold(span))

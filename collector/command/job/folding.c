@@ -91,7 +91,7 @@ static uint64_t settle(struct pool *scratch, const struct watch *watch)
     for (size_t i = 0; i < watch->all.count; i++) {
         struct live_record *live = watch->all.items[i];
         const struct record_process *identity = &live->file->identity;
-        if (live->is_gone && live->fate == LIVE_UNSETTLED) {
+        if (live->is_gone && live->fd < 0 && live->fate == LIVE_UNSETTLED) {
             /* Whoever gave it another run id, as a `gpuprof run` in the job does, will read it. */
             if (*identity->run_id && strcmp(identity->run_id, watch->setup->run_id) != 0)
                 live->fate = LIVE_STAYS;

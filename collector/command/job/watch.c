@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "command/live/holders.h"
+#include "command/live/keepers.h"
 #include "command/live/live_record.h"
 #include "command/machine/procfs.h"
 #include "command/os/clock.h"
@@ -119,13 +120,19 @@ static void copy_all(struct watch *watch)
     watch->next_copy_ns = monotonic_ns() + COPY_INTERVAL_NS;
 }
 
-/* Looks at one open record. False if its process is gone, and the record has been closed. */
+/* Looks at one open record. False if nothing is left to note in it, and it has been closed. */
 static bool follow(struct watch *watch, struct live_record *live)
 {
     uint64_t now_ns = monotonic_ns();
     watch->gpu_calls -= live->gpu_calls;
     bool is_readable = live_record_look(live, now_ns);
     watch->gpu_calls += live->gpu_calls;
+    if (live->is_gone && is_readable && keepers_watch(live)) {
+        live_record_mark_gone(live, wait_status_of(watch, live), now_ns);
+        /* What is noted from now on is not in the copy that the process made of its spool file. */
+        live->is_copied = true;
+        return true;
+    }
     if (live->is_gone) {
         retire(watch, live, now_ns);
         watch->ended++;
@@ -225,7 +232,7 @@ void watch_forget_folded(struct watch *watch)
             continue;
         struct live_record *live = live_record_move(&watch->pool, old.all.items[i]);
         list_append(&watch->pool, &watch->all, live);
-        if (!live->is_gone)
+        if (live->fd >= 0)
             list_append(&watch->pool, &watch->open, live);
     }
     pool_free(&old.pool);

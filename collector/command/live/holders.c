@@ -173,6 +173,7 @@ void holders_watch(const struct list *live_records)
     struct inquiry inquiry = {live_records, {.pool = &pool, .proc = "/proc"}, monotonic_ns()};
     for (size_t i = 0; i < live_records->count; i++) {
         const struct live_record *live = live_records->items[i];
+        keepers_check_holds(live);
         keepers_watch(live);
         /* The const is cast away: the mapping is writable, and `gpuprof run` fills this entry. */
         struct record_sightings *ring =

@@ -7,8 +7,8 @@
 /*
  * Checks once, and stores what it finds as sightings in the waiters' records (struct live_record,
  * of processes that still run). `gpuprof run` calls it every few hundredths of a second on shared
- * mappings, so that every later report has them. It reads /proc only while a thread waits for a
- * holder that is not profiled, or may be blocked in a raw lock call.
+ * mappings, so that every later report has them. It reads /proc/locks only while a thread waits for
+ * a holder that is not profiled, or may be blocked in a raw lock call.
  */
 void holders_watch(const struct list *live_records);
 

@@ -35,6 +35,28 @@ static bool follow(const struct live_record *taker, struct record_keeper *keeper
     return is_kept;
 }
 
+static void check_hold(const struct live_record *taker, struct record_hold *hold)
+{
+    uint64_t now_ns = monotonic_ns();
+    if (__atomic_load_n(&hold->state, __ATOMIC_ACQUIRE) != HOLD_HELD ||
+        hold->gone_ns > hold->start_ns)
+        return;
+    struct lock_list locks = {.pool = taker->record.pool, .proc = "/proc"};
+    struct record_claim any = hold->claim;
+    any.shared = false;
+    if (lock_search_holds_at(&locks, taker->pid, &hold->fd, &any))
+        hold->seen_ns = now_ns;
+    else
+        hold->gone_ns = now_ns;
+}
+
+void keepers_check_holds(const struct live_record *taker)
+{
+    struct list holds = record_entries(&taker->record, RECORD_HOLD, sizeof(struct record_hold));
+    for (size_t i = 0; taker->pid && i < holds.count; i++)
+        check_hold(taker, holds.items[i]);
+}
+
 bool keepers_watch(const struct live_record *taker)
 {
     struct list keepers =

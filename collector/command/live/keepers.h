@@ -1,4 +1,5 @@
-/* Follows the children that keep a GPU lock after its taker has let go: see record/keepers.h. */
+/* Times the ends of holds that no hook sees, such as those that children keep (record/keepers.h).
+ */
 #ifndef COMMAND_LIVE_KEEPERS_H
 #define COMMAND_LIVE_KEEPERS_H
 
@@ -9,5 +10,8 @@
  * of a keeper that is killed or not profiled. Returns whether any is still kept.
  */
 bool keepers_watch(const struct live_record *taker);
+
+/* Notes whether the process still has each lock that it thinks it has: see struct record_hold. */
+void keepers_check_holds(const struct live_record *taker);
 
 #endif

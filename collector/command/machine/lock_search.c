@@ -86,8 +86,9 @@ static bool descriptor_holds(const struct lock_list *locks, pid_t pid, int folde
     return false;
 }
 
-static enum answer process_holds(const struct lock_list *locks, pid_t pid,
-                                 const struct record_claim *claim)
+/* Sets `fd` if the answer is yes. */
+static enum answer find_descriptor(const struct lock_list *locks, pid_t pid,
+                                   const struct record_claim *claim, int32_t *fd)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%d/fd", locks->proc, pid);
@@ -97,10 +98,32 @@ static enum answer process_holds(const struct lock_list *locks, pid_t pid,
     enum answer answer = ANSWER_NO;
     for (struct dirent *entry; answer == ANSWER_NO && (entry = readdir(descriptors));)
         if (entry->d_name[0] != '.' &&
-            descriptor_holds(locks, pid, dirfd(descriptors), entry->d_name, claim))
+            descriptor_holds(locks, pid, dirfd(descriptors), entry->d_name, claim)) {
             answer = ANSWER_YES;
+            *fd = (int32_t)strtol(entry->d_name, NULL, 10);
+        }
     closedir(descriptors);
     return answer;
+}
+
+static enum answer process_holds(const struct lock_list *locks, pid_t pid,
+                                 const struct record_claim *claim)
+{
+    return find_descriptor(locks, pid, claim, &(int32_t){0});
+}
+
+bool lock_search_holds_at(const struct lock_list *locks, pid_t pid, int32_t *fd,
+                          const struct record_claim *claim)
+{
+    char text[PROC_TEXT_BYTES];
+    char file[32];
+    snprintf(file, sizeof file, "fdinfo/%d", *fd);
+    read_proc(locks, pid, file, text);
+    struct lock_line line;
+    for (const char *at = text; lock_line_next_in_fdinfo(&at, &line);)
+        if (is_in_the_way(locks, &line, claim))
+            return true;
+    return find_descriptor(locks, pid, claim, fd) == ANSWER_YES;
 }
 
 bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,

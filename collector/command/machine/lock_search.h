@@ -28,6 +28,10 @@ bool lock_search_is_listed(struct lock_list *locks, const struct record_claim *c
 bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
                              const struct record_claim *claim);
 
+/* The same, at little cost if it is descriptor `fd`. Otherwise sets that. */
+bool lock_search_holds_at(const struct lock_list *locks, pid_t pid, int32_t *fd,
+                          const struct record_claim *claim);
+
 /* Sets the sighting's verdict, and its pid, uid and command if a holder is found. */
 void lock_search_holder(struct lock_list *locks, const struct record_claim *claim,
                         struct record_sighting *sighting);

@@ -125,16 +125,3 @@ HOOK(void, closefrom, (int first), (first), true)
         closefrom_without_libc(lowest);
     range_end(&range, true);
 }
-
-/* syscall is variadic, but x86-64 and AArch64 pass its arguments like named ones. */
-HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f),
-     (number, a, b, c, d, e, f),
-     (number == CLOSE_RANGE_CALL && !(c & RANGE_ONLY_AT_EXEC)) ||
-         (number == SYS_close && fd_mark((int)a)))
-{
-    struct range_closing range;
-    range_begin(&range, (unsigned)a, (unsigned)(number == SYS_close ? a : b));
-    long result = next(number, a, b, c, d, e, f);
-    range_end(&range, result == 0 || number == SYS_close);
-    return result;
-}

@@ -9,6 +9,9 @@
 
 enum { MAX_HOLDS = 256, MAX_UNDECIDED_HOLDS = 64, HOLD_WORDS = sizeof(struct hold) / 8 };
 
+/* An end that is known to within this is not listed as missed. */
+#define UNSEEN_END_NS UINT64_C(200000000)
+
 /* No hold has this id: an id is a slot's number plus a multiple of MAX_HOLDS that is never 0. */
 enum { SLOT_RESERVED = 1 };
 
@@ -57,6 +60,7 @@ static void record_hold(struct slot *slot, const struct hold *hold)
         return;
     slot->entry = entry;
     entry->tid = hold->tid;
+    entry->fd = hold->file->fd;
     entry->start_ns = hold->start_ns;
     entry->claim = hold->claim;
     entry->claim.path = lock->path;
@@ -170,6 +174,23 @@ void hold_set_state(const struct hold *hold, enum hold_state state)
     struct record_hold *entry = slot && hold->is_gpu ? slot->entry : NULL;
     if (entry)
         __atomic_store_n(&entry->state, state, __ATOMIC_RELEASE);
+}
+
+uint64_t hold_unseen_end_ns(const struct hold *hold, uint64_t now_ns)
+{
+    const struct slot *slot = slots[hold->id % MAX_HOLDS];
+    const struct record_hold *entry = slot && hold->is_gpu ? slot->entry : NULL;
+    if (!entry)
+        return now_ns;
+    uint64_t seen_ns = __atomic_load_n(&entry->seen_ns, __ATOMIC_RELAXED);
+    uint64_t gone_ns = __atomic_load_n(&entry->gone_ns, __ATOMIC_RELAXED);
+    uint64_t held_ns = seen_ns > hold->start_ns ? seen_ns : hold->start_ns;
+    uint64_t end_ns = gone_ns > held_ns && gone_ns < now_ns ? gone_ns : now_ns;
+    if (ns_between(held_ns, end_ns) > UNSEEN_END_NS)
+        missed_add(RECORD_MISSED_DETAIL,
+                   "GPU locks whose closing was not seen, so that their hold may be shown too long",
+                   1);
+    return end_ns;
 }
 
 void holds_after_fork(void)

@@ -38,6 +38,9 @@ bool hold_is_live(uint32_t id);
 /* Tells the record what the process's end will mean for this hold. */
 void hold_set_state(const struct hold *hold, enum hold_state state);
 
+/* The latest that a hold can have ended, which is found at `now_ns` to have no descriptor. */
+uint64_t hold_unseen_end_ns(const struct hold *hold, uint64_t now_ns);
+
 void holds_after_fork(void);
 
 #endif

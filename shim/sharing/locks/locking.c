@@ -134,17 +134,19 @@ void locking_unlock(struct actor *actor, struct open_file *file, const struct re
         locking_release(actor, &hold, start_ns, end_ns, flags);
 }
 
+static bool is_ended_by_closing(const struct hold *hold, const struct open_file *file)
+{
+    if (hold->claim.family == CLAIM_POSIX)
+        return hold->claim.device == file->device && hold->claim.inode == file->inode;
+    return hold->file == file && file->references == 1;
+}
+
 void locking_close(struct actor *actor, struct open_file *file, uint64_t start_ns, uint64_t end_ns,
                    unsigned flags)
 {
-    bool is_last = file->references == 1;
-    for (struct hold hold = {0}; hold_next(&hold, NULL, NULL);) {
-        bool is_ended = hold.claim.family == CLAIM_POSIX
-                            ? hold.claim.device == file->device && hold.claim.inode == file->inode
-                            : is_last && hold.file == file;
-        if (is_ended)
+    for (struct hold hold = {0}; hold_next(&hold, NULL, NULL);)
+        if (is_ended_by_closing(&hold, file))
             locking_release(actor, &hold, start_ns, end_ns, flags);
-    }
 }
 
 void locking_forget(struct actor *actor, int fd)
@@ -152,13 +154,11 @@ void locking_forget(struct actor *actor, int fd)
     struct open_file *file = open_file_detach(fd);
     if (!file)
         return;
-    if (file->holds) {
-        if (file->references == 1 && file->lock && lock_class_is_gpu(file->lock->class))
-            missed_add(RECORD_MISSED_DETAIL,
-                       "GPU locks whose closing was not seen, so that their hold is shown too long",
-                       1);
-        uint64_t now_ns = clock_now_ns();
-        locking_close(actor, file, now_ns, now_ns, EVENT_INFERRED);
+    for (struct hold hold = {0}; file->holds && hold_next(&hold, NULL, NULL);) {
+        if (!is_ended_by_closing(&hold, file))
+            continue;
+        uint64_t end_ns = hold_unseen_end_ns(&hold, clock_now_ns());
+        locking_release(actor, &hold, end_ns, end_ns, EVENT_INFERRED);
     }
     open_file_drop(file, fd);
 }

@@ -111,6 +111,8 @@ void unseen_check(struct actor *actor, struct open_file *file, uint64_t now_ns)
 
 void unseen_check_watched(struct actor *actor, uint64_t now_ns)
 {
+    if (actor->inference.depth)
+        locking_forget_closed(actor);
     for (unsigned i = 0; i < ACTOR_MAX_WATCHED; i++)
         if (actor->watched[i] && actor->watched[i]->watcher == actor)
             unseen_check(actor, actor->watched[i], now_ns);

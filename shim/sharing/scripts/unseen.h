@@ -18,7 +18,10 @@ void unseen_watch(struct actor *actor, struct open_file *file, int checks);
 /* The program uses the file at `now_ns`. If it is locked, the gap before that was the attempt. */
 void unseen_check(struct actor *actor, struct open_file *file, uint64_t now_ns);
 
-/* Checks every file that the thread watches, since the call at `now_ns` may be under its lock. */
+/*
+ * Checks every file that the thread watches, since the call at `now_ns` may be under its lock; and
+ * that no raw system call has closed a lock that it holds.
+ */
 void unseen_check_watched(struct actor *actor, uint64_t now_ns);
 
 /* Restarts the gaps after a sleep, which must not count as part of an attempt. */

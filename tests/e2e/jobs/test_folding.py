@@ -184,7 +184,7 @@ def test_summing_rows_changes_no_other_figure(run):
     script = f"{random_job(4, 160, with_locks=False)}; {random_job(5, 40, with_locks=True)}"
     result, reference, live, live_reference = run_both_ways(run, script, rounds=2)
     assert result.profile["processes"] == reference["processes"]
-    assert len(live["processes"]) < count(live) == count(live_reference)
+    assert len(live["processes"]) < count(live) == len(live_reference["processes"])
     for got, expected in (result.profile, reference), (live, live_reference):
         assert by_ending(got) == by_ending(expected)
         assert losses(got) == losses(expected)

@@ -1,8 +1,10 @@
 """A hold lasts as long as the kernel's lock: a waiter's win, by its own clock, is the truth."""
 
+import time
+
 import pytest
 
-from harness import missed
+from harness import missed, wait_until
 
 from .phases import MS, counts, python, sections
 
@@ -143,6 +145,26 @@ def test_another_program_keeps_the_lock(run, start):
     played.assert_kept(100 * MS)
 
 
+@pytest.mark.parametrize(
+    "scene",
+    [
+        "child(keep, die); leave(); os.wait()",
+        "child(lambda: child(keep, die)); os.wait(); ask()",
+    ],
+)
+def test_the_keeper_is_killed(run, scene):
+    job = run.job(stage(scene), "--dir", "records", background=True).wait_for("kept")
+
+    def is_seen():
+        spans = run.report("records")["sharing"]["timeline"]
+        return any(span["kind"] == "hold" and span["duration_ns"] > 150 * MS for span in spans)
+
+    wait_until(is_seen)
+    (run.path / "seen").mkdir()
+    result = job.finish()
+    Played(result.stdout, result.profile).assert_kept(50 * MS)
+
+
 def test_with_nobody_watching_a_killed_keeper_is_missed(run):
     (run.path / "seen").mkdir()
     played = play(run, stage("child(keep, die); leave(); os.wait()"), watched=False)
@@ -156,7 +178,7 @@ def test_with_nobody_watching_a_killed_keeper_is_missed(run):
         "libc.closefrom(3)",
         "os.dup(fd); os.closerange(3, 99)",
         "[os.dup(fd) for _ in range(20)]; libc.close_range(3, 99, 0)",
-        "libc.syscall(436, 3, 99, 0)",
+        "libc.syscall(436, 3, 99, 0); time.sleep(0.001)",
         "os.dup2(0, fd)",
         "child(lambda: lock(fd, fcntl.F_UNLCK), linger)",
     ],
@@ -168,6 +190,22 @@ assert libc.close_range(3, 99, 4) == 0 and libc.close_range(3, 99, 1 << 20) == -
 subprocess.run('true'); note('kept'); {drop}; ask(); linger()"""
     played = play(run, stage(scene))
     played.assert_held(played.ns["kept"] - played.ns["taken"])
+
+
+def test_a_raw_close_with_no_call_after_it_is_timed_from_outside(run):
+    code = """
+        import ctypes
+        fcntl.flock(os.open("gpu.lock", os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX)
+        assert ctypes.CDLL(None).syscall(436, 3, 99, 0) == 0
+        start = time.monotonic_ns()
+        os.write(1, b"closed"), os.read(0, 1)
+        print("", time.monotonic_ns() - start)"""
+    job = run.job(python(code), background=True).wait_for("closed")
+    time.sleep(0.5)
+    result = job.finish(input="\n")
+    holds = result.profile["sharing"]["locks"][0]["holds"]
+    assert holds["total_ns"] < int(result.stdout.split()[1])
+    assert counts(result.profile) == sections(1)
 
 
 def test_a_posix_lock_is_not_inherited(run):

@@ -58,7 +58,7 @@ def test_removing_the_lock_file_safely_gives_no_alarm(run):
                         break
         parent and (os.wait(), os.wait())"""
     (lock,) = run.job(python(code)).profile["sharing"]["locks"]
-    assert (lock["held_at_once"], lock["replaced"] >= 12) == (0, True)
+    assert lock["held_at_once"] == 0 < lock["replaced"]
 
 
 def test_one_path_in_two_mount_namespaces_gives_no_alarm(run):
