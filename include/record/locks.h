@@ -48,6 +48,7 @@ struct record_other_lock {
     uint32_t class;
     uint64_t attempts;
     uint64_t total_ns;
+    uint64_t polled_ns; /* between a failed try and the next */
 };
 
 /* A lock that is released reaches its next holder within this time. */

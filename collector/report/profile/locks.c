@@ -72,6 +72,8 @@ static const struct field other_lock_fields[] = {
      .doc = "Whether it is of a kind known to guard no GPU, such as SQLite's."},
     {MEMBER(profile_other_lock, attempts), FIELD_COUNT, .doc = "Attempts to take it."},
     {MEMBER(profile_other_lock, total_ns), FIELD_NS, .doc = "The time of those calls."},
+    {MEMBER(profile_other_lock, polled_ns), FIELD_NS,
+     .doc = "The time between its failed tries and the next ones."},
     {0},
 };
 

@@ -61,6 +61,7 @@ struct profile_other_lock {
     bool noise; /* of a kind that is known to guard no GPU */
     int64_t attempts;
     int64_t total_ns;
+    int64_t polled_ns;
 };
 
 extern const struct shape lock_shape;

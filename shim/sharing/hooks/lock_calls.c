@@ -133,6 +133,8 @@ void lock_call_end(const struct lock_call *call, const struct flock *request, in
             range_is_sqlite(event.claim.first_byte, event.claim.last_byte))
             become_noise(call);
     }
+    if (is_attempt && !lock_class_is_gpu(lock->class))
+        lock_file_time_retry(file->lock, &event);
     if (file->flags & FILE_IS_NOISE) {
         if (is_attempt)
             lock_file_count_other(file->lock, 1, (int64_t)(event.end_ns - event.start_ns));

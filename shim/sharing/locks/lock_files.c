@@ -163,6 +163,19 @@ static void record_other(struct lock_file *lock)
                        __ATOMIC_RELAXED);
     __atomic_fetch_add(&entry->total_ns, atomic_exchange(&lock->unrecorded_ns, 0),
                        __ATOMIC_RELAXED);
+    __atomic_fetch_add(&entry->polled_ns, atomic_exchange(&lock->unrecorded_polled_ns, 0),
+                       __ATOMIC_RELAXED);
+}
+
+void lock_file_time_retry(struct lock_file *lock, const struct sharing_event *attempt)
+{
+    if (!lock->path || (attempt->kind == EVENT_WON && !lock->failed_ns))
+        return;
+    uint64_t failed_ns =
+        atomic_exchange(&lock->failed_ns, attempt->kind == EVENT_LOST ? attempt->end_ns : 0);
+    uint64_t gap_ns = ns_between(failed_ns, attempt->start_ns);
+    if (failed_ns && gap_ns <= waiter_patience_ns(WAITER_BUSY))
+        lock->unrecorded_polled_ns += gap_ns;
 }
 
 void lock_file_count_other(struct lock_file *lock, int64_t attempts, int64_t total_ns)

@@ -12,7 +12,9 @@ struct lock_file {
     /* A lock that is no GPU lock must not create the record, so its counts wait here for one. */
     _Atomic uint64_t unrecorded_attempts;
     _Atomic uint64_t unrecorded_ns;
-    const char *path; /* NULL for the catch-all that is used when the table is full */
+    _Atomic uint64_t unrecorded_polled_ns;
+    _Atomic uint64_t failed_ns; /* the end of the last attempt, if that failed; else 0 */
+    const char *path;           /* NULL for the catch-all that is used when the table is full */
 };
 
 /*
@@ -35,6 +37,9 @@ struct record_lock *lock_file_entry(struct lock_file *lock);
 
 /* Counts attempts on a lock that is no GPU lock. Negative numbers take them back. */
 void lock_file_count_other(struct lock_file *lock, int64_t attempts, int64_t total_ns);
+
+/* Before such an attempt is counted: adds the time since the last one, if that failed. */
+void lock_file_time_retry(struct lock_file *lock, const struct sharing_event *attempt);
 
 void lock_files_record_opened(void);
 void lock_files_after_fork(void);

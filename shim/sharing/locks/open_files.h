@@ -41,6 +41,7 @@ struct open_file {
     _Atomic uint64_t inode;
     struct lock_file *_Atomic lock;  /* NULL until it is first locked */
     _Atomic uint64_t first_child_ns; /* when a child first could inherit it; or 0 */
+    atomic_int child_fd;             /* what `fd` was when the latest child began */
 
     /* For detecting a lock that is taken by a raw system call: see scripts/unseen.h. */
     atomic_int checks_left;

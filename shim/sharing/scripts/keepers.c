@@ -69,6 +69,7 @@ static bool lists_a_lock(int fd)
 void keepers_child_begins(void)
 {
     for (struct open_file *file = NULL; (file = open_file_next(file));) {
+        file->child_fd = file->fd;
         if (file->first_child_ns)
             continue;
         file->first_child_ns = clock_now_ns();
@@ -97,7 +98,7 @@ static pid_t find_keeper(struct actor *actor, const struct open_file *file,
     for (int pid, left = MAX_PROCESSES_SEARCHED;
          !found && left && (pid = proc_walk_next(&walk)) > 0; left--)
         if (pid >= lowest && pid != self && pid != parent &&
-            proc_fd_shares(actor, pid, file->fd, own))
+            proc_fd_shares(actor, pid, file->child_fd, own))
             found = pid;
     proc_walk_end(&walk);
     return found;
@@ -115,7 +116,7 @@ void keepers_search(struct actor *actor, const struct hold *hold)
     if (!keeper)
         return;
     keeper->locker = own.pid;
-    keeper->fd = hold->file->fd;
+    keeper->fd = hold->file->child_fd;
     keeper->seen.pid = pid;
     keeper->seen.first_ns = keeper->seen.last_ns = clock_now_ns();
     keepers_publish(keeper, KEEPER_FOUND);

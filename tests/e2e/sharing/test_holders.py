@@ -165,7 +165,8 @@ def test_a_job_that_hangs_in_a_raw_lock_call(run):
 )
 def test_a_job_that_is_killed_while_it_polls(run, body, waiting_for):
     script = f"repeat 3 {{ {body}; sleep 1ms }}; print polled; repeat 9999 {{ {body}; sleep 20ms }}"
-    job = run.job(workload(script), background=True).wait_for("polled")
+    full = {"SIMCUDA_OTHER_BYTES": "15G"}
+    job = run.job(workload(script), env=full, background=True).wait_for("polled")
     profile = job.kill(signal.SIGTERM).finish(status=128 + signal.SIGTERM).profile
     assert counts(profile)["ops"] == 1
     (op,) = profile["sharing"]["unfinished"]

@@ -222,9 +222,13 @@ other = subprocess.Popen(['cat'], stdin=subprocess.PIPE); leave(); other.communi
     assert len(played.profile["processes"]) == len(list((run.path / "records").iterdir())) == 2
 
 
-def test_flock_leaves_the_lock_to_a_background_command(run):
-    script = """flock gpu.lock sh -c '(until [ -e left ]; do sleep 0.01; done; sleep 0.1) &'
-        touch left; flock gpu.lock true"""
-    profile = run.job(["sh", "-c", script]).profile
+@pytest.mark.parametrize(
+    "take", ["flock gpu.lock sh -c '{} &'", "exec 9>gpu.lock; flock 9; {} & exec 9>&-"]
+)
+def test_a_script_leaves_the_lock_to_a_background_command(run, take):
+    keep = "(until [ -e left ]; do sleep 0.01; done; sleep 0.1)"
+    profile = run.job(
+        ["bash", "-c", f"{take.format(keep)}; touch left; flock gpu.lock true"]
+    ).profile
     assert counts(profile) == sections(2) and not profile["missed"]
     assert profile["sharing"]["locks"][0]["holds"]["max_ns"] >= 100 * MS

@@ -1,12 +1,11 @@
 """Lock files that are replaced or are known by their folder, and ledgers that cannot be written."""
 
-import fcntl
 import shutil
 import subprocess
 
 import pytest
 
-from .phases import MS, counts, holding, python, sections, wait_for_waiters
+from .phases import MS, counts, holding, python, sections
 
 pytestmark = pytest.mark.native
 
@@ -85,17 +84,20 @@ def test_a_lock_in_a_folder_for_gpus(run, script):
     assert profile["sharing"]["locks"][0]["holds"]["count"] == 1
 
 
-def test_a_wait_for_another_lock_shows_in_a_job_that_has_a_report(run):
+def test_polling_another_lock_shows_in_a_job_that_has_a_report(run):
     code = """
         fcntl.flock(open("gpu.lock", "w"), fcntl.LOCK_EX)
         asked = time.monotonic_ns()
-        fcntl.flock(open("job.lock"), fcntl.LOCK_EX)
+        for _ in range(3):
+            try:
+                fcntl.flock(open("job.lock"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.01)
         print(time.monotonic_ns() - asked)"""
-    with holding(run.path / "job.lock") as file:
-        job = run.preloaded(python(code), json=False, background=True)
-        wait_for_waiters(run.path / "job.lock")
-        fcntl.flock(file, fcntl.LOCK_UN)
-    assert "job.lock" in job.finish().stderr
+    with holding(run.path / "job.lock"):
+        result = run.preloaded(python(code))
+    (lock,) = result.profile["sharing"]["other_locks"]
+    assert 20 * MS <= lock["polled_ns"] <= int(result.stdout)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ struct blame {
     struct locked_files files;
     struct sightings sightings;
     struct list timeline;
+    bool has_all_holds;
 
     /* The wait being split, and its latest piece, which may yet grow. Its end is the cursor. */
     const struct profile_lock_span *wait;
@@ -195,7 +196,7 @@ static bool was_only_delayed(struct blame *blame)
     const char *run_id = profile_process(blame->profile, wait->process)->run_id;
     size_t at = 0;
     if (wait->duration_ns > HANDOVER_NS || wait->poll_ns != PROFILE_NULL || !run_id || !*run_id ||
-        blame->profile->sharing.lost_spans || blame->piece.holder != PROFILE_NULL ||
+        !blame->has_all_holds || blame->piece.holder != PROFILE_NULL ||
         blame->piece.start_ns != wait->start_ns || next_sighting(blame, &at, 0, INT64_MAX))
         return false;
     size_t next = first_hold_after(&blame->files, blame->file, lock_span_end_ns(wait));
@@ -264,6 +265,7 @@ void sharing_blame(struct profile *profile, struct pool *scratch)
     struct blame blame = {
         profile, {profile, .scratch = scratch}, .sightings = sightings_take(profile, scratch)};
     struct list spans = profile->sharing.timeline;
+    blame.has_all_holds = profile->sharing.lost_spans == 0;
     locked_files_add(&blame.files, &spans);
     for (size_t i = 0; i < spans.count; i++) {
         struct profile_lock_span *span = spans.items[i];

@@ -107,19 +107,21 @@ static struct profile_lock_span *find_hold(const struct joining *joining, const 
                                            size_t end, const struct profile_keeper *keeper,
                                            const struct profile_lock_span *span)
 {
-    struct profile_lock_span *likely = NULL;
+    struct profile_lock_span *likely = NULL, *last = NULL;
     for (size_t i = end; i-- > 0 && end - i <= MAX_HOLDS_TRIED;) {
         struct profile_lock_span *hold = holds->items[i];
         if (!spans_share_bytes(hold, span))
             continue;
+        /* A script goes on with the hold that its `flock 9` took. */
         if (keeper->state == KEEPER_FOUND
                 ? hold->process == keeper->process
                 : profile_process(joining->profile, hold->process)->pid == keeper->locker)
-            return hold;
-        if (!likely && (lock_span_end_ns(hold) >= keeper->first_ns || find_kept(joining, hold)))
+            return last ? last : hold;
+        if (!last && !likely &&
+            (lock_span_end_ns(hold) >= keeper->first_ns || find_kept(joining, hold)))
             likely = hold;
-        if (spans_conflict(hold, span))
-            break;
+        if (!last && spans_conflict(hold, span))
+            last = hold;
     }
     return likely;
 }
@@ -225,11 +227,11 @@ static int64_t add_pieces(struct profile *profile, const struct kept_hold *kept)
     int64_t ns = lock_span_end_ns(kept->hold);
     for (const struct profile_keeper *keeper;
          ns < kept->limit_ns && (keeper = keeper_at(kept, ns));) {
-        int64_t end_ns =
-            kept->limit_ns <= keeper->gone_ns
-                ? kept->limit_ns
-                : keeper->last_ns +
-                      sharing_ns_between((uint64_t)keeper->last_ns, (uint64_t)keeper->gone_ns) / 2;
+        int64_t unseen_ns =
+            sharing_ns_between((uint64_t)keeper->last_ns, (uint64_t)keeper->gone_ns);
+        int64_t end_ns = kept->limit_ns <= keeper->gone_ns
+                             ? kept->limit_ns
+                             : profile_sum(keeper->last_ns, unseen_ns / 2);
         add_piece(profile, kept->hold, keeper, ns, end_ns, keeper->has_no_end);
         ns = end_ns;
     }

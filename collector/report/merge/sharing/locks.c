@@ -64,9 +64,12 @@ static void merge_other_locks(struct profile *profile, const struct record *reco
         const char *path = record_name(record, entry->path);
         path = path ? path : SHARING_MORE_LOCKS;
         /* Negative if the counters were reset, and earlier attempts then moved to a GPU lock. */
-        struct profile_other_lock lock = {path_base_name(path), path,
+        struct profile_other_lock lock = {path_base_name(path),
+                                          path,
                                           entry->class == LOCK_CLASS_NOISE,
-                                          (int64_t)entry->attempts, (int64_t)entry->total_ns};
+                                          (int64_t)entry->attempts,
+                                          (int64_t)entry->total_ns,
+                                          profile_number(entry->polled_ns)};
         if (lock.attempts > 0 && lock.total_ns >= 0)
             shape_add(profile->pool, &profile->sharing.other_locks, &other_lock_shape, &lock);
     }
@@ -134,7 +137,9 @@ static int slowest_first(const void *left, const void *right)
     const struct profile_other_lock *a = left, *b = right;
     int order = sharing_same_text(a->path, SHARING_MORE_LOCKS) -
                 sharing_same_text(b->path, SHARING_MORE_LOCKS);
-    return order ? order : sharing_order(b->total_ns, a->total_ns);
+    return order ? order
+                 : sharing_order(profile_sum(b->total_ns, b->polled_ns),
+                                 profile_sum(a->total_ns, a->polled_ns));
 }
 
 static void finish_other_locks(struct profile *profile, struct pool *scratch)
@@ -148,6 +153,7 @@ static void finish_other_locks(struct profile *profile, struct pool *scratch)
         const struct profile_other_lock *lock = locks->items[i];
         more.attempts = profile_sum(more.attempts, lock->attempts);
         more.total_ns = profile_sum(more.total_ns, lock->total_ns);
+        more.polled_ns = profile_sum(more.polled_ns, lock->polled_ns);
     }
     sharing_shorten(locks, MAX_OTHER_LOCKS);
     shape_add(profile->pool, locks, &other_lock_shape, &more);
