@@ -168,6 +168,14 @@ Test(waits, a_process_that_filled_its_gpu_alone_blames_nobody)
     assert_omits("text", "─ Who had");
 }
 
+Test(waits, another_lock_shows_the_time_between_its_tries)
+{
+    *(struct profile_other_lock *)add(&profile->sharing.other_locks, &other_lock_shape) =
+        (struct profile_other_lock){"slot", "slot", .attempts = 9, .total_ns = SECOND,
+                                    .polled_ns = 4 * SECOND};
+    assert_says("text", "│ 9 │ 5.00 s │");
+}
+
 Test(waits, a_lock_gets_one_warning_with_the_fix)
 {
     struct profile_lock *lock = add(&profile->sharing.locks, &lock_shape);

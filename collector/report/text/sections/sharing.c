@@ -112,15 +112,16 @@ static void describe_other_locks(struct document *document)
     int64_t all_ns = 0;
     for (size_t i = 0; i < locks->count; i++) {
         const struct profile_other_lock *lock = locks->items[i];
-        all_ns = profile_sum(all_ns, lock->total_ns);
+        int64_t ns = profile_sum(lock->total_ns, lock->polled_ns);
+        all_ns = profile_sum(all_ns, ns);
         if (i >= shown) {
             rest.attempts = profile_sum(rest.attempts, lock->attempts);
-            rest.total_ns = profile_sum(rest.total_ns, lock->total_ns);
+            rest.total_ns = profile_sum(rest.total_ns, ns);
             continue;
         }
         table_text(section->table, lock->path ? lock->path : lock->lock);
         table_count(section->table, lock->attempts);
-        table_ns(section->table, lock->total_ns);
+        table_ns(section->table, ns);
     }
     if (shown < locks->count) {
         table_start_rest(section->table, locks->count - shown, "locks");
