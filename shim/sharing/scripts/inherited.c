@@ -1,6 +1,6 @@
 #include "sharing/scripts/inherited.h"
 
-#include <string.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "core/clock.h"
@@ -27,37 +27,48 @@ static struct open_file *find_twin(struct actor *actor, const struct lock_line *
     return NULL;
 }
 
-static void track_if_locked(struct actor *actor, int fd)
+static void track_if_locked(struct actor *actor, int fd, const struct stat *info)
 {
     struct lock_line line;
-    struct stat info;
+    if (!proc_fd_lock(actor, 0, fd, &line) || line.claim.family == CLAIM_POSIX)
+        return;
     const char *path = proc_fd_path(actor, fd);
-    if (!path || path[0] != '/' || strncmp(path, "/dev/pts/", 9) == 0 ||
-        !proc_fd_lock(actor, 0, fd, &line) || line.claim.family == CLAIM_POSIX ||
-        sys_fstat(fd, &info) != 0 || !(path = proc_fd_path(actor, fd)) ||
-        !lock_class_is_gpu(lock_class_of(path, &info)))
+    if (!path || !lock_class_is_gpu(lock_class_of(path, info)))
         return;
     struct file_key key = file_key_of(path_base_name(path));
     struct open_file *file = find_twin(actor, &line);
     if (file)
         open_file_alias(file, fd);
-    else if ((file = open_file_add(fd, &info, key, false)))
+    else if ((file = open_file_add(fd, info, key, false)))
         file->flags = FILE_INHERITED;
     inherited_ns = clock_now_ns();
 }
 
-void inherited_start(void)
+static void look_at(int fd)
 {
-    struct actor *actor = notes_are_possible() ? actor_enter() : NULL;
+    struct stat info;
+    struct actor *actor =
+        !fd_mark(fd) && sys_fstat(fd, &info) == 0 && S_ISREG(info.st_mode) ? actor_enter() : NULL;
     if (!actor)
         return;
-    struct proc_walk walk;
-    proc_walk_fds(&walk, 0);
-    for (int fd, left = MAX_DESCRIPTORS_SEARCHED; left && (fd = proc_walk_next(&walk)) >= 0; left--)
-        if (fd != walk.folder && !fd_mark(fd))
-            track_if_locked(actor, fd);
-    proc_walk_end(&walk);
+    track_if_locked(actor, fd, &info);
     actor_leave(actor);
+}
+
+/*
+ * Every process does this, and a first look into /proc costs a fifth of a small program's life. So
+ * it tries the low numbers, and those that scripts like. The taker finds a keeper of any other.
+ */
+void inherited_start(void)
+{
+    if (!notes_are_possible())
+        return;
+    look_at(STDIN_FILENO);
+    for (int fd = STDERR_FILENO + 1; fd < MAX_DESCRIPTORS_SEARCHED; fd++)
+        look_at(fd);
+    look_at(99);
+    look_at(100);
+    look_at(200);
 }
 
 void inherited_after_fork(void)
