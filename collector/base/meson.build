@@ -3,4 +3,5 @@ report_sources += files(
   'numbers.c', 'path.c', 'path_probe.c', 'peek.c', 'pool.c', 'region_roles.c', 'secrets.c',
   'stat_line.c', 'text.c', 'unfollowed.c',
   'python/authors.c', 'python/frames.c', 'python/layout.c', 'python/line_table.c', 'python/view.c',
+  'waits/evidence.c', 'waits/waiter.c',
 )

@@ -9,6 +9,7 @@
 
 #include "record/locks.h"
 #include "record/sightings.h"
+#include "record/waits.h"
 
 enum {
     RECORD_SHARING_TOTALS = RECORD_SHARING_BASE,
@@ -39,6 +40,8 @@ struct record_sharing_totals {
     uint64_t abandoned_ops; /* waits that were given up; those still open are in record_waiter */
     uint64_t inferred[PHASE_COUNT];
     struct record_duration phases[PHASE_COUNT];
+    uint64_t room_wait_ns; /* in every SPAN_ROOM ever logged */
+    uint64_t vram_wait_ns; /* and every SPAN_VRAM */
 };
 
 enum span_kind {
@@ -52,25 +55,8 @@ enum span_kind {
     /* Waits for memory. A thread's waits never overlap: one for a lock interrupts these. */
     SPAN_ROOM,
     SPAN_VRAM,
+    SPAN_ABANDONED_VRAM,
 };
-
-enum { WANT_MAX_GPUS = 8 };
-
-/* What a wait for memory is about. */
-struct record_want {
-    uint32_t gpus[WANT_MAX_GPUS]; /* gpu_key of each GPU that it asked about; none if not known */
-    uint32_t path;                /* name id of the lock that it tried under; 0 for none */
-    uint32_t unused;
-};
-
-/* Stands for a GPU in every process. `uuid` is its text, as in "GPU-8f6c...". Never 0. */
-static inline uint32_t gpu_key(const char *uuid)
-{
-    uint32_t hash = UINT32_C(2166136261);
-    for (; *uuid; uuid++)
-        hash = (hash ^ (uint8_t)*uuid) * UINT32_C(16777619);
-    return hash | 1;
-}
 
 /* A span is a hold, a wait or an abandoned op that has ended. */
 struct record_span {
@@ -78,7 +64,7 @@ struct record_span {
     int32_t tid;
     uint64_t start_ns;
     uint64_t end_ns;
-    uint64_t tries;
+    uint64_t tries;   /* for a hold, 1 if it rewrote the ledger and else 0 */
     uint64_t poll_ns; /* the longest time between two tries */
     union {
         struct record_claim claim;
@@ -96,50 +82,6 @@ enum { SHARING_LOG_PAGE_SPANS = 128, SHARING_LOG_PAGES = 256 };
 struct record_sharing_log {
     struct record_entry entry;
     struct record_span spans[SHARING_LOG_PAGE_SPANS];
-};
-
-enum waiter_state {
-    WAITER_IDLE,
-    WAITER_BUSY,    /* its last try found the lock taken */
-    WAITER_REFUSED, /* its last hold read the ledger and wrote nothing: there was no room */
-    WAITER_QUERIED, /* its last try was a VRAM query; whether that found enough is unknown */
-};
-
-/* A thread that neither tries nor sleeps for this long has stopped waiting. */
-static inline uint64_t waiter_patience_ns(enum waiter_state state)
-{
-    return (state == WAITER_QUERIED ? 2 : 10) * UINT64_C(1000000000);
-}
-
-enum waiter_call {
-    CALL_NONE,
-    CALL_BLOCKING,  /* in a lock call that waits */
-    CALL_SUSPECTED, /* it opened a lock file, and may be blocked in a raw system call */
-    CALL_SLEEPING,
-};
-
-/* One thread's op in progress, kept up to date so that a hung or killed job shows its wait. */
-struct record_waiter {
-    struct record_entry entry;
-    uint32_t state; /* enum waiter_state */
-    uint32_t call;  /* enum waiter_call */
-    int32_t tid;
-    uint8_t by_children; /* its tries were made by child processes */
-    uint8_t op_counted;  /* record_sharing_totals.ops includes this op */
-    uint16_t unused;
-    uint64_t op_start_ns;
-    uint64_t span_start_ns; /* start of the wait for `claim`, which is not in the log yet; or 0 */
-    uint64_t last_try_ns;
-    uint64_t last_event_ns; /* the end of that try, or of a sleep since */
-    uint64_t tries;
-    uint64_t polls;
-    uint64_t poll_ns;
-    uint64_t gpu_calls; /* the process's count of GPU calls at the last try */
-    struct record_claim claim;
-    uint64_t call_start_ns;
-    struct record_claim call_claim;
-    uint64_t seen_blocked_ns; /* set by `gpuprof run`: when /proc/locks last had it blocked */
-    struct record_want want;
 };
 
 #endif

@@ -158,6 +158,11 @@ void *record_file_create(size_t bytes)
     return memory;
 }
 
+const char *record_file_path(void)
+{
+    return record_file_exists() ? file->mapped->path : NULL;
+}
+
 bool record_file_exists(void)
 {
     return file != NULL;

@@ -19,6 +19,9 @@ void *record_file_create(size_t bytes);
 /* Whether that succeeded. */
 bool record_file_exists(void);
 
+/* The path of the file that is mapped; NULL if there is none. */
+const char *record_file_path(void);
+
 /*
  * Renames the draft. Call it once readers can parse the record, and before other threads write to
  * it. A record in the spool leaves a placeholder (RECORD_STUB) in GPUPROF_DIR.

@@ -32,6 +32,11 @@ static const char *first_argument;
 static size_t first_argument_length;
 static struct record_process *self;
 
+uint64_t identity_start_ns(void)
+{
+    return start_ns;
+}
+
 long identity_rank(void)
 {
     return self && self->rank >= 0 ? self->rank : launcher_place(NULL, 0).rank;

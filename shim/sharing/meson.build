@@ -8,5 +8,5 @@ shim_sources += files(
   'locks/locking.c', 'locks/open_files.c', 'locks/proc.c',
   'locks/wait_lines.c',
   'scripts/blind_spots.c', 'scripts/family.c', 'scripts/inherited.c', 'scripts/keepers.c',
-  'scripts/notes.c', 'scripts/unseen.c',
+  'scripts/helpers.c', 'scripts/notes.c', 'scripts/signs.c', 'scripts/unseen.c',
 )

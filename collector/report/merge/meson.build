@@ -12,7 +12,7 @@ report_sources += files(
   'regions/rename.c', 'regions/steps.c',
   'sharing/at_once.c', 'sharing/keepers.c',
   'sharing/blame.c', 'sharing/finish.c', 'sharing/holds.c', 'sharing/locks.c',
-  'sharing/open.c', 'sharing/ops.c',
+  'sharing/open.c', 'sharing/ops.c', 'sharing/watchers.c',
   'sharing/sharing.c', 'sharing/sightings.c',
   'sites/counts.c', 'sites/during.c', 'sites/finish.c', 'sites/python.c', 'sites/sites.c',
   'sites/symbols.c',

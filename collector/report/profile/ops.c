@@ -2,6 +2,20 @@
 
 #define MEMBER(type, name) #name, offsetof(struct type, name)
 
+static const struct field doubt_fields[] = {
+    {MEMBER(profile_doubt, ops), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_doubt, polls), FIELD_OBJECT, .shape = &duration_shape, .hidden = true},
+    {MEMBER(profile_doubt, start_ns), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_doubt, poll_ns), FIELD_NUMBER, .hidden = true},
+    {MEMBER(profile_doubt, has_failed), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_doubt, is_likely), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_doubt, has_answers), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_doubt, is_unread), FIELD_BOOL, .hidden = true},
+    {0},
+};
+
+const struct shape doubt_shape = {"doubt", sizeof(struct profile_doubt), doubt_fields, NULL};
+
 static const struct field unfinished_op_fields[] = {
     {MEMBER(profile_unfinished_op, process), FIELD_PROCESS, .doc = "An id in processes."},
     {MEMBER(profile_unfinished_op, tid), FIELD_NUMBER, .doc = "The thread."},
@@ -19,7 +33,8 @@ static const struct field unfinished_op_fields[] = {
     {MEMBER(profile_unfinished_op, waiting), FIELD_BOOL,
      .doc = "Whether it still waited when its process was last seen; else it gave up."},
     {MEMBER(profile_unfinished_op, last_try_ns), FIELD_NUMBER, .hidden = true},
-    {MEMBER(profile_unfinished_op, by_children), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_unfinished_op, doubt), FIELD_OPTIONAL, .shape = &doubt_shape, .nullable = true,
+     .hidden = true},
     {0},
 };
 

@@ -2,7 +2,19 @@
 #ifndef REPORT_PROFILE_OPS_H
 #define REPORT_PROFILE_OPS_H
 
-#include "report/profile/shape.h"
+#include "report/profile/duration.h"
+
+/* VRAM polling that may have been a wait, with what it adds to the totals if it was. */
+struct profile_doubt {
+    int64_t ops;
+    struct profile_duration polls;
+    int64_t start_ns;
+    int64_t poll_ns;
+    bool has_failed;
+    bool is_likely;
+    bool has_answers; /* what the queries answered is known */
+    bool is_unread;   /* the answers were printed, and the script did not read them */
+};
 
 /* An op that has not succeeded. */
 struct profile_unfinished_op {
@@ -19,9 +31,10 @@ struct profile_unfinished_op {
 
     /* Hidden: used in merging, and left out of the JSON. */
     int64_t last_try_ns;
-    bool by_children;
+    struct profile_doubt *doubt; /* NULL in a finished profile */
 };
 
+extern const struct shape doubt_shape;
 extern const struct shape unfinished_op_shape;
 
 #endif

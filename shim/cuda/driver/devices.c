@@ -12,6 +12,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/driver.h"
 #include "cuda/driver/visible.h"
+#include "sharing/hooks/vram.h"
 #include "trace/trace.h"
 
 static struct {
@@ -178,7 +179,7 @@ void device_change(struct shim_thread *thread, struct device *device, int64_t ch
         change_level(&account_process()->pinned_memory, change);
         return;
     }
-    change_level(&account_process()->device_memory, change);
+    sharing_memory_changed(change_level(&account_process()->device_memory, change), change > 0);
     uint64_t live = change_level(&device->record->memory, change);
     trace_memory(thread, (uint32_t)device->record->ordinal, live, ticks);
     levels_note_own(&device->own_levels, device->record->uuid, &device->record->memory.live_bytes);

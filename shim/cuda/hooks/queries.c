@@ -6,10 +6,14 @@
 static void tell(const struct call *call, const struct device *device, uint64_t free_bytes,
                  uint64_t total_bytes)
 {
-    struct vram_reading reading = {.free_bytes = free_bytes, .total_bytes = total_bytes};
+    uint64_t own_bytes =
+        device ? __atomic_load_n(&device->record->memory.live_bytes, __ATOMIC_RELAXED) : 0;
+    struct record_answer answer = {.free_bytes = free_bytes, .total_bytes = total_bytes};
+    if (free_bytes + own_bytes < total_bytes)
+        answer.others_bytes = total_bytes - free_bytes - own_bytes;
     if (device && *device->uuid)
-        reading.gpu = gpu_key(device->uuid);
-    sharing_query_end(call->query_begun, call->ns, &reading);
+        answer.gpus[0] = gpu_key(device->uuid);
+    sharing_query_end(call->query_begun, call->ns, &answer);
 }
 
 void query_driver_answered(struct call *call, const size_t *free_bytes, const size_t *total_bytes)

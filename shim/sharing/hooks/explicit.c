@@ -64,7 +64,7 @@ void sharing_finish_op(void)
         entries_add_ops(1);
     actor->inferred_ops = 0;
     /* The program says that the op is over, so it is not left waiting. */
-    actor->inference.wait.op.counted = false;
+    actor->inference.waiter.now.op_counted = false;
     feed_event(actor, &(struct sharing_event){EVENT_BREAK, .start_ns = clock_now_ns()});
     actor_leave(actor);
 }

@@ -23,8 +23,19 @@
  */
 #define REAPING_NS UINT64_C(25000000)
 
-/* The last wait call found the child still running. Kept here: the thread may have no actor. */
-static __thread bool awaits_child __attribute__((tls_model("initial-exec")));
+/* Kept here, since the thread may have no actor. */
+static __thread struct {
+    uint64_t spawned_ns; /* when it last made a pipe, if it has reaped no child since; else 0 */
+    bool is_running;     /* the last wait call found a child still running */
+} child __attribute__((tls_model("initial-exec")));
+
+/* Python's wait with a timeout alternates WNOHANG and naps, which are not polls for the GPU. */
+static bool is_nap(const struct actor *actor, const struct sharing_event *sleep)
+{
+    return child.is_running && child.spawned_ns &&
+           (child.spawned_ns > actor->inference.waiter.now.last_try_ns ||
+            ns_between(sleep->start_ns, sleep->end_ns) < REAPING_NS);
+}
 
 /* Returns the start of the sleep, or 0 if it is not to be counted. */
 static uint64_t sleep_begin(void)
@@ -49,10 +60,12 @@ static void sleep_end(uint64_t start_ns)
     struct actor *actor = start_ns ? actor_enter() : NULL;
     if (!actor)
         return;
-    bool is_own = actor->child_is_done && ns_between(start_ns, event.end_ns) >= REAPING_NS;
-    event.flags = awaits_child && !is_own ? EVENT_AWAITS_CHILD : 0;
-    awaits_child = false;
-    feed_event(actor, &event);
+    if (is_nap(actor, &event))
+        feed_announce(actor, CALL_NONE, NULL, NULL);
+    else
+        feed_event(actor, &event);
+    child.is_running = false;
+    family_show_wait(actor);
     unseen_skip_gap(actor);
     actor_leave(actor);
 }
@@ -71,13 +84,20 @@ static inline bool may_be_poll(void)
         return result;                                                                             \
     }
 
-/* Python's wait with a timeout alternates WNOHANG and sleeps, which are not polls for the GPU. */
 static void after_wait(pid_t result)
 {
     if (result >= 0)
-        awaits_child = result == 0 && (actor_self || family_pipe_ns);
-    if (result > 0)
+        child.is_running = result == 0;
+    if (result > 0) {
+        child.spawned_ns = 0;
         family_child_ended();
+    }
+}
+
+/* With WNOHANG, waitid succeeds also when no child has ended. */
+static pid_t reaped_by_waitid(int result, const siginfo_t *info)
+{
+    return result != 0 ? -1 : info ? info->si_pid : 1;
 }
 
 #define WAIT_HOOK(type, name, parameters, arguments, note, reaped)                                 \
@@ -103,7 +123,7 @@ WAIT_HOOK(pid_t, wait,    (int *status), (status), deaths_note_status(result, st
 WAIT_HOOK(pid_t, waitpid, (pid_t pid, int *status, int options), (pid, status, options), deaths_note_status(result, status), result)
 WAIT_HOOK(pid_t, wait3,   (int *status, int options, struct rusage *usage), (status, options, usage), deaths_note_status(result, status), result)
 WAIT_HOOK(pid_t, wait4,   (pid_t pid, int *status, int options, struct rusage *usage), (pid, status, options, usage), deaths_note_status(result, status), result)
-WAIT_HOOK(int,   waitid,  (idtype_t type, id_t id, siginfo_t *info, int options), (type, id, info, options), deaths_note_info(result == 0 ? info : NULL), result == 0 ? 1 : -1)
+WAIT_HOOK(int,   waitid,  (idtype_t type, id_t id, siginfo_t *info, int options), (type, id, info, options), deaths_note_info(result == 0 ? info : NULL), reaped_by_waitid(result, info))
 WAIT_HOOK(int,   pclose,  (FILE *stream), (stream), (void)0, 1)
 // clang-format on
 
@@ -116,7 +136,8 @@ HOOK(int, system, (const char *command), (command), !shim_known_disabled())
 
 static void before_pipe(void)
 {
-    family_pipe_ns = notes_are_possible() ? clock_now_ns() : 0;
+    child.spawned_ns = clock_now_ns();
+    family_pipe_ns = notes_are_possible() ? child.spawned_ns : 0;
     struct actor *actor = family_pipe_ns && actor_self ? actor_enter() : NULL;
     if (!actor)
         return;

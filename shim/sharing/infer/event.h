@@ -4,17 +4,14 @@
 
 #include <stddef.h>
 
-#include "record/sharing.h"
+#include "base/waits/event.h"
 
 struct lock_file;
 
 enum event_kind {
-    EVENT_WON,        /* an attempt on a lock succeeded */
-    EVENT_LOST,       /* an attempt failed */
-    EVENT_ADOPT,      /* it now holds a lock that a child took, or its own process before an exec */
-    EVENT_TAKEN_OVER, /* a child flock(1) makes the next attempt, and counts it and the op */
-    EVENT_LOOKED,     /* a child held the lock only to look, which may be a failed try */
-    EVENT_TIMED_OUT,  /* a child's `flock -w` gave up: the op passes back to its script */
+    EVENT_WON,   /* an attempt on a lock succeeded */
+    EVENT_LOST,  /* an attempt failed */
+    EVENT_ADOPT, /* it now holds a lock that a child took, or its own process before an exec */
     EVENT_RELEASE,
     EVENT_READ,
     EVENT_WRITE,
@@ -28,23 +25,23 @@ enum event_kind {
 };
 
 enum event_flag {
-    EVENT_INFERRED = 1 << 0,  /* the call itself was not seen */
-    EVENT_MUTED = 1 << 1,     /* inside a phase marked with the C API: counts as no phase or op */
-    EVENT_COUNTED = 1 << 2,   /* its phase has been counted elsewhere */
-    EVENT_CONTENDED = 1 << 3, /* the attempt had to wait for another holder */
-    EVENT_BY_CHILD = 1 << 4,  /* a child process reported it */
-    EVENT_AWAITS_CHILD = 1 << 5, /* a sleep after finding that a child still runs */
-    EVENT_NAMED_LEDGER = 1 << 6,
-    EVENT_LATE = 1 << 7,    /* a child's report, read only after more GPU work by this thread */
-    EVENT_TOO_BIG = 1 << 8, /* the file being closed is too big to be a ledger */
-    EVENT_FAILED = 1 << 9,  /* the write, sync, close or rename failed */
-};
+    EVENT_INFERRED = 1 << 0, /* the call itself was not seen */
+    EVENT_NAMED_LEDGER = 1 << 1,
+    EVENT_TOO_BIG = 1 << 2,   /* the file being closed is too big to be a ledger */
+    EVENT_FAILED = 1 << 3,    /* the write, sync, close or rename failed */
+    EVENT_TEMPORARY = 1 << 4, /* the file that failed has a temporary name */
+    EVENT_LATE = 1 << 5,      /* a child's report, read only after more GPU work by this thread */
 
-/* What a VRAM query answered. Zeroes where that is not known. */
-struct vram_reading {
-    uint32_t gpu; /* its gpu_key */
-    uint64_t free_bytes;
-    uint64_t total_bytes;
+    /* These go on to the state machine, as its own flags. */
+    EVENT_WAIT_SHIFT = 8,
+    EVENT_CONTENDED = WAIT_BLOCKED << EVENT_WAIT_SHIFT,
+    EVENT_MUTED = WAIT_MUTED << EVENT_WAIT_SHIFT, /* inside a phase marked with the C API */
+    EVENT_OUTSIDE = WAIT_OUTSIDE << EVENT_WAIT_SHIFT,
+    EVENT_COUNTED = WAIT_COUNTED << EVENT_WAIT_SHIFT, /* and so has its phase */
+    EVENT_RESUMES = WAIT_RESUMES << EVENT_WAIT_SHIFT,
+    EVENT_BY_CHILD = WAIT_BY_CHILD << EVENT_WAIT_SHIFT,
+    EVENT_UNREAD = WAIT_UNREAD << EVENT_WAIT_SHIFT,
+    EVENT_MONITOR = WAIT_MONITOR << EVENT_WAIT_SHIFT,
 };
 
 /* Hashes of a base name, and of its part before the first dot. Neither is 0. */
@@ -61,22 +58,17 @@ struct sharing_event {
     /* How many earlier events of the same kind a trial merged into this one, and their time. */
     uint64_t folded;
     uint64_t folded_ns;
-    uint64_t first_ns; /* the start of the first of those */
-    /* Running counts of GPU calls. A change between two events means GPU work in between. */
-    uint64_t thread_gpu_calls;
-    uint64_t process_gpu_calls;
+    uint64_t first_ns;         /* the start of the first of those */
+    uint64_t thread_gpu_calls; /* a change between two events means GPU work in between */
+    struct gpu_use use;
     struct file_key file; /* the lock file, the file accessed, or a rename's new name */
     uint32_t old_name;
     uint32_t hold; /* tells the holds of a process apart; never 0 */
     struct lock_file *lock;
     struct record_claim claim;
-    struct vram_reading reading;
+    struct record_answer answer;
+    enum hold_use hold_use; /* of a child's hold */
 };
-
-static inline uint64_t ns_between(uint64_t start_ns, uint64_t end_ns)
-{
-    return end_ns > start_ns ? end_ns - start_ns : 0;
-}
 
 static inline bool event_is_file_access(const struct sharing_event *event)
 {

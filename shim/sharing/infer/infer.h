@@ -1,11 +1,13 @@
 /*
- * Infers the six phases, ops and waits of docs/sharing.md from one thread's events. Pure: it reads
+ * Infers the phases of docs/sharing.md from one thread's events, and what each hold was used for.
+ * Ops, polls and waits are left to the state machine of base/waits/, which it feeds. Pure: it reads
  * no clock, and calls only its sink, the callbacks that take the results. It keeps no history, so
  * its totals are exact however long it runs.
  */
 #ifndef SHIM_SHARING_INFER_INFER_H
 #define SHIM_SHARING_INFER_INFER_H
 
+#include "base/waits/waiter.h"
 #include "sharing/infer/event.h"
 
 /* A gap of up to this after reading the ledger counts as parsing it; a longer one is other work. */
@@ -26,30 +28,18 @@ struct ledger_hold {
 struct infer_sink {
     void (*phase)(void *context, enum sharing_phase phase, uint64_t count, uint64_t total_ns,
                   bool inferred);
-    /* `change` is negative when ops that were counted apart turn out to be one. */
-    void (*ops)(void *context, int64_t change);
-    void (*span)(void *context, struct lock_file *lock, const struct record_span *span);
     void (*ledger_hold)(void *context, struct lock_file *lock, const struct ledger_hold *hold);
-};
-
-struct infer_op {
-    uint64_t start_ns;
-    uint64_t tries;
-    uint64_t polls;
-    uint64_t poll_ns; /* the longest time between two tries */
-    bool counted;
-    struct record_want want;
 };
 
 /* A section is a critical section: one hold, and what the thread that took it did meanwhile. */
 struct infer_section {
     uint32_t hold;
     uint32_t stem;
+    uint64_t inode;
     uint64_t start_ns;
     uint64_t gpu_calls;
     uint64_t slept_ns;
     uint64_t failed_writes; /* of the ledger */
-    struct infer_op op;
     bool read_ledger;
     bool wrote_ledger;
     bool read_other;
@@ -82,34 +72,13 @@ struct infer_file {
     bool is_ledger;
 };
 
-struct infer_sleeps {
-    uint64_t count;
-    uint64_t total_ns;
-};
-
-/* The op whose last try has failed, or may have. */
-struct infer_wait {
-    enum waiter_state state;
-    bool under_lock; /* the try was a lock attempt or a hold, not a lone VRAM query */
-    bool by_child;
-    struct infer_op op;
-    uint64_t last_try_ns;
-    uint64_t last_event_ns;
-    uint64_t thread_gpu_calls;
-    uint64_t process_gpu_calls;
-    uint64_t burst_ops;           /* ops counted for the back-to-back queries before this one */
-    struct infer_sleeps sleeps;   /* they become polls if another try follows */
-    struct infer_sleeps doubtful; /* spent awaiting a child: polls unless it made the next try */
-    struct lock_file *lock;
-    struct record_span span; /* the wait for `lock`; SPAN_NONE once it has gone to the sink */
-};
-
-/* Set `sink` and `context`; all else starts as zeroes. */
+/* Set `sink` and `context`, and those of `waiter`; all else starts as zeroes. */
 struct inference {
     const struct infer_sink *sink;
     void *context;
     uint64_t frontier_ns; /* the end of the latest phase, before which no later one may start */
-    struct infer_wait wait;
+    struct waiter waiter;
+    bool has_reserved; /* the hold that was released last rewrote the ledger */
     struct infer_access access;
     unsigned depth;
     unsigned next_file;
@@ -122,7 +91,7 @@ void infer(struct inference *state, const struct sharing_event *event);
 /* Whether the thread neither holds nor waits, so that sleeps and file accesses can be ignored. */
 static inline bool infer_is_idle(const struct inference *state)
 {
-    return state->depth == 0 && state->wait.state == WAITER_IDLE;
+    return state->depth == 0 && state->waiter.now.state == WAITER_IDLE;
 }
 
 /* Whether a file could be the ledger. After INFER_BRIEF_NS of a hold, only a known one can. */

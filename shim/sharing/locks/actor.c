@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/peak.h"
 #include "core/private.h"
 #include "core/recorder.h"
 #include "core/settings.h"
@@ -16,10 +17,14 @@
  * there are this many and none is free, tgkill is used to find those whose thread has gone.
  */
 enum { ACTORS_BEFORE_RECLAIMING = 16 };
+/* So many threads can end with VRAM polling that only their process's later course can judge. */
+enum { MAX_LEFT_OPEN = 64 };
 
 __thread struct actor *actor_self __attribute__((tls_model("initial-exec")));
 
 static struct actor *_Atomic actors;
+static atomic_uint left_open;
+static uint64_t device_bytes;
 
 static struct actor *take_free_actor(int tid)
 {
@@ -58,8 +63,7 @@ static struct actor *take_actor(void)
     }
     memset(&actor->has_recorded, 0,
            offsetof(struct actor, trial.events) - offsetof(struct actor, has_recorded));
-    actor->inference.sink = &feed_sink;
-    actor->inference.context = actor;
+    feed_connect(actor);
     return actor;
 }
 
@@ -103,25 +107,55 @@ void actor_leave(struct actor *actor)
     sys_restore_signals(mask);
 }
 
+/* Relaxed: each figure stands alone. */
+void actors_note_memory(uint64_t live_bytes, bool has_grown)
+{
+    __atomic_store_n(&device_bytes, live_bytes, __ATOMIC_RELAXED);
+    for (struct actor *actor = has_grown ? actors : NULL; actor; actor = actor->next) {
+        /* Acquire: pairs with feed_start_recording. */
+        struct record_waiter *waiter = __atomic_load_n(&actor->waiter, __ATOMIC_ACQUIRE);
+        if (!waiter)
+            continue;
+        raise_to(&waiter->peak_bytes, live_bytes);
+        if (actor == actor_self)
+            waiter->allocations++;
+    }
+}
+
+uint64_t actors_live_bytes(void)
+{
+    return __atomic_load_n(&device_bytes, __ATOMIC_RELAXED);
+}
+
 void actor_retire(struct actor *actor)
 {
     uint64_t mask = sys_block_signals(UINT64_MAX);
     struct sharing_event end = {.kind = EVENT_END, .start_ns = clock_now_ns()};
     /* A thread that is cancelled in a lock call has made an attempt, and lost. */
     feed_interrupted_call(actor, end.start_ns);
-    feed_event(actor, &end);
+    bool stays = feed_is_undecided(actor) && left_open++ < MAX_LEFT_OPEN;
+    if (stays)
+        feed_announce(actor, CALL_GONE, NULL, NULL);
+    else
+        feed_event(actor, &end);
     for (unsigned i = 0; i < ACTOR_MAX_WATCHED; i++) {
         struct actor *watcher = actor;
         if (actor->watched[i])
             atomic_compare_exchange_strong(&actor->watched[i]->watcher, &watcher, NULL);
     }
-    give_back(actor);
+    if (!stays)
+        give_back(actor);
+    else if (actor_self == actor)
+        actor_self = NULL;
     sys_restore_signals(mask);
 }
 
 void actors_after_fork(void)
 {
     actor_self = NULL;
-    if (actors)
+    if (actors || device_bytes) {
         actors = NULL;
+        left_open = 0;
+        device_bytes = 0;
+    }
 }

@@ -23,11 +23,9 @@ struct actor {
     uint64_t signal_mask; /* the program's, between actor_enter and actor_leave */
     bool is_busy;
 
-    uint64_t gpu_calls_at_pipe; /* the process's GPU calls when the thread last made a pipe */
+    struct gpu_use use_at_pipe; /* when the thread last made a pipe */
     /* From here on, the fields are cleared when a thread takes the actor. */
     bool has_recorded;
-    bool child_is_done;   /* a child has tried between the thread's last pipe and this sleep */
-    bool lent_op;         /* an op was counted in advance for a query during the trial */
     unsigned open_phases; /* a bit for each phase that the C API has begun */
     uint64_t phase_start_ns[PHASE_COUNT];
     uint64_t explicit_ns;         /* the total of the C API's phases that have ended */
@@ -38,7 +36,7 @@ struct actor {
     struct trial trial;
     struct wait_lines wait_lines;
 
-    char scratch[PATH_MAX]; /* too large for a hook's stack */
+    _Alignas(8) char scratch[PATH_MAX]; /* too large for a hook's stack */
 };
 
 extern __thread struct actor *actor_self
@@ -72,6 +70,11 @@ static inline bool actor_is_attentive(const struct actor *actor)
 {
     return actor_is_watching(actor) || actor->trial.count || !infer_is_idle(&actor->inference);
 }
+
+/* The process's device memory has changed to `live_bytes`. A growth may be what a poller awaited.
+ */
+void actors_note_memory(uint64_t live_bytes, bool has_grown);
+uint64_t actors_live_bytes(void);
 
 /* At the end of its thread: closes the wait in progress, and frees the actor for reuse. */
 void actor_retire(struct actor *actor);

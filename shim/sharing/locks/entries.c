@@ -103,22 +103,32 @@ void entries_add_span(struct lock_file *lock, const struct record_span *span, in
 {
     struct record_sharing_totals *totals = open_totals();
     struct record_lock *entry = open_lock(lock);
-    if (totals && (span->kind == SPAN_ROOM || span->kind == SPAN_VRAM)) {
-        log_span(totals, span, entry ? entry->path : 0, tid);
+    if (!totals || (lock && !entry))
         return;
-    }
-    if (!totals || !entry)
+    if (span->kind != SPAN_HOLD)
+        ADD(totals->abandoned_ops, 1);
+    else if (entry)
+        add_durations(&entry->holds, 1, ns_between(span->start_ns, span->end_ns));
+    log_span(totals, span, entry ? entry->path : 0, tid);
+}
+
+void entries_add_wait(struct lock_file *lock, const struct record_span *span, int32_t tid,
+                      bool is_new)
+{
+    struct record_sharing_totals *totals = open_totals();
+    struct record_lock *entry = open_lock(lock);
+    if (!totals || (lock && !entry))
         return;
     uint64_t ns = ns_between(span->start_ns, span->end_ns);
-    if (span->kind == SPAN_HOLD) {
-        add_durations(&entry->holds, 1, ns);
-    } else if (span->kind == SPAN_BLOCKED || span->kind == SPAN_POLLED) {
-        ADD(entry->waits, 1);
+    if (span->kind == SPAN_ROOM) {
+        ADD(totals->room_wait_ns, ns);
+    } else if (span->kind == SPAN_VRAM) {
+        ADD(totals->vram_wait_ns, ns);
+    } else if (entry) {
+        ADD(entry->waits, is_new);
         ADD(entry->wait_ns, ns);
-    } else {
-        ADD(totals->abandoned_ops, 1);
     }
-    log_span(totals, span, entry->path, tid);
+    log_span(totals, span, entry ? entry->path : 0, tid);
 }
 
 void entries_add_ledger_hold(struct lock_file *lock, const struct ledger_hold *hold)

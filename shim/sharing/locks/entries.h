@@ -11,7 +11,10 @@
 void entries_add_phase(enum sharing_phase phase, uint64_t count, uint64_t total_ns, bool inferred);
 void entries_add_ops(int64_t change);
 void entries_add_attempts(struct lock_file *lock, uint64_t count);
+/* A hold or an abandoned op. */
 void entries_add_span(struct lock_file *lock, const struct record_span *span, int32_t tid);
+void entries_add_wait(struct lock_file *lock, const struct record_span *span, int32_t tid,
+                      bool is_new);
 void entries_add_ledger_hold(struct lock_file *lock, const struct ledger_hold *hold);
 void entries_add_renamed_over(struct lock_file *lock);
 

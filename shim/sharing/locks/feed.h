@@ -7,7 +7,8 @@
 
 #include "sharing/locks/actor.h"
 
-extern const struct infer_sink feed_sink;
+/* Directs the results of a new actor's inference to the record. */
+void feed_connect(struct actor *actor);
 
 /*
  * Creates the record, the thread's record_waiter, and the thread buffer through which the actor is
@@ -28,12 +29,21 @@ void feed_undecided(struct actor *actor, struct sharing_event *event);
 void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file *lock,
                    const struct record_claim *claim);
 
+/* Drops the op in progress, which the parent carries on. */
+void feed_forget(struct actor *actor);
+
+/* Whether the thread has polled VRAM, and nothing has shown yet whether that was a wait. */
+bool feed_is_undecided(struct actor *actor);
+
+/* The process's count of GPU calls. */
+uint64_t feed_gpu_calls(void);
+
 /* If a blocking call was announced and never returned, counts it as lost at `now_ns`. */
 void feed_interrupted_call(struct actor *actor, uint64_t now_ns);
 
 /*
- * The thread makes a pipe, perhaps to run nvidia-smi. Saves the count of GPU calls, to stand for
- * the count at the child's query if its note is read only after more GPU work (EVENT_LATE).
+ * The thread makes a pipe, perhaps to run nvidia-smi. Saves its use of the GPU so far, to stand for
+ * that at the child's query if its note is read only after more GPU work (EVENT_LATE).
  */
 void feed_expect_child(struct actor *actor);
 

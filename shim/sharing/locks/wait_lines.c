@@ -9,21 +9,23 @@ static bool runs_python(const struct shim_thread *thread)
 }
 
 void wait_lines_note(struct wait_lines *lines, struct shim_thread *thread,
-                     const struct sharing_event *event)
+                     const struct sharing_event *event, bool was_shown)
 {
-    if (!runs_python(thread) || (event->kind != EVENT_LOST && !(event->flags & EVENT_CONTENDED)))
+    if (!runs_python(thread))
         return;
     lines->attempts[1] = lines->attempts[0];
     /* An attempt that is inferred, or that a child reports, was made at some earlier line. */
     bool is_now = !(event->flags & (EVENT_INFERRED | EVENT_BY_CHILD));
-    lines->attempts[0].line = is_now ? python_line_here_warily(thread) : NULL;
+    lines->attempts[0].line = !is_now     ? NULL
+                              : was_shown ? lines->shown
+                                          : python_line_here_warily(thread);
     lines->attempts[0].start_ns = event->start_ns;
 }
 
 void wait_lines_count(const struct wait_lines *lines, const struct record_span *span)
 {
     if (!runs_python(thread_self) || !window_is_open() ||
-        (span->kind != SPAN_BLOCKED && span->kind != SPAN_POLLED))
+        (span->kind == SPAN_VRAM && !span->want.path))
         return;
     struct python_line *line = NULL;
     for (size_t i = 2; i-- > 0;)
@@ -34,8 +36,7 @@ void wait_lines_count(const struct wait_lines *lines, const struct record_span *
                 ns_between(span->start_ns, span->end_ns));
 }
 
-void wait_lines_show(void)
+void wait_lines_show(struct wait_lines *lines)
 {
-    if (runs_python(thread_self))
-        python_line_here_warily(thread_self);
+    lines->shown = runs_python(thread_self) ? python_line_here_warily(thread_self) : NULL;
 }

@@ -1,8 +1,6 @@
 #include "sharing/scripts/family.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "base/path.h"
 #include "core/clock.h"
@@ -13,23 +11,21 @@
 #include "core/symbols.h"
 #include "core/sys.h"
 #include "core/thread.h"
-#include "sharing/infer/classify.h"
+#include "process/identity.h"
 #include "sharing/locks/feed.h"
 #include "sharing/locks/lock_files.h"
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/notes.h"
+#include "sharing/scripts/signs.h"
 #include "sharing/scripts/unseen.h"
 
-enum {
-    MAX_NOTES_PASSED_UP = 64,
-    MAX_NOTES_IN_FILE = 512,
-    MAX_SCRIPT_DEPTH = 4,
-};
+enum { MAX_NOTES_PASSED_UP = 64, MAX_NOTES_IN_FILE = 512 };
 
 __thread uint64_t family_pipe_ns __attribute__((tls_model("initial-exec")));
 
 static enum family_role role;
-static uint64_t started_ns;
+static atomic_int is_monitor; /* 0 until it is known, then 1 or -1 */
+static atomic_bool has_taken_gpu;
 static atomic_bool has_children;
 static atomic_bool is_reading_notes;
 static uint64_t notes_offset; /* belongs to the thread that has set is_reading_notes */
@@ -42,6 +38,13 @@ enum family_role family_role(void)
 bool family_is_script(void)
 {
     return role != ROLE_PROGRAM;
+}
+
+bool family_is_monitor(struct actor *actor)
+{
+    if (!is_monitor)
+        is_monitor = helper_is_monitor(helper_arguments(actor)) ? 1 : -1;
+    return is_monitor > 0;
 }
 
 bool family_has_children(void)
@@ -76,30 +79,45 @@ static bool has_worked_since(uint64_t instant_ns)
            record_instant_ns(&recorder_header()->clock, thread->since_ticks) > instant_ns;
 }
 
-static void take_note(struct actor *actor, const struct child_note *note)
+static void feed_note(struct actor *actor, const struct child_note *note)
 {
-    struct sharing_event event = {note->kind, EVENT_BY_CHILD, note->start_ns, note->end_ns,
-                                  .claim = note->claim};
+    struct sharing_event event = {
+        note->kind,
+        EVENT_BY_CHILD | (note->flags & (EVENT_CONTENDED | EVENT_COUNTED | EVENT_RESUMES)),
+        note->start_ns,
+        note->end_ns,
+        .folded = note->count - (note->count > 0),
+        .first_ns = note->start_ns,
+        .claim = note->claim,
+        .answer = note->answer,
+        .hold_use = note->hold_use,
+    };
     if (has_worked_since(note->end_ns))
         event.flags |= EVENT_LATE;
-    bool is_failed_try = note->kind == EVENT_LOST || note->kind == EVENT_TIMED_OUT;
-    if (is_failed_try || note->kind == EVENT_ADOPT) {
-        if (note->class < LOCK_CLASS_VARIABLE || note->class > LOCK_CLASS_QUERY)
-            return;
+    if (note->kind == EVENT_QUERY) {
+        event.flags |= helper_output_is_unread(note->output) ? EVENT_UNREAD : 0;
+        event.flags |= family_is_monitor(actor) ? EVENT_MONITOR : 0;
+    } else if (note->kind != EVENT_SLEEP) {
         event.lock = lock_file_find(note->path, note->class);
+        if (!event.lock->path)
+            return;
     }
-    /* The child counted the attempt, but the op stays open and must show in this record. */
-    if (note->kind == EVENT_TIMED_OUT)
-        feed_start_recording(actor);
-    if (note->kind == EVENT_ADOPT)
+    feed_event(actor, &event);
+}
+
+static void take_note(struct actor *actor, const struct child_note *note)
+{
+    bool names_lock = note->class >= LOCK_CLASS_VARIABLE && note->class <= LOCK_CLASS_QUERY;
+    if (note->kind == EVENT_ADOPT && names_lock) {
+        lock_file_find(note->path, note->class);
         unseen_adopt(actor, note->fd, note->start_ns);
-    else if (note->kind == EVENT_READ)
+    } else if (note->kind == EVENT_READ) {
         missed_add(RECORD_MISSED_DETAIL,
                    "children that used a ledger under an inherited lock, which is in no phase", 1);
-    else if (note->kind == EVENT_QUERY || note->kind == EVENT_SLEEP ||
-             note->kind == EVENT_TAKEN_OVER || note->kind == EVENT_LOOKED ||
-             (is_failed_try && event.lock->path))
-        feed_event(actor, &event);
+    } else if (note->kind == EVENT_QUERY || note->kind == EVENT_SLEEP ||
+               (names_lock && (note->kind == EVENT_LOST || note->kind == EVENT_RELEASE))) {
+        feed_note(actor, note);
+    }
 }
 
 /*
@@ -114,6 +132,12 @@ static bool is_go_between(struct actor *actor, struct note_reader reader, struct
         if (note->kind == EVENT_SLEEP || note->kind == EVENT_ADOPT || count == MAX_NOTES_PASSED_UP)
             return false;
     return parent_listens(actor);
+}
+
+/* A wrapper named nvidia-smi is one query, whatever it runs to answer it. */
+static bool is_wrapped(const struct child_note *note)
+{
+    return role == ROLE_QUERY_TOOL && note->kind != EVENT_ADOPT;
 }
 
 enum reading { READ_OR_LEAVE, READ_NOW, READ_OR_PASS_UP, READ_BEFORE_EXEC };
@@ -134,7 +158,7 @@ static void read_notes(struct actor *actor, enum reading how)
         if (is_full && !is_last)
             notes_post(actor, sys_getpid(), NULL);
         while ((is_last || !goes_up) && notes_next(&reader, &note))
-            if (!goes_up || !notes_post(actor, parent_pid(), &note))
+            if (!is_wrapped(&note) && (!goes_up || !notes_post(actor, parent_pid(), &note)))
                 take_note(actor, &note);
         notes_offset = is_last || is_full ? 0 : reader.offset;
         sys_close(reader.fd);
@@ -142,40 +166,57 @@ static void read_notes(struct actor *actor, enum reading how)
     is_reading_notes = false;
 }
 
-static bool is_shell(const char *name)
+/*
+ * Who is told of a run of sleep(1): only a process that has a notes file, since no other is
+ * waiting. With system("sleep 1") that is the grandparent, because a shell comes in between.
+ */
+static pid_t find_sleeper(struct actor *actor)
 {
-    static const char shells[][8] = {"sh", "bash", "dash", "ash", "zsh", "ksh", "timeout"};
-    for (size_t i = 0; i < sizeof shells / sizeof *shells; i++)
-        if (strcmp(name, shells[i]) == 0)
-            return true;
-    return false;
-}
-
-/* If nvidia-smi is a wrapper script, argv[0] names its interpreter; AT_EXECFN names the script. */
-static enum family_role find_role(void)
-{
-    const char *file = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
-    const char *name = program_invocation_short_name;
-    if (strcmp(name, "nvidia-smi") == 0 ||
-        (file && strcmp(path_base_name(file), "nvidia-smi") == 0))
-        return ROLE_QUERY_TOOL;
-    if (strcmp(name, "sleep") == 0)
-        return ROLE_SLEEP;
-    if (strcmp(name, "flock") == 0)
-        return ROLE_FLOCK;
-    return is_shell(name) ? ROLE_SHELL : ROLE_PROGRAM;
+    static const char command[] = "\0-c\0sleep ";
+    struct stat_line shell;
+    pid_t parent = parent_pid();
+    if (notes_exist(actor, parent))
+        return parent;
+    return proc_stat(actor, parent, &shell) && notes_exist(actor, shell.parent) &&
+                   proc_file_contains(parent, "cmdline", command, sizeof command - 1)
+               ? shell.parent
+               : 0;
 }
 
 void family_start(void)
 {
-    enum family_role found = find_role();
-    if (found != ROLE_PROGRAM) {
+    enum family_role found = helper_role();
+    if (found != ROLE_PROGRAM)
         role = found;
-        started_ns = clock_now_ns();
-    }
+    struct actor *actor = notes_are_possible() ? actor_enter() : NULL;
+    if (!actor)
+        return;
+    read_notes(actor, READ_BEFORE_EXEC);
+    pid_t sleeper = role == ROLE_SLEEP ? find_sleeper(actor) : 0;
+    if (sleeper)
+        signs_sleep(actor, sleeper, identity_start_ns());
+    actor_leave(actor);
+}
+
+void family_show_wait(struct actor *actor)
+{
+    const struct record_waiter *now = &actor->inference.waiter.now;
+    bool is_waiting = now->state != WAITER_IDLE && now->state != WAITER_HOLDING &&
+                      !(now->flags & WAITER_WATCHES && !now->by_children);
+    bool may_use_children =
+        role != ROLE_PROGRAM || now->by_children || (now->flags & WAITER_LOOKS_AGAIN);
+    if (is_waiting && may_use_children && actor->has_recorded && notes_are_possible() &&
+        signs_invite(actor))
+        notes_post(actor, sys_getpid(), NULL);
+}
+
+void family_took_gpu(void)
+{
+    if (has_taken_gpu || atomic_exchange(&has_taken_gpu, true))
+        return;
     struct actor *actor = notes_are_possible() ? actor_enter() : NULL;
     if (actor) {
-        read_notes(actor, READ_BEFORE_EXEC);
+        signs_work(actor);
         actor_leave(actor);
     }
 }
@@ -191,15 +232,14 @@ void family_child_ended(void)
         return;
     unseen_check_all(actor);
     read_notes(actor, READ_OR_LEAVE);
+    family_show_wait(actor);
     actor_leave(actor);
 }
 
 void family_before_sleep(struct actor *actor)
 {
-    const struct infer_wait *wait = &actor->inference.wait;
     if (family_pipe_ns)
         read_notes(actor, READ_OR_LEAVE);
-    actor->child_is_done = family_pipe_ns && wait->by_child && wait->last_try_ns > family_pipe_ns;
     family_pipe_ns = 0;
 }
 
@@ -212,16 +252,8 @@ void family_take_charge(struct actor *actor)
 
 void family_take_over(struct actor *actor, uint64_t now_ns)
 {
-    if (role != ROLE_FLOCK || !notes_are_possible())
-        return;
-    struct child_note note = {.kind = EVENT_TAKEN_OVER, .start_ns = now_ns, .end_ns = now_ns};
-    struct stat_line above = {.parent = parent_pid()};
-    for (unsigned depth = 0; depth < MAX_SCRIPT_DEPTH && above.parent > 0; depth++) {
-        if (notes_exist(actor, above.parent))
-            notes_post(actor, above.parent, &note);
-        if (!proc_stat(actor, above.parent, &above))
-            break;
-    }
+    if (role == ROLE_FLOCK && notes_are_possible())
+        actor->inference.waiter.now.script_inode = signs_try(actor, now_ns);
 }
 
 static bool name_lock(struct child_note *note, const struct lock_file *lock)
@@ -234,9 +266,10 @@ static bool name_lock(struct child_note *note, const struct lock_file *lock)
 bool family_hand_up_try(struct actor *actor, const struct sharing_event *event,
                         const struct lock_file *lock)
 {
-    if (role != ROLE_FLOCK || !parent_listens(actor))
+    if (role != ROLE_FLOCK || actor_is_in_section(actor) || !parent_listens(actor))
         return false;
     struct child_note note = {.kind = event->kind,
+                              .flags = event->flags,
                               .start_ns = event->start_ns,
                               .end_ns = event->end_ns,
                               .claim = event->claim};
@@ -246,40 +279,17 @@ bool family_hand_up_try(struct actor *actor, const struct sharing_event *event,
 void family_hand_up_op(struct actor *actor, const struct sharing_event *lost)
 {
     struct sharing_event event = *lost;
-    event.kind = EVENT_TIMED_OUT;
-    if (family_hand_up_try(actor, &event, event.lock))
-        feed_event(actor, &event);
+    event.flags |= EVENT_COUNTED;
+    if (!family_hand_up_try(actor, &event, event.lock))
+        return;
+    signs_withdraw_try(actor);
+    feed_forget(actor);
 }
 
 void family_tell_of_ledger(struct actor *actor)
 {
     if (parent_listens(actor))
         notes_post(actor, parent_pid(), &(struct child_note){.kind = EVENT_READ});
-}
-
-static bool is_monitor(void)
-{
-    static const char signs[][8] = {"\0-l", "\0--loop", "\0dmon", "\0pmon"};
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (proc_file_contains(0, "cmdline", signs[i], 1 + strlen(signs[i] + 1)))
-            return true;
-    return false;
-}
-
-/*
- * Reports a run of sleep(1) only to a process that has a notes file, since no other is waiting.
- * With system("sleep 1") that is the grandparent, because a shell comes in between.
- */
-static void report_sleep(struct actor *actor, struct child_note *note)
-{
-    static const char command[] = "\0-c\0sleep ";
-    struct stat_line shell;
-    pid_t parent = parent_pid();
-    if (notes_exist(actor, parent))
-        notes_post(actor, parent, note);
-    else if (proc_stat(actor, parent, &shell) && notes_exist(actor, shell.parent) &&
-             proc_file_contains(parent, "cmdline", command, sizeof command - 1))
-        notes_post(actor, shell.parent, note);
 }
 
 /*
@@ -289,31 +299,72 @@ static void report_sleep(struct actor *actor, struct child_note *note)
 static void report_own_life(struct actor *actor)
 {
     struct child_note note = {.kind = role == ROLE_SLEEP ? EVENT_SLEEP : EVENT_QUERY,
-                              .start_ns = started_ns,
+                              .start_ns = identity_start_ns(),
                               .end_ns = clock_now_ns()};
-    if (role == ROLE_SLEEP)
-        report_sleep(actor, &note);
-    else if (!is_monitor() && (actor_is_in_section(actor) || !parent_listens(actor) ||
-                               !notes_post(actor, parent_pid(), &note)))
-        take_note(actor, &note);
+    if (role == ROLE_SLEEP) {
+        pid_t sleeper = find_sleeper(actor);
+        if (sleeper)
+            notes_post(actor, sleeper, &note);
+    } else if (helper_asks_for_memory(helper_arguments(actor))) {
+        note.output = helper_output();
+        if (actor_is_in_section(actor) || !parent_listens(actor) ||
+            !notes_post(actor, parent_pid(), &note))
+            take_note(actor, &note);
+    }
+}
+
+/* Any program that has only asked for VRAM, just now, has made one try of its parent's. */
+static void report_queries(struct actor *actor)
+{
+    const struct record_waiter *now = &actor->inference.waiter.now;
+    struct child_note note = {.kind = EVENT_QUERY,
+                              .flags = EVENT_COUNTED,
+                              .start_ns = identity_start_ns(),
+                              .end_ns = clock_now_ns(),
+                              .answer = now->answer,
+                              .count = (uint32_t)now->tries};
+    if (now->state != WAITER_QUERIED || now->polls || now->sleeps.count || !now->op_counted ||
+        has_taken_gpu || (now->flags & WAITER_OUTSIDE) ||
+        ns_between(now->last_try_ns, note.end_ns) > waiter_patience_ns(WAITER_QUERIED))
+        return;
+    note.output = family_is_monitor(actor) || (now->flags & WAITER_UNREAD) ? helper_output() : 0;
+    if (parent_listens(actor))
+        notes_post(actor, parent_pid(), &note);
 }
 
 void family_section_ended(struct actor *actor)
 {
-    const struct infer_wait *wait = &actor->inference.wait;
-    if (!wait->under_lock || wait->state == WAITER_BUSY || wait->op.polls || !parent_listens(actor))
+    const struct waiter *waiter = &actor->inference.waiter;
+    const struct record_waiter *now = &waiter->now;
+    bool gave_back = now->state == WAITER_BUSY && (now->flags & WAITER_NEEDS_MANY);
+    if (!(gave_back || now->state == WAITER_REFUSED) || now->polls || now->sleeps.count)
         return;
     struct child_note note = {
-        .kind = EVENT_LOOKED, .start_ns = wait->op.start_ns, .end_ns = wait->last_try_ns};
-    notes_post(actor, parent_pid(), &note);
+        .kind = gave_back ? EVENT_LOST : EVENT_RELEASE,
+        .flags = EVENT_COUNTED | EVENT_RESUMES,
+        .start_ns = gave_back ? now->span_start_ns : now->op_start_ns,
+        .end_ns = now->last_try_ns,
+        .claim = now->claim,
+        .answer = now->answer,
+        .hold_use = now->span_kind == SPAN_ROOM ? USE_READ_LEDGER : USE_QUERIED,
+    };
+    if (parent_listens(actor) && name_lock(&note, waiter->lock) &&
+        notes_post(actor, parent_pid(), &note))
+        feed_forget(actor);
 }
 
 void family_process_ends(struct actor *actor, enum record_end how)
 {
     read_notes(actor, how == RECORD_END_EXIT ? READ_OR_PASS_UP : READ_BEFORE_EXEC);
-    if ((role == ROLE_SLEEP || role == ROLE_QUERY_TOOL) && how == RECORD_END_EXIT &&
-        notes_are_possible())
+    if (!notes_are_possible())
+        return;
+    signs_close(actor);
+    if (feed_gpu_calls() && !atomic_exchange(&has_taken_gpu, true))
+        signs_work(actor);
+    if (how == RECORD_END_EXIT && (role == ROLE_SLEEP || role == ROLE_QUERY_TOOL))
         report_own_life(actor);
+    else if (how == RECORD_END_EXIT)
+        report_queries(actor);
 }
 
 bool family_hand_on(struct actor *actor, int fd, uint64_t start_ns, const struct lock_file *lock)
@@ -332,8 +383,11 @@ void family_after_fork(void)
 {
     if (role != ROLE_PROGRAM && role != ROLE_SHELL)
         role = ROLE_PROGRAM;
-    if (has_children) {
+    signs_after_fork();
+    /* Each is written only if it must be, so that the page stays shared with the parent. */
+    if (has_children || notes_offset || is_reading_notes || has_taken_gpu) {
         has_children = false;
+        has_taken_gpu = false;
         is_reading_notes = false;
         notes_offset = 0;
     }

@@ -1,21 +1,22 @@
 /*
- * Phases that span a family of processes: a script and its children. A script waits by running
- * nvidia-smi, `flock -n` and sleep over and over. These helpers make no record: each leaves a note
- * (notes.h) for its parent, which reads it on reaping them and treats it as an event of its own. A
- * subshell that never sleeps forwards its notes to its own parent.
+ * The relay within a family of processes: a script and its children. A script waits by running
+ * nvidia-smi, `flock -n` and sleep over and over. Each child leaves a note (notes.h) for its
+ * parent, which reads it on reaping the child and treats it as an event of its own. A subshell that
+ * never sleeps forwards its notes. What cannot wait for a child's end is a sign (signs.h).
  */
 #ifndef SHIM_SHARING_SCRIPTS_FAMILY_H
 #define SHIM_SHARING_SCRIPTS_FAMILY_H
 
 #include "record/format.h"
-#include "sharing/locks/actor.h"
-
-enum family_role { ROLE_PROGRAM, ROLE_QUERY_TOOL, ROLE_SLEEP, ROLE_FLOCK, ROLE_SHELL };
+#include "sharing/scripts/helpers.h"
 
 enum family_role family_role(void);
 
 /* Whether this is a shell or one of the helpers, none of which locks by a raw system call. */
 bool family_is_script(void);
+
+/* Whether this program is known to watch the GPU, as nvitop does. */
+bool family_is_monitor(struct actor *actor);
 
 bool family_has_children(void);
 
@@ -37,7 +38,13 @@ void family_before_sleep(struct actor *actor);
  */
 void family_take_charge(struct actor *actor);
 
-/* In flock(1): tells the ancestor scripts that this process continues their op, and counts it. */
+/* If the thread has a wait that its children may take part in, lets them find it. */
+void family_show_wait(struct actor *actor);
+
+/* Tells the ancestors that poll that this process has taken the GPU. */
+void family_took_gpu(void);
+
+/* In flock(1): tells the script that this process continues its op, and counts it. */
 void family_take_over(struct actor *actor, uint64_t now_ns);
 
 /* In flock(1): sends a failed try to the parent. False if this process has to count it itself. */
@@ -52,7 +59,7 @@ void family_tell_of_ledger(struct actor *actor);
 
 void family_process_ends(struct actor *actor, enum record_end how);
 
-/* At a helper's or subshell's exit: tells the parent if its last hold may be a failed try. */
+/* At a helper's or subshell's exit: tells the parent if its one try has failed, or may have. */
 void family_section_ended(struct actor *actor);
 
 /* Leaves the hold on `fd` to the program that this process execs. False if it cannot. */

@@ -9,7 +9,7 @@
 #include "sharing/infer/classify.h"
 #include "sharing/locks/proc.h"
 
-enum { NOTE_MAGIC = 0x4e6f7401 };
+enum { NOTE_MAGIC = 0x4e6f7402 };
 
 bool notes_are_possible(void)
 {
@@ -17,7 +17,7 @@ bool notes_are_possible(void)
 }
 
 /* The name has a hash of the host and the run: pids collide among those that share a folder. */
-static const char *notes_path(struct actor *actor, pid_t pid)
+static const char *notes_path(struct actor *actor, pid_t pid, const char *suffix)
 {
     struct utsname *names = (struct utsname *)actor->scratch;
     sys_call(SYS_uname, (long)names, 0, 0, 0);
@@ -31,13 +31,13 @@ static const char *notes_path(struct actor *actor, pid_t pid)
     line_add_number(&path, place);
     line_add(&path, "-");
     line_add_number(&path, (uint64_t)pid);
+    line_add(&path, suffix);
     return path.cut ? "" : path.text;
 }
 
-/* Other users may be able to write to the folder, so accept only a plain file of this user's. */
-static int open_own(struct actor *actor, pid_t pid, int flags)
+int notes_open_own(const char *path, int flags)
 {
-    int fd = sys_open(notes_path(actor, pid), flags | O_NOFOLLOW | O_NONBLOCK, 0600);
+    int fd = sys_open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
     struct stat info;
     if (fd < 0 || (sys_fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_nlink == 1 &&
                    info.st_uid == (uid_t)sys_call(SYS_geteuid, 0, 0, 0, 0)))
@@ -46,10 +46,15 @@ static int open_own(struct actor *actor, pid_t pid, int flags)
     return -1;
 }
 
+int notes_open_beside(struct actor *actor, pid_t pid, const char *suffix, int flags)
+{
+    return notes_open_own(notes_path(actor, pid, suffix), flags);
+}
+
 bool notes_exist(struct actor *actor, pid_t pid)
 {
     struct stat info;
-    return sys_stat(notes_path(actor, pid), &info) == 0;
+    return sys_stat(notes_path(actor, pid, ""), &info) == 0;
 }
 
 bool notes_post(struct actor *actor, pid_t pid, struct child_note *note)
@@ -57,7 +62,7 @@ bool notes_post(struct actor *actor, pid_t pid, struct child_note *note)
     struct stat_line addressee;
     if (!proc_stat(actor, pid, &addressee))
         return false;
-    int fd = open_own(actor, pid, O_WRONLY | O_APPEND | O_CREAT);
+    int fd = notes_open_beside(actor, pid, "", O_WRONLY | O_APPEND | O_CREAT);
     if (fd < 0)
         return false;
     if (note) {
@@ -73,7 +78,7 @@ bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset
 {
     pid_t pid = sys_getpid();
     struct stat_line self = {0};
-    *reader = (struct note_reader){open_own(actor, pid, O_RDONLY), .offset = offset};
+    *reader = (struct note_reader){notes_open_beside(actor, pid, "", O_RDONLY), .offset = offset};
     if (reader->fd < 0)
         return false;
     proc_stat(actor, pid, &self);
@@ -95,7 +100,12 @@ bool notes_next(struct note_reader *reader, struct child_note *note)
     }
 }
 
+void notes_remove_beside(struct actor *actor, const char *suffix)
+{
+    sys_unlink(notes_path(actor, sys_getpid(), suffix));
+}
+
 void notes_remove(struct actor *actor)
 {
-    sys_unlink(notes_path(actor, sys_getpid()));
+    notes_remove_beside(actor, "");
 }

@@ -20,6 +20,11 @@ struct child_note {
     uint64_t start_ns;
     uint64_t end_ns;
     struct record_claim claim;
+    struct record_answer answer;
+    uint64_t output; /* for a query, the file that has the answer (see helper_output); or 0 */
+    uint32_t flags;  /* enum event_flag */
+    uint32_t count;  /* for a query, of the calls that it stands for */
+    uint32_t hold_use;
     int32_t fd;     /* for EVENT_ADOPT */
     uint32_t class; /* enum lock_class */
     char path[NOTE_PATH_BYTES];
@@ -43,5 +48,12 @@ bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset
 bool notes_next(struct note_reader *reader, struct child_note *note);
 
 void notes_remove(struct actor *actor);
+
+/* Opens a hidden file of `pid`'s, whose name is that of its notes and `suffix`; or returns -1. */
+int notes_open_beside(struct actor *actor, pid_t pid, const char *suffix, int flags);
+void notes_remove_beside(struct actor *actor, const char *suffix);
+
+/* Others may be able to write to the folder, so this opens only a plain file of this user's. */
+int notes_open_own(const char *path, int flags);
 
 #endif

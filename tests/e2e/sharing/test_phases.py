@@ -31,7 +31,7 @@ def test_reservations(run, route):
 
 
 def test_a_wait_for_vram_is_one_op(run):
-    profile = profile_of(run, "meminfo; repeat 2 { sleep 10ms; meminfo }")
+    profile = profile_of(run, "meminfo; repeat 2 { sleep 10ms; meminfo }; alloc 1G")
     assert counts(profile) == {"vram_qry": 3, "wait_poll": 2, "ops": 1}
     assert phase(profile, "wait_poll")["total_ns"] >= 20 * MS
 
@@ -47,8 +47,8 @@ def test_threads_have_their_own_ops(run):
 
 
 def test_a_refusal_that_is_never_made_good_is_unfinished(run):
-    profile = profile_of(run, "repeat 3 { lock gpu.lock; read gpu.json; unlock; sleep 1ms }")
-    assert counts(profile) == sections(3, ledger_rd=3, wait_poll=2, ops=1, unfinished_ops=1)
+    profile = profile_of(run, "repeat 3 { lock gpu.lock; read gpu.json; unlock; sleep 50ms }")
+    assert counts(profile) == sections(3, ledger_rd=3, wait_poll=3, ops=1, unfinished_ops=1)
     (op,) = profile["sharing"]["unfinished"]
     assert (op["waiting_for"], op["tries"], op["waiting"]) == ("room", 3, False)
 

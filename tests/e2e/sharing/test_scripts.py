@@ -23,7 +23,7 @@ def holds(profile):
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("query", [SMI, f"free=$({SMI})", f"free=$({SMI} | head -1)"])
 def test_a_script_polls_nvidia_smi(run, shell, query):
-    script = f"sleep 0; for i in 1 2 3; do {query}; [ $i = 3 ] || sleep 0.02; done; sleep 0; true"
+    script = f"sleep 0; for i in 1 2 3; do {query}; [ $i = 3 ] || sleep 0.02; done; true"
     profile = run.job([shell, "-c", script], "--dir", "records").profile
     assert counts(profile) == POLLED_THRICE
     assert phase(profile, "wait_poll")["total_ns"] >= 40 * MS
@@ -57,7 +57,7 @@ def test_a_sleep_after_a_querys_answer_counts_whichever_child_is_reaped(run, rea
             output.read()
             {reap}
             other.poll(), time.sleep(0.1)
-        other.communicate()"""
+        other.communicate(), os.execlp("true", "true")"""
     assert counts(run.job(python(code)).profile) == POLLED_THRICE
 
 
@@ -68,7 +68,7 @@ def test_a_nap_until_the_first_query_is_reaped_is_no_poll(run):
         for i in range(2):
             query = subprocess.Popen({SMI!r}.split(), stdout=subprocess.PIPE)
             query.stdout.read(), other.poll(), time.sleep(0), query.wait()
-        other.communicate()"""
+        other.communicate(), os.execlp("true", "true")"""
     profile = run.job(python(code)).profile
     # On a busy machine even that nap can be a long one.
     if phase(profile, "wait_poll")["count"]:
@@ -117,6 +117,7 @@ def test_nvidia_smi_alone(run):
 def test_a_long_loop_leaves_one_record(run):
     (run.path / "nvidia-smi").symlink_to("/bin/true")
     script = "i=0; while [ $i != 300 ]; do ./nvidia-smi; sleep 0; i=$((i + 1)); done"
+    script += "; exec true"
     profile = run.job(["dash", "-c", script], "--dir", "records").profile
     assert counts(profile) == {"vram_qry": 300, "wait_poll": 299, "ops": 1}
     assert len(list(run.path.glob("records/*.gpuprof"))) == 1

@@ -5,6 +5,6 @@ endforeach
 
 test('sharing',
      executable('test-sharing', 'script.c', 'test_blame.c', 'test_classify.c', 'test_infer.c',
-                'test_properties.c', 'test_search.c', sharing_parts,
+                'test_properties.c', 'test_schedules.c', 'test_search.c', sharing_parts,
                 include_directories: shim_include, dependencies: [criterion, collector]),
      suite: 'unit', timeout: 600)

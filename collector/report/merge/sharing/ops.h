@@ -14,8 +14,10 @@ struct profile_unfinished_op *sharing_add_unfinished(struct sharing_merge *merge
 /* Accounts for the waits that were still going on when the record ended. */
 void sharing_merge_open_waits(struct sharing_merge *merge);
 
-/* Before the waits have their holders, and after. */
+/* Before the waits have their holders: settles the ops that have a `doubt`. */
 void sharing_join_ops(struct profile *profile);
+
+/* Once the waits have their holders. */
 void sharing_finish_ops(struct profile *profile, struct pool *scratch);
 
 #endif

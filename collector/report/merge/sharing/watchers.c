@@ -1,0 +1,141 @@
+/*
+ * Decides, by what the processes around it did, whether VRAM polling was a wait where its own
+ * record could not tell. docs/waits.md gives the rules.
+ */
+#include "base/waits/evidence.h"
+#include "report/merge/sharing/ops.h"
+
+enum { MAX_DEPTH = 8 };
+
+/* A job that starts within so long before or after a poller was started together with it. */
+#define TOGETHER_BEFORE_NS INT64_C(5000000)
+#define TOGETHER_AFTER_NS INT64_C(5000000000)
+
+static bool is_child(const struct profile_process *child, const struct profile_process *parent)
+{
+    return child->parent_pid != PROFILE_NULL && child->parent_pid == parent->pid &&
+           child->pid_namespace == parent->pid_namespace && processes_share_host(child, parent);
+}
+
+static const struct profile_process *parent_of(const struct profile *profile,
+                                               const struct profile_process *child)
+{
+    for (size_t i = 0; i < profile->job.processes.count; i++)
+        if (is_child(child, profile->job.processes.items[i]))
+            return profile->job.processes.items[i];
+    return NULL;
+}
+
+static bool descends_from(const struct profile *profile, const struct profile_process *process,
+                          const struct profile_process *ancestor)
+{
+    for (unsigned depth = 0; process && ancestor && depth < MAX_DEPTH; depth++) {
+        if (is_child(process, ancestor))
+            return true;
+        process = parent_of(profile, process);
+    }
+    return false;
+}
+
+/* What the other processes of a poller's job did with the GPU. */
+struct company {
+    bool was_started; /* one began to work after the last query, started by it or by its script */
+    bool was_watched; /* one that it runs, or that runs it, worked while it polled */
+    bool has_peers;   /* any other worked then; of those: */
+    bool came_together;
+    int64_t last_ns;
+};
+
+static void meet(struct company *company, const struct profile *profile,
+                 const struct profile_unfinished_op *op, const struct profile_process *poller,
+                 const struct profile_process *other)
+{
+    if (other == poller || !other->profiled || (other->launches <= 0 && other->peak_bytes <= 0) ||
+        other->last_ns < op->doubt->start_ns || !processes_share_host(other, poller))
+        return;
+    bool is_sibling = other->parent_pid != PROFILE_NULL && other->parent_pid == poller->parent_pid;
+    if (other->start_ns > op->last_try_ns) {
+        bool is_next = other->start_ns - op->last_try_ns < (int64_t)waiter_patience_ns(WAITER_BUSY);
+        company->was_started |= is_next && !op->doubt->has_failed &&
+                                !process_is_unfinished(poller) &&
+                                (is_sibling || descends_from(profile, other, poller));
+    } else if (descends_from(profile, other, poller) ||
+               (other->launches > 0 && descends_from(profile, poller, other))) {
+        company->was_watched = true;
+    } else if (is_sibling || sharing_same_text(other->run_id, poller->run_id)) {
+        int64_t later_ns = other->start_ns - poller->start_ns;
+        company->has_peers = true;
+        company->came_together |=
+            is_sibling && later_ns > -TOGETHER_BEFORE_NS && later_ns < TOGETHER_AFTER_NS;
+        company->last_ns = other->last_ns > company->last_ns ? other->last_ns : company->last_ns;
+    }
+}
+
+static enum poll_verdict judge(const struct profile *profile,
+                               const struct profile_unfinished_op *op)
+{
+    const struct profile_doubt *doubt = op->doubt;
+    const struct profile_process *poller = profile_process(profile, op->process);
+    struct company company = {0};
+    for (size_t i = 0; poller && !poller->summed && i < profile->job.processes.count; i++)
+        meet(&company, profile, op, poller, profile->job.processes.items[i]);
+    bool has_given_up =
+        poller && doubt->has_failed && !op->waiting && poller->exit_code > 0 && doubt->is_likely;
+    if (company.was_watched && !(has_given_up && doubt->has_answers))
+        return POLL_WATCHED;
+    if (company.has_peers && !has_given_up) {
+        /* The job ended, and took its monitor with it. */
+        bool was_dismissed =
+            doubt->has_failed && company.last_ns < poller->last_ns &&
+            op->last_try_ns <
+                profile_sum(company.last_ns, profile_sum(doubt->poll_ns, doubt->poll_ns));
+        if (doubt->is_unread || was_dismissed || (company.came_together && !doubt->has_answers))
+            return POLL_WATCHED;
+    }
+    return doubt->is_likely || company.was_started ? POLL_WAITED : POLL_UNKNOWN;
+}
+
+static void count_wait(struct profile *profile, const struct profile_doubt *doubt)
+{
+    struct profile_sharing *sharing = &profile->sharing;
+    sharing->ops = profile_sum(sharing->ops, doubt->ops);
+    sharing->unfinished_ops = profile_sum(sharing->unfinished_ops, doubt->has_failed);
+    shape_merge(profile->pool, &duration_shape, &sharing->phases.of[PHASE_WAIT_POLL].duration,
+                &doubt->polls);
+}
+
+static void withdraw_wait(struct profile *profile, const struct profile_unfinished_op *op)
+{
+    struct list *timeline = &profile->sharing.timeline;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        struct profile_lock_span *span = timeline->items[i];
+        if (span->process == op->process && span->tid == op->tid &&
+            span->start_ns == op->doubt->start_ns &&
+            sharing_same_text(span->resource, RESOURCE_VRAM))
+            sharing_charge(profile, span, -span->duration_ns);
+        else
+            timeline->items[kept++] = span;
+    }
+    sharing_shorten(timeline, kept);
+}
+
+void sharing_join_ops(struct profile *profile)
+{
+    struct list *unfinished = &profile->sharing.unfinished;
+    size_t kept = 0;
+    for (size_t i = 0; i < unfinished->count; i++) {
+        struct profile_unfinished_op *op = unfinished->items[i];
+        enum poll_verdict verdict = op->doubt ? judge(profile, op) : POLL_WAITED;
+        if (verdict == POLL_UNKNOWN)
+            profile_miss(profile, POLL_UNKNOWN_TEXT, 1, false);
+        if (verdict != POLL_WAITED)
+            withdraw_wait(profile, op);
+        else if (op->doubt)
+            count_wait(profile, op->doubt);
+        if (verdict == POLL_WAITED && (!op->doubt || op->doubt->has_failed))
+            unfinished->items[kept++] = op;
+        op->doubt = NULL;
+    }
+    sharing_shorten(unfinished, kept);
+}
