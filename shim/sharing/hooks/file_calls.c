@@ -40,12 +40,12 @@ static void feed_access(struct actor *actor, const struct open_file *file, enum 
     feed_event(actor, &event);
 }
 
-/* Fails the writing in progress, if it is of this file. A temporary one is named as in a rename. */
+/* Fails the writing in progress, if it is of this file. */
 static void feed_failure(struct actor *actor, struct file_key file, enum event_kind kind,
                          bool is_temporary, uint64_t now_ns)
 {
     struct sharing_event event = {kind, EVENT_FAILED, now_ns, now_ns, .file = file};
-    event.old_name = is_temporary ? file.name : 0;
+    event.flags |= is_temporary ? EVENT_TEMPORARY : 0;
     if (actor_is_in_section(actor))
         feed_event(actor, &event);
 }

@@ -90,7 +90,7 @@ static void finish_writing(struct inference *state)
         innermost(state)->wrote_other = true;
         return;
     }
-    innermost(state)->wrote_ledger = true;
+    innermost(state)->wrote_ledger |= !access->failed;
     innermost(state)->failed_writes += access->failed;
     uint64_t ns = infer_take_ns(state, access->start_ns, access->end_ns);
     if (!access->muted)
@@ -164,7 +164,8 @@ static void on_failure(struct inference *state, const struct sharing_event *even
 {
     const struct infer_section *section = innermost(state);
     state->access.failed = true;
-    state->access.is_ledger |= event->old_name && section->read_ledger && !section->wrote_ledger;
+    state->access.is_ledger |=
+        (event->flags & EVENT_TEMPORARY) && section->read_ledger && !section->wrote_ledger;
 }
 
 void infer_file_access(struct inference *state, const struct sharing_event *event)

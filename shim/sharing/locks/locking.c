@@ -120,7 +120,7 @@ void locking_release(struct actor *actor, const struct hold *hold, uint64_t star
         feed_undecided(actor, &event);
     if (hold->is_gpu || (is_on_trial && lock_class_is_gpu(hold->lock->class))) {
         struct record_span span = {SPAN_HOLD, .start_ns = hold->start_ns, .end_ns = start_ns,
-                                   .claim = hold->claim};
+                                   .tries = actor->inference.has_reserved, .claim = hold->claim};
         entries_add_span(hold->lock, &span, hold->tid);
         locking_check_name(hold, start_ns);
         clock_refine();

@@ -212,3 +212,23 @@ def test_a_thread_that_locks_a_file_twice_waits_for_itself(run):
     run.job(workload("lock gpu.lock; lock gpu.lock"), "--dir", "records", background=True)
     (op,) = sighted(run)["sharing"]["unfinished"]
     assert op["holder"] == op["process"]
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("busy", ["gpu0.lock", "gpu1.lock"])
+def test_a_poller_of_two_locks_waits_for_the_holder_of_the_busy_one(run, busy):
+    code = """
+        def attempt(name):
+            try:
+                fcntl.flock(file := open(name, "w"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return file
+            except BlockingIOError:
+                return None
+        while not all([attempt("gpu0.lock"), attempt("gpu1.lock")]):
+            time.sleep(0.03)"""
+    with holding(run.path / busy):
+        job = run.job(python(code), "--dir", "records", background=True)
+        sighted(run)
+        time.sleep(0.2)
+    wait = main_wait(job.finish().profile)
+    assert (wait["lock"], wait["holder"]["pid"]) == (busy, os.getpid())

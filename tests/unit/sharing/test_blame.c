@@ -43,9 +43,7 @@ static struct profile_lock_span *waits(int64_t process, int64_t start_ms, int64_
     struct profile_lock_span *span = hold(process, start_ms, end_ms);
     span->kind = SPAN_KIND_WAIT;
     span->reason = "unseen";
-    shape_add(&pool, &profile->sharing.waits, &wait_shape,
-              &(struct profile_wait){"gpu", "gpu", process, PROFILE_NULL, "unseen",
-                                     span->duration_ns, RESOURCE_LOCK, NULL});
+    sharing_charge(profile, span, span->duration_ns);
     return span;
 }
 

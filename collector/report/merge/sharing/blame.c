@@ -27,20 +27,13 @@ struct blame {
     struct profile_lock_span piece;
 };
 
-static void move_time(struct blame *blame, const struct profile_lock_span *span, int64_t ns)
-{
-    struct profile_wait wait = {span->lock,   span->path, span->process,  span->holder,
-                                span->reason, ns,         span->resource, span->device_uuid};
-    shape_add(blame->profile->pool, &blame->profile->sharing.waits, &wait_shape, &wait);
-}
-
 static void finish_piece(struct blame *blame)
 {
     struct pool *pool = blame->profile->pool;
     struct profile_lock_span *piece = &blame->piece;
     if (piece->duration_ns == 0)
         return;
-    move_time(blame, piece, piece->duration_ns);
+    sharing_charge(blame->profile, piece, piece->duration_ns);
     piece->unfinished &= lock_span_end_ns(piece) == lock_span_end_ns(blame->wait);
     if (blame->keeps_pieces)
         list_append(pool, &blame->timeline,
@@ -221,7 +214,7 @@ static void blame_wait(struct blame *blame, struct locked_file *file)
     int64_t end_ns = lock_span_end_ns(wait);
     blame->piece = *wait;
     blame->piece.duration_ns = 0;
-    move_time(blame, wait, -wait->duration_ns);
+    sharing_charge(blame->profile, wait, -wait->duration_ns);
     for (size_t i = first_hold_reaching(&blame->files, file, wait->start_ns - HANDOVER_NS);
          i < file->holds.count; i++) {
         const struct profile_lock_span *hold = file->holds.items[i];
