@@ -44,14 +44,17 @@ struct record_sightings {
 enum census_verdict {
     CENSUS_NONE,
     CENSUS_FOREIGN_PIDS, /* some of its pids are of no process that can be seen from here */
-    CENSUS_LISTED,
     CENSUS_REFUSED,
+    CENSUS_LISTED,
     CENSUS_NO_NVML,
     CENSUS_NO_ANSWER,
     CENSUS_VERDICT_COUNT,
 };
 
-enum { CENSUS_GPUS = 64, CENSUS_UUID_BYTES = 48, CENSUS_STRANGERS = 48, CENSUS_NOTES = 512 };
+enum { CENSUS_GPUS = 64, CENSUS_UUID_BYTES = 48, CENSUS_STRANGERS = 48, CENSUS_NOTES = 768 };
+
+/* What NVML shows is taken to have been so for at most this long before. */
+#define CENSUS_REACH_NS INT64_C(2000000000)
 
 /* A process that NVML listed, and that is not of the job. */
 struct record_stranger {
@@ -63,25 +66,32 @@ struct record_stranger {
     char command[SIGHTING_COMMAND_BYTES];
 };
 
-/* What one process had on a GPU; with no pid, what was in use there when NVML was asked. */
+enum note_state { NOTE_NONE, NOTE_OPEN, NOTE_CLOSED };
+
+/* What one process had on a GPU; with no pid, all that was in use there at first_ns. */
 struct record_census_note {
-    uint16_t verdict; /* enum census_verdict; stored last, with release order */
-    uint16_t gpu;     /* an index into `uuids` */
+    uint16_t state; /* enum note_state; stored last, with release order */
+    uint16_t gpu;   /* an index into `uuids` */
     int32_t pid;
     uint64_t bytes;
+    uint64_t others_bytes; /* of those, the ones that no other note and none of the job explains */
     uint64_t first_ns;
-    uint64_t last_ns;
+    uint64_t last_ns; /* while it is open, a little after NVML is next due to be asked */
 };
 
 /* The shim makes this entry when it may be short of memory, and `gpuprof run` fills it. */
 struct record_memory_sightings {
     struct record_entry entry;
-    uint64_t written;       /* notes ever stored: they are a ring */
+    uint64_t written;       /* the place in the ring of notes */
+    uint64_t first_ns;      /* from when on the notes tell, or would have told, who had memory */
     uint64_t looked_ns;     /* when NVML was last asked for this process */
-    uint64_t failures;      /* the out-of-memory errors that it had had by then */
+    uint64_t read_ns;       /* when it last answered */
+    uint64_t served_ns;     /* out-of-memory errors before this need no more asking */
+    uint64_t lost_ns;       /* notes up to then have been overwritten */
+    uint64_t lost_bytes;    /* the most `others_bytes` among them */
     uint64_t pid_namespace; /* of the pids */
     uint32_t verdict;       /* enum census_verdict: the most telling so far, which is the lowest */
-    uint32_t is_going_on;   /* it still waited then */
+    uint32_t unused;
     char uuids[CENSUS_GPUS][CENSUS_UUID_BYTES];
     struct record_stranger strangers[CENSUS_STRANGERS];
     struct record_census_note notes[CENSUS_NOTES];

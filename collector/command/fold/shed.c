@@ -44,12 +44,46 @@ static struct list keep_latest(struct pool *pool, struct list *list,
     return dropped;
 }
 
-static void add_wait(struct profile *profile, const struct profile_lock_span *span,
-                     const char *reason, int64_t ns)
+/* Takes the waits for VRAM that other records have yet to bear out off the timeline. */
+static struct list take_doubted(struct profile *profile)
 {
-    struct profile_wait wait = {span->lock, span->path, span->process,  PROFILE_NULL,
-                                reason,     ns,         span->resource, span->device_uuid};
-    shape_add(profile->pool, &profile->sharing.waits, &wait_shape, &wait);
+    struct profile_sharing *sharing = &profile->sharing;
+    struct index doubted = {0};
+    for (size_t i = 0; i < sharing->unfinished.count; i++) {
+        struct profile_unfinished_op *op = sharing->unfinished.items[i];
+        if (op->doubt)
+            index_add(profile->pool, &doubted, (uint64_t)op->process, op);
+    }
+    struct list taken = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < sharing->timeline.count; i++) {
+        struct profile_lock_span *span = sharing->timeline.items[i];
+        if (compare_texts(span->resource, RESOURCE_VRAM) == 0 &&
+            index_find(&doubted, (uint64_t)span->process, NULL, NULL))
+            list_append(profile->pool, &taken, span);
+        else
+            sharing->timeline.items[kept++] = span;
+    }
+    sharing->timeline.count = kept;
+    return taken;
+}
+
+/* Such a wait stays as long as its op does, and counts for nothing once that is shed. */
+static void put_back_doubted(struct profile *profile, const struct list *spans)
+{
+    struct profile_sharing *sharing = &profile->sharing;
+    for (size_t i = 0; i < spans->count; i++) {
+        struct profile_lock_span *span = spans->items[i];
+        bool has_op = false;
+        for (size_t at = 0; at < sharing->unfinished.count; at++)
+            has_op |=
+                ((const struct profile_unfinished_op *)sharing->unfinished.items[at])->process ==
+                span->process;
+        if (has_op)
+            list_append(profile->pool, &sharing->timeline, span);
+        else
+            sharing_charge(profile, span, -span->duration_ns);
+    }
 }
 
 void shed_lock_details(struct profile *profile)
@@ -59,6 +93,7 @@ void shed_lock_details(struct profile *profile)
         return;
     keep_latest(profile->pool, &sharing->sightings, latest_sighting_first);
     keep_latest(profile->pool, &sharing->memory_sightings, latest_memory_sighting_first);
+    struct list doubted = take_doubted(profile);
     keep_latest(profile->pool, &sharing->unfinished, latest_op_first);
     at_once_before_shedding(profile);
     struct list spans = keep_latest(profile->pool, &sharing->timeline, latest_span_first);
@@ -67,9 +102,12 @@ void shed_lock_details(struct profile *profile)
         const struct profile_lock_span *span = spans.items[i];
         if (lock_span_is_hold(span))
             continue;
-        add_wait(profile, span, span->reason, -span->duration_ns);
-        add_wait(profile, span, REASON_SHED, span->duration_ns);
+        struct profile_lock_span shed = *span;
+        shed.reason = REASON_SHED;
+        sharing_charge(profile, span, -span->duration_ns);
+        sharing_charge(profile, &shed, span->duration_ns);
     }
+    put_back_doubted(profile, &doubted);
     sharing->lost_spans = profile_sum(sharing->lost_spans, (int64_t)spans.count);
     profile_miss(profile, "holds and waits of folded workers: only the job's own report has them",
                  (int64_t)spans.count, false);

@@ -169,16 +169,6 @@ static void keep_tightest_readings(struct pool *scratch, struct profile *profile
     readings->count = kept;
 }
 
-/* Waiters that now share a row share their waits. */
-static void join_waits(struct profile *profile)
-{
-    struct list waits = profile->sharing.waits;
-    profile->sharing.waits = (struct list){0};
-    for (size_t i = 0; i < waits.count; i++)
-        if (((const struct profile_wait *)waits.items[i])->total_ns != 0)
-            shape_add(profile->pool, &profile->sharing.waits, &wait_shape, waits.items[i]);
-}
-
 static void drop_histories(struct profile *profile)
 {
     struct list *histories = &profile->timeline.memory_history;

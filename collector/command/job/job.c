@@ -16,6 +16,7 @@
 #include "command/live/python/pauses.h"
 #include "command/live/sampler.h"
 #include "command/load/gather.h"
+#include "command/load/neighbours.h"
 #include "command/os/clock.h"
 #include "command/os/say.h"
 #include "record/options.h"
@@ -230,6 +231,10 @@ static struct profile *snapshot(struct job *job, const char *stopped)
     gathering.profile->job.stopped = stopped;
     gathering.profile->job.is_whole = !job->setup.is_one_rank;
     gathering.profile->wall_ns = job->result->wall_ns;
+    if (neighbours_are_wanted(gathering.profile)) {
+        struct list others = watch_other_files(&job->watch, job->pool);
+        neighbours_add(gathering.profile, &others);
+    }
     gather_finish(&gathering);
     return gathering.profile;
 }

@@ -106,6 +106,7 @@ static int wait_status_of(const struct watch *watch, const struct live_record *l
 static void retire(struct watch *watch, struct live_record *live, uint64_t now_ns)
 {
     live_record_mark_gone(live, wait_status_of(watch, live), now_ns);
+    memory_watch_last_call(&watch->memory, live);
     /* Copy again if we ever did: our older copy may have overwritten the process's final one. */
     bool needs_copy = live->is_copied || access(live->file->path, F_OK) == 0;
     if (watch->setup->spool && needs_copy && copy(watch, live))
@@ -201,6 +202,7 @@ void watch_look(struct watch *watch)
     watch->open.count = kept;
     meet_new_files(watch);
     holders_watch(&watch->running);
+    memory_watch_step(&watch->memory, &watch->running);
     if (watch->look_ns >= watch->next_copy_ns)
         copy_all(watch);
 }
@@ -307,6 +309,7 @@ static void add_files(struct watch *watch, struct pool *pool, const char *folder
 struct list watch_files(struct watch *watch, struct pool *pool)
 {
     struct list files = {0};
+    memory_watch_end(&watch->memory);
     copy_all(watch);
     add_files(watch, pool, watch->setup->dir, &files);
     if (watch->copy_failed)
@@ -318,8 +321,22 @@ struct list watch_files(struct watch *watch, struct pool *pool)
     return files;
 }
 
+struct list watch_other_files(struct watch *watch, struct pool *pool)
+{
+    struct list paths = {0}, files = {0};
+    if (watch->setup->dir && !watch->setup->dir_is_temporary)
+        list_record_paths(pool, watch->setup->dir, &paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct record_file *file = record_file_peek(pool, paths.items[i]);
+        if (name_of(watch, path_base_name(paths.items[i]))->is_earlier || !is_ours(watch, file))
+            list_append(pool, &files, file);
+    }
+    return files;
+}
+
 void watch_end(struct watch *watch)
 {
+    memory_watch_end(&watch->memory);
     for (size_t i = 0; i < watch->open.count; i++) {
         struct live_record *live = watch->open.items[i];
         if (live->identity && watch->setup->dir_is_temporary)

@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "command/job/setup.h"
+#include "command/live/memory_watch.h"
 
 /* A SIGKILL this long before a job's end was no part of its teardown. */
 #define TEARDOWN_NS UINT64_C(10000000000)
@@ -29,6 +30,7 @@ struct watch {
     uint64_t look_ns;      /* when that look began */
     uint64_t next_copy_ns;
     bool copy_failed;
+    struct memory_watch memory;
 };
 
 /* Call it before the job starts: record files that exist already are ignored from then on. */
@@ -54,6 +56,9 @@ void watch_dismiss(struct watch *watch);
 
 /* The job's record files as they are now, of struct record_file. Called once. */
 struct list watch_files(struct watch *watch, struct pool *pool);
+
+/* The record files of other runs in the job's folder, of struct record_file. */
+struct list watch_other_files(struct watch *watch, struct pool *pool);
 
 void watch_end(struct watch *watch);
 

@@ -58,7 +58,7 @@ static bool map_and_index(struct live_record *live)
     return live->identity != NULL;
 }
 
-static void read_threads(struct live_record *live)
+void live_record_read_threads(struct live_record *live)
 {
     const struct record *record = &live->record;
     struct list threads = record_entries(record, RECORD_THREAD, sizeof(struct record_thread));
@@ -99,7 +99,7 @@ bool live_record_look(struct live_record *live, uint64_t now_ns)
     bool is_readable = map_and_index(live);
     if (!is_readable && !map_and_index(live))
         return false;
-    read_threads(live);
+    live_record_read_threads(live);
     if (live->pid && !live->is_gone) {
         live->identity->seen_ns = now_ns;
         live->record.liveness = PROCESS_RUNNING;

@@ -50,6 +50,9 @@ struct live_record *live_record_move(struct pool *pool, const struct live_record
 /* Indexes the record anew, and learns whether the process lives. False if it cannot be read. */
 bool live_record_look(struct live_record *live, uint64_t now_ns);
 
+/* Sets `gpu_calls` and `is_waiting` from the record, as each look does. */
+void live_record_read_threads(struct live_record *live);
+
 /* How a process that is gone ended, as wait gives it; -1 if the kernel does not tell. */
 int live_record_wait_status(const struct live_record *live);
 

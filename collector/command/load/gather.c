@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "command/live/holders.h"
+#include "command/live/memory_watch.h"
 #include "command/load/demangler.h"
 #include "command/load/renumber.h"
 #include "command/machine/host.h"
@@ -13,6 +14,7 @@
 #include "command/os/clock.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
+#include "report/advice/advice.h"
 #include "report/finish.h"
 #include "report/labels/gpus.h"
 #include "report/merge/merge.h"
@@ -63,7 +65,8 @@ static void skip(struct gathering *gathering, const struct record_file *file, co
 }
 
 static const char *add_record(struct gathering *gathering, const struct record_file *file,
-                              struct record_buffer *buffer, struct pool *scratch)
+                              struct record_buffer *buffer, struct memory_watch *memory,
+                              struct pool *scratch)
 {
     if (file->folded) {
         profile_merge(gathering->profile, file->folded);
@@ -84,8 +87,11 @@ static const char *add_record(struct gathering *gathering, const struct record_f
     record->may_allocate = true;
     if (liveness == PROCESS_RUNNING && !gathering->is_watched) {
         live.identity = (void *)record_first(record, RECORD_PROCESS, sizeof *live.identity);
-        if (live.identity)
+        if (live.identity) {
+            live_record_read_threads(&live);
             holders_watch(&(struct list){.items = (void *[]){&live}, .count = 1});
+            memory_watch_glance(memory, &live);
+        }
     }
     merge_record(gathering->profile, record);
     return NULL;
@@ -96,6 +102,7 @@ size_t gather_records(struct gathering *gathering, struct list *files)
     struct profile *profile = gathering->profile;
     list_sort(profile->pool, files, in_merging_order);
     struct record_buffer buffer = {0};
+    struct memory_watch memory = {0};
     const struct record_file *last = NULL;
     size_t added = 0, faults = 0;
     for (size_t i = 0; i < files->count; i++) {
@@ -106,7 +113,7 @@ size_t gather_records(struct gathering *gathering, struct list *files)
             continue;
         }
         const char *fault =
-            file->fault ? file->fault : add_record(gathering, file, &buffer, &scratch);
+            file->fault ? file->fault : add_record(gathering, file, &buffer, &memory, &scratch);
         if (fault) {
             skip(gathering, file, fault, faults++);
         } else {
@@ -116,6 +123,7 @@ size_t gather_records(struct gathering *gathering, struct list *files)
         pool_free(&scratch);
     }
     record_buffer_free(&buffer);
+    memory_watch_end(&memory);
     if (gathering->has_folded)
         order_processes(profile);
     return added;
@@ -168,4 +176,6 @@ void gather_finish(struct gathering *gathering)
     demangler_end();
     name_users(gathering->profile);
     number_gpus(gathering->profile);
+    /* Again, since it names users and GPUs. */
+    advise(gathering->profile);
 }

@@ -12,6 +12,7 @@
 #include "command/load/folded.h"
 #include "command/load/gather.h"
 #include "command/load/load.h"
+#include "command/load/neighbours.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/records/run_ids.h"
@@ -25,6 +26,7 @@ struct inputs {
     struct list profiles; /* of struct profile */
     struct index saved;   /* the processes of those profiles */
     int64_t left_out;     /* record files of other runs */
+    struct list others;   /* of struct record_file: those of the runs that were not chosen */
     struct folded_reader folded;
 };
 
@@ -107,13 +109,12 @@ static bool choose_run(struct inputs *inputs, const char *folder, const struct l
     size_t chosen = 0;
     for (size_t i = 0; i < runs.count; i++) {
         const struct recorded_run *run = runs.items[i];
-        if (!is_chosen(&choice, run, i == 0)) {
-            inputs->left_out += inputs->choice.run_id ? 0 : (int64_t)run->files.count;
-            continue;
-        }
-        chosen++;
+        bool is_taken = is_chosen(&choice, run, i == 0);
+        chosen += is_taken;
+        inputs->left_out += is_taken || inputs->choice.run_id ? 0 : (int64_t)run->files.count;
         for (size_t f = 0; f < run->files.count; f++)
-            list_append(inputs->pool, &inputs->files, run->files.items[f]);
+            list_append(inputs->pool, is_taken ? &inputs->files : &inputs->others,
+                        run->files.items[f]);
     }
     bool is_absent = inputs->choice.run_id && chosen == 0;
     if (inputs->choice.is_live || (!is_absent && (inputs->choice.run_id || chosen == runs.count)))
@@ -302,6 +303,8 @@ static struct profile *load_all(struct inputs *inputs, char *const *paths, size_
     }
     for (size_t i = 0; i < inputs->profiles.count; i++)
         profile_merge(gathering.profile, inputs->profiles.items[i]);
+    neighbours_add(gathering.profile, &inputs->others);
+    neighbours_join_doubles(gathering.profile);
     note_other_runs(inputs, gathering.profile);
     gathering.profile->job.is_whole = true;
     gather_finish(&gathering);

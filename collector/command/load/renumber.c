@@ -119,3 +119,12 @@ void order_processes(struct profile *profile)
             device->ordinal = first_user(device)->ordinal;
     }
 }
+
+void join_waits(struct profile *profile)
+{
+    struct list waits = profile->sharing.waits;
+    profile->sharing.waits = (struct list){0};
+    for (size_t i = 0; i < waits.count; i++)
+        if (((const struct profile_wait *)waits.items[i])->total_ns != 0)
+            shape_add(profile->pool, &profile->sharing.waits, &wait_shape, waits.items[i]);
+}

@@ -16,4 +16,7 @@ void order_processes(struct profile *profile);
 /* Rebuilds the indexes of the profile's lists, which a copy lacks. */
 void index_lists(struct profile *profile);
 
+/* Processes that now share a row share their rows in `waits`. */
+void join_waits(struct profile *profile);
+
 #endif

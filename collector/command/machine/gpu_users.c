@@ -1,27 +1,15 @@
 #include "command/machine/gpu_users.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/path.h"
-#include "command/os/files.h"
+#include "command/machine/nvml.h"
 #include "command/os/printf.h"
 #include "report/profile/shape.h"
 
-enum {
-    LIST_FITS = 0,
-    LIST_IS_LONGER = 7,
-    EXCLUSIVE_PROCESS_MODE = 3,
-    SPARE_ENTRIES = 32,
-    MAX_ENTRIES = 1 << 16,
-    /* Each entry starts with its pid. The room allows for a driver that fills in longer ones. */
-    ENTRY_BYTES = 24,
-    FIRST_ENTRY_BYTES = 16,
-    ROOM_FOR_AN_ENTRY = 32,
-};
+enum { EXCLUSIVE_PROCESS_MODE = 3 };
 
 static bool has_pid(const struct index *pids, unsigned pid)
 {
@@ -37,51 +25,6 @@ static void add_pid(struct pool *pool, struct index *pids, unsigned pid)
 void gpu_users_add_own(struct gpu_users *users, int64_t pid)
 {
     add_pid(&users->pool, &users->own, (unsigned)pid);
-}
-
-/* Appends pointers to pids. Processes may start between two calls, hence the loop. */
-static bool list_by(struct pool *pool, int (*list)(void *, unsigned *, void *), size_t entry_bytes,
-                    void *device, struct list *pids)
-{
-    for (unsigned room = SPARE_ENTRIES; list && room < MAX_ENTRIES;) {
-        char *entries = pool_array(pool, room, ROOM_FOR_AN_ENTRY);
-        unsigned count = room;
-        int status = list(device, &count, entries);
-        for (unsigned i = 0; status == LIST_FITS && i < count && i < room; i++)
-            list_append(pool, pids, entries + i * entry_bytes);
-        if (status != LIST_IS_LONGER)
-            return status == LIST_FITS;
-        room = count > 2 * room ? count : 2 * room;
-    }
-    return false;
-}
-
-static bool list_pids(struct pool *pool, void *nvml, const char *kind, void *device,
-                      struct list *pids)
-{
-    /* _v2 comes first, since its entry is the same in every driver. */
-    static const struct {
-        const char *suffix;
-        size_t entry_bytes;
-    } versions[] = {{"_v2", ENTRY_BYTES}, {"_v3", ENTRY_BYTES}, {"", FIRST_ENTRY_BYTES}};
-    for (size_t i = 0; i < sizeof versions / sizeof *versions; i++) {
-        const char *name =
-            pool_printf(pool, "nvmlDeviceGet%sRunningProcesses%s", kind, versions[i].suffix);
-        if (list_by(pool, dlsym(nvml, name), versions[i].entry_bytes, device, pids))
-            return true;
-    }
-    return false;
-}
-
-/* NULL in a container, where NVML gives the host's pids. */
-static const char *program_of(struct pool *pool, void *nvml, unsigned pid)
-{
-    int (*get_name)(unsigned, char *, unsigned) = dlsym(nvml, "nvmlSystemGetProcessName");
-    char name[PATH_MAX] = "";
-    if (!get_name || get_name(pid, name, sizeof name - 1) != 0)
-        if (read_start(pool_printf(pool, "/proc/%u/cmdline", pid), name, sizeof name) <= 0)
-            return NULL;
-    return *name ? pool_text(pool, path_base_name(name)) : NULL;
 }
 
 /*
@@ -101,9 +44,9 @@ int64_t gpu_users_count_others(struct gpu_users *users, void *nvml, void *device
 {
     struct pool *pool = &users->pool;
     struct list pids = {0};
-    list_pids(pool, nvml, "MPSCompute", device, &pids);
+    nvml_list_processes(pool, nvml, "MPSCompute", device, &pids);
     size_t clients = pids.count;
-    if (!list_pids(pool, nvml, "Compute", device, &pids) && clients == 0)
+    if (!nvml_list_processes(pool, nvml, "Compute", device, &pids) && clients == 0)
         return PROFILE_NULL;
 
     struct index met = {0};
@@ -118,8 +61,8 @@ int64_t gpu_users_count_others(struct gpu_users *users, void *nvml, void *device
         list_append(pool, &users->found, pids.items[i]);
         if (has_pid(&users->own, pid))
             continue;
-        const char *program = program_of(pool, nvml, pid);
-        bool is_server = program && strcmp(program, "nvidia-cuda-mps-server") == 0;
+        const char *program = nvml_program(pool, nvml, pid);
+        bool is_server = program && strcmp(program, NVML_MPS_SERVER) == 0;
         has_server |= is_server;
         may_hide_server |= !program && i >= clients;
         others += !is_server;

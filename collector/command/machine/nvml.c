@@ -1,140 +1,149 @@
-/*
- * Reads the GPUs' state from NVML. It comes with the driver, so it is loaded at run time, and the
- * build needs no NVML header.
- */
-#include <dlfcn.h>
-#include <stdio.h>
-#include <strings.h>
+#include "command/machine/nvml.h"
 
-#include "command/machine/host.h"
+#include <dlfcn.h>
+#include <limits.h>
+
+#include "base/path.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "report/profile/shape.h"
 
 enum {
     NVML_SUCCESS = 0,
-    NVML_CLOCK_SM = 1,
-    NVML_CLOCK_MEM = 2,
-    NVML_TEMPERATURE_GPU = 0,
+    LIST_IS_LONGER = 7,
     NVML_TEXT_BYTES = 96,
-    MAX_GPUS = 128,
+    SPARE_ENTRIES = 32,
+    MAX_ENTRIES = 1 << 16,
+    /* The room allows for a driver that fills in longer entries. */
+    ENTRY_BYTES = 24,
+    FIRST_ENTRY_BYTES = 16,
+    ROOM_FOR_AN_ENTRY = 32,
 };
-
-/* By index, from the last time that NVML was asked: starting it can take seconds. */
-static char uuids[MAX_GPUS][NVML_TEXT_BYTES + 1];
-static bool was_asked;
 
 struct nvml_memory {
     unsigned long long total, free, used;
 };
 
-static int64_t reading(void *library, const char *name, void *device, int which)
+bool nvml_is_stuck;
+
+void *nvml_open(bool *is_there)
 {
-    int (*read)(void *, int, unsigned *) = dlsym(library, name);
-    unsigned value;
-    return read && read(device, which, &value) == NVML_SUCCESS ? (int64_t)value : PROFILE_NULL;
+    void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    *is_there = nvml != NULL;
+    if (!nvml)
+        return NULL;
+    int (*init)(void) = dlsym(nvml, "nvmlInit_v2");
+    if (init && dlsym(nvml, "nvmlShutdown") && init() == NVML_SUCCESS)
+        return nvml;
+    dlclose(nvml);
+    return NULL;
 }
 
-static const char *label(struct pool *pool, void *library, const char *name, void *device)
+void nvml_close(void *nvml)
 {
-    int (*read)(void *, char *, unsigned) = dlsym(library, name);
+    int (*shut_down)(void) = dlsym(nvml, "nvmlShutdown");
+    shut_down();
+    dlclose(nvml);
+}
+
+struct list nvml_devices(struct pool *pool, void *nvml)
+{
+    int (*get_count)(unsigned *) = dlsym(nvml, "nvmlDeviceGetCount_v2");
+    int (*get_device)(unsigned, void **) = dlsym(nvml, "nvmlDeviceGetHandleByIndex_v2");
+    struct list devices = {0};
+    unsigned count;
+    if (!get_count || !get_device || get_count(&count) != NVML_SUCCESS)
+        return devices;
+    for (unsigned i = 0; i < count; i++) {
+        void *device;
+        list_append(pool, &devices, get_device(i, &device) == NVML_SUCCESS ? device : NULL);
+    }
+    return devices;
+}
+
+struct list nvml_slices(struct pool *pool, void *nvml, void *device)
+{
+    int (*get_count)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxMigDeviceCount");
+    int (*get_slice)(void *, unsigned, void **) =
+        dlsym(nvml, "nvmlDeviceGetMigDeviceHandleByIndex");
+    struct list slices = {0};
+    unsigned count;
+    if (!device || !get_count || !get_slice || get_count(device, &count) != NVML_SUCCESS)
+        return slices;
+    for (unsigned i = 0; i < count; i++) {
+        void *slice;
+        if (get_slice(device, i, &slice) == NVML_SUCCESS)
+            list_append(pool, &slices, slice);
+    }
+    return slices;
+}
+
+static const char *label(struct pool *pool, void *nvml, const char *name, void *device)
+{
+    int (*read)(void *, char *, unsigned) = dlsym(nvml, name);
     char text[NVML_TEXT_BYTES + 1] = "";
     return read && read(device, text, NVML_TEXT_BYTES) == NVML_SUCCESS ? pool_text(pool, text)
                                                                        : NULL;
 }
 
-static int64_t used_bytes(void *library, void *device)
+const char *nvml_name(struct pool *pool, void *nvml, void *device)
 {
-    int (*read)(void *, struct nvml_memory *) = dlsym(library, "nvmlDeviceGetMemoryInfo");
+    return label(pool, nvml, "nvmlDeviceGetName", device);
+}
+
+const char *nvml_uuid(struct pool *pool, void *nvml, void *device)
+{
+    return label(pool, nvml, "nvmlDeviceGetUUID", device);
+}
+
+int64_t nvml_used_bytes(void *nvml, void *device)
+{
+    int (*read)(void *, struct nvml_memory *) = dlsym(nvml, "nvmlDeviceGetMemoryInfo");
     struct nvml_memory memory;
     return read && read(device, &memory) == NVML_SUCCESS ? profile_number(memory.used)
                                                          : PROFILE_NULL;
 }
 
-/* NVML lists whole GPUs only. In MIG mode a job's device is a slice, with a UUID of its own. */
-static void read_slices(struct pool *pool, void *library, void *device, struct gpu_users *users,
-                        struct list *slices)
+/* Processes may start between two calls, hence the loop. */
+static bool list_by(struct pool *pool, int (*list)(void *, unsigned *, void *), size_t entry_bytes,
+                    void *device, struct list *processes)
 {
-    int (*get_count)(void *, unsigned *) = dlsym(library, "nvmlDeviceGetMaxMigDeviceCount");
-    int (*get_slice)(void *, unsigned, void **) =
-        dlsym(library, "nvmlDeviceGetMigDeviceHandleByIndex");
-    unsigned count;
-    if (!get_count || !get_slice || get_count(device, &count) != NVML_SUCCESS)
-        return;
-    for (unsigned i = 0; i < count; i++) {
-        void *handle;
-        if (get_slice(device, i, &handle) != NVML_SUCCESS)
-            continue;
-        struct profile_slice_state *slice = shape_new(pool, &slice_state_shape);
-        slice->uuid = label(pool, library, "nvmlDeviceGetUUID", handle);
-        slice->other_processes = gpu_users_count_others(users, library, handle);
-        list_append(pool, slices, slice);
+    for (unsigned room = SPARE_ENTRIES; list && room < MAX_ENTRIES;) {
+        char *entries = pool_array(pool, room, ROOM_FOR_AN_ENTRY);
+        unsigned count = room;
+        int status = list(device, &count, entries);
+        for (unsigned i = 0; status == NVML_SUCCESS && i < count && i < room; i++)
+            list_append(pool, processes, entries + i * entry_bytes);
+        if (status != LIST_IS_LONGER)
+            return status == NVML_SUCCESS;
+        room = count > 2 * room ? count : 2 * room;
     }
+    return false;
 }
 
-static void read_state(struct pool *pool, void *library, void *device, struct gpu_users *users,
-                       struct profile_gpu_state *gpu)
+bool nvml_list_processes(struct pool *pool, void *nvml, const char *kind, void *device,
+                         struct list *processes)
 {
-    gpu->name = label(pool, library, "nvmlDeviceGetName", device);
-    gpu->sm_clock_mhz = reading(library, "nvmlDeviceGetClockInfo", device, NVML_CLOCK_SM);
-    gpu->memory_clock_mhz = reading(library, "nvmlDeviceGetClockInfo", device, NVML_CLOCK_MEM);
-    gpu->temperature_c = reading(library, "nvmlDeviceGetTemperature", device, NVML_TEMPERATURE_GPU);
-    gpu->used_bytes = used_bytes(library, device);
-    gpu->other_processes = gpu_users_count_others(users, library, device);
-    read_slices(pool, library, device, users, &gpu->slices);
-}
-
-static void read_devices(struct pool *pool, void *library, struct list *gpus,
-                         struct gpu_users *users)
-{
-    int (*get_count)(unsigned *) = dlsym(library, "nvmlDeviceGetCount_v2");
-    int (*get_device)(unsigned, void **) = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
-    unsigned count;
-    if (!get_count || !get_device || get_count(&count) != NVML_SUCCESS)
-        return;
-    for (unsigned i = 0; i < count; i++) {
-        void *device;
-        if (get_device(i, &device) != NVML_SUCCESS)
-            continue;
-        struct profile_gpu_state *gpu = shape_new(pool, &gpu_state_shape);
-        gpu->index = i;
-        gpu->uuid = label(pool, library, "nvmlDeviceGetUUID", device);
-        if (gpu->uuid && i < MAX_GPUS)
-            snprintf(uuids[i], sizeof uuids[i], "%s", gpu->uuid);
-        if (users)
-            read_state(pool, library, device, users, gpu);
-        list_append(pool, gpus, gpu);
+    /* _v2 comes first, since its entry is the same in every driver. */
+    static const struct {
+        const char *suffix;
+        size_t entry_bytes;
+    } versions[] = {{"_v2", ENTRY_BYTES}, {"_v3", ENTRY_BYTES}, {"", FIRST_ENTRY_BYTES}};
+    for (size_t i = 0; i < sizeof versions / sizeof *versions; i++) {
+        const char *name =
+            pool_printf(pool, "nvmlDeviceGet%sRunningProcesses%s", kind, versions[i].suffix);
+        if (list_by(pool, dlsym(nvml, name), versions[i].entry_bytes, device, processes))
+            return true;
     }
+    return false;
 }
 
-/* With no `users`, it reads only the UUIDs. */
-static void ask(struct pool *pool, struct list *gpus, struct gpu_users *users)
+const char *nvml_program(struct pool *pool, void *nvml, unsigned pid)
 {
-    was_asked = true;
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    if (!library)
-        return;
-    /* Shut down again at once: an open NVML would keep a reset command from resetting the GPU. */
-    int (*init)(void) = dlsym(library, "nvmlInit_v2");
-    int (*shut_down)(void) = dlsym(library, "nvmlShutdown");
-    if (init && shut_down && init() == NVML_SUCCESS) {
-        read_devices(pool, library, gpus, users);
-        shut_down();
-    }
-    dlclose(library);
-}
-
-void nvml_read_gpus(struct pool *pool, struct gpu_users *users, struct list *gpus)
-{
-    ask(pool, gpus, users);
-}
-
-int64_t nvml_index_of(const char *uuid)
-{
-    if (!was_asked) {
-        struct pool scratch = {0};
-        ask(&scratch, &(struct list){0}, NULL);
-        pool_free(&scratch);
-    }
-    for (int i = 0; i < MAX_GPUS; i++)
-        if (*uuids[i] && strcasecmp(uuids[i], uuid) == 0)
-            return i;
-    return PROFILE_NULL;
+    int (*get_name)(unsigned, char *, unsigned) = dlsym(nvml, "nvmlSystemGetProcessName");
+    char name[PATH_MAX] = "";
+    if (!get_name || get_name(pid, name, sizeof name - 1) != 0)
+        if (read_start(pool_printf(pool, "/proc/%u/cmdline", pid), name, sizeof name) <= 0)
+            return NULL;
+    return *name ? pool_text(pool, path_base_name(name)) : NULL;
 }

@@ -7,7 +7,8 @@
 static const struct field span_fields[] = {
     {SPAN(kind), FIELD_TEXT,
      .doc = "held (by its record), listed (by NVML), blurred (held for a part of the time), "
-            "reserved (in a ledger), in_use (by all, as read for it) or census (NVML was asked)."},
+            "reserved (in a ledger), in_use (by all, as read for it), unlisted (in use by none "
+            "that NVML listed) or census (NVML was asked)."},
     {SPAN(process), FIELD_PROCESS, .doc = "An id in processes."},
     {SPAN(device_uuid), FIELD_TEXT, .nullable = true, .doc = "The GPU, if that is known."},
     {SPAN(start_ns), FIELD_NUMBER, .doc = "Its start, by its host's CLOCK_MONOTONIC."},

@@ -24,6 +24,7 @@
 #define MEMORY_BLURRED "blurred"   /* it had some for a part of the time, and no more is known */
 #define MEMORY_RESERVED "reserved" /* in the ledger under the lock `path` */
 #define MEMORY_IN_USE "in_use"     /* by everybody, as was read for the process */
+#define MEMORY_UNLISTED "unlisted" /* in use, by none of the processes that NVML listed */
 #define MEMORY_CENSUS "census"     /* NVML was asked for it; `reason` is for what that left out */
 
 struct profile_memory_span {
@@ -57,6 +58,18 @@ extern const struct shape memory_sighting_shape;
 extern const struct shape gpu_key_shape;
 
 bool memory_span_is(const struct profile_memory_span *span, const char *kind);
+
+/* Whether it says what its own process had or had reserved, by that process's record. */
+static inline bool memory_span_is_own(const struct profile_memory_span *span)
+{
+    return memory_span_is(span, MEMORY_HELD) || memory_span_is(span, MEMORY_BLURRED) ||
+           memory_span_is(span, MEMORY_RESERVED);
+}
+
+static inline bool memory_span_is_reading(const struct profile_memory_span *span)
+{
+    return memory_span_is(span, MEMORY_IN_USE) || memory_span_is(span, MEMORY_UNLISTED);
+}
 
 static inline int64_t memory_span_end_ns(const struct profile_memory_span *span)
 {

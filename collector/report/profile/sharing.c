@@ -55,6 +55,9 @@ static const struct field wait_fields[] = {
      .doc = "What it waited for: lock, room (in a ledger) or vram."},
     {MEMBER(profile_wait, device_uuid), FIELD_TEXT, .merge = MERGE_KEY, .nullable = true,
      .doc = "For room or vram, the GPU, if that is known."},
+    {MEMBER(profile_wait, overslept_ns), FIELD_NS,
+     .doc = "For room or vram, the part of total_ns in which the waiter slept on after enough was "
+            "free."},
     {0},
 };
 
@@ -192,9 +195,11 @@ enum wait_evidence wait_evidence(const struct profile *profile, const struct pro
     return EVIDENCE_HIDDEN;
 }
 
-void sharing_charge(struct profile *profile, const struct profile_lock_span *span, int64_t ns)
+struct profile_wait *sharing_charge(struct profile *profile, const struct profile_lock_span *span,
+                                    int64_t ns)
 {
-    struct profile_wait wait = {span->lock,   span->path, span->process,  span->holder,
-                                span->reason, ns,         span->resource, span->device_uuid};
-    shape_add(profile->pool, &profile->sharing.waits, &wait_shape, &wait);
+    struct profile_wait wait = {
+        span->lock,   span->path, span->process,  span->holder,
+        span->reason, ns,         span->resource, .device_uuid = span->device_uuid};
+    return shape_add(profile->pool, &profile->sharing.waits, &wait_shape, &wait);
 }

@@ -36,6 +36,7 @@ struct profile_wait {
     int64_t total_ns;
     const char *resource;
     const char *device_uuid; /* of the GPU whose memory it wanted; NULL for a lock, or if unknown */
+    int64_t overslept_ns;    /* for room or VRAM: the part after the holder had let go */
 };
 
 /* What a row of `waits` rests on. */
@@ -124,7 +125,8 @@ bool sharing_is_idle(const struct profile_sharing *sharing);
 
 bool lock_span_is_hold(const struct profile_lock_span *span);
 
-/* Adds `ns`, which may be negative, to the span's row in `waits`. */
-void sharing_charge(struct profile *profile, const struct profile_lock_span *span, int64_t ns);
+/* Adds `ns`, which may be negative, to the span's row in `waits`, and returns the row. */
+struct profile_wait *sharing_charge(struct profile *profile, const struct profile_lock_span *span,
+                                    int64_t ns);
 
 #endif

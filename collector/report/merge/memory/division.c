@@ -6,11 +6,20 @@
 #include "report/merge/memory/span_index.h"
 #include "report/profile/processes.h"
 
+enum { MAX_LOOKS_BACK = 256 };
+
+/* The time charged so far for each byte. An account catches up with it when it changes. */
+struct rates {
+    double all;
+    double overslept;
+};
+
 struct account {
     struct share share; /* first, since `shares` lists accounts */
     int64_t bytes[2];   /* allocated and reserved */
     double ns;
-    double settled_rate;
+    double overslept_ns;
+    struct rates settled;
 };
 
 struct change {
@@ -28,6 +37,7 @@ struct stretch {
     size_t changes;        /* how many came before it */
     struct stretch *cause; /* the stretch whose holders are charged for it */
     int64_t charged_ns;
+    int64_t overslept_ns; /* of that, for later stretches */
     const struct account *largest;
 };
 
@@ -110,10 +120,15 @@ static int64_t waited_ns(const struct division *division, int64_t start_ns, int6
     return higher(0, end_ns - higher(start_ns, division->start_ns));
 }
 
-/* A holder may let go in several steps. This is the stretch before the first of them. */
-static struct stretch *before_letting_go(struct stretch *stretches, size_t last)
+/*
+ * The fullest stretch up to `last` in which the last try may have failed, which was at `tried_ns`
+ * or later. A holder may let go in several steps, and this is before the first of them.
+ */
+static struct stretch *at_last_try(struct stretch *stretches, size_t last, int64_t tried_ns)
 {
     size_t at = last;
+    for (size_t i = last; i-- > 0 && last - i < MAX_LOOKS_BACK && stretches[i].end_ns > tried_ns;)
+        at = stretches[i].total_bytes > stretches[at].total_bytes ? i : at;
     while (at > 0 && stretches[at - 1].total_bytes > stretches[at].total_bytes &&
            stretches[last].end_ns - stretches[at].start_ns < HANDOVER_NS)
         at--;
@@ -135,7 +150,9 @@ static void pass_on_lulls(const struct division *division, struct stretch *stret
         int64_t lull_ns = waited_ns(division, stretches[first].start_ns, stretches[end - 1].end_ns);
         if (lull_ns - HANDOVER_NS > (first ? division->poll_ns : 0))
             continue;
-        struct stretch *cause = first ? before_letting_go(stretches, first - 1) : &stretches[end];
+        struct stretch *cause =
+            first ? at_last_try(stretches, first - 1, stretches[end - 1].end_ns - division->poll_ns)
+                  : &stretches[end];
         for (size_t i = first; i < end; i++)
             if (first || stretches[i].total_bytes == 0)
                 stretches[i].cause = cause;
@@ -151,18 +168,19 @@ static const struct account *largest_of(const struct list *accounts)
     return largest;
 }
 
-/* `rate` is the time charged so far for each byte. An account catches up when it changes. */
 static void charge(struct division *division, struct stretch *stretches, size_t count,
                    struct account *nobody)
 {
     const struct account *largest = NULL;
-    double rate = 0;
+    struct rates rates = {0};
     for (size_t i = 0, done = 0; i <= count; i++) {
         for (; done < (i < count ? stretches[i].changes : division->changes.count); done++) {
             const struct change *change = division->changes.items[done];
             struct account *account = change->account;
-            account->ns += (double)weight_of(account) * (rate - account->settled_rate);
-            account->settled_rate = rate;
+            account->ns += (double)weight_of(account) * (rates.all - account->settled.all);
+            account->overslept_ns +=
+                (double)weight_of(account) * (rates.overslept - account->settled.overslept);
+            account->settled = rates;
             if (apply(change) < 0 && account == largest)
                 largest = NULL;
             else if (largest && weight_of(account) > weight_of(largest))
@@ -174,7 +192,8 @@ static void charge(struct division *division, struct stretch *stretches, size_t 
             nobody->ns += (double)stretches[i].charged_ns;
             stretches[i].largest = nobody;
         } else {
-            rate += (double)stretches[i].charged_ns / (double)stretches[i].total_bytes;
+            rates.all += (double)stretches[i].charged_ns / (double)stretches[i].total_bytes;
+            rates.overslept += (double)stretches[i].overslept_ns / (double)stretches[i].total_bytes;
             stretches[i].largest = largest = largest ? largest : largest_of(&division->shares);
         }
     }
@@ -195,6 +214,8 @@ static void round_shares(struct division *division)
         int64_t due_ns =
             so_far_ns >= all_ns ? whole_ns : (int64_t)(so_far_ns / all_ns * (double)whole_ns + 0.5);
         account->share.ns = lower(due_ns, whole_ns) - given_ns;
+        account->share.overslept_ns =
+            lower((int64_t)(account->overslept_ns + 0.5), account->share.ns);
         given_ns += account->share.ns;
         if (account->share.ns > 0)
             shares->items[kept++] = account;
@@ -230,9 +251,11 @@ void division_settle(struct division *division)
     /* What was held when the wait ended left enough. */
     if (!division->is_unfinished)
         pass_on_lulls(division, stretches, count, stretches[count - 1].total_bytes);
-    for (size_t i = 0; i < count; i++)
-        stretches[i].cause->charged_ns +=
-            waited_ns(division, stretches[i].start_ns, stretches[i].end_ns);
+    for (size_t i = 0; i < count; i++) {
+        int64_t ns = waited_ns(division, stretches[i].start_ns, stretches[i].end_ns);
+        stretches[i].cause->charged_ns += ns;
+        stretches[i].cause->overslept_ns += stretches[i].cause < &stretches[i] ? ns : 0;
+    }
     charge(division, stretches, count, nobody);
     list_pieces(division, stretches, count);
     round_shares(division);

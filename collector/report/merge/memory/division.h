@@ -14,6 +14,7 @@ struct party {
 struct share {
     struct party party;
     int64_t ns;
+    int64_t overslept_ns; /* the part of that in which the memory was free already */
 };
 
 /* A part of the wait, and its largest holder. */
@@ -28,7 +29,7 @@ struct division {
     int64_t start_ns;
     int64_t end_ns;
     int64_t poll_ns;
-    bool is_unfinished;
+    bool is_unfinished;  /* it did not end by getting the memory */
     struct party nobody; /* is charged while no stake is held */
 
     struct list shares; /* of struct share: they add up to the wait */

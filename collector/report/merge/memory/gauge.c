@@ -50,7 +50,7 @@ int64_t gauge_unexplained_bytes(struct scene *scene, struct gpu *gpu, size_t ind
     if (sample->unexplained_bytes != PROFILE_NULL)
         return sample->unexplained_bytes;
     int64_t bytes = rest_at(scene, gpu, index, 0);
-    if (bytes) {
+    if (bytes && !sample->is_unlisted) {
         int64_t near = lower(rest_at(scene, gpu, index, -HANDOVER_NS),
                              rest_at(scene, gpu, index, HANDOVER_NS));
         size_t before = gauge_first_after(gpu, sample->first_ns - HANDOVER_NS) - 1;
@@ -74,12 +74,28 @@ size_t gauge_first_after(const struct gpu *gpu, int64_t ns)
     return low;
 }
 
-const char *gauge_reason(struct scene *scene, int64_t process, int64_t start_ns, int64_t end_ns)
+const struct profile_memory_span *gauge_census(struct scene *scene, int64_t process, int64_t ns)
 {
-    const struct profile_memory_span *census = scene_facts(scene, process)->census;
-    if (!census || !census->reason || memory_span_end_ns(census) < start_ns)
-        return REASON_NOT_ASKED;
-    return end_ns < census->start_ns ? REASON_MEMORY_BLURRED : census->reason;
+    const struct list *censuses = &scene_facts(scene, process)->censuses;
+    const struct profile_memory_span *found = NULL;
+    for (size_t i = 0; i < censuses->count; i++) {
+        const struct profile_memory_span *census = censuses->items[i];
+        if (census->start_ns <= ns && ns <= memory_span_end_ns(census) && census->reason &&
+            (!found || census->bytes > found->bytes))
+            found = census;
+    }
+    return found;
+}
+
+/* That NVML showed nobody is a reason only if it was asked then, not just earlier and later. */
+const char *gauge_reason(const struct profile_memory_span *census, const struct gpu *gpu,
+                         int64_t start_ns, int64_t end_ns)
+{
+    if (!census || compare_texts(census->reason, REASON_NOT_LISTED) != 0)
+        return census ? census->reason : REASON_NOT_ASKED;
+    size_t after = gpu ? gauge_first_after(gpu, end_ns) : 0;
+    const struct gauge_sample *last = after ? gpu->samples.items[after - 1] : NULL;
+    return last && last->census_ns >= start_ns ? census->reason : REASON_NOT_ASKED;
 }
 
 /* As long as the readings show just its bytes unexplained. 0 if there is no reading. */
@@ -120,6 +136,15 @@ void gauge_prepare(struct scene *scene, struct gpu *gpu)
     list_sort(scene->pool, &gpu->samples, by_time);
     if (!gpu->is_wanted)
         return;
+    int64_t census_ns = -1;
+    for (size_t i = 0; i < gpu->samples.count; i++) {
+        struct gauge_sample *sample = gpu->samples.items[i];
+        sample->census_ns = census_ns = higher(sample->census_ns, census_ns);
+        scene_tidy(scene);
+        if (sample->is_unlisted)
+            sample->used_bytes =
+                profile_sum(sample->used_bytes, known_bytes(scene, gpu, sample->first_ns));
+    }
     struct list spans = span_index_find(scene->pool, &gpu->held, 0, INT64_MAX, scene->pool);
     for (size_t i = spans.count; i-- > 0;) {
         struct profile_memory_span *span = spans.items[i];

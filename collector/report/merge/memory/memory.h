@@ -27,4 +27,8 @@ void memory_thin(struct profile *profile, size_t most, size_t most_summed);
 /* Whether two rows of one host stand for one process, even if from different pid namespaces. */
 bool processes_are_one(const struct profile_process *a, const struct profile_process *b);
 
+/* The reading's time on its host's CLOCK_MONOTONIC; negative if unknown. */
+int64_t reading_instant_ns(const struct profile *profile,
+                           const struct profile_vram_reading *reading);
+
 #endif

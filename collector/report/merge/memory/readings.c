@@ -49,7 +49,8 @@ static void name_holders(struct scene *scene, struct profile_vram_reading *readi
     else if (!reading->reason &&
              (reading->other_bytes < 0 ||
               gauge_rest_bytes(scene, gpu, ns, profile_sum(reading->other_bytes, own_bytes))))
-        reading->reason = gauge_reason(scene, reading->process, ns, ns);
+        reading->reason = gauge_reason(gauge_census(scene, reading->process, ns), gpu, ns,
+                                       reading->out_of_memory ? ns + CENSUS_REACH_NS : ns);
 }
 
 void scene_name_holders(struct scene *scene)

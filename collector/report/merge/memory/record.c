@@ -66,15 +66,20 @@ static void merge_readings(struct memory_merge *merge)
 {
     struct list levels = memory_levels(merge->record, RECORD_USED_LEVELS);
     struct profile_memory_span span = {.kind = MEMORY_IN_USE};
+    int64_t lost_ns = INT64_MAX;
     for (size_t i = 0; i < levels.count; i++) {
         const struct record_level_entry *level = levels.items[i];
         const char *uuid = record_name(merge->record, level->uuid);
-        if (compare_texts(uuid, span.device_uuid) != 0)
+        if (compare_texts(uuid, span.device_uuid) != 0) {
             span.device_uuid = pool_text(merge->profile->pool, uuid);
+            if (level->number > 1)
+                lost_ns = lower(lost_ns, profile_number(level->first_ns));
+        }
         span.start_ns = profile_number(level->first_ns);
         span.bytes = profile_number(level->bytes);
         memory_add_span(merge, span, profile_number(level->last_ns));
     }
+    memory_add_span(merge, lost_readings(merge->process->id, lost_ns), lost_ns);
 }
 
 static void describe(struct pool *pool, const struct record_memory_sightings *census,
@@ -118,10 +123,9 @@ static void merge_census(struct memory_merge *merge)
     if (verdict == CENSUS_NONE || verdict >= CENSUS_VERDICT_COUNT)
         return;
     const char *uuids[CENSUS_GPUS] = {0};
-    int64_t first_ns = merge->process->start_ns;
     for (size_t i = 0; i < CENSUS_NOTES && i < census->written; i++) {
         struct record_census_note note = census->notes[i];
-        if (note.verdict == CENSUS_NONE || note.gpu >= CENSUS_GPUS)
+        if (note.state == NOTE_NONE || note.gpu >= CENSUS_GPUS)
             continue;
         const char *uuid = census->uuids[note.gpu];
         if (!uuids[note.gpu])
@@ -130,25 +134,25 @@ static void merge_census(struct memory_merge *merge)
         struct profile_memory_span span = {MEMORY_IN_USE, .device_uuid = uuids[note.gpu],
                                            .start_ns = profile_number(note.first_ns),
                                            .bytes = profile_number(note.bytes)};
-        if (note.pid)
+        if (note.pid) {
             add_sighting(merge, census, &note, span);
-        else
+        } else {
+            if (verdict == CENSUS_LISTED) {
+                span.kind = MEMORY_UNLISTED;
+                span.bytes = profile_number(note.others_bytes);
+            }
             memory_add_span(merge, span, profile_number(note.last_ns));
-    }
-    /* Once the ring is full, it is whole only from its oldest reading on. */
-    for (size_t i = 0; census->written > CENSUS_NOTES && i < CENSUS_NOTES; i++) {
-        const struct record_census_note *note =
-            &census->notes[(census->written + i) % CENSUS_NOTES];
-        if (!note->pid) {
-            first_ns = profile_number(note->first_ns);
-            break;
         }
     }
-    memory_add_span(merge,
-                    (struct profile_memory_span){MEMORY_CENSUS, .start_ns = first_ns,
-                                                 .bytes = PROFILE_NULL,
-                                                 .reason = census_reasons[verdict]},
-                    profile_number(census->looked_ns));
+    struct profile_memory_span span = {MEMORY_CENSUS, .start_ns = profile_number(census->first_ns),
+                                       .bytes = profile_number(census->lost_bytes),
+                                       .reason = REASON_MEMORY_BLURRED};
+    if (memory_add_span(merge, span, profile_number(census->lost_ns)))
+        span.start_ns = profile_number(census->lost_ns);
+    span.bytes = PROFILE_NULL;
+    span.reason = census_reasons[verdict];
+    memory_add_span(merge, span,
+                    higher(profile_number(census->looked_ns), merge->process->last_ns));
 }
 
 static bool ran_out(const struct record *record)

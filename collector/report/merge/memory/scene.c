@@ -167,6 +167,17 @@ static void note_use(struct scene *scene, int64_t process, struct gpu *gpu, bool
     }
 }
 
+static void add_context(struct scene *scene, const struct profile_process *row, struct gpu *gpu)
+{
+    if (row->start_ns < 0 || row->last_ns < row->start_ns)
+        return;
+    note_use(scene, row->id, gpu, false);
+    struct profile_memory_span *life = pool_alloc(scene->pool, sizeof *life);
+    life->start_ns = row->start_ns;
+    life->duration_ns = row->last_ns - row->start_ns;
+    span_index_add(scene->pool, &gpu->contexts, life);
+}
+
 static void add_device(struct scene *scene, const struct profile_device *device)
 {
     for (size_t i = 0; i < device->users.count; i++) {
@@ -176,22 +187,25 @@ static void add_device(struct scene *scene, const struct profile_device *device)
             continue;
         gpu->total_bytes = higher(gpu->total_bytes, lower(device->total_bytes, MEMORY_MAX_BYTES));
         scene_facts(scene, user->process)->host->has_other_gpus |= device->number > 0;
-        note_use(scene, user->process, gpu, false);
-        const struct profile_process *row = profile_process(scene->profile, user->process);
-        if (row->start_ns < 0 || row->last_ns < row->start_ns)
-            continue;
-        struct profile_memory_span *life = pool_alloc(scene->pool, sizeof *life);
-        life->start_ns = row->start_ns;
-        life->duration_ns = row->last_ns - row->start_ns;
-        span_index_add(scene->pool, &gpu->contexts, life);
+        add_context(scene, profile_process(scene->profile, user->process), gpu);
     }
 }
 
+/* Another run's process is no user of this profile's devices. */
+static void add_neighbour(struct scene *scene, const struct profile_memory_history *history)
+{
+    const struct profile_process *row = profile_process(scene->profile, history->process);
+    struct gpu *gpu = scene_gpu(scene, history->process, history->device_uuid);
+    if (gpu && !row->profiled)
+        add_context(scene, row, gpu);
+}
+
 static void add_sample(struct scene *scene, struct gpu *gpu, int64_t first_ns, int64_t last_ns,
-                       int64_t used_bytes)
+                       int64_t used_bytes, bool is_unlisted)
 {
     struct gauge_sample *sample = pool_alloc(scene->pool, sizeof *sample);
-    *sample = (struct gauge_sample){first_ns, last_ns, used_bytes, PROFILE_NULL};
+    *sample = (struct gauge_sample){
+        first_ns, last_ns, used_bytes, PROFILE_NULL, is_unlisted ? last_ns : -1, is_unlisted};
     list_append(scene->pool, &gpu->samples, sample);
 }
 
@@ -215,7 +229,7 @@ static void add_reading(struct scene *scene, const struct profile_vram_reading *
     note_use(scene, reading->process, gpu, true);
     if (reading->free_bytes >= 0 && reading->free_bytes <= reading->total_bytes &&
         reading->total_bytes <= MEMORY_MAX_BYTES)
-        add_sample(scene, gpu, ns, ns, reading->total_bytes - reading->free_bytes);
+        add_sample(scene, gpu, ns, ns, reading->total_bytes - reading->free_bytes, false);
 }
 
 static void add_reservation(struct scene *scene, struct profile_memory_span *span, struct gpu *gpu)
@@ -241,11 +255,12 @@ static void add_span(struct scene *scene, struct profile_memory_span *span)
         return;
     struct gpu *gpu = scene_gpu(scene, span->process, span->device_uuid);
     if (memory_span_is(span, MEMORY_CENSUS))
-        facts->census = span;
+        list_append(scene->pool, &facts->censuses, span);
     else if (memory_span_is(span, MEMORY_RESERVED))
         add_reservation(scene, span, gpu);
-    else if (gpu && memory_span_is(span, MEMORY_IN_USE))
-        add_sample(scene, gpu, span->start_ns, memory_span_end_ns(span), span->bytes);
+    else if (gpu && memory_span_is_reading(span))
+        add_sample(scene, gpu, span->start_ns, memory_span_end_ns(span), span->bytes,
+                   memory_span_is(span, MEMORY_UNLISTED));
     else if (gpu && (memory_span_is(span, MEMORY_HELD) || memory_span_is(span, MEMORY_BLURRED)))
         span_index_add(scene->pool, &gpu->held, span);
     scene->is_blurred |= memory_span_is(span, MEMORY_BLURRED);
@@ -257,6 +272,8 @@ void scene_build(struct scene *scene)
     index_rows(scene);
     for (size_t i = 0; i < profile->cuda.devices.count; i++)
         add_device(scene, profile->cuda.devices.items[i]);
+    for (size_t i = 0; i < profile->timeline.memory_history.count; i++)
+        add_neighbour(scene, profile->timeline.memory_history.items[i]);
     for (size_t i = 0; i < profile->cuda.vram_readings.count; i++)
         add_reading(scene, profile->cuda.vram_readings.items[i]);
     for (size_t i = 0; i < profile->sharing.memory_spans.count; i++)

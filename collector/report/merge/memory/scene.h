@@ -21,6 +21,8 @@ struct gauge_sample {
     int64_t last_ns;
     int64_t used_bytes;
     int64_t unexplained_bytes; /* null until it is worked out */
+    int64_t census_ns;         /* how far the censuses up to this sample reach */
+    bool is_unlisted; /* it has only the bytes that a census left out, until gauge_prepare */
 };
 
 struct ledger {
@@ -43,14 +45,15 @@ struct host {
 /* What is known of a process. */
 struct process_facts {
     struct host *host;
-    struct list used;    /* GPUs on which it or its descendants had a context */
-    struct list queried; /* GPUs that they asked about */
-    const struct profile_memory_span *census;
+    struct list used;     /* GPUs on which it or its descendants had a context */
+    struct list queried;  /* GPUs that they asked about */
+    struct list censuses; /* of struct profile_memory_span; those with bytes are of lost notes */
 };
 
 struct memory_wait {
     struct profile_lock_span span;
     struct list gpus;
+    bool is_unmet; /* it gave up, or goes on in another span */
 };
 
 struct scene {
@@ -86,10 +89,6 @@ enum { MAX_ANCESTORS = 6 };
 bool gpus_include(const struct list *gpus, const struct gpu *gpu);
 void gpus_add(struct pool *pool, struct list *gpus, struct gpu *gpu);
 
-/* The reading's time on its host's CLOCK_MONOTONIC; negative if unknown. */
-int64_t reading_instant_ns(const struct profile *profile,
-                           const struct profile_vram_reading *reading);
-
 /* wanted.c: takes the waits that are to be divided off the timeline, and finds their GPUs. */
 void scene_take_waits(struct scene *scene);
 
@@ -103,8 +102,11 @@ size_t gauge_first_after(const struct gpu *gpu, int64_t ns);
 int64_t gauge_unexplained_bytes(struct scene *scene, struct gpu *gpu, size_t sample);
 /* Of `used_bytes` at an instant, those that no span explains; 0 if contexts may. */
 int64_t gauge_rest_bytes(struct scene *scene, struct gpu *gpu, int64_t ns, int64_t used_bytes);
-/* Why the holders of such bytes are not known, for something that a process met at that time. */
-const char *gauge_reason(struct scene *scene, int64_t process, int64_t start_ns, int64_t end_ns);
+/* The census that was taken for the process at that time, or NULL. */
+const struct profile_memory_span *gauge_census(struct scene *scene, int64_t process, int64_t ns);
+/* Why the holders of such bytes are not known. `census` and `gpu` may be NULL. */
+const char *gauge_reason(const struct profile_memory_span *census, const struct gpu *gpu,
+                         int64_t start_ns, int64_t end_ns);
 
 void scene_divide_waits(struct scene *scene);
 void scene_name_holders(struct scene *scene);

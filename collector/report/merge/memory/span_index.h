@@ -31,9 +31,15 @@ static inline bool times_are_sane(int64_t start_ns, int64_t duration_ns)
 static inline bool memory_span_is_sane(const struct profile_memory_span *span)
 {
     return times_are_sane(span->start_ns, span->duration_ns) && span->bytes <= MEMORY_MAX_BYTES &&
-           (span->bytes >= 0 ||
-            !(memory_span_is(span, MEMORY_HELD) || memory_span_is(span, MEMORY_LISTED) ||
-              memory_span_is(span, MEMORY_BLURRED) || memory_span_is(span, MEMORY_IN_USE)));
+           (span->bytes >= 0 || memory_span_is(span, MEMORY_RESERVED) ||
+            memory_span_is(span, MEMORY_CENSUS));
+}
+
+/* Stands for readings of memory in use that are lost: anybody may have had any amount then. */
+static inline struct profile_memory_span lost_readings(int64_t process, int64_t until_ns)
+{
+    return (struct profile_memory_span){MEMORY_CENSUS, process, .duration_ns = until_ns,
+                                        .bytes = MEMORY_MAX_BYTES, .reason = REASON_MEMORY_BLURRED};
 }
 
 static inline int64_t lower(int64_t a, int64_t b)

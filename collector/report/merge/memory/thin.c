@@ -52,8 +52,8 @@ static void absorb(struct profile_memory_span *into, const struct profile_memory
     double area = (double)into->bytes * (double)into->duration_ns +
                   (double)span->bytes * (double)span->duration_ns;
     into->duration_ns = higher(into->duration_ns, memory_span_end_ns(span) - into->start_ns);
-    if (into->duration_ns > 0 && into->bytes != span->bytes)
-        into->bytes = (int64_t)lesser_of(area / (double)into->duration_ns + 1, MEMORY_MAX_BYTES);
+    if (into->duration_ns > 0)
+        into->bytes = (int64_t)lesser_of(area / (double)into->duration_ns + 0.5, MEMORY_MAX_BYTES);
 }
 
 static void even_out(struct list *track, int64_t tolerance_bytes)
@@ -91,6 +91,26 @@ static void thin_levels(struct list *track, size_t most)
     *track = (struct list){.items = track->items + old, .count = most};
 }
 
+/* Joins readings that follow one another with the same bytes. The oldest then leave a marker. */
+static void thin_readings(struct list *track, size_t most)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < track->count; i++) {
+        struct profile_memory_span *last = track->items[kept - 1], *span = track->items[i];
+        if (span->bytes == last->bytes)
+            last->duration_ns =
+                higher(last->duration_ns, memory_span_end_ns(span) - last->start_ns);
+        else
+            track->items[kept++] = span;
+    }
+    track->count = kept;
+    if (kept <= most)
+        return;
+    struct profile_memory_span *marker = track->items[kept - most];
+    const struct profile_memory_span *oldest = track->items[kept - most + 1];
+    *marker = lost_readings(marker->process, oldest->start_ns);
+}
+
 static struct list thin_track(struct profile *profile, struct pool *scratch, struct list track,
                               size_t most, size_t most_summed)
 {
@@ -106,6 +126,8 @@ static struct list thin_track(struct profile *profile, struct pool *scratch, str
         return track;
     if (is_level)
         thin_levels(&track, most);
+    else if (memory_span_is_reading(first) && track.count > most)
+        thin_readings(&track, most);
     size_t old = track.count > most ? track.count - most : 0;
     return (struct list){.items = track.items + old, .count = track.count - old};
 }

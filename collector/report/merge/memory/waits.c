@@ -125,8 +125,7 @@ static const char *why_nobody(const struct inquiry *inquiry, const struct ledger
     bool has_choice = host->gpus.count > 1 || (host->gpus.count && host->has_other_gpus);
     if (!wait->gpus.count && !wait->span.asked.count && has_choice)
         return REASON_NO_GPU;
-    return compare_texts(inquiry->reason, REASON_NOT_LISTED) == 0 ? REASON_NOT_ASKED
-                                                                  : inquiry->reason;
+    return inquiry->reason;
 }
 
 static void set_party(struct profile_lock_span *span, const struct party *party)
@@ -145,7 +144,8 @@ static void publish(struct profile *profile, const struct profile_lock_span *wai
     for (size_t i = 0; i < division->shares.count && wait->duration_ns; i++) {
         const struct share *share = division->shares.items[i];
         set_party(&span, &share->party);
-        sharing_charge(profile, &span, share->ns);
+        struct profile_wait *row = sharing_charge(profile, &span, share->ns);
+        row->overslept_ns = profile_sum(row->overslept_ns, share->overslept_ns);
     }
     for (size_t i = 0; i < division->pieces.count; i++) {
         const struct piece *piece = division->pieces.items[i];
@@ -164,17 +164,24 @@ static void divide(struct scene *scene, const struct memory_wait *wait)
 {
     const struct profile_lock_span *span = &wait->span;
     int64_t end_ns = span->start_ns + higher(span->duration_ns, 1);
+    const struct gpu *first = wait->gpus.count ? wait->gpus.items[0] : NULL;
+    const struct profile_memory_span *census = gauge_census(scene, span->process, end_ns - 1);
+    const char *uuid = wait->gpus.count == 1 && first ? first->uuid : NULL;
     struct inquiry inquiry = {
         scene,
         wait,
-        {scene->scratch, span->start_ns, end_ns, higher(span->poll_ns, 0),
-         .is_unfinished = span->unfinished},
-        .reason = gauge_reason(scene, span->process, span->start_ns, end_ns),
+        {scene->scratch, span->start_ns, end_ns, lower(higher(span->poll_ns, 0), MEMORY_MAX_NS),
+         .is_unfinished = span->unfinished || wait->is_unmet},
+        .reason = gauge_reason(census, first, span->start_ns, end_ns),
     };
     for (size_t i = 0; i < wait->gpus.count; i++) {
         add_held(&inquiry, wait->gpus.items[i]);
         add_unexplained(&inquiry, wait->gpus.items[i]);
     }
+    /* The notes on those who had up to this much are lost. */
+    if (census)
+        division_add_stake(&inquiry.division, (struct party){PROFILE_NULL, census->reason, uuid},
+                           span->start_ns, end_ns, census->bytes, true);
     struct ledger *ledger = compare_texts(span->resource, RESOURCE_ROOM) == 0
                                 ? scene_ledger(scene, span->process, span->path)
                                 : NULL;
@@ -182,17 +189,47 @@ static void divide(struct scene *scene, const struct memory_wait *wait)
         ledger ? spans_around(&inquiry, &ledger->reservations) : (struct list){0};
     for (size_t i = 0; i < reservations.count; i++)
         add_reservation(&inquiry, ledger, reservations.items[i]);
-    const struct gpu *gpu = wait->gpus.count == 1 ? wait->gpus.items[0] : NULL;
-    inquiry.division.nobody =
-        (struct party){PROFILE_NULL, why_nobody(&inquiry, ledger), gpu ? gpu->uuid : NULL};
+    inquiry.division.nobody = (struct party){PROFILE_NULL, why_nobody(&inquiry, ledger), uuid};
     division_settle(&inquiry.division);
     publish(scene->profile, span, &inquiry.division);
+}
+
+/* The first start or end of a census that lies well inside the wait; else the wait's end. */
+static int64_t next_edge_ns(const struct list *censuses, const struct profile_lock_span *wait)
+{
+    int64_t end_ns = wait->start_ns + wait->duration_ns, edge_ns = end_ns;
+    for (size_t i = 0; i < 2 * censuses->count; i++) {
+        const struct profile_memory_span *census = censuses->items[i / 2];
+        int64_t ns = i % 2 ? memory_span_end_ns(census) : census->start_ns;
+        if (ns > wait->start_ns + HANDOVER_NS && ns < edge_ns)
+            edge_ns = ns;
+    }
+    return edge_ns;
+}
+
+/* The parts before and after NVML's notes begin have other reasons, so they are divided apart. */
+static void divide_by_census(struct scene *scene, struct memory_wait wait)
+{
+    const struct list *censuses = &scene_facts(scene, wait.span.process)->censuses;
+    for (;;) {
+        struct memory_wait before = wait;
+        before.span.duration_ns = next_edge_ns(censuses, &wait.span) - wait.span.start_ns;
+        if (before.span.duration_ns == wait.span.duration_ns)
+            break;
+        before.span.unfinished = false;
+        before.is_unmet = true;
+        divide(scene, &before);
+        wait.span.start_ns += before.span.duration_ns;
+        wait.span.start_epoch_ns = profile_sum(wait.span.start_epoch_ns, before.span.duration_ns);
+        wait.span.duration_ns -= before.span.duration_ns;
+    }
+    divide(scene, &wait);
 }
 
 void scene_divide_waits(struct scene *scene)
 {
     for (size_t i = 0; i < scene->waits.count; i++) {
         scene_tidy(scene);
-        divide(scene, scene->waits.items[i]);
+        divide_by_census(scene, *(const struct memory_wait *)scene->waits.items[i]);
     }
 }

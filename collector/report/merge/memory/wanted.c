@@ -4,11 +4,16 @@
 #include "report/labels/waits.h"
 #include "report/merge/memory/scene.h"
 
+/* From getting a ledger's lock to finding no room. */
+#define TRY_NS INT64_C(5000000)
+
 /* One process's waiting for one resource, as a finished profile has divided it already. */
 struct divided {
     int64_t rows_ns;
     int64_t pieces_ns;
     bool has_unknown;
+    bool has_known;
+    bool lacks_readings; /* that it was divided by */
 };
 
 static struct divided *divided_of(struct scene *scene, struct index *all, int64_t process,
@@ -37,7 +42,8 @@ static bool is_memory_wait(const struct scene *scene, const struct profile_lock_
 static bool is_redone(const struct scene *scene, const struct divided *divided)
 {
     return divided->pieces_ns > 0 && divided->pieces_ns == divided->rows_ns &&
-           (divided->has_unknown || !scene->is_blurred);
+           (divided->has_unknown || !scene->is_blurred) &&
+           !(divided->lacks_readings && divided->has_known);
 }
 
 static struct index undo_divisions(struct scene *scene)
@@ -51,6 +57,9 @@ static struct index undo_divisions(struct scene *scene)
         struct divided *divided =
             divided_of(scene, &all, span->process, span->resource, span->path);
         divided->pieces_ns = profile_sum(divided->pieces_ns, span->duration_ns);
+        const struct profile_memory_span *census =
+            gauge_census(scene, span->process, span->start_ns);
+        divided->lacks_readings |= census && census->bytes > 0;
     }
     for (int pass = 0; pass < 2 && all.count; pass++) {
         for (size_t i = 0; i < sharing->waits.count; i++) {
@@ -62,8 +71,9 @@ static struct index undo_divisions(struct scene *scene)
             if (pass == 0) {
                 divided->rows_ns = profile_sum(divided->rows_ns, row->total_ns);
                 divided->has_unknown |= row->holder == PROFILE_NULL;
+                divided->has_known |= row->holder != PROFILE_NULL;
             } else if (is_redone(scene, divided)) {
-                row->total_ns = 0;
+                row->total_ns = row->overslept_ns = 0;
             }
         }
     }
@@ -143,6 +153,44 @@ static void join_pieces(struct scene *scene, struct list *pieces)
     }
 }
 
+static uint64_t thread_key(int64_t process, int64_t tid, int64_t ns)
+{
+    return hash_number(hash_number(hash_number(1, (uint64_t)process), (uint64_t)tid), (uint64_t)ns);
+}
+
+/* A wait for memory that ends where its op fails, or that a wait for a lock only interrupts. */
+static void mark_unmet(struct scene *scene)
+{
+    const struct profile_sharing *sharing = &scene->profile->sharing;
+    struct index failures = {0}, lock_waits = {0};
+    for (size_t i = 0; i < sharing->unfinished.count; i++) {
+        struct profile_unfinished_op *op = sharing->unfinished.items[i];
+        int64_t end_ns = profile_sum(op->start_epoch_ns, op->total_ns);
+        index_add(scene->pool, &failures, thread_key(op->process, op->tid, end_ns), op);
+    }
+    for (size_t i = 0; i < sharing->timeline.count && scene->waits.count; i++) {
+        struct profile_lock_span *span = sharing->timeline.items[i];
+        if (!lock_span_is_hold(span))
+            index_add(scene->pool, &lock_waits,
+                      thread_key(span->process, span->tid, span->start_ns), span);
+    }
+    for (size_t i = 0; i < scene->waits.count; i++) {
+        struct memory_wait *wait = scene->waits.items[i];
+        const struct profile_lock_span *span = &wait->span;
+        const struct memory_wait *next =
+            i + 1 < scene->waits.count ? scene->waits.items[i + 1] : NULL;
+        int64_t end_ns = span->start_ns + span->duration_ns;
+        int64_t end_epoch_ns = profile_sum(span->start_epoch_ns, span->duration_ns);
+        const struct profile_lock_span *lock_wait =
+            index_find(&lock_waits, thread_key(span->process, span->tid, end_ns), NULL, NULL);
+        wait->is_unmet =
+            index_find(&failures, thread_key(span->process, span->tid, end_epoch_ns), NULL, NULL) ||
+            (lock_wait && next && next->span.process == span->process &&
+             next->span.tid == span->tid &&
+             next->span.start_ns - TRY_NS <= profile_sum(end_ns, lock_wait->duration_ns));
+    }
+}
+
 void scene_take_waits(struct scene *scene)
 {
     struct list *timeline = &scene->profile->sharing.timeline, pieces = {0};
@@ -162,6 +210,7 @@ void scene_take_waits(struct scene *scene)
     }
     timeline->count = kept;
     join_pieces(scene, &pieces);
+    mark_unmet(scene);
     for (size_t i = 0; i < scene->waits.count; i++) {
         struct memory_wait *wait = scene->waits.items[i];
         wait->gpus = gpus_of(scene, wait);

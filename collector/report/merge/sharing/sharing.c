@@ -17,8 +17,8 @@ static const char *const verdict_reasons[SIGHTING_VERDICT_COUNT] = {
 static void add_unknown_wait(struct sharing_merge *merge, const struct profile_lock *lock,
                              const char *reason, int64_t total_ns)
 {
-    struct profile_wait wait = {lock->lock, lock->path, merge->process->id, PROFILE_NULL,
-                                reason,     total_ns,   RESOURCE_LOCK,      NULL};
+    struct profile_wait wait = {lock->lock, lock->path, merge->process->id,       PROFILE_NULL,
+                                reason,     total_ns,   .resource = RESOURCE_LOCK};
     shape_add(merge->profile->pool, &merge->profile->sharing.waits, &wait_shape, &wait);
 }
 
@@ -153,6 +153,23 @@ static void merge_lost_waits(struct sharing_merge *merge, const struct index *lo
     }
 }
 
+/* Of the waits for memory, those that have ended are in the record's totals. */
+static void merge_lost_memory_waits(struct sharing_merge *merge, const char *resource,
+                                    uint64_t total_ns)
+{
+    struct profile_lock_span lost = {.process = merge->process->id,
+                                     .holder = PROFILE_NULL,
+                                     .resource = resource,
+                                     .reason = REASON_LOG_WRAPPED};
+    int64_t logged_ns = 0;
+    for (size_t i = 0; i < merge->memory.waits.count; i++) {
+        const struct profile_lock_span *span = merge->memory.waits.items[i];
+        if (strcmp(span->resource, resource) == 0)
+            logged_ns = profile_sum(logged_ns, span->duration_ns);
+    }
+    sharing_charge(merge->profile, &lost, sharing_ns_between((uint64_t)logged_ns, total_ns));
+}
+
 static void merge_sightings(struct sharing_merge *merge)
 {
     struct pool *pool = merge->profile->pool;
@@ -194,8 +211,11 @@ void merge_sharing(struct profile *profile, const struct record *record, int64_t
     if (has_wrapped && totals->spans > logged)
         add_to(&profile->sharing.lost_spans, totals->spans - logged);
 
-    if (has_wrapped)
+    if (has_wrapped) {
         merge_lost_waits(&merge, &logged_ns);
+        merge_lost_memory_waits(&merge, RESOURCE_ROOM, totals->room_wait_ns);
+        merge_lost_memory_waits(&merge, RESOURCE_VRAM, totals->vram_wait_ns);
+    }
     merge_sightings(&merge);
     sharing_merge_locks(&merge);
     sharing_merge_open_waits(&merge);

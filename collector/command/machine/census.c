@@ -1,0 +1,173 @@
+#include "command/machine/census.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/secrets.h"
+#include "command/machine/nvml.h"
+#include "command/machine/procfs.h"
+#include "command/os/clock.h"
+#include "command/os/files.h"
+#include "command/os/printf.h"
+#include "report/profile/shape.h"
+
+enum { PROC_TEXT_BYTES = 4096 };
+
+struct round {
+    struct census *census;
+    struct index earlier; /* the last census's `described` */
+};
+
+/* In a container NVML gives the host's pids, and one of those may be an unrelated process's here.
+ */
+static bool may_use_a_gpu(struct pool *pool, pid_t pid)
+{
+    FILE *maps =
+        proc_sees_whole_host() ? NULL : fopen(pool_printf(pool, "/proc/%d/maps", pid), "re");
+    if (!maps)
+        return true;
+    char line[PATH_MAX];
+    bool has_driver = false, has_any = false;
+    while (!has_driver && fgets(line, sizeof line, maps)) {
+        has_any = true;
+        has_driver = strstr(line, "/libcuda.so") || strstr(line, "nvidia");
+    }
+    fclose(maps);
+    return has_driver || !has_any;
+}
+
+static void describe(struct census *census, struct record_stranger *who)
+{
+    struct pool *pool = &census->pool;
+    const char *folder = pool_printf(pool, "/proc/%d", who->pid);
+    char text[PROC_TEXT_BYTES];
+    const char *uid = read_start(pool_printf(pool, "%s/status", folder), text, sizeof text) > 0
+                          ? strstr(text, "\nUid:")
+                          : NULL;
+    who->uid = uid ? strtoll(uid + strlen("\nUid:"), NULL, 10) : -1;
+    long length = read_start(pool_printf(pool, "%s/cmdline", folder), text, sizeof text);
+    size_t room = sizeof who->command - 1;
+    if (length > 0 && census->keeps_full_commands) {
+        memcpy(who->command, text, (size_t)length < room ? (size_t)length : room);
+    } else if (length > 0) {
+        struct path_probe *probe = pool_alloc(pool, sizeof *probe);
+        probe->process = folder;
+        secrets_hide(text, (size_t)length, probe, who->command, room);
+    }
+}
+
+/* NULL if the pid is of no process here that could have the memory. */
+static const struct record_stranger *identify(struct round *round, pid_t pid)
+{
+    struct census *census = round->census;
+    struct record_stranger *who = index_find(&census->described, (uint64_t)pid, NULL, NULL);
+    if (who)
+        return who;
+    struct proc_state state = {0};
+    if (!proc_read(pid, &state) && !(pid > 0 && !proc_fault() && pid_exists(pid)))
+        return NULL;
+    const struct record_stranger *known = index_find(&round->earlier, (uint64_t)pid, NULL, NULL);
+    who = pool_alloc(&census->pool, sizeof *who);
+    if (known && known->start_jiffies == state.start_jiffies) {
+        *who = *known;
+    } else if (may_use_a_gpu(&census->pool, pid)) {
+        *who = (struct record_stranger){pid, .start_jiffies = state.start_jiffies};
+        describe(census, who);
+    } else {
+        return NULL;
+    }
+    index_add(&census->pool, &census->described, (uint64_t)pid, who);
+    return who;
+}
+
+/* An MPS server's clients are listed too. They, not it, are who has the memory. */
+static bool is_mps_server(struct census *census, unsigned pid)
+{
+    const char *program = nvml_program(&census->pool, census->nvml, pid);
+    return program && strcmp(program, NVML_MPS_SERVER) == 0;
+}
+
+static void list_users(struct round *round, void *device, struct census_gpu *gpu)
+{
+    struct census *census = round->census;
+    struct pool *pool = &census->pool;
+    struct list processes = {0};
+    struct index met = {0};
+    *gpu = (struct census_gpu){gpu->uuid, CENSUS_LISTED,
+                               .used_bytes = nvml_used_bytes(census->nvml, device)};
+    gpu->read_ns = monotonic_ns();
+    nvml_list_processes(pool, census->nvml, "MPSCompute", device, &processes);
+    if (!nvml_list_processes(pool, census->nvml, "Compute", device, &processes) && !processes.count)
+        gpu->verdict = CENSUS_REFUSED;
+    nvml_list_processes(pool, census->nvml, "Graphics", device, &processes);
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct nvml_process *process = processes.items[i];
+        if (index_find(&met, process->pid, NULL, NULL))
+            continue;
+        index_add(pool, &met, process->pid, gpu);
+        bool is_own = index_find(&census->own, process->pid, NULL, NULL);
+        if (!is_own && is_mps_server(census, process->pid))
+            continue;
+        const struct record_stranger *who = is_own ? NULL : identify(round, (pid_t)process->pid);
+        if (!is_own && !who) {
+            gpu->verdict = CENSUS_FOREIGN_PIDS;
+        } else if (process->bytes > INT64_MAX) {
+            gpu->verdict = gpu->verdict == CENSUS_LISTED ? CENSUS_REFUSED : gpu->verdict;
+        } else {
+            gpu->listed_bytes += process->bytes;
+            struct census_user *user = pool_alloc(pool, sizeof *user);
+            *user = (struct census_user){who, process->bytes};
+            if (who && process->bytes)
+                list_append(pool, &gpu->strangers, user);
+        }
+    }
+}
+
+static void add_gpu(struct round *round, void *device)
+{
+    struct census *census = round->census;
+    struct census_gpu *gpu = pool_alloc(&census->pool, sizeof *gpu);
+    gpu->uuid = device ? nvml_uuid(&census->pool, census->nvml, device) : NULL;
+    if (!gpu->uuid)
+        return;
+    list_users(round, device, gpu);
+    /* A pid may also be of a process that has just gone. */
+    if (gpu->verdict == CENSUS_FOREIGN_PIDS)
+        list_users(round, device, gpu);
+    list_append(&census->pool, &census->gpus, gpu);
+}
+
+void census_take(struct census *census)
+{
+    struct round round = {census, census->described};
+    struct pool earlier = census->pool;
+    census->pool = (struct pool){0};
+    census->described = (struct index){0};
+    census->gpus = (struct list){0};
+    bool is_there = true;
+    if (!census->nvml)
+        census->nvml = nvml_open(&is_there);
+    uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct list devices = census->nvml ? nvml_devices(&census->pool, census->nvml) : census->gpus;
+    for (size_t i = 0; i < devices.count; i++) {
+        struct list slices = nvml_slices(&census->pool, census->nvml, devices.items[i]);
+        for (size_t at = 0; at < slices.count; at++)
+            add_gpu(&round, slices.items[at]);
+        if (!slices.count)
+            add_gpu(&round, devices.items[i]);
+    }
+    census->failure = census->gpus.count ? CENSUS_NONE : is_there ? CENSUS_REFUSED : CENSUS_NO_NVML;
+    pool_free(&earlier);
+    census->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+}
+
+void census_end(struct census *census)
+{
+    if (census->nvml)
+        nvml_close(census->nvml);
+    pool_free(&census->pool);
+    pool_free(&census->own_pool);
+    *census = (struct census){0};
+}
