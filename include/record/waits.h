@@ -72,6 +72,9 @@ struct record_sleeps {
 
 enum { WAITER_SLEEP_LENGTHS = 12 };
 
+/* /proc gives a process's start in ticks, so `works_ns` can be this much too early. */
+#define CHILD_START_TICK_NS UINT64_C(10000000)
+
 /* What a script's children write into its waiter, since it hears from them only when they end. */
 struct record_children {
     uint64_t sleeps_ns; /* when the latest sleep(1) began */

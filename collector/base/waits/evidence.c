@@ -41,11 +41,12 @@ void evidence_add(struct record_waiter *waiter, const struct record_answer *answ
     }
 }
 
-/* A child that was started before the op is a job beside it, and not what it waited to start. */
+/* A child that was started before the last try is a job beside the polling, and not its outcome. */
 static bool has_started_work(const struct record_waiter *waiter, const struct gpu_use *use)
 {
     return use->children.works_ns != waiter->child_works_ns &&
-           use->children.works_ns > waiter->op_start_ns;
+           use->children.works_ns > waiter->op_start_ns &&
+           use->children.works_ns + CHILD_START_TICK_NS > waiter->last_try_ns;
 }
 
 bool evidence_of_own_work(const struct record_waiter *waiter, const struct gpu_use *use)
@@ -78,8 +79,7 @@ static enum poll_verdict judge_work(const struct record_waiter *waiter,
     if (!evidence_of_own_work(waiter, &next->use)) {
         bool is_in_round =
             next->kind == WAIT_QUERY && next->start_ns < waiter->last_try_ns + WAIT_ROUND_NS;
-        if ((waiter->flags & WAITER_WATCHES) || waiter->sleeps.count || is_in_round ||
-            next->use.children.works_ns != waiter->child_works_ns)
+        if ((waiter->flags & WAITER_WATCHES) || waiter->sleeps.count || is_in_round)
             return POLL_WATCHED;
     }
     bool had_memory = waiter->live_bytes >= TRIFLE_BYTES;
@@ -89,6 +89,18 @@ static enum poll_verdict judge_work(const struct record_waiter *waiter,
     if (has_grown && (next->use.peak_bytes / 2 >= waiter->live_bytes || has_risen(waiter)))
         return POLL_WAITED;
     return has_grown && !waiter->answer.total_bytes ? POLL_UNKNOWN : POLL_WATCHED;
+}
+
+/* A child has taken the GPU. One that watches its jobs starts the next after a sleep, not a try. */
+static enum poll_verdict judge_child(const struct record_waiter *waiter, const struct gpu_use *use)
+{
+    bool watches = waiter->flags & WAITER_WATCHES;
+    if (!has_started_work(waiter, use))
+        return watches || use->children.works_ns <= waiter->op_start_ns ? POLL_WATCHED
+                                                                        : POLL_UNKNOWN;
+    bool follows_sleep =
+        is_polling_on(waiter) && waiter->tail_end_ns < use->children.works_ns + CHILD_START_TICK_NS;
+    return watches && follows_sleep ? POLL_WATCHED : POLL_WAITED;
 }
 
 /* It is still polling, or was until a signal came. */
@@ -123,8 +135,8 @@ struct poll_finding evidence_judge(const struct record_waiter *waiter,
                                    const struct wait_event *next, bool is_prompt)
 {
     enum wait_ending ending = next->kind == WAIT_END ? next->ending : ENDING_QUIET;
-    if (has_started_work(waiter, &next->use))
-        return (struct poll_finding){POLL_WAITED, false};
+    if (next->use.children.works_ns != waiter->child_works_ns)
+        return (struct poll_finding){judge_child(waiter, &next->use), false};
     if (evidence_of_any_work(waiter, &next->use))
         return (struct poll_finding){judge_work(waiter, next), false};
     if (waiter->flags & WAITER_WATCHES)

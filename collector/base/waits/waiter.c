@@ -48,7 +48,7 @@ static void close_span(struct waiter *waiter, uint64_t end_ns)
 static void join_spare_ops(struct waiter *waiter)
 {
     if (waiter->now.spare_ops)
-        waiter->sink->ops(waiter->context, -(int64_t)waiter->now.spare_ops);
+        waiter->sink->ops(waiter->context, (int64_t)-waiter->now.spare_ops);
     waiter->now.spare_ops = 0;
 }
 

@@ -323,9 +323,10 @@ static void report_queries(struct actor *actor)
                               .end_ns = clock_now_ns(),
                               .answer = now->answer,
                               .count = (uint32_t)now->tries};
-    if (now->state != WAITER_QUERIED || now->polls || now->sleeps.count || !now->op_counted ||
-        has_taken_gpu || (now->flags & WAITER_OUTSIDE) ||
-        ns_between(now->last_try_ns, note.end_ns) > waiter_patience_ns(WAITER_QUERIED))
+    bool may_have_waited = now->polls && !(now->flags & WAITER_WATCHES);
+    if (now->state != WAITER_QUERIED || may_have_waited || !now->op_counted || has_taken_gpu ||
+        (now->flags & WAITER_OUTSIDE) ||
+        ns_between(now->last_event_ns, note.end_ns) > waiter_patience_ns(WAITER_QUERIED))
         return;
     note.output = family_is_monitor(actor) || (now->flags & WAITER_UNREAD) ? helper_output() : 0;
     if (parent_listens(actor))

@@ -12,7 +12,6 @@
 #include "sharing/scripts/notes.h"
 
 #define SUFFIX ".waiter"
-#define JIFFY_NS UINT64_C(10000000)
 
 enum { MAX_DEPTH = 8 };
 
@@ -151,13 +150,13 @@ void signs_withdraw_try(struct actor *actor)
     tried_for = 0;
 }
 
-/* Up to a jiffy early. Some sandboxes give no start times. */
+/* Some sandboxes give no start times. */
 static uint64_t started_ns(const struct stat_line *process)
 {
     struct timespec now;
     if (!process->start_jiffies || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
         return identity_start_ns();
-    uint64_t age_ns = ns_between(process->start_jiffies * JIFFY_NS,
+    uint64_t age_ns = ns_between(process->start_jiffies * CHILD_START_TICK_NS,
                                  (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
     return ns_between(age_ns, clock_now_ns());
 }

@@ -182,6 +182,16 @@ def test_a_script_that_watches_its_job(run, script, query):
 
 
 @pytest.mark.native
+def test_a_harness_that_watches_one_job_after_another(run):
+    code = f"""{NVML}
+for _ in range(3):
+    job = subprocess.Popen({shell("pause; alloc 1G; launch k; print; pause")!r},
+                           shell=True, stdin=-1, stdout=-1, bufsize=0)
+    poll(), job.stdin.write(b"\\n"), job.stdout.readline(), poll(), job.communicate(b"\\n")"""
+    assert_watched(run.job(python(code), env=FULL).profile)
+
+
+@pytest.mark.native
 def test_which_runs_of_nvidia_smi_ask_for_memory(run):
     (run.path / "nvidia-smi").symlink_to("/bin/true")
     asking = ["", "-i 0", "-q", "-q -d MEMORY,PIDS", "--query-gpu name,memory.used --format=csv"]
