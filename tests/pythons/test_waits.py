@@ -35,6 +35,14 @@ def test_lock_waits(run, python, uses):
     assert all(site["total_ns"] >= 10**7 * site["count"] for site in sites)
 
 
+def test_a_wait_for_room(run, python):
+    program = PROGRAMS / "room.py"
+    profile = run.preloaded([*python, program]).profile
+    (site,) = (site for site in profile["call_sites"] if site["kind"] == "lock_wait")
+    assert line_of(site) == marked(program, "room")
+    assert site["total_ns"] == sum(wait["total_ns"] for wait in profile["sharing"]["waits"])
+
+
 @pytest.mark.parametrize("way", ["preloaded", "job"])
 def test_a_gap_names_the_lines_before_during_and_after_it(run, python, way):
     program = PROGRAMS / "gaps.py"

@@ -10,6 +10,7 @@ static const struct field doubt_fields[] = {
     {MEMBER(profile_doubt, has_failed), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, is_likely), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, has_answers), FIELD_BOOL, .hidden = true},
+    {MEMBER(profile_doubt, by_children), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, is_unread), FIELD_BOOL, .hidden = true},
     {0},
 };

@@ -13,6 +13,7 @@ struct profile_doubt {
     bool has_failed;
     bool is_likely;
     bool has_answers; /* what the queries answered is known */
+    bool by_children;
     bool is_unread;   /* the answers were printed, and the script did not read them */
 };
 

@@ -91,6 +91,7 @@ static bool sink_believes(void *context, enum poll_verdict verdict)
     doubt->poll_ns = profile_number(now->poll_ns);
     doubt->is_likely = verdict == POLL_LIKELY;
     doubt->has_answers = now->answer.total_bytes != 0;
+    doubt->by_children = now->by_children;
     doubt->is_unread = now->flags & WAITER_UNREAD;
     reading->doubted->doubt = doubt;
     return true;

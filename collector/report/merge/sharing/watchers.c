@@ -89,7 +89,7 @@ static enum poll_verdict judge(const struct profile *profile,
             doubt->has_failed && company.last_ns < poller->last_ns &&
             op->last_try_ns <
                 profile_sum(company.last_ns, profile_sum(doubt->poll_ns, doubt->poll_ns));
-        if (doubt->is_unread || was_dismissed || (company.came_together && !doubt->has_answers))
+        if (doubt->is_unread || was_dismissed || (company.came_together && doubt->by_children))
             return POLL_WATCHED;
     }
     return doubt->is_likely || company.was_started ? POLL_WAITED : POLL_UNKNOWN;
