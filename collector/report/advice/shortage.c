@@ -27,11 +27,25 @@ static bool is_mostly_idle(const struct profile_process *holder, const struct pr
             holder->activity->time.busy_ns < holder->wall_ns / 10);
 }
 
+/* Without the time that the waiters slept on after it had let go. */
+static int64_t blocked_ns(const struct name_sum *holder)
+{
+    int64_t ns = 0;
+    for (size_t i = 0; i < holder->items.count; i++) {
+        const struct profile_wait *wait = holder->items.items[i];
+        ns = profile_sum(ns, wait->total_ns - wait_overslept_ns(wait));
+    }
+    return ns;
+}
+
 static void blame_holder(const struct review *review, const struct shortage *shortage,
                          struct advice_finding *finding)
 {
     struct pool *pool = review->pool;
     const struct name_sum *largest = shortage->holders.entries.items[0];
+    for (size_t i = 1; i < shortage->holders.entries.count; i++)
+        if (blocked_ns(shortage->holders.entries.items[i]) > blocked_ns(largest))
+            largest = shortage->holders.entries.items[i];
     const struct profile_wait *wait = shortage_wait(largest);
     const struct profile_process *holder = profile_process(review->profile, wait->holder);
     struct job_names *jobs = job_names(pool, review->profile);
@@ -39,7 +53,7 @@ static void blame_holder(const struct review *review, const struct shortage *sho
     bool is_idle = is_mostly_idle(holder, review->profile);
     finding->evidence = format_strings(
         pool, "%s. %s of that is due to %s%s%s.", shortage_clause(shortage, jobs),
-        largest->sum == shortage->total_ns ? "All" : format_ns(pool, largest->sum),
+        blocked_ns(largest) == shortage->total_ns ? "All" : format_ns(pool, blocked_ns(largest)),
         job_title(jobs, wait->holder),
         bytes > 0 ? format_strings(pool, ", with up to %s", format_bytes(pool, bytes)) : "",
         !is_idle               ? ""
@@ -51,16 +65,36 @@ static void blame_holder(const struct review *review, const struct shortage *sho
                              "with smaller batches or reservations.";
 }
 
+static void advise_shorter_sleeps(struct review *review, const struct shortage *shortage)
+{
+    struct pool *pool = review->pool;
+    if (shortage->overslept_ns < shortage->total_ns / 4 ||
+        !shortage_matters(shortage, shortage->overslept_ns))
+        return;
+    review_add(review, (struct advice_finding){
+                           .rule = "memory_poll_interval",
+                           .title = "A waiter sleeps on after memory is free",
+                           .evidence = format_strings(
+                               pool, "%s. For %s of that, enough was already free.",
+                               shortage_clause(shortage, job_names(pool, review->profile)),
+                               format_ns(pool, shortage->overslept_ns)),
+                           .fix = "Poll more often, or put a lower cap on the back-off.",
+                           .at_stake_ns = shortage->overslept_ns,
+                       });
+}
+
 void advise_memory_wait(struct review *review)
 {
     struct pool *pool = review->pool;
     struct shortage shortage = shortage_of(pool, review->profile);
-    if (!shortage_matters(&shortage))
+    advise_shorter_sleeps(review, &shortage);
+    int64_t at_stake_ns = shortage.total_ns - shortage.overslept_ns;
+    if (!shortage_matters(&shortage, at_stake_ns))
         return;
     struct advice_finding finding = {
         .rule = "waits_for_memory",
         .title = "Work waits for GPU memory",
-        .at_stake_ns = shortage.total_ns,
+        .at_stake_ns = at_stake_ns,
     };
     int64_t unknown_ns = 0;
     for (size_t i = 0; i < shortage.reasons.entries.count; i++)

@@ -19,6 +19,7 @@ static void add_wait(struct shortage *shortage, struct profile_wait *wait)
     keep_if_same(&shortage->awaited.path, wait->path);
     keep_if_same(&shortage->awaited.device_uuid, wait->device_uuid);
     shortage->total_ns = profile_sum(shortage->total_ns, wait->total_ns);
+    shortage->overslept_ns = profile_sum(shortage->overslept_ns, wait_overslept_ns(wait));
     if (profile_process(shortage->profile, wait->holder))
         name_sums_file(&shortage->holders, format_number(pool, wait->holder), wait->total_ns, wait);
     else
@@ -49,10 +50,9 @@ struct shortage shortage_of(struct pool *pool, const struct profile *profile)
     return shortage;
 }
 
-bool shortage_matters(const struct shortage *shortage)
+bool shortage_matters(const struct shortage *shortage, int64_t ns)
 {
     enum { LEAST_NS = 10000000, ALWAYS_NS = 1000000000, LEAST_PART = 20 };
-    int64_t ns = shortage->total_ns;
     return ns >= LEAST_NS && ns >= shortage->waiters_wall_ns / LEAST_PART &&
            (ns >= ALWAYS_NS || ns >= shortage->profile->wall_ns / LEAST_PART);
 }

@@ -61,6 +61,19 @@ Test(waits, nobody_is_blamed_for_what_is_not_known)
     assert_omits("text", "alice");
 }
 
+Test(waits, sleeping_on_is_the_waiters_own_fault)
+{
+    struct profile_wait *wait = add_wait(first, 7 * SECOND);
+    wait->overslept_ns = SECOND;
+    cr_assert_str_eq(advised(), "waits_for_memory");
+    assert_says("text", "6.00 s of that is due to train.py 101");
+    wait->overslept_ns = 4 * SECOND;
+    cr_assert_str_eq(advised(), "memory_poll_interval waits_for_memory");
+    assert_says("text", "had the memory. For 4.00 s of the wait, the memory was free");
+    wait->overslept_ns = 6900 * MILLISECOND;
+    cr_assert_str_eq(advised(), "memory_poll_interval");
+}
+
 Test(waits, a_trifle_makes_no_headline)
 {
     struct profile_wait *wait = add_wait(first, 400 * MILLISECOND);

@@ -70,6 +70,12 @@ static const char *who_had_it(const struct document *document, const struct shor
                           text_string(&text));
 }
 
+static const char *overslept_sentence(struct pool *pool, int64_t ns)
+{
+    return format_strings(pool, "For %s of the wait, the memory was free and the waiter slept on.",
+                          format_ns(pool, ns));
+}
+
 static void sum_up(struct document *document, const struct shortage *shortage)
 {
     struct pool *pool = document->pool;
@@ -83,6 +89,9 @@ static void sum_up(struct document *document, const struct shortage *shortage)
     document->wait_headline = format_strings(
         pool, "%s%s.%s", shortage_clause(shortage, document->jobs), share, outcome(pool, shortage));
     document->wait_holders = who_had_it(document, shortage);
+    if (shortage->overslept_ns >= shortage->total_ns / 4)
+        document->wait_holders = format_strings(pool, "%s %s", document->wait_holders,
+                                                overslept_sentence(pool, shortage->overslept_ns));
 }
 
 /* The waits for locks, or those for memory. */
@@ -145,9 +154,10 @@ static void describe_kind(struct document *document, const struct name_sums *loc
     struct table *table = section->table;
     struct name_sums reasons = {.pool = pool};
     size_t shown = rows_shown(document, kind->waits.count, kind->weight == WEIGHT_VITAL ? 6 : 10);
-    int64_t rest_ns = 0;
+    int64_t rest_ns = 0, overslept_ns = 0;
     for (size_t i = 0; i < kind->waits.count; i++) {
         const struct profile_wait *wait = kind->waits.items[i];
+        overslept_ns = profile_sum(overslept_ns, wait_overslept_ns(wait));
         if (wait->holder == PROFILE_NULL && wait->reason)
             name_sums_add(&reasons, wait->reason, wait->total_ns);
         if (i >= shown) {
@@ -172,6 +182,8 @@ static void describe_kind(struct document *document, const struct name_sums *loc
         table_end_row(table, TONE_FAINT);
     }
     note_unknown(section, &reasons);
+    if (overslept_ns > kind->total_ns / 20)
+        section_note(section, overslept_sentence(pool, overslept_ns));
 }
 
 static void describe_unfinished(struct document *document, const struct name_sums *locks)
@@ -228,7 +240,7 @@ void describe_waits(struct document *document, const struct name_sums *locks)
     }
     of_locks.weight = weight_of_time(document, of_locks.total_ns, WEIGHT_KEY);
     struct shortage shortage = shortage_of(document->pool, document->profile);
-    if (shortage_matters(&shortage)) {
+    if (shortage_matters(&shortage, shortage.total_ns)) {
         sum_up(document, &shortage);
         of_memory.weight = WEIGHT_VITAL;
     }
