@@ -88,6 +88,10 @@ static enum poll_verdict judge_work(const struct record_waiter *waiter,
         return POLL_WAITED;
     if (has_grown && (next->use.peak_bytes / 2 >= waiter->live_bytes || has_risen(waiter)))
         return POLL_WAITED;
+    /* A caching allocator may need nothing new from the driver. */
+    if (has_risen(waiter) && waiter->earlier_free_bytes < waiter->answer.total_bytes / 2 &&
+        !is_polling_on(waiter) && !(waiter->flags & WAITER_WATCHES))
+        return POLL_WAITED;
     return has_grown && !waiter->answer.total_bytes ? POLL_UNKNOWN : POLL_WATCHED;
 }
 
@@ -124,9 +128,10 @@ static struct poll_finding judge_stop(const struct record_waiter *waiter, bool h
         waiter->answer.total_bytes ? is_full(&waiter->answer) : waiter->live_bytes < TRIFLE_BYTES;
     if (has_failed && !is_served && (!waiter->gpu_calls || lacks_memory))
         return (struct poll_finding){POLL_LIKELY, true};
+    if ((waiter->flags & WAITER_SAW_EMPTY) && (is_polling_on(waiter) || waiter->gpu_calls))
+        return (struct poll_finding){POLL_WATCHED, false};
     if (is_polling_on(waiter))
-        return (struct poll_finding){waiter->flags & WAITER_SAW_EMPTY ? POLL_WATCHED : POLL_UNKNOWN,
-                                     true};
+        return (struct poll_finding){POLL_UNKNOWN, true};
     bool is_likely = (is_served || !waiter->answer.total_bytes) && !waiter->gpu_calls;
     return (struct poll_finding){is_likely ? POLL_LIKELY : POLL_UNKNOWN, false};
 }

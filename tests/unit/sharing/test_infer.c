@@ -92,6 +92,7 @@ Test(evidence, queries_that_hold_up_work_are_one_wait)
     expect_wait("b g q s q a $");
     expect_wait("a g d q s q a $");
     expect_wait("aaa g q s + q a $");
+    expect_wait("aaa g q s + q g $");
     expect_wait("q s q . G $");
     expect_wait("q s + q $");
 }
@@ -111,7 +112,9 @@ Test(evidence, watchers_have_not)
     expect_no_wait("q G s q G s q s q s !", 0);
     expect_no_wait("0 q s - q s q s /", 0);
     expect_no_wait("aa g q s q s g q s q s b g q s q s /", 0);
-    expect_no_wait("aa g q s + q g $", 0);
+    expect_no_wait("aa g q s + q s g $", 0);
+    expect_no_wait("aa g q s q g q s + q g $", 0);
+    expect_no_wait("a g 0 q s q $", 0);
     cr_expect_eq(played("q s q s q G s $")->ops, 3);
 }
 
