@@ -14,7 +14,7 @@ struct profile_doubt {
     bool is_likely;
     bool has_answers; /* what the queries answered is known */
     bool by_children;
-    bool is_unread;   /* the answers were printed, and the script did not read them */
+    bool is_unread; /* the answers were printed, and the script did not read them */
 };
 
 /* An op that has not succeeded. */

@@ -25,8 +25,9 @@
 
 /* Kept here, since the thread may have no actor. One word: thread storage is scarce. */
 static __thread struct {
-    uint64_t spawned_ns : 63; /* when it last made a pipe, if it has reaped no child since; else 0 */
-    uint64_t is_running : 1;   /* the last wait call found a child still running */
+    uint64_t
+        spawned_ns : 63;     /* when it last made a pipe, if it has reaped no child since; else 0 */
+    uint64_t is_running : 1; /* the last wait call found a child still running */
 } child __attribute__((tls_model("initial-exec")));
 
 /* Python's wait with a timeout alternates WNOHANG and naps, which are not polls for the GPU. */

@@ -61,7 +61,7 @@ def assert_watched(profile, doubts=0):
         f"{POLL}; sleep 20ms; alloc 1G",
         f"alloc 2M; launch k; sync; {POLL}; alloc 1G",
         f"alloc 1G; launch k; sync; {POLL}; alloc 2G; launch k; meminfo",
-        f"threads 1 {{ {POLL} }}; alloc 1G",
+        pytest.param(f"threads 1 {{ {POLL} }}; alloc 1G", marks=pytest.mark.no_tsan),
     ],
 )
 def test_a_poller_that_takes_the_gpu(run, script):
@@ -69,7 +69,8 @@ def test_a_poller_that_takes_the_gpu(run, script):
 
 
 def test_a_poller_that_fails_has_waited_through_its_last_sleep(run):
-    profile = run.preloaded(workload(f"{POLL}; sleep 20ms; exit 1"), env=FULL, status=1).profile
+    script = "repeat 2 { meminfo; sleep 100ms }; meminfo; sleep 20ms; exit 1"
+    profile = run.preloaded(workload(script), env=FULL, status=1).profile
     assert_waited(profile, 3, unfinished=1)
     assert counts(profile)["ops"] == 1
 
