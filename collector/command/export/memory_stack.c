@@ -55,7 +55,7 @@ static void trace_history(struct tracer *tracer, const struct job_span *span,
     for (size_t i = 0; i < points->count; i++) {
         const struct profile_memory_point *point = points->items[i];
         int64_t start_ns = job_span_offset(span, point->epoch_ns);
-        int64_t end_ns = profile_sum(start_ns, history->step_ns);
+        int64_t end_ns = job_span_offset(span, profile_sum(point->epoch_ns, history->step_ns));
         if (i + 1 < points->count) {
             const struct profile_memory_point *next = points->items[i + 1];
             end_ns = lesser(end_ns, job_span_offset(span, next->epoch_ns));

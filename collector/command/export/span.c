@@ -40,7 +40,8 @@ struct job_span job_span_of(const struct profile *profile)
     }
     for (size_t i = 0; i < profile->timeline.memory_history.count; i++) {
         const struct profile_memory_history *history = profile->timeline.memory_history.items[i];
-        for (size_t p = 0; p < history->points.count; p++)
+        const struct profile_process *process = profile_process(profile, history->process);
+        for (size_t p = 0; process && process->profiled && p < history->points.count; p++)
             include(&bounds,
                     ((const struct profile_memory_point *)history->points.items[p])->epoch_ns, 0);
     }

@@ -79,6 +79,17 @@ Test(stacks, memory_that_changes_hands_within_a_step_is_not_counted_twice)
     cr_assert_eq(total_at(stack, 5600 * MILLISECOND), 10 * GIB);
 }
 
+Test(stacks, a_neighbour_of_long_standing_does_not_stretch_the_time)
+{
+    add_process()->start_epoch_ns = 1000 * SECOND;
+    struct profile_memory_history *history = add_history(profile_new_process(profile), shared_gpu(0), 8 * SECOND);
+    add_level(history, 0, GIB);
+    ((struct profile_memory_point *)history->points.items[0])->peak_bytes = 9 * GIB;
+    add_level(history, 2000 * SECOND, 0);
+    cr_assert_eq(job_span_of(profile).length_ns, 10 * SECOND);
+    cr_assert_eq(((const struct memory_stack *)stacks().items[0])->peak_bytes, GIB);
+}
+
 Test(stacks, a_history_with_no_uuid_goes_to_the_gpu_that_its_process_used)
 {
     for (int64_t p = 0; p < 3; p++) {

@@ -170,7 +170,12 @@ Test(waits, one_that_goes_on_names_its_holders_or_the_reason)
     const char *larger = strstr(queue_on_top(), "102 bob train.py … --lr 1e-3");
     cr_assert(larger && strstr(larger, "10.0 GiB") < strstr(larger, "101 alice"), "%s",
               queue_on_top());
-    first->end = END_EXIT;
+    first->profiled = false;
+    add_level(profile->timeline.memory_history.items[0], SECOND, 0);
+    op->start_epoch_ns = SECOND;
+    span->start_epoch_ns = SECOND;
+    cr_assert(strstr(queue_on_top(), "4.00 GiB"), "it was there at the latest look");
+    op->total_ns = 5 * SECOND;
     cr_assert_null(strstr(queue_on_top(), "alice"));
 }
 

@@ -40,8 +40,20 @@ static void add_waiter(struct queue *queue, int64_t id)
         pool, format_strings(pool, "%s %s", format_number(pool, job->pid), process_program(job)));
 }
 
+/* The history of a process that was seen from outside ends with a 0 at the latest look. */
+static int64_t bytes_now(const struct profile_memory_history *history, const struct profile_process *process, int64_t now_epoch_ns)
+{
+    enum { LOOK_INTERVAL_NS = 600000000 };
+    size_t count = history->points.count;
+    const struct profile_memory_point *last = history->points.items[count - 1];
+    if (process->profiled || last->live_bytes > 0 || count < 2 ||
+        profile_sum(profile_sum(last->epoch_ns, history->step_ns), LOOK_INTERVAL_NS) < now_epoch_ns)
+        return last->live_bytes;
+    return last->peak_bytes > 0 ? last->peak_bytes : ((const struct profile_memory_point *)history->points.items[count - 2])->live_bytes;
+}
+
 /* Those who have memory on the GPU now, by their ids as text, the largest first. */
-static struct name_sums holders_now(const struct queue *queue, const char *uuid, int64_t waiter)
+static struct name_sums holders_now(const struct queue *queue, const char *uuid, const struct profile_unfinished_op *op)
 {
     struct pool *pool = queue->table->pool;
     struct name_sums holders = {.pool = pool};
@@ -49,13 +61,12 @@ static struct name_sums holders_now(const struct queue *queue, const char *uuid,
     for (size_t i = 0; uuid && i < histories->count; i++) {
         struct profile_memory_history *history = histories->items[i];
         const struct profile_process *process = profile_process(queue->profile, history->process);
-        if (!process || !top_is_running(process) || history->process == waiter ||
+        if (!process || !top_is_running(process) || history->process == op->process ||
             history->points.count == 0 || compare_texts(history->device_uuid, uuid) != 0)
             continue;
-        const struct profile_memory_point *last = history->points.items[history->points.count - 1];
-        if (last->live_bytes > 0)
-            name_sums_file(&holders, format_number(pool, history->process), last->live_bytes,
-                           history);
+        int64_t bytes = bytes_now(history, process, profile_sum(op->start_epoch_ns, op->total_ns));
+        if (bytes > 0)
+            name_sums_file(&holders, format_number(pool, history->process), bytes, history);
     }
     name_sums_sort(&holders);
     return holders;
@@ -63,17 +74,20 @@ static struct name_sums holders_now(const struct queue *queue, const char *uuid,
 
 /*
  * Those who have the GPU's memory now, the largest first; the later waiters for that GPU get only
- * the first. Where none is known, as for a lock, it is the op's own last holder.
+ * the first. The op's own last holder leads if it is not among them, as for a lock.
  */
 static void add_holders(struct queue *queue, const struct profile_unfinished_op *op,
                         const struct op_wait *wait, size_t most_rows)
 {
     struct table *table = queue->table;
     const char *uuid = wait->awaited.device_uuid;
-    struct list holders = holders_now(queue, uuid, op->process).entries;
+    struct name_sums now = holders_now(queue, uuid, op);
+    struct list holders = now.entries;
+    const struct profile_process *last = profile_process(queue->profile, op->holder);
+    bool only_reserves = last && top_is_running(last) && !name_sums_find(&now, format_number(table->pool, op->holder));
     if (wait->reason)
         name_sums_add(&queue->reasons, wait->reason, 1);
-    bool is_started = holders.count == 0 || wait->reason;
+    bool is_started = holders.count == 0 || wait->reason || only_reserves;
     if (is_started) {
         add_holder(queue, op->holder);
         table_end_row(table, TONE_PLAIN);
