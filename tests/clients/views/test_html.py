@@ -76,7 +76,7 @@ def test_a_full_gpu_is_stacked_by_job_with_its_error_and_its_waiter(run, page):
     run.gpuprof("report", "-o", "report.html", "records")
     page.goto((run.path / "report.html").as_uri())
     chart, tip = page.locator("#memory-timeline"), page.locator(".tip")
-    assert "peak 15 GiB of 16 GiB" in chart.text_content()
+    assert "peak ~15 GiB of 16 GiB" in chart.text_content()
     train, serve, _ = (area.bounding_box() for area in chart.locator("path.area").all())
     floor = train["y"] + train["height"]
     capacity = floor - chart.locator("line.capacity").bounding_box()["y"]

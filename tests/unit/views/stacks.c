@@ -82,7 +82,8 @@ Test(stacks, memory_that_changes_hands_within_a_step_is_not_counted_twice)
 Test(stacks, a_neighbour_of_long_standing_does_not_stretch_the_time)
 {
     add_process()->start_epoch_ns = 1000 * SECOND;
-    struct profile_memory_history *history = add_history(profile_new_process(profile), shared_gpu(0), 8 * SECOND);
+    struct profile_memory_history *history =
+        add_history(profile_new_process(profile), shared_gpu(0), 8 * SECOND);
     add_level(history, 0, GIB);
     ((struct profile_memory_point *)history->points.items[0])->peak_bytes = 9 * GIB;
     add_level(history, 2000 * SECOND, 0);

@@ -41,7 +41,8 @@ static void add_waiter(struct queue *queue, int64_t id)
 }
 
 /* The history of a process that was seen from outside ends with a 0 at the latest look. */
-static int64_t bytes_now(const struct profile_memory_history *history, const struct profile_process *process, int64_t now_epoch_ns)
+static int64_t bytes_now(const struct profile_memory_history *history,
+                         const struct profile_process *process, int64_t now_epoch_ns)
 {
     enum { LOOK_INTERVAL_NS = 600000000 };
     size_t count = history->points.count;
@@ -49,11 +50,15 @@ static int64_t bytes_now(const struct profile_memory_history *history, const str
     if (process->profiled || last->live_bytes > 0 || count < 2 ||
         profile_sum(profile_sum(last->epoch_ns, history->step_ns), LOOK_INTERVAL_NS) < now_epoch_ns)
         return last->live_bytes;
-    return last->peak_bytes > 0 ? last->peak_bytes : ((const struct profile_memory_point *)history->points.items[count - 2])->live_bytes;
+    return last->peak_bytes > 0
+               ? last->peak_bytes
+               : ((const struct profile_memory_point *)history->points.items[count - 2])
+                     ->live_bytes;
 }
 
 /* Those who have memory on the GPU now, by their ids as text, the largest first. */
-static struct name_sums holders_now(const struct queue *queue, const char *uuid, const struct profile_unfinished_op *op)
+static struct name_sums holders_now(const struct queue *queue, const char *uuid,
+                                    const struct profile_unfinished_op *op)
 {
     struct pool *pool = queue->table->pool;
     struct name_sums holders = {.pool = pool};
@@ -84,7 +89,8 @@ static void add_holders(struct queue *queue, const struct profile_unfinished_op 
     struct name_sums now = holders_now(queue, uuid, op);
     struct list holders = now.entries;
     const struct profile_process *last = profile_process(queue->profile, op->holder);
-    bool only_reserves = last && top_is_running(last) && !name_sums_find(&now, format_number(table->pool, op->holder));
+    bool only_reserves = last && top_is_running(last) &&
+                         !name_sums_find(&now, format_number(table->pool, op->holder));
     if (wait->reason)
         name_sums_add(&queue->reasons, wait->reason, 1);
     bool is_started = holders.count == 0 || wait->reason || only_reserves;

@@ -104,7 +104,8 @@ void chart_memory(struct chart_writer *writer, struct chart_data *data)
     const struct profile *profile = writer->document->profile;
     struct list stacks = memory_stacks(pool, profile, &writer->span);
     struct text note = {.pool = pool};
-    text_add(&note, "Above the stack is what was free, or was not seen. A process with no record is seen only during a wait for memory, and at an error.");
+    text_add(&note, "Above the stack is what was free, or was not seen. A process with no record "
+                    "is seen only during a wait for memory, and at an error.");
     if (stacks.count > MOST_GPUS) {
         list_sort(pool, &stacks, errors_then_fullest);
         text_add(&note, format_strings(pool, " Only the %s fullest of %s GPUs are shown.",

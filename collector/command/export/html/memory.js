@@ -21,7 +21,9 @@ function drawMemory(charts, parent) {
     const capacity = gpu.capacity ? ` of ${formatBytes(gpu.capacity)}` : "";
     const heading = shape(svg, "text", { x: 0, y: HEADING_HEIGHT - 8 });
     shape(heading, "tspan", { class: "strong" }, gpu.name);
-    shape(heading, "tspan", { dx: 8 }, `peak ${formatBytes(gpu.peak)}${capacity}`);
+    // The peaks of two processes within one step may not have met.
+    const about = gpu.layers.length > 1 ? "~" : "";
+    shape(heading, "tspan", { dx: 8 }, `peak ${about}${formatBytes(gpu.peak)}${capacity}`);
     drawLayers(charts, svg, gpu, y);
     drawKey(charts, svg, gpu, height);
     const isFull = isTight && gpu.capacity > 0;
