@@ -110,6 +110,15 @@ def test_waiting_for_memory_is_an_excuse_only_if_another_job_had_it(run, resourc
     assert job.profile["runs"][0]["tenant_wait_ns"] == (waited_ns if holder == "other" else 0)
 
 
+@pytest.mark.parametrize("others", ["0", "16000M"])
+def test_a_monitor_is_no_excuse(run, others):
+    monitor = "fork 1 { repeat 10 { meminfo; sleep 10ms } }"
+    job = workload(f"{monitor}; launch a; sync; wait")
+    profile = run.job(job, env={"SIMCUDA_OTHER_BYTES": others}).profile
+    assert profile["runs"][0]["tenant_wait_ns"] == 0
+    assert verdict_if_slower(run, profile, {"wall": 200 * MS}, REGRESSION).named("regression")
+
+
 def blocked_locks():
     return "".join(line for line in Path("/proc/locks").read_text().splitlines() if "->" in line)
 
