@@ -191,5 +191,6 @@ def test_a_script_that_loops_on_nvisel_waits_for_the_holder(run):
     profile, sharing = result.profile, result.profile["sharing"]
     assert counts(profile)["wait_poll"] == result.stdout.count("refused")
     assert {wait["resource"] for wait in sharing["waits"]} == {"vram"}
+    assert profile["processes"][sharing["waits"][0]["holder"]]["pid"] == holder.pid
     assert sharing["unfinished"] == []
     assert profile["runs"][0]["tenant_wait_ns"] >= sharing["phases"]["wait_poll"]["total_ns"]
