@@ -91,7 +91,7 @@ struct record_memory_sightings {
     uint64_t lost_bytes;    /* the most `others_bytes` among them */
     uint64_t pid_namespace; /* of the pids */
     uint32_t verdict;       /* enum census_verdict: the most telling so far, which is the lowest */
-    uint32_t unused;
+    uint32_t was_waiting;   /* at the last answer, so that one more is due to close the notes */
     char uuids[CENSUS_GPUS][CENSUS_UUID_BYTES];
     struct record_stranger strangers[CENSUS_STRANGERS];
     struct record_census_note notes[CENSUS_NOTES];

@@ -78,7 +78,7 @@ static struct need need_of(const struct live_record *live, uint64_t now_ns)
             need.wait_ns = earlier(need.wait_ns, waiter->op_start_ns);
     }
     find_errors(&live->record, &need);
-    if (!need.wait_ns && !need.error_ns)
+    if (!need.wait_ns && !need.error_ns && !need.entry->was_waiting)
         need.entry = NULL;
     return need;
 }
@@ -137,7 +137,7 @@ static bool has_answered_in_time(struct memory_watch *watch)
 static uint64_t pause_ns(const struct memory_watch *watch, const struct need *need, uint64_t now_ns)
 {
     uint64_t since_ns = need->wait_ns > watch->changed_ns ? need->wait_ns : watch->changed_ns;
-    uint64_t ns = need->error_ns ? 0 : age_ns(since_ns, now_ns) / AGE_SHARE;
+    uint64_t ns = need->error_ns || !need->wait_ns ? 0 : age_ns(since_ns, now_ns) / AGE_SHARE;
     ns = ns > watch->rest_ns ? ns : watch->rest_ns;
     return ns < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
            : ns < LONGEST_PAUSE_NS ? ns
@@ -148,6 +148,8 @@ static void deliver(struct memory_watch *watch, const struct live_record *live,
                     const struct need *need, bool has_answer)
 {
     uint64_t now_ns = monotonic_ns(), since_ns = earlier(need->wait_ns, need->error_ns);
+    bool is_over = !since_ns;
+    since_ns = is_over ? need->entry->read_ns : since_ns;
     if (!has_answer) {
         census_note_verdict(need->entry, CENSUS_NO_ANSWER, since_ns);
         return;
@@ -155,14 +157,16 @@ static void deliver(struct memory_watch *watch, const struct live_record *live,
     /* An error that came after the question is left to the next. */
     if (need->error_ns > watch->asked_ns && !need->wait_ns)
         return;
-    struct census_occasion occasion = {need->error_ns ? need->error_ns : since_ns,
-                                       now_ns + 2 * pause_ns(watch, need, now_ns) + HANDOVER_NS,
-                                       need->error_ns != 0};
+    struct census_occasion occasion = {
+        need->error_ns ? need->error_ns : since_ns,
+        is_over ? now_ns : now_ns + 2 * pause_ns(watch, need, now_ns) + HANDOVER_NS,
+        need->error_ns != 0};
     if (need->entry->read_ns < since_ns)
         occasion.since_ns = since_ns;
     if (census_note(need->entry, &live->record, watch->census, &occasion))
         watch->changed_ns = now_ns;
     need->entry->served_ns = watch->asked_ns;
+    need->entry->was_waiting = need->wait_ns != 0;
 }
 
 static void deliver_to_all(struct memory_watch *watch, const struct list *running, bool has_answer)
@@ -210,12 +214,8 @@ void memory_watch_step(struct memory_watch *watch, const struct list *running)
 void memory_watch_last_call(struct memory_watch *watch, struct live_record *live)
 {
     struct need need = live->identity ? need_of(live, monotonic_ns()) : (struct need){0};
-    if (!need.entry || (!need.error_ns && !watch->is_out))
+    if (!need.entry || !need.error_ns)
         return;
-    if (!need.error_ns) {
-        deliver(watch, live, &need, has_answered(watch, 0));
-        return;
-    }
     bool has_answer = has_answered_in_time(watch) && watch->asked_ns >= need.error_ns;
     if (!has_answer && !watch->is_out) {
         ask(watch, &(struct list){.items = (void *[]){live}, .count = 1});

@@ -23,6 +23,8 @@ options = parser.parse_args()
 gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
 cuda = ctypes.CDLL("libcuda.so.1")
 block, size = ctypes.c_uint64(), ctypes.c_size_t(options.gib * GIB)
+# Pairs that bound the waiting for memory, which leaves out the calls that take the lock.
+instants = []
 
 
 def say(*words):
@@ -36,15 +38,17 @@ def enter_context():
 
 
 def change_ledger(gib):
-    with open("gpu.lock", "w") as lock:
+    with open("gpu.lock", "a") as lock:
+        instants.append(time.monotonic_ns())
         fcntl.flock(lock, fcntl.LOCK_EX)
+        instants.append(time.monotonic_ns())
         with open("gpu.json") as file:
             ledger = json.load(file)
         ledger[gpu] = ledger.get(gpu, 0) + gib
         if ledger[gpu] > CAPACITY:
             return False
-        with open("gpu.json", "w") as file:
-            json.dump(ledger, file)
+        with open("gpu.json", "r+") as file:
+            file.write(json.dumps(ledger).ljust(40))
         return True
 
 
@@ -62,14 +66,15 @@ def attempt():
 
 
 def take_turn(draw):
-    start, tries = time.monotonic_ns(), 0
+    instants[:], tries = [time.monotonic_ns()], 0
     while not attempt():
         tries += 1
         if tries == 3:
             say("waiting")
         time.sleep(0.005)
     if tries:
-        say("waited", start, time.monotonic_ns())
+        instants.append(time.monotonic_ns())
+        say("waited", *instants)
     if options.load:
         say("loading")
         sys.stdin.readline()

@@ -54,6 +54,13 @@ def changes_of(result):
     return [(each.at, each.bytes if each.what == "alloc" else -each.bytes) for each in events]
 
 
+def waits_of(result):
+    """(pid, from, to), by the program's own clock."""
+    lines = [line.split()[1:] for line in result.stdout.splitlines() if line.startswith("waited")]
+    instants = [int(word) for line in lines for word in line]
+    return [(pid_of(result), *pair) for pair in zip(instants[::2], instants[1::2], strict=True)]
+
+
 def true_division(waits, changes):
     """Each instant of a wait goes to the others by their bytes, or else to the last of them."""
     due = Counter()
@@ -74,15 +81,10 @@ def right_share(profile, jobs, waiters):
     due = Counter()
     for gpu in {gpu for gpu, _ in jobs}:
         results = [result for its, result in jobs if its == gpu]
-        waits = [
-            (pid_of(result), *map(int, line.split()[1:]))
-            for result in results
-            for line in result.stdout.splitlines()
-            if line.startswith("waited") and result in waiters
-        ]
+        waits = [wait for result in results if result in waiters for wait in waits_of(result)]
         due += true_division(waits, {pid_of(result): changes_of(result) for result in results})
     found, pids = Counter(), [process["pid"] for process in profile["processes"]]
-    for row in profile["sharing"]["waits"]:
+    for row in memory_waits(profile):
         holder = None if row["holder"] is None else pids[row["holder"]]
         found[pids[row["waiter"]], holder] += row["total_ns"]
     share = (due & found).total() / max(due.total(), found.total())

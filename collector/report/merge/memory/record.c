@@ -106,7 +106,10 @@ static void add_sighting(struct memory_merge *merge, const struct record_memory_
     struct profile_memory_sighting *sighting = shape_new(pool, &memory_sighting_shape);
     span.kind = MEMORY_LISTED;
     span.process = merge->process->id;
-    span.duration_ns = profile_number(note->last_ns) - span.start_ns;
+    /* Nobody cut an open note back once its process had gone. */
+    span.duration_ns = lower(profile_number(note->last_ns),
+                             higher(merge->process->last_ns, profile_number(census->read_ns))) -
+                       span.start_ns;
     sighting->span = span;
     sighting->pid = note->pid;
     if (census->pid_namespace)

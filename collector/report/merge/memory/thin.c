@@ -56,12 +56,12 @@ static void absorb(struct profile_memory_span *into, const struct profile_memory
         into->bytes = (int64_t)lesser_of(area / (double)into->duration_ns + 0.5, MEMORY_MAX_BYTES);
 }
 
-static void even_out(struct list *track, int64_t tolerance_bytes)
+static void even_out(struct list *track, int64_t tolerance_bytes, int64_t gap_ns)
 {
     size_t kept = 1;
     for (size_t i = 1; i < track->count; i++) {
         struct profile_memory_span *last = track->items[kept - 1], *span = track->items[i];
-        if (span->start_ns == memory_span_end_ns(last) && !span->has_no_end &&
+        if (span->start_ns - memory_span_end_ns(last) <= gap_ns && !span->has_no_end &&
             higher(span->bytes - last->bytes, last->bytes - span->bytes) <= tolerance_bytes)
             absorb(last, span);
         else
@@ -77,9 +77,10 @@ static void thin_levels(struct list *track, size_t most)
         peak_bytes = higher(peak_bytes, ((struct profile_memory_span *)track->items[i])->bytes);
     for (int64_t parts = FINEST; parts && track->count > (parts == FINEST ? FEW_SPANS : most);
          parts /= 2)
-        even_out(track, peak_bytes / parts);
-    if (track->count > most)
-        even_out(track, peak_bytes);
+        even_out(track, peak_bytes / parts, 0);
+    /* A gap that is no longer than a hand-over would be charged to its holder anyway. */
+    for (int64_t parts = FINEST; parts && track->count > most; parts /= 2)
+        even_out(track, peak_bytes, HANDOVER_NS / parts);
     if (track->count <= most)
         return;
     size_t old = track->count - most;
