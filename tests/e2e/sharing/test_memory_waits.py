@@ -131,7 +131,7 @@ def test_separate_runs_beside_a_job_that_is_not_profiled(run, way):
         return run.bare(command, env=env, **GO)
 
     plan = [(10, 1, job), (7, 1, job), (5, 1, job), (9, 1, bare)]
-    jobs = contend(run, way, plan, turns=2, hold=0.35)
+    jobs = contend(run, way, plan, turns=2, hold=0.5)
     runs = [result for _, result in jobs[:3]]
     for profile in (
         run.report("--all-runs", "records"),
