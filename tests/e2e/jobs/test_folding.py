@@ -176,7 +176,8 @@ def by_pid(profile, value):
 
 def take_byte_time(profile):
     """Removes the memory spans, which summed workers share, and gives their bytes times time."""
-    return sum(s["bytes"] * s["duration_ns"] for s in profile["sharing"].pop("memory_spans"))
+    spans = profile["sharing"].pop("memory_spans")
+    return sum(s["bytes"] * s["duration_ns"] for s in spans if s["kind"] in ("held", "blurred"))
 
 
 @pytest.mark.native
