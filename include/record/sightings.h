@@ -95,6 +95,7 @@ struct record_memory_sightings {
     char uuids[CENSUS_GPUS][CENSUS_UUID_BYTES];
     struct record_stranger strangers[CENSUS_STRANGERS];
     struct record_census_note notes[CENSUS_NOTES];
+    uint32_t number_keys[CENSUS_GPUS]; /* of `uuids`: gpu_number_key; 0 for a MIG slice */
 };
 
 #endif

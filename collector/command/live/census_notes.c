@@ -204,6 +204,7 @@ bool census_note(struct record_memory_sightings *entry, const struct record *rec
             is_of_interest(record, gpu->uuid) ? place_of(entry, gpu->uuid) : CENSUS_GPUS;
         if (place == CENSUS_GPUS)
             continue;
+        entry->number_keys[place] = gpu->number_key;
         note_gpu(&writing, gpu, place);
         census_note_verdict(entry, gpu->verdict, occasion->since_ns);
     }

@@ -11,7 +11,7 @@
 #include "command/os/clock.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
-#include "report/profile/shape.h"
+#include "report/profile/memory_spans.h"
 
 enum { PROC_TEXT_BYTES = 4096 };
 
@@ -95,7 +95,7 @@ static void list_users(struct round *round, void *device, struct census_gpu *gpu
     struct pool *pool = &census->pool;
     struct list processes = {0};
     struct index met = {0};
-    *gpu = (struct census_gpu){gpu->uuid, CENSUS_LISTED,
+    *gpu = (struct census_gpu){gpu->uuid, gpu->number_key, CENSUS_LISTED,
                                .used_bytes = nvml_used_bytes(census->nvml, device)};
     gpu->read_ns = monotonic_ns();
     nvml_list_processes(pool, census->nvml, "MPSCompute", device, &processes);
@@ -125,11 +125,12 @@ static void list_users(struct round *round, void *device, struct census_gpu *gpu
     }
 }
 
-static void add_gpu(struct round *round, void *device)
+static void add_gpu(struct round *round, void *device, uint32_t number_key)
 {
     struct census *census = round->census;
     struct census_gpu *gpu = pool_alloc(&census->pool, sizeof *gpu);
     gpu->uuid = device ? nvml_uuid(&census->pool, census->nvml, device) : NULL;
+    gpu->number_key = number_key;
     if (!gpu->uuid)
         return;
     list_users(round, device, gpu);
@@ -154,9 +155,9 @@ void census_take(struct census *census)
     for (size_t i = 0; i < devices.count; i++) {
         struct list slices = nvml_slices(&census->pool, census->nvml, devices.items[i]);
         for (size_t at = 0; at < slices.count; at++)
-            add_gpu(&round, slices.items[at]);
+            add_gpu(&round, slices.items[at], 0);
         if (!slices.count)
-            add_gpu(&round, devices.items[i]);
+            add_gpu(&round, devices.items[i], gpu_number_key((uint32_t)i));
     }
     census->failure = census->gpus.count ? CENSUS_NONE : is_there ? CENSUS_REFUSED : CENSUS_NO_NVML;
     pool_free(&earlier);

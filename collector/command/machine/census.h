@@ -13,6 +13,7 @@ struct census_user {
 /* A GPU, or a MIG slice. */
 struct census_gpu {
     const char *uuid;
+    uint32_t number_key; /* gpu_number_key; 0 for a slice */
     enum census_verdict verdict;
     uint64_t read_ns;
     int64_t used_bytes;    /* null if unknown */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "record/waits.h"
+
 #define SPAN(name) #name, offsetof(struct profile_memory_span, name)
 
 static const struct field span_fields[] = {
@@ -51,4 +53,13 @@ const struct shape gpu_key_shape = {"gpu_key", sizeof(struct profile_gpu_key), k
 bool memory_span_is(const struct profile_memory_span *span, const char *kind)
 {
     return span->kind && strcmp(span->kind, kind) == 0;
+}
+
+uint32_t gpu_number_key(uint32_t number)
+{
+    char text[sizeof "4294967295"] = "", *digits = text + sizeof text - 1;
+    do
+        *--digits = (char)('0' + number % 10);
+    while (number /= 10);
+    return gpu_key(digits);
 }

@@ -57,6 +57,9 @@ extern const struct shape memory_span_shape;
 extern const struct shape memory_sighting_shape;
 extern const struct shape gpu_key_shape;
 
+/* The key by which a script that runs `nvidia-smi -i NUMBER` asks about a GPU. */
+uint32_t gpu_number_key(uint32_t number);
+
 bool memory_span_is(const struct profile_memory_span *span, const char *kind);
 
 /* Whether it says what its own process had or had reserved, by that process's record. */

@@ -118,13 +118,32 @@ static void add_sighting(struct memory_merge *merge, const struct record_memory_
     list_append(pool, &merge->profile->sharing.memory_sightings, sighting);
 }
 
-static void merge_census(struct memory_merge *merge)
+/* NVML knows which GPU a script means by a number. */
+static void resolve_numbers(struct memory_merge *merge,
+                            const struct record_memory_sightings *census, const struct list *waits)
+{
+    for (size_t gpu = 0; gpu < CENSUS_GPUS && *census->uuids[gpu]; gpu++) {
+        const char *uuid = census->uuids[gpu];
+        uint32_t key =
+            gpu_key(pool_text_bytes(merge->record->pool, uuid, strnlen(uuid, CENSUS_UUID_BYTES)));
+        for (size_t i = 0; i < waits->count; i++) {
+            const struct list *asked = &((const struct profile_lock_span *)waits->items[i])->asked;
+            for (size_t at = 0; at < asked->count; at++) {
+                struct profile_gpu_key *its = asked->items[at];
+                its->key = its->key == census->number_keys[gpu] ? key : its->key;
+            }
+        }
+    }
+}
+
+static void merge_census(struct memory_merge *merge, const struct list *waits)
 {
     const struct record_memory_sightings *census =
         record_first(merge->record, RECORD_MEMORY_SIGHTINGS, sizeof *census);
     uint32_t verdict = census ? census->verdict : CENSUS_NONE;
     if (verdict == CENSUS_NONE || verdict >= CENSUS_VERDICT_COUNT)
         return;
+    resolve_numbers(merge, census, waits);
     const char *uuids[CENSUS_GPUS] = {0};
     for (size_t i = 0; i < CENSUS_NOTES && i < census->written; i++) {
         struct record_census_note note = census->notes[i];
@@ -181,5 +200,5 @@ void merge_memory(struct profile *profile, const struct record *record,
     if (log->waits.count)
         merge_readings(&merge);
     if (log->waits.count || ran_out(record))
-        merge_census(&merge);
+        merge_census(&merge, &log->waits);
 }

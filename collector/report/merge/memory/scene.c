@@ -186,7 +186,11 @@ static void add_device(struct scene *scene, const struct profile_device *device)
         if (!gpu)
             continue;
         gpu->total_bytes = higher(gpu->total_bytes, lower(device->total_bytes, MEMORY_MAX_BYTES));
-        scene_facts(scene, user->process)->host->has_other_gpus |= device->number > 0;
+        struct host *host = scene_facts(scene, user->process)->host;
+        host->has_other_gpus |= device->number > 0;
+        uint32_t key = device->number >= 0 ? gpu_number_key((uint32_t)device->number) : 0;
+        if (key && !index_find(&host->gpus_by_key, key, NULL, NULL))
+            index_add(scene->pool, &host->gpus_by_key, key, gpu);
         add_context(scene, profile_process(scene->profile, user->process), gpu);
     }
 }

@@ -121,9 +121,10 @@ static struct list narrowed(struct scene *scene, struct list asked, const struct
 static struct list gpus_of(struct scene *scene, const struct memory_wait *wait)
 {
     const struct process_facts *facts = scene_facts(scene, wait->span.process);
-    if (wait->gpus.count || wait->span.asked.count)
+    if (wait->gpus.count)
         return narrowed(scene, wait->gpus, &facts->used);
-    if (facts->used.count)
+    /* Nobody here has used the one that it asked about, unless it went on to do so itself. */
+    if (facts->used.count || wait->span.asked.count)
         return facts->used;
     if (facts->queried.count)
         return facts->queried;
