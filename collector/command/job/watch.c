@@ -59,6 +59,9 @@ static struct name *name_of(struct watch *watch, const char *text)
 void watch_start(struct watch *watch, const struct setup *setup)
 {
     *watch = (struct watch){.setup = setup};
+    /* Only there are workers summed, after which one that NVML listed could not be recognised. */
+    if (setup->dir && setup->dir_is_temporary)
+        watch->memory.own_folder = path_base_name(setup->spool ? setup->spool : setup->dir);
     struct list paths = {0};
     if (setup->dir)
         list_record_paths(&watch->pool, setup->dir, &paths);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "command/machine/procfs.h"
 #include "command/os/clock.h"
 #include "record/cuda.h"
 #include "record/sharing.h"
@@ -132,9 +132,7 @@ static bool extend(struct writing *writing, const struct record_census_note *not
 
 static uint64_t start_of(const struct record_stranger *who, uint64_t now_ns)
 {
-    uint64_t uptime_ns = clock_ns(CLOCK_BOOTTIME);
-    uint64_t start_ns = who->start_jiffies * (uint64_t)(1000000000 / sysconf(_SC_CLK_TCK));
-    uint64_t age_ns = uptime_ns > start_ns ? uptime_ns - start_ns : 0;
+    uint64_t age_ns = proc_age_ns(who->start_jiffies);
     return now_ns > age_ns ? now_ns - age_ns : 0;
 }
 

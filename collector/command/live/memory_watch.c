@@ -106,10 +106,13 @@ static void ask(struct memory_watch *watch, const struct list *running)
         return;
     pool_free(&census->own_pool);
     census->own = (struct index){0};
+    census->own_folder = pool_text(&census->own_pool, watch->own_folder);
     census->keeps_full_commands = true;
     for (size_t i = 0; i < running->count; i++) {
         const struct live_record *live = running->items[i];
-        if (live->pid && live->record.header->end != RECORD_END_EXEC)
+        const struct record_header *header = live->record.header;
+        if (live->pid && (header->end != RECORD_END_EXEC ||
+                          age_ns(header->end_ns, watch->asked_ns) < CENSUS_EXEC_NS))
             index_add(&census->own_pool, &census->own, (uint64_t)live->pid, census);
         census->keeps_full_commands &= !!(live->identity->flags & RECORD_PROCESS_FULL_COMMANDS);
     }
@@ -250,5 +253,5 @@ void memory_watch_end(struct memory_watch *watch)
     } else {
         close_nvml(watch, (int64_t)PATIENCE_NS);
     }
-    *watch = (struct memory_watch){0};
+    *watch = (struct memory_watch){.own_folder = watch->own_folder};
 }

@@ -9,7 +9,8 @@
 
 /* All zeroes is a start. */
 struct memory_watch {
-    struct census *census; /* the errand's while it is out; NULL while NVML is closed */
+    struct census *census;  /* the errand's while it is out; NULL while NVML is closed */
+    const char *own_folder; /* the name of one that has the job's records and no others; or NULL */
     pthread_t errand;
     bool is_out;
     uint64_t asked_ns;

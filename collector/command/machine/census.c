@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/secrets.h"
 #include "command/machine/nvml.h"
@@ -13,29 +14,50 @@
 #include "command/os/printf.h"
 #include "report/profile/memory_spans.h"
 
-enum { PROC_TEXT_BYTES = 4096 };
+enum { PROC_TEXT_BYTES = 4096, MAX_DEPTH = 32 };
 
 struct round {
     struct census *census;
     struct index earlier; /* the last census's `described` */
 };
 
-/* In a container NVML gives the host's pids, and one of those may be an unrelated process's here.
- */
-static bool may_use_a_gpu(struct pool *pool, pid_t pid)
+/* Such a one may be between two programs, and so between two records. */
+static bool is_young_descendant(struct proc_state state)
 {
-    FILE *maps =
-        proc_sees_whole_host() ? NULL : fopen(pool_printf(pool, "/proc/%d/maps", pid), "re");
+    if (proc_age_ns(state.start_jiffies) > CENSUS_EXEC_NS)
+        return false;
+    for (unsigned depth = 0; depth < MAX_DEPTH && state.parent != getpid(); depth++)
+        if (!proc_read(state.parent, &state))
+            return false;
+    return state.parent == getpid();
+}
+
+enum kinship { KIN_STRANGER, KIN_OWN, KIN_UNRELATED };
+
+/*
+ * A worker may be too new for the job to know it, but has mapped its record. In a container NVML
+ * gives the host's pids, and one of those may be that of a process here with no GPU.
+ */
+static enum kinship kinship_of(struct census *census, pid_t pid)
+{
+    bool is_doubtful = !proc_sees_whole_host();
+    FILE *maps = is_doubtful || census->own_folder
+                     ? fopen(pool_printf(&census->pool, "/proc/%d/maps", pid), "re")
+                     : NULL;
     if (!maps)
-        return true;
+        return pid_exists(pid) ? KIN_STRANGER : KIN_OWN;
     char line[PATH_MAX];
-    bool has_driver = false, has_any = false;
-    while (!has_driver && fgets(line, sizeof line, maps)) {
+    bool has_driver = false, has_record = false, has_any = false;
+    while (!has_record && fgets(line, sizeof line, maps)) {
         has_any = true;
-        has_driver = strstr(line, "/libcuda.so") || strstr(line, "nvidia");
+        has_driver |= strstr(line, "/libcuda.so") || strstr(line, "nvidia");
+        has_record = census->own_folder && strstr(line, census->own_folder);
     }
     fclose(maps);
-    return has_driver || !has_any;
+    /* One that is ending has no maps, and can no longer be told from a worker. */
+    if (has_record || !has_any)
+        return KIN_OWN;
+    return has_driver || !is_doubtful ? KIN_STRANGER : KIN_UNRELATED;
 }
 
 static void describe(struct census *census, struct record_stranger *who)
@@ -58,8 +80,8 @@ static void describe(struct census *census, struct record_stranger *who)
     }
 }
 
-/* NULL if the pid is of no process here that could have the memory. */
-static const struct record_stranger *identify(struct round *round, pid_t pid)
+/* NULL if the pid is of no process here that could have the memory, or it `is_own`. */
+static const struct record_stranger *identify(struct round *round, pid_t pid, bool *is_own)
 {
     struct census *census = round->census;
     struct record_stranger *who = index_find(&census->described, (uint64_t)pid, NULL, NULL);
@@ -72,11 +94,14 @@ static const struct record_stranger *identify(struct round *round, pid_t pid)
     who = pool_alloc(&census->pool, sizeof *who);
     if (known && known->start_jiffies == state.start_jiffies) {
         *who = *known;
-    } else if (may_use_a_gpu(&census->pool, pid)) {
+    } else {
+        enum kinship kinship =
+            census->own_folder && is_young_descendant(state) ? KIN_OWN : kinship_of(census, pid);
+        *is_own = kinship == KIN_OWN;
+        if (kinship != KIN_STRANGER)
+            return NULL;
         *who = (struct record_stranger){pid, .start_jiffies = state.start_jiffies};
         describe(census, who);
-    } else {
-        return NULL;
     }
     index_add(&census->pool, &census->described, (uint64_t)pid, who);
     return who;
@@ -110,7 +135,8 @@ static void list_users(struct round *round, void *device, struct census_gpu *gpu
         bool is_own = index_find(&census->own, process->pid, NULL, NULL);
         if (!is_own && is_mps_server(census, process->pid))
             continue;
-        const struct record_stranger *who = is_own ? NULL : identify(round, (pid_t)process->pid);
+        const struct record_stranger *who =
+            is_own ? NULL : identify(round, (pid_t)process->pid, &is_own);
         if (!is_own && !who) {
             gpu->verdict = CENSUS_FOREIGN_PIDS;
         } else if (process->bytes > INT64_MAX) {

@@ -5,6 +5,9 @@
 #include "base/list.h"
 #include "record/sightings.h"
 
+/* A program that a worker execs has made its record by then, if it is going to. */
+#define CENSUS_EXEC_NS UINT64_C(200000000)
+
 struct census_user {
     const struct record_stranger *who;
     uint64_t bytes;
@@ -25,7 +28,8 @@ struct census_gpu {
 struct census {
     /* The caller sets these. */
     struct pool own_pool;
-    struct index own; /* the pids that are not to be described, as keys */
+    struct index own;       /* the pids that are not to be described, as keys */
+    const char *own_folder; /* nor is a process that maps a record from there; may be NULL */
     bool keeps_full_commands;
 
     enum census_verdict failure; /* CENSUS_NONE if there are `gpus` */

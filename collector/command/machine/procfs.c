@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/stat_line.h"
+#include "command/os/clock.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
 
@@ -58,6 +59,13 @@ bool proc_read(pid_t pid, struct proc_state *state)
         .has_one_thread = line.threads == 1,
     };
     return true;
+}
+
+uint64_t proc_age_ns(uint64_t start_jiffies)
+{
+    uint64_t uptime_ns = clock_ns(CLOCK_BOOTTIME);
+    uint64_t start_ns = start_jiffies * (uint64_t)(1000000000 / sysconf(_SC_CLK_TCK));
+    return uptime_ns > start_ns ? uptime_ns - start_ns : 0;
 }
 
 bool pid_exists(pid_t pid)

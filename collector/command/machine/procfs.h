@@ -22,6 +22,9 @@ const char *proc_fault(void);
 /* False if there is no such process, or it is hidden from us. */
 bool proc_read(pid_t pid, struct proc_state *state);
 
+/* The time since a process started. */
+uint64_t proc_age_ns(uint64_t start_jiffies);
+
 /* Whether any process has the pid, even a zombie or one that /proc hides. */
 bool pid_exists(pid_t pid);
 
