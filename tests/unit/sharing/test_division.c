@@ -68,6 +68,16 @@ Test(division, oversleep_goes_to_those_that_the_last_try_met)
     cr_assert_eq(share_of(&division, 1), S);
 }
 
+Test(division, a_wait_that_is_given_up_has_not_overslept)
+{
+    struct division division = wait_of(10 * S, 20 * S, 8 * S);
+    division.is_unfinished = true;
+    hold(&division, 0, 0, 13 * S, G);
+    division_settle(&division);
+    const struct share *share = division.shares.items[0];
+    cr_assert(share->ns == 10 * S && share->overslept_ns == 0);
+}
+
 Test(division, nobody_is_charged_for_longer_than_a_poll_after_letting_go)
 {
     struct division division = wait_of(10 * S, 20 * S, S);

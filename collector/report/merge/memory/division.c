@@ -254,7 +254,9 @@ void division_settle(struct division *division)
     for (size_t i = 0; i < count; i++) {
         int64_t ns = waited_ns(division, stretches[i].start_ns, stretches[i].end_ns);
         stretches[i].cause->charged_ns += ns;
-        stretches[i].cause->overslept_ns += stretches[i].cause < &stretches[i] ? ns : 0;
+        /* Only a try that succeeds shows that there was enough. */
+        if (stretches[i].cause < &stretches[i] && !division->is_unfinished)
+            stretches[i].cause->overslept_ns += ns;
     }
     charge(division, stretches, count, nobody);
     list_pieces(division, stretches, count);
