@@ -306,6 +306,7 @@ static void report_own_life(struct actor *actor)
         if (sleeper)
             notes_post(actor, sleeper, &note);
     } else if (helper_asks_for_memory(helper_arguments(actor))) {
+        helper_chosen_gpus(helper_arguments(actor), note.answer.gpus);
         note.output = helper_output();
         if (actor_is_in_section(actor) || !parent_listens(actor) ||
             !notes_post(actor, parent_pid(), &note))

@@ -94,6 +94,26 @@ bool helper_asks_for_memory(const char *arguments)
     return has_memory || !has_fields;
 }
 
+void helper_chosen_gpus(const char *arguments, uint32_t gpus[WANT_MAX_GPUS])
+{
+    const char *list = "";
+    for (const char *word = arguments; *word; word = next_argument(word)) {
+        if (is_among(word, "-i --id "))
+            list = next_argument(word);
+        else if (starts_with(word, "--id="))
+            list = word + strlen("--id=");
+        else if (starts_with(word, "-i"))
+            list = word + strlen("-i") + (word[2] == '=');
+    }
+    for (unsigned count = 0; *list && count < WANT_MAX_GPUS; list += *list == ',') {
+        char name[64] = "";
+        size_t length = strcspn(list, ",");
+        if (length && length < sizeof name)
+            gpus[count++] = gpu_key(memcpy(name, list, length));
+        list += length;
+    }
+}
+
 uint64_t helper_output(void)
 {
     struct stat info;

@@ -16,6 +16,9 @@ bool helper_is_monitor(const char *arguments);
 /* Whether this run of nvidia-smi prints, once, how much memory is in use. */
 bool helper_asks_for_memory(const char *arguments);
 
+/* The gpu_key of each index or UUID that nvidia-smi was given with -i. */
+void helper_chosen_gpus(const char *arguments, uint32_t gpus[WANT_MAX_GPUS]);
+
 /* Stands for this process's standard output, for helper_output_is_unread. Never 0. */
 uint64_t helper_output(void);
 

@@ -193,6 +193,21 @@ for _ in range(3):
 
 
 @pytest.mark.native
+@pytest.mark.parametrize("choice", ["-i 1", "--id={}"])
+def test_a_script_waits_for_the_gpu_that_it_asks_about(run, choice):
+    two = {"SIMCUDA_DEVICES": 2, "GPUPROF_DIR": "records"}
+    uuid = run.bare(["nvidia-smi", "-i", "1", "--query-gpu=uuid", "--format=csv,noheader"], env=two)
+    uuid = uuid.stdout.strip()
+    for device in (0, 1):
+        holder = workload(f"device {device}; alloc 12G; print held; pause")
+        run.preloaded(holder, env=two, background=True).wait_for("held")
+    script = f"for try in 1 2 3; do a=$({SMI} {choice.format(uuid)}); sleep 0.02; done; exit 1"
+    run.preloaded(["sh", "-c", script], env=two, status=1)
+    waits = run.report("records")["sharing"]["waits"]
+    assert {wait["device_uuid"] for wait in waits} == {uuid}
+
+
+@pytest.mark.native
 def test_which_runs_of_nvidia_smi_ask_for_memory(run):
     (run.path / "nvidia-smi").symlink_to("/bin/true")
     asking = ["", "-i 0", "-q", "-q -d MEMORY,PIDS", "--query-gpu name,memory.used --format=csv"]
