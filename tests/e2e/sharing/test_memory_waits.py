@@ -259,6 +259,16 @@ def test_a_script_that_polls_nvidia_smi_waits_for_the_holder(run):
     assert shares(let_wait(waiter, holder).profile)[holder.pid] > 0.95
 
 
+def test_a_script_that_gives_up_waited_for_the_gpu_that_it_named(run):
+    env = {"SIMCUDA_DEVICES": 2}
+    script = "device %d; alloc 15G; print up; pause"
+    holders = [run.bare(workload(script % gpu), env=env, **GO).wait_for("up") for gpu in (0, 1)]
+    query = "nvidia-smi -i 1 --query-gpu=memory.free --format=csv,noheader,nounits"
+    script = f"for try in 1 2 3 4; do free=$({query}); sleep 0.05; done; exit 1"
+    found = shares(run.job(["sh", "-c", script], env=env, status=1).profile)
+    assert found[holders[1].pid] > 0.95 and holders[0].pid not in found
+
+
 def test_waits_that_are_older_than_the_log_still_add_up(run):
     refused = "lock gpu.json; read gpu.json; unlock"
     reserved = "lock gpu.json; read gpu.json; write gpu.json; unlock"
