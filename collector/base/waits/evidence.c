@@ -113,9 +113,10 @@ static enum poll_verdict judge_hang(const struct record_waiter *waiter)
     const struct record_answer *answer = &waiter->answer;
     if (waiter->flags & WAITER_SAW_EMPTY)
         return POLL_WATCHED;
+    if (waiter->flags & WAITER_UNREAD)
+        return POLL_UNKNOWN;
     if (!answer->total_bytes)
-        return (waiter->flags & WAITER_UNREAD) || waiter->live_bytes >= TRIFLE_BYTES ? POLL_UNKNOWN
-                                                                                     : POLL_LIKELY;
+        return waiter->live_bytes < TRIFLE_BYTES ? POLL_LIKELY : POLL_UNKNOWN;
     return is_full(answer) && waiter->live_bytes < answer->total_bytes / 4 ? POLL_LIKELY
                                                                            : POLL_UNKNOWN;
 }

@@ -111,6 +111,10 @@ static void take_note(struct actor *actor, const struct child_note *note)
     if (note->kind == EVENT_ADOPT && names_lock) {
         lock_file_find(note->path, note->class);
         unseen_adopt(actor, note->fd, note->start_ns);
+    } else if (note->kind == NOTE_TOOK_GPU) {
+        const struct record_waiter *now = &actor->inference.waiter.now;
+        if (now->state == WAITER_QUERIED && !now->polls)
+            feed_forget(actor);
     } else if (note->kind == EVENT_READ) {
         missed_add(RECORD_MISSED_DETAIL,
                    "children that used a ledger under an inherited lock, which is in no phase", 1);

@@ -13,6 +13,9 @@
 
 enum { NOTE_PATH_BYTES = 432 };
 
+/* The kind of note that stands in for signs_work's sign, to a script that has no record yet. */
+enum { NOTE_TOOK_GPU = EVENT_END };
+
 struct child_note {
     uint32_t magic;
     uint32_t kind;          /* enum event_kind */

@@ -109,13 +109,14 @@ static void sign(const struct target *target, size_t field, uint64_t ns)
         sys_write_all(target->fd, &ns, sizeof ns);
 }
 
-static void sign_script(struct actor *actor, pid_t script, size_t field, uint64_t ns)
+static bool sign_script(struct actor *actor, pid_t script, size_t field, uint64_t ns)
 {
     struct target target;
     if (!open_target(actor, script, &target))
-        return;
+        return false;
     sign(&target, field, ns);
     sys_close(target.fd);
+    return true;
 }
 
 void signs_sleep(struct actor *actor, pid_t script, uint64_t start_ns)
@@ -169,7 +170,10 @@ void signs_work(struct actor *actor)
     for (unsigned depth = 0; depth < MAX_DEPTH && pid > 0 && proc_stat(actor, pid, &child);
          depth++) {
         pid = child.parent;
-        sign_script(actor, pid, offsetof(struct record_children, works_ns), started_ns(&child));
+        struct child_note note = {.kind = NOTE_TOOK_GPU, .start_ns = started_ns(&child)};
+        if (!sign_script(actor, pid, offsetof(struct record_children, works_ns), note.start_ns) &&
+            notes_exist(actor, pid))
+            notes_post(actor, pid, &note);
     }
 }
 

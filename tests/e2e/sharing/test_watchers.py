@@ -145,6 +145,13 @@ def test_a_script_that_polls_before_each_job(run, query):
 
 
 @pytest.mark.native
+@pytest.mark.parametrize("query", [SMI, shell("meminfo")])
+def test_a_script_that_looks_once_before_each_job(run, query):
+    script = f"for job in 1 2 3; do {query}; {JOB}; sleep 0.01; done"
+    assert_watched(run.job(["sh", "-c", script], env=FULL).profile)
+
+
+@pytest.mark.native
 def test_a_program_that_waits_for_the_next_command(run):
     assert_waited(run.job(["sh", "-c", f"{shell(POLL)} && {JOB}; true"], env=FULL).profile, 2)
 
