@@ -215,3 +215,17 @@ bool program_is_interpreter(const char *name)
     return is_any(name, letters, "python sh bash dash perl ruby julia") &&
            name[letters + strspn(name + letters, DIGITS ".")] == '\0';
 }
+
+bool program_is_wrapper(const char *name)
+{
+    return is_any(name, strlen(name),
+                  "flock timeout env nice nohup setsid stdbuf time ionice taskset chrt numactl "
+                  "chronic");
+}
+
+bool argument_is_quantity(const char *text)
+{
+    size_t length = strspn(text, DIGITS ".,-");
+    return length > 0 && length <= NUMBER_MAX_DIGITS &&
+           (!text[length] || (strchr("smhd", text[length]) && !text[length + 1]));
+}

@@ -29,4 +29,10 @@ bool argument_is_script(const char *text);
 /* `name` has no folder: python3.12, sh. */
 bool program_is_interpreter(const char *name);
 
+/* Its arguments end in the command that it runs: timeout, nice. */
+bool program_is_wrapper(const char *name);
+
+/* A wrapper's number, duration or list of CPUs: 60, 1.5h, 0-3. */
+bool argument_is_quantity(const char *text);
+
 #endif

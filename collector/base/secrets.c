@@ -12,6 +12,7 @@ enum { SHORT_FLAG_MAX_BYTES = 4 };
 enum expecting {
     EXPECT_PROGRAM,
     EXPECT_LOCK_FILE, /* of flock(1), whose program follows */
+    EXPECT_WRAPPED,   /* the program after the options of a wrapper, such as `timeout 60` */
     EXPECT_SCRIPT,
     EXPECT_MODULE,
     EXPECT_SUBCOMMAND,
@@ -75,6 +76,8 @@ static void keep_program(struct scan *scan, const char *program)
         scan->expecting = EXPECT_SCRIPT;
     else if (strcmp(name, "flock") == 0)
         scan->expecting = EXPECT_LOCK_FILE;
+    else if (program_is_wrapper(name))
+        scan->expecting = EXPECT_WRAPPED;
     else if (argument_names_secret(name, strlen(name)))
         scan->expecting = EXPECT_VALUE;
     else
@@ -142,6 +145,8 @@ static void scan_short_flag(struct scan *scan, const char *argument)
 static enum expecting after_flag(enum expecting expecting, const char *flag)
 {
     char last = flag[strlen(flag) - 1];
+    if (expecting == EXPECT_WRAPPED)
+        return EXPECT_WRAPPED;
     if (expecting == EXPECT_LOCK_FILE)
         return last == 'c' ? EXPECT_VALUE : EXPECT_LOCK_FILE;
     if (expecting != EXPECT_SCRIPT || flag[1 + strspn(flag + 1, "BEIOSbelmqsux")])
@@ -151,7 +156,10 @@ static enum expecting after_flag(enum expecting expecting, const char *flag)
 
 static bool is_what_runs(const struct scan *scan, const char *operand)
 {
-    if (scan->expecting == EXPECT_PROGRAM)
+    /* These words are no secret anywhere: `srun --gpus 1 python`, `uv run python`. */
+    if (strcmp(operand, "python") == 0 || strcmp(operand, "python3") == 0)
+        return true;
+    if (scan->expecting == EXPECT_PROGRAM || scan->expecting == EXPECT_WRAPPED)
         return argument_is_program(operand, strlen(operand)) || exists(scan, operand);
     if (scan->expecting == EXPECT_SCRIPT)
         return argument_is_script(operand) || exists(scan, operand);
@@ -161,7 +169,9 @@ static bool is_what_runs(const struct scan *scan, const char *operand)
 static void scan_operand(struct scan *scan, const char *operand)
 {
     enum expecting expecting = scan->expecting;
-    if (*operand && is_what_runs(scan, operand)) {
+    if (expecting == EXPECT_WRAPPED && argument_is_quantity(operand)) {
+        put(scan, operand);
+    } else if (*operand && is_what_runs(scan, operand)) {
         keep_program(scan, operand);
     } else if ((expecting == EXPECT_SUBCOMMAND || expecting == EXPECT_VERB) &&
                argument_is_subcommand(operand, expecting == EXPECT_SUBCOMMAND)) {
@@ -192,16 +202,18 @@ static void scan_argument(struct scan *scan, const char *argument)
         scan->secrecy = is_flag ? SECRECY_NEXT : SECRECY_VALUES;
     } else if (flag_length > 0) {
         scan_named(scan, argument, flag_length);
-        scan->expecting = scan->expecting == EXPECT_LOCK_FILE ? EXPECT_LOCK_FILE : EXPECT_VALUE;
+        if (scan->expecting != EXPECT_LOCK_FILE && scan->expecting != EXPECT_WRAPPED)
+            scan->expecting = EXPECT_VALUE;
     } else if (is_short_flag(argument)) {
         scan_short_flag(scan, argument);
         scan->expecting = after_flag(scan->expecting, argument);
     } else if (strcmp(argument, "--") == 0) {
         put(scan, argument);
-        scan->expecting = EXPECT_VALUE;
+        scan->expecting = scan->expecting == EXPECT_WRAPPED ? EXPECT_WRAPPED : EXPECT_VALUE;
     } else if (name_length > 0) {
         scan_named(scan, argument, name_length);
-        scan->expecting = scan->expecting == EXPECT_PROGRAM ? EXPECT_PROGRAM : EXPECT_VALUE;
+        if (scan->expecting != EXPECT_PROGRAM && scan->expecting != EXPECT_WRAPPED)
+            scan->expecting = EXPECT_VALUE;
     } else {
         scan_operand(scan, argument);
         /* As in `--pass@word 1234`, which is no flag that we know. */

@@ -10,11 +10,6 @@
 
 enum { MOST_GENERATIONS = 4, MOST_RELATIVES = 64 };
 
-/* Their arguments end in the command that they run. */
-static const char *const wrappers[] = {"flock",  "timeout", "env",     "nice",   "nohup",
-                                       "setsid", "stdbuf",  "time",    "ionice", "taskset",
-                                       "chrt",   "numactl", "chronic", NULL};
-
 /* process_program gives a shell's name only if it runs no script file. */
 static const char *const servants[] = {"sh", "bash", "dash", "zsh", "nvidia-smi", NULL};
 
@@ -33,20 +28,12 @@ static const char *program_of(struct list command)
 static bool names_a_job(struct list command)
 {
     const char *program = program_of(command);
-    return program && !is_among(program, wrappers) && !is_among(program, servants);
+    return program && !program_is_wrapper(program) && !is_among(program, servants);
 }
 
 bool process_is_helper(const struct profile_process *process)
 {
     return process->command.count > 0 && !names_a_job(process->command);
-}
-
-/* A flag, or a number or duration such as 1.5h or 0-3. */
-static bool is_flag_or_number(const char *argument)
-{
-    size_t digits = strspn(argument, "0123456789.,-");
-    return argument[0] == '-' ||
-           (digits > 0 && !argument[digits + strspn(argument + digits, "smhd")]);
 }
 
 /* What a wrapper runs; empty if that is not known. */
@@ -56,7 +43,8 @@ static struct list unwrapped(struct list command)
     for (size_t i = 1; i < command.count; i++) {
         const char *argument = command.items[i];
         bool is_signal = !lacks_lock_file && strcmp(command.items[i - 1], "-s") == 0;
-        if (is_flag_or_number(argument) || is_signal || strchr(argument, '='))
+        if (*argument == '-' || argument_is_quantity(argument) || is_signal ||
+            strchr(argument, '='))
             continue;
         if (lacks_lock_file)
             lacks_lock_file = false;
@@ -70,7 +58,7 @@ static struct list unwrapped(struct list command)
 
 static struct list without_wrappers(struct list command)
 {
-    while (is_among(program_of(command), wrappers))
+    while (program_of(command) && program_is_wrapper(program_of(command)))
         command = unwrapped(command);
     return command;
 }
