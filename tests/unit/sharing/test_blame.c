@@ -155,17 +155,20 @@ Test(blame, a_holder_that_is_sighted_as_it_exits_keeps_its_row)
 Test(blame, a_brief_call_that_met_nobody_is_no_wait_in_a_watched_job)
 {
     struct profile_lock *lock = profile->sharing.locks.items[0];
-    lock->waits = 4;
-    lock->wait_ns = 127 * MS;
+    lock->waits = 5;
+    lock->wait_ns = 31 * MS;
     profile_process(profile, 0)->run_id = "watched";
     waits(0, 1000, 1020);
     hold(0, 1020, 1030);
-    waits(0, 2000, 2100);
-    hold(0, 2100, 2110);
-    waits(0, 3000, 3003);
-    waits(1, 4000, 4004);
-    hold(1, 4004, 4010);
-    cr_expect(waited_ms(PROFILE_NULL) == 107 && lock->waits == 3 && lock->wait_ns == 107 * MS);
+    waits(0, 2000, 2003);
+    waits(1, 3000, 3004);
+    hold(1, 3004, 3010);
+    /* Only this one is withdrawn: the next is one too many. */
+    waits(0, 4000, 4002);
+    hold(0, 4002, 4010);
+    waits(0, 5000, 5002);
+    hold(0, 5002, 5010);
+    cr_expect(waited_ms(PROFILE_NULL) == 29 && lock->waits == 4 && lock->wait_ns == 29 * MS);
 }
 
 static struct profile_lock *held_at_once(int64_t views)

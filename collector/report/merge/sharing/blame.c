@@ -13,6 +13,10 @@
 /* A sighted holder is assumed to hold for this long before and after. Checks are more frequent. */
 #define SIGHTING_REACH_NS INT64_C(300000000)
 
+/* As a rule, no call on a free lock is delayed for longer, nor more than one call in so many. */
+#define LONGEST_DELAY_NS INT64_C(5000000)
+enum { CALLS_PER_DELAY = 10 };
+
 struct blame {
     struct profile *profile;
     struct locked_files files;
@@ -180,21 +184,22 @@ static void assign_gap(struct blame *blame, int64_t end_ns, const struct profile
 }
 
 /*
- * A call on a free lock sleeps while the kernel lists the locks for `gpuprof run`, or asks a file
- * server. Where that command watched, a brief call that won is a wait only if a holder shows.
+ * A call on a free lock sleeps while the kernel lists the locks for `gpuprof run`. That is brief
+ * and rare, so where that command watched, such a call that won is a wait only if a holder shows.
  */
 static bool was_only_delayed(struct blame *blame)
 {
     const struct profile_lock_span *wait = blame->wait;
     const char *run_id = profile_process(blame->profile, wait->process)->run_id;
     size_t at = 0;
-    if (wait->duration_ns > HANDOVER_NS || wait->poll_ns != PROFILE_NULL || !run_id || !*run_id ||
-        !blame->has_all_holds || blame->piece.holder != PROFILE_NULL ||
+    if (wait->duration_ns > LONGEST_DELAY_NS || wait->poll_ns != PROFILE_NULL || !run_id ||
+        !*run_id || !blame->has_all_holds || blame->piece.holder != PROFILE_NULL ||
         blame->piece.start_ns != wait->start_ns || next_sighting(blame, &at, 0, INT64_MAX))
         return false;
     size_t next = first_hold_after(&blame->files, blame->file, lock_span_end_ns(wait));
     const struct profile_lock_span *won = next ? blame->file->holds.items[next - 1] : NULL;
-    return won && won->process == wait->process && won->start_ns == lock_span_end_ns(wait);
+    return won && won->process == wait->process && won->start_ns == lock_span_end_ns(wait) &&
+           blame->file->delays++ <= blame->file->holds.count / CALLS_PER_DELAY;
 }
 
 static void withdraw_wait(struct blame *blame)

@@ -12,6 +12,7 @@ struct locked_file {
     struct list holds;
     bool is_sorted;
     int64_t last_wait_ns;
+    size_t delays;          /* calls that may have slept with the lock free */
     int64_t *latest_end_ns; /* [i] is the latest end of holds 0 to i, sorted by start */
 };
 
