@@ -10,9 +10,15 @@
 
 enum { RECORD_KEEPER = RECORD_SHARING_BASE + 0x40 };
 
+/* A POSIX lock is not inherited, and /proc does not tell one shared OFD lock from another. */
+static inline bool claim_can_be_traced(const struct record_claim *claim)
+{
+    return claim->family == CLAIM_FLOCK || (claim->family == CLAIM_OFD && !claim->shared);
+}
+
 enum keeper_state {
     KEEPER_NONE,
-    KEEPER_FOUND,    /* this process is the taker, and found the lock in another as it let go */
+    KEEPER_FOUND,    /* this process is the taker, and another had the lock as it let go or died */
     KEEPER_CLOSED,   /* this process was a keeper, until it closed the file or ended */
     KEEPER_UNLOCKED, /* this process unlocked a lock that it had inherited */
 };

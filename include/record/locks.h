@@ -106,6 +106,7 @@ struct record_hold {
     uint64_t seen_ns; /* when the process last had the lock */
     uint64_t gone_ns; /* when it first had not */
     int32_t fd;       /* where to look first */
+    int32_t locker;   /* the pid that the kernel listed for the lock at `seen_ns` */
 };
 
 #endif

@@ -129,8 +129,10 @@ static bool follow(struct watch *watch, struct live_record *live)
 {
     uint64_t now_ns = monotonic_ns();
     watch->gpu_calls -= live->gpu_calls;
-    bool is_readable = live_record_look(live, now_ns);
+    bool was_gone = live->is_gone, is_readable = live_record_look(live, now_ns);
     watch->gpu_calls += live->gpu_calls;
+    if (live->is_gone && !was_gone && is_readable)
+        keepers_find_heirs(live);
     if (live->is_gone && is_readable && keepers_watch(live)) {
         live_record_mark_gone(live, wait_status_of(watch, live), now_ns);
         /* What is noted from now on is not in the copy that the process made of its spool file. */

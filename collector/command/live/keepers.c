@@ -27,7 +27,7 @@ static bool follow(const struct live_record *taker, struct record_keeper *keeper
     struct lock_line held = {keeper->claim, .pid = keeper->locker};
     pid_t taker_pid = was_taken_again(&taker->record, keeper) ? 0 : taker->record.header->pid;
     uint64_t now_ns = monotonic_ns();
-    bool is_kept = lock_search_keeper(&locks, &held, keeper->fd, taker_pid, &keeper->seen);
+    bool is_kept = lock_search_keeper(&locks, &held, &keeper->fd, taker_pid, &keeper->seen);
     if (!is_kept)
         keeper->gone_ns = now_ns;
     else if (now_ns > keeper->seen.last_ns)
@@ -44,7 +44,7 @@ static void check_hold(const struct live_record *taker, struct record_hold *hold
     struct lock_list locks = {.pool = taker->record.pool, .proc = "/proc"};
     struct record_claim any = hold->claim;
     any.shared = false;
-    if (lock_search_holds_at(&locks, taker->pid, &hold->fd, &any))
+    if (lock_search_holds_at(&locks, taker->pid, &hold->fd, &any, &hold->locker))
         hold->seen_ns = now_ns;
     else
         hold->gone_ns = now_ns;
@@ -55,6 +55,39 @@ void keepers_check_holds(const struct live_record *taker)
     struct list holds = record_entries(&taker->record, RECORD_HOLD, sizeof(struct record_hold));
     for (size_t i = 0; taker->pid && i < holds.count; i++)
         check_hold(taker, holds.items[i]);
+}
+
+static void search_after_death(const struct live_record *taker, const struct record_hold *hold,
+                               struct record_keeper *blank)
+{
+    struct record_keeper keeper = {.claim = hold->claim, .seen.uid = -1, .fd = hold->fd};
+    keeper.locker = hold->seen_ns > hold->start_ns    ? hold->locker
+                    : hold->claim.family == CLAIM_OFD ? -1
+                                                      : taker->record.header->pid;
+    keeper.seen.first_ns = monotonic_ns();
+    if (!follow(taker, &keeper))
+        return;
+    keeper.entry = blank->entry;
+    *blank = keeper;
+    /* Release: a report that is made meanwhile sees all of it or none. */
+    __atomic_store_n(&blank->state, KEEPER_FOUND, __ATOMIC_RELEASE);
+}
+
+void keepers_find_heirs(const struct live_record *taker)
+{
+    if (taker->record.header->end != RECORD_END_NONE || !taker->identity ||
+        !proc_shares_our_pids(taker->identity))
+        return;
+    struct list keepers =
+        record_entries(&taker->record, RECORD_KEEPER, sizeof(struct record_keeper));
+    struct list holds = record_entries(&taker->record, RECORD_HOLD, sizeof(struct record_hold));
+    for (size_t i = 0, at = 0; i < holds.count; i++) {
+        const struct record_hold *hold = holds.items[i];
+        while (at < keepers.count && ((const struct record_keeper *)keepers.items[at])->state)
+            at++;
+        if (at < keepers.count && hold->state == HOLD_HELD && claim_can_be_traced(&hold->claim))
+            search_after_death(taker, hold, keepers.items[at]);
+    }
 }
 
 bool keepers_watch(const struct live_record *taker)

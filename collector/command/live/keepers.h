@@ -11,6 +11,9 @@
  */
 bool keepers_watch(const struct live_record *taker);
 
+/* Once, when the taker has gone. If it was killed, it could not look for keepers itself. */
+void keepers_find_heirs(const struct live_record *taker);
+
 /* Notes whether the process still has each lock that it thinks it has: see struct record_hold. */
 void keepers_check_holds(const struct live_record *taker);
 

@@ -112,18 +112,30 @@ static enum answer process_holds(const struct lock_list *locks, pid_t pid,
     return find_descriptor(locks, pid, claim, &(int32_t){0});
 }
 
-bool lock_search_holds_at(const struct lock_list *locks, pid_t pid, int32_t *fd,
-                          const struct record_claim *claim)
+/* Whether descriptor `fd` has a lock that conflicts with the claim. If so, sets `line`. */
+static bool holds_at(const struct lock_list *locks, pid_t pid, int fd,
+                     const struct record_claim *claim, struct lock_line *line)
 {
     char text[PROC_TEXT_BYTES];
     char file[32];
-    snprintf(file, sizeof file, "fdinfo/%d", *fd);
+    snprintf(file, sizeof file, "fdinfo/%d", fd);
     read_proc(locks, pid, file, text);
-    struct lock_line line;
-    for (const char *at = text; lock_line_next_in_fdinfo(&at, &line);)
-        if (is_in_the_way(locks, &line, claim))
+    for (const char *at = text; lock_line_next_in_fdinfo(&at, line);)
+        if (is_in_the_way(locks, line, claim))
             return true;
-    return find_descriptor(locks, pid, claim, fd) == ANSWER_YES;
+    return false;
+}
+
+bool lock_search_holds_at(const struct lock_list *locks, pid_t pid, int32_t *fd,
+                          const struct record_claim *claim, int32_t *locker)
+{
+    struct lock_line line;
+    if (!holds_at(locks, pid, *fd, claim, &line) &&
+        (find_descriptor(locks, pid, claim, fd) != ANSWER_YES ||
+         !holds_at(locks, pid, *fd, claim, &line)))
+        return false;
+    *locker = line.pid;
+    return true;
 }
 
 bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
@@ -232,30 +244,26 @@ void lock_search_holder(struct lock_list *locks, const struct record_claim *clai
 }
 
 /* The kernel may list no pid for a locker that has gone. */
-static bool keeps(const struct lock_list *locks, pid_t pid, const struct lock_line *held, int fd)
+static bool is_lockers(pid_t listed, const struct lock_line *held)
 {
-    char text[PROC_TEXT_BYTES];
-    char file[32];
-    snprintf(file, sizeof file, "fdinfo/%d", fd);
-    read_proc(locks, pid, file, text);
-    struct lock_line line;
-    for (const char *at = text; lock_line_next_in_fdinfo(&at, &line);) {
-        line.claim.device = held->claim.device;
-        if ((line.pid == held->pid || line.pid == 0) && line.claim.family == held->claim.family &&
-            claims_overlap(&line.claim, &held->claim))
-            return true;
-    }
-    return false;
+    return listed == held->pid || listed == 0;
 }
 
-bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int fd, pid_t taker,
-                        struct record_sighting *sighting)
+bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int32_t *fd,
+                        pid_t taker, struct record_sighting *sighting)
 {
-    pid_t keeper = keeps(locks, sighting->pid, held, fd) ? sighting->pid : 0;
+    struct record_claim any = held->claim;
+    any.shared = false;
+    struct lock_line line;
+    pid_t keeper = sighting->pid;
+    if (!lock_search_holds_at(locks, keeper, fd, &any, &line.pid) || !is_lockers(line.pid, held))
+        keeper = 0;
     DIR *processes = !keeper && taker ? opendir(locks->proc) : NULL;
     for (struct dirent *entry; processes && !keeper && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        keeper = pid > 0 && pid != taker && keeps(locks, pid, held, fd) ? pid : 0;
+        if (pid > 0 && pid != taker && holds_at(locks, pid, *fd, &any, &line) &&
+            is_lockers(line.pid, held))
+            keeper = pid;
     }
     if (processes)
         closedir(processes);

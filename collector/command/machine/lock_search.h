@@ -28,19 +28,19 @@ bool lock_search_is_listed(struct lock_list *locks, const struct record_claim *c
 bool lock_search_still_holds(const struct lock_list *locks, pid_t pid,
                              const struct record_claim *claim);
 
-/* The same, at little cost if it is descriptor `fd`. Otherwise sets that. */
+/* The same, at little cost if it is descriptor `fd`. Sets that, and the lock's listed pid. */
 bool lock_search_holds_at(const struct lock_list *locks, pid_t pid, int32_t *fd,
-                          const struct record_claim *claim);
+                          const struct record_claim *claim, int32_t *locker);
 
 /* Sets the sighting's verdict, and its pid, uid and command if a holder is found. */
 void lock_search_holder(struct lock_list *locks, const struct record_claim *claim,
                         struct record_sighting *sighting);
 
 /*
- * Whether a process still has the lock `held` on descriptor `fd`: the sighting's, or else any but
- * `taker`, if that is not 0. Describes it in the sighting.
+ * Whether a process still has the lock `held`: the sighting's, on any descriptor, or else on `fd`
+ * any but `taker`, if that is not 0. Describes it in the sighting, and sets `fd`.
  */
-bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int fd, pid_t taker,
-                        struct record_sighting *sighting);
+bool lock_search_keeper(struct lock_list *locks, const struct lock_line *held, int32_t *fd,
+                        pid_t taker, struct record_sighting *sighting);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/missed.h"
 #include "core/private.h"
 #include "core/recorder.h"
+#include "record/keepers.h"
 #include "sharing/locks/lock_files.h"
 
 enum { MAX_HOLDS = 256, MAX_UNDECIDED_HOLDS = 64, HOLD_WORDS = sizeof(struct hold) / 8 };
@@ -50,12 +51,25 @@ static int reserve_slot(int limit)
     return -1;
 }
 
+/* Each comes with a blank keeper, for `gpuprof run` to fill in if the process is killed. */
+static struct record_hold *new_entry(void)
+{
+    struct record_hold *entry = recorder_alloc(sizeof *entry);
+    if (!entry)
+        return NULL;
+    recorder_publish(entry, RECORD_HOLD, 0);
+    struct record_keeper *blank = recorder_alloc(sizeof *blank);
+    if (blank)
+        recorder_publish(blank, RECORD_KEEPER, 0);
+    return entry;
+}
+
 static void record_hold(struct slot *slot, const struct hold *hold)
 {
     const struct record_lock *lock = lock_file_entry(hold->lock);
     struct record_hold *entry = slot->entry;
-    if (lock && !entry && (entry = recorder_alloc(sizeof *entry)))
-        recorder_publish(entry, RECORD_HOLD, 0);
+    if (lock && !entry)
+        entry = new_entry();
     if (!lock || !entry)
         return;
     slot->entry = entry;

@@ -95,6 +95,21 @@ void proc_walk_end(struct proc_walk *walk)
         sys_close(walk->folder);
 }
 
+int proc_find_shared(struct actor *actor, pid_t pid, const struct lock_line *own)
+{
+    enum { MAX_DESCRIPTORS_SEARCHED = 256 };
+    if (pid <= 0)
+        return -1;
+    struct proc_walk walk;
+    int found = -1;
+    proc_walk_fds(&walk, pid);
+    for (int fd, left = MAX_DESCRIPTORS_SEARCHED;
+         found < 0 && left && (fd = proc_walk_next(&walk)) >= 0; left--)
+        found = proc_fd_shares(actor, pid, fd, own) ? fd : -1;
+    proc_walk_end(&walk);
+    return found;
+}
+
 pid_t proc_last_pid(void)
 {
     char text[16] = "";

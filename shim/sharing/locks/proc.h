@@ -24,6 +24,9 @@ static inline bool proc_same_lock(const struct lock_line *a, const struct lock_l
 /* Whether descriptor `fd` of process `pid` has the lock that `own` describes. */
 bool proc_fd_shares(struct actor *actor, pid_t pid, int fd, const struct lock_line *own);
 
+/* The descriptor on which it has that lock, or -1. */
+int proc_find_shared(struct actor *actor, pid_t pid, const struct lock_line *own);
+
 /* A walk over the numbers in a folder of /proc, in rising order. */
 struct proc_walk {
     int folder;

@@ -1,5 +1,7 @@
 #include "sharing/scripts/inherited.h"
 
+#include <poll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -12,7 +14,7 @@
 #include "sharing/scripts/keepers.h"
 #include "sharing/scripts/notes.h"
 
-enum { MAX_DESCRIPTORS_SEARCHED = 64 };
+enum { DESCRIPTORS_AT_ONCE = 256 };
 
 static uint64_t inherited_ns;
 
@@ -56,19 +58,24 @@ static void look_at(int fd)
 }
 
 /*
- * Every process does this, and a first look into /proc costs a fifth of a small program's life. So
- * it tries the low numbers, and those that scripts like. The taker finds a keeper of any other.
+ * Every process does this, and a first look into /proc costs a fifth of a small program's life. A
+ * poll for no event tells which descriptors are open. Output is no lock, and is often a file.
  */
 void inherited_start(void)
 {
     if (!notes_are_possible())
         return;
-    look_at(STDIN_FILENO);
-    for (int fd = STDERR_FILENO + 1; fd < MAX_DESCRIPTORS_SEARCHED; fd++)
-        look_at(fd);
-    look_at(99);
-    look_at(100);
-    look_at(200);
+    struct pollfd fds[DESCRIPTORS_AT_ONCE];
+    for (int first = 0; first < FD_SETSIZE; first += DESCRIPTORS_AT_ONCE) {
+        for (int i = 0; i < DESCRIPTORS_AT_ONCE; i++)
+            fds[i] = (struct pollfd){.fd = first + i};
+        /* If this fails, none is marked as closed. */
+        sys_call(SYS_ppoll, (long)fds, DESCRIPTORS_AT_ONCE, (long)&(struct timespec){0}, 0);
+        for (int i = 0; i < DESCRIPTORS_AT_ONCE; i++)
+            if (fds[i].revents != POLLNVAL && fds[i].fd != STDOUT_FILENO &&
+                fds[i].fd != STDERR_FILENO)
+                look_at(fds[i].fd);
+    }
 }
 
 void inherited_after_fork(void)
@@ -85,20 +92,6 @@ bool inherited_lock(struct actor *actor, const struct open_file *file, struct lo
            sys_fstat(file->fd, &info) == 0 && info.st_ino == file->inode;
 }
 
-static bool has_it_anywhere(struct actor *actor, pid_t pid, const struct lock_line *line)
-{
-    if (pid <= 0)
-        return false;
-    struct proc_walk walk;
-    bool is_found = false;
-    proc_walk_fds(&walk, pid);
-    for (int fd, left = MAX_DESCRIPTORS_SEARCHED;
-         !is_found && left && (fd = proc_walk_next(&walk)) >= 0; left--)
-        is_found = proc_fd_shares(actor, pid, fd, line);
-    proc_walk_end(&walk);
-    return is_found;
-}
-
 /* Whether the taker still has the lock, or an ancestor that will answer for it in its turn. */
 static bool is_with_an_elder(struct actor *actor, int fd, const struct lock_line *line)
 {
@@ -108,7 +101,7 @@ static bool is_with_an_elder(struct actor *actor, int fd, const struct lock_line
     for (size_t i = 0; i < sizeof elders / sizeof *elders; i++)
         if (elders[i] != self && proc_fd_shares(actor, elders[i], fd, line))
             return true;
-    return has_it_anywhere(actor, elders[0], line);
+    return proc_find_shared(actor, elders[0], line) >= 0;
 }
 
 static void report(struct actor *actor, const struct open_file *file, const struct lock_line *line,

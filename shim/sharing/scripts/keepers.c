@@ -1,6 +1,7 @@
 #include "sharing/scripts/keepers.h"
 
 #include <string.h>
+#include <sys/wait.h>
 
 #include "core/clock.h"
 #include "core/missed.h"
@@ -87,19 +88,35 @@ static pid_t lowest_pid_since(uint64_t since_ns)
     return last > given + 300 ? (pid_t)(last - given) : 0;
 }
 
-/* By pid, not by descent: a daemon is no longer its starter's child. 0 if there is none. */
+static bool has_children(void)
+{
+    siginfo_t info;
+    return sys_call(SYS_waitid, P_ALL, 0, (long)&info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/*
+ * By pid, not by descent: a daemon is no longer its starter's child. Only a child is also searched
+ * for a descriptor with another number, which is then put in `fd`. 0 if there is none.
+ */
 static pid_t find_keeper(struct actor *actor, const struct open_file *file,
-                         const struct lock_line *own)
+                         const struct lock_line *own, int *fd)
 {
     pid_t self = sys_getpid(), parent = (pid_t)sys_call(SYS_getppid, 0, 0, 0, 0);
     pid_t lowest = lowest_pid_since(file->first_child_ns), found = 0;
+    bool may_be_child = has_children();
     struct proc_walk walk;
     proc_walk_pids(&walk, lowest);
     for (int pid, left = MAX_PROCESSES_SEARCHED;
-         !found && left && (pid = proc_walk_next(&walk)) > 0; left--)
-        if (pid >= lowest && pid != self && pid != parent &&
-            proc_fd_shares(actor, pid, file->child_fd, own))
+         !found && left && (pid = proc_walk_next(&walk)) > 0; left--) {
+        struct stat_line stat;
+        if (pid < lowest || pid == self || pid == parent)
+            continue;
+        *fd = file->child_fd;
+        if (proc_fd_shares(actor, pid, *fd, own) ||
+            (may_be_child && proc_stat(actor, pid, &stat) && stat.parent == self &&
+             (*fd = proc_find_shared(actor, pid, own)) >= 0))
             found = pid;
+    }
     proc_walk_end(&walk);
     return found;
 }
@@ -107,16 +124,16 @@ static pid_t find_keeper(struct actor *actor, const struct open_file *file,
 void keepers_search(struct actor *actor, const struct hold *hold)
 {
     struct lock_line own;
-    /* Nothing in /proc tells one process's shared OFD lock from another's. */
-    if (!can_be_inherited(hold) || (hold->claim.family == CLAIM_OFD && hold->claim.shared) ||
+    if (!can_be_inherited(hold) || !claim_can_be_traced(&hold->claim) ||
         !proc_fd_lock(actor, sys_getpid(), hold->file->fd, &own))
         return;
-    pid_t pid = find_keeper(actor, hold->file, &own);
+    int fd = -1;
+    pid_t pid = find_keeper(actor, hold->file, &own, &fd);
     struct record_keeper *keeper = pid ? keepers_add(hold->lock, &hold->claim) : NULL;
     if (!keeper)
         return;
     keeper->locker = own.pid;
-    keeper->fd = hold->file->child_fd;
+    keeper->fd = fd;
     keeper->seen.pid = pid;
     keeper->seen.first_ns = keeper->seen.last_ns = clock_now_ns();
     keepers_publish(keeper, KEEPER_FOUND);

@@ -40,6 +40,10 @@ def linger():
 def die():
     until("seen")
     os.kill(os.getpid(), signal.SIGKILL)
+def move():
+    os.dup2(fd, 77)
+    os.close(fd)
+    os.mkdir("moved")
 def ask():
     os.mkdir("asking")
 def leave():
@@ -137,6 +141,8 @@ def test_a_forked_child_keeps_the_lock(run, scene, family, watched):
         "import subprocess; pid = subprocess.Popen(SHELL, pass_fds=[fd]).pid",
         "moves = [(os.POSIX_SPAWN_DUP2, fd, 7)]\n"
         "pid = os.posix_spawnp('sh', SHELL, os.environ, file_actions=moves)",
+        "moves = [(os.POSIX_SPAWN_DUP2, fd, 777)]\n"
+        "pid = os.posix_spawnp('sh', SHELL, os.environ, file_actions=moves)",
         "os.set_inheritable(fd, True); pid = child(lambda: os.execvp('sh', SHELL))",
     ],
 )
@@ -145,14 +151,7 @@ def test_another_program_keeps_the_lock(run, start):
     played.assert_kept(100 * MS)
 
 
-@pytest.mark.parametrize(
-    "scene",
-    [
-        "child(keep, die); leave(); os.wait()",
-        "child(lambda: child(keep, die)); os.wait(); ask()",
-    ],
-)
-def test_the_keeper_is_killed(run, scene):
+def kill_when_seen(run, scene):
     job = run.job(stage(scene), "--dir", "records", background=True).wait_for("kept")
 
     def is_seen():
@@ -161,13 +160,42 @@ def test_the_keeper_is_killed(run, scene):
 
     wait_until(is_seen)
     (run.path / "seen").mkdir()
-    result = job.finish()
+    return job.finish()
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        "child(keep, die); leave(); os.wait()",
+        "child(lambda: child(keep, die)); os.wait(); ask()",
+        "child(move, keep, die); until('moved'); leave(); os.wait()",
+        "child(lambda: until('asking'), move, keep, die); leave(); os.wait()",
+        "child(keep, die); ask(); os.kill(os.getpid(), signal.SIGKILL)",
+    ],
+)
+def test_the_keeper_is_killed(run, scene):
+    result = kill_when_seen(run, scene)
     Played(result.stdout, result.profile).assert_kept(50 * MS)
 
 
-def test_with_nobody_watching_a_killed_keeper_is_missed(run):
+def test_a_killed_taker_whose_parent_sees_it_die_first(run):
+    scene = """os.close(fd)
+def again():
+    global fd
+    lock(fd := os.open("gpu.lock", os.O_RDWR))
+    child(keep, die); os.kill(os.getpid(), signal.SIGKILL)
+child(again); os.wait(); ask()"""
+    profile = kill_when_seen(run, scene).profile
+    assert profile["sharing"]["locks"][0]["holds"]["max_ns"] >= 100 * MS
+    assert not profile["missed"]
+
+
+@pytest.mark.parametrize(
+    "start", ["child(keep, die)", "child(move, keep, die); until('moved')"], ids=["same", "moved"]
+)
+def test_with_nobody_watching_a_killed_keeper_is_missed(run, start):
     (run.path / "seen").mkdir()
-    played = play(run, stage("child(keep, die); leave(); os.wait()"), watched=False)
+    played = play(run, stage(f"{start}; leave(); os.wait()"), watched=False)
     assert missed(played.profile, "a child kept") == 1
     assert played.pid_of(played.sharing["waits"][0]["holder"]) == played.pid["kept"]
 

@@ -235,7 +235,8 @@ static int64_t add_pieces(struct profile *profile, const struct kept_hold *kept)
         add_piece(profile, kept->hold, keeper, ns, end_ns, keeper->has_no_end);
         ns = end_ns;
     }
-    for (size_t i = 0; i < kept->keepers.count; i++) {
+    bool was_handed_over = ns >= kept->limit_ns - HANDOVER_NS;
+    for (size_t i = 0; !was_handed_over && i < kept->keepers.count; i++) {
         const struct profile_keeper *keeper = kept->keepers.items[i];
         if (!keeper->has_no_end || is_superseded(kept, keeper))
             continue;
