@@ -53,3 +53,9 @@ def assert_runs_on_glibc_2_28(run, command):
     profile = json.loads(run.bare([*loader, *report]).stdout)
     assert profile["totals"]["launches"] == launches > 0
     assert profile["sharing"]["phases"]["lock_acq"]["count"] == flocks / 2 > 0
+
+    source = ROOT / "tests/programs/sharing/probes_closefrom.c"
+    call(*compiler, source, "-ldl", "-oprobes", cwd=run.path)
+    run.bare([*loader, "./probes"], env=variables | {"GPUPROF_DIR": "probed"})
+    profile = json.loads(run.bare([*loader, *report[:-1], "probed"]).stdout)
+    assert profile["sharing"]["phases"]["lock_rel"]["count"] == 3 and not profile["missed"]
