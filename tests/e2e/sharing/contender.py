@@ -23,8 +23,9 @@ options = parser.parse_args()
 gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
 cuda = ctypes.CDLL("libcuda.so.1")
 block, size = ctypes.c_uint64(), ctypes.c_size_t(options.gib * GIB)
-# Pairs that bound the waiting for memory, which leaves out the calls that take the lock.
+# Pairs that bound the waiting for memory. Between two pairs is a call that takes the lock.
 instants = []
+locking_ns = []
 
 
 def say(*words):
@@ -42,6 +43,7 @@ def change_ledger(gib):
         instants.append(time.monotonic_ns())
         fcntl.flock(lock, fcntl.LOCK_EX)
         instants.append(time.monotonic_ns())
+        locking_ns.append(instants[-1] - instants[-2])
         with open("gpu.json") as file:
             ledger = json.load(file)
         ledger[gpu] = ledger.get(gpu, 0) + gib
@@ -100,3 +102,4 @@ for _ in range(options.turns):
     take_turn(draw)
     if options.turns > 1:
         time.sleep(0.02)
+say("locked", sum(locking_ns))

@@ -54,10 +54,15 @@ def changes_of(result):
     return [(each.at, each.bytes if each.what == "alloc" else -each.bytes) for each in events]
 
 
-def waits_of(result):
-    """(pid, from, to), by the program's own clock."""
+def instants_of(result):
+    """A list for each wait, by the program's own clock."""
     lines = [line.split()[1:] for line in result.stdout.splitlines() if line.startswith("waited")]
-    instants = [int(word) for line in lines for word in line]
+    return [[int(word) for word in line] for line in lines]
+
+
+def waits_of(result):
+    """(pid, from, to), without the calls of flock."""
+    instants = list(itertools.chain(*instants_of(result)))
     return [(pid_of(result), *pair) for pair in zip(instants[::2], instants[1::2], strict=True)]
 
 
@@ -77,18 +82,29 @@ def true_division(waits, changes):
 
 
 def right_share(profile, jobs, waiters):
-    """Of the waiters' true waiting, the part that is put on the right holders."""
+    """Of the waiters' true waiting, the part that is put on the right holders.
+
+    The program's clock does not tell whether a call of flock was blocked or only kept off the CPU.
+    So that time is right as a wait for the lock, and also as more waiting for the same holders.
+    """
     due = Counter()
     for gpu in {gpu for gpu, _ in jobs}:
         results = [result for its, result in jobs if its == gpu]
         waits = [wait for result in results if result in waiters for wait in waits_of(result)]
         due += true_division(waits, {pid_of(result): changes_of(result) for result in results})
     found, pids = Counter(), [process["pid"] for process in profile["processes"]]
-    for row in memory_waits(profile):
+    for row in profile["sharing"]["waits"]:
         holder = None if row["holder"] is None else pids[row["holder"]]
-        found[pids[row["waiter"]], holder] += row["total_ns"]
-    share = (due & found).total() / max(due.total(), found.total())
-    print(f"right: {share:.1%} of {due.total() / 1e9:.2f} s")
+        cause = "lock" if row["resource"] == "lock" else holder
+        found[pids[row["waiter"]], cause] += row["total_ns"]
+    right, beyond = (due & found).total(), Counter()
+    for (waiter, holder), ns in (found - due).items():
+        beyond[waiter] += ns * (holder == "lock" or (waiter, holder) in due)
+    for result in waiters:
+        right += min(beyond[pid_of(result)], int(result.stdout.split("locked ")[1]))
+    whole = sum(each[-1] - each[0] for result in waiters for each in instants_of(result))
+    share = right / max(whole, found.total())
+    print(f"right: {share:.1%} of {whole / 1e9:.2f} s")
     return share
 
 
