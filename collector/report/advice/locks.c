@@ -1,6 +1,14 @@
 /* Advice on how a GPU is shared. */
 #include "report/advice/places.h"
+#include "report/labels/labels.h"
 #include "report/labels/waits.h"
+
+static const char *label_of(struct pool *pool, const struct profile *profile,
+                            const struct profile_lock *lock)
+{
+    struct name_sums names = lock_names(pool, profile);
+    return lock_label(&names, lock->lock, lock->path);
+}
 
 /* A lock that each process takes once is meant to cover its whole job, and is no fault. */
 static bool is_taken_again(const struct review *review, const struct profile_lock *lock)
@@ -56,7 +64,8 @@ void advise_lock_held(struct review *review)
                                             format_ns(pool, worst->wait_ns), waiting_lines(review))
                            : "";
     const char *evidence =
-        format_strings(pool, "%s guards a ledger, but %s of its %s holds %s %s.%s", worst->lock,
+        format_strings(pool, "%s guards a ledger, but %s of its %s holds %s %s.%s",
+                       label_of(pool, review->profile, worst),
                        format_count(pool, is_work ? worst->gpu_work_holds : worst->sleep_holds),
                        format_count(pool, worst->holds.count),
                        is_work ? "covered GPU work, and took" : "slept for",
@@ -88,7 +97,8 @@ static struct advice_finding overslept(const struct review *review, int64_t inte
         finding.evidence = format_strings(
             pool,
             "For %s of the %s spent waiting for %s it was already free, and the waiter slept on.",
-            format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns), lock->lock);
+            format_ns(pool, lock->overslept_ns), format_ns(pool, lock->wait_ns),
+            label_of(pool, review->profile, lock));
     }
     if (finding.evidence && memory_wait_ns(&review->profile->sharing) == 0)
         finding.evidence = format_strings(pool, "%s A poll sleeps about %s.", finding.evidence,

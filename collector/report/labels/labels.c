@@ -39,10 +39,25 @@ struct name_sums lock_names(struct pool *pool, const struct profile *profile)
     return names;
 }
 
+/* "0", "1.lock" and "lock" say nothing without their folder. */
+static const char *with_folder_if_bare(const char *lock, const char *path)
+{
+    const char *word = lock + strspn(lock, "0123456789.");
+    if (*word && strcmp(word, "lock") != 0)
+        return lock;
+    const char *start = path_base_name(path);
+    start -= start > path;
+    while (start > path && start[-1] != '/')
+        start--;
+    return start;
+}
+
 const char *lock_label(const struct name_sums *names, const char *lock, const char *path)
 {
     const struct name_sum *entry = lock ? name_sums_find(names, lock) : NULL;
-    return entry && entry->sum > 1 && path ? path : lock;
+    if (!entry || !path)
+        return lock;
+    return entry->sum > 1 ? path : with_folder_if_bare(lock, path);
 }
 
 /* An argument may be a whole script, whose line breaks and indents would crowd out its words. */

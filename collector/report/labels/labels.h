@@ -11,7 +11,7 @@ const char *path_label(struct pool *pool, const struct list *path);
 /* A C++ function or kernel, short enough for a sentence. */
 const char *function_label(struct pool *pool, const char *name);
 
-/* The lock's base name, or its path if two locks share that name. `names` is from lock_names. */
+/* As much of the lock's path as tells which it is. `names` is from lock_names. */
 const char *lock_label(const struct name_sums *names, const char *lock, const char *path);
 struct name_sums lock_names(struct pool *pool, const struct profile *profile);
 

@@ -84,6 +84,11 @@ def test_a_lock_in_a_folder_for_gpus(run, script):
     assert profile["sharing"]["locks"][0]["holds"]["count"] == 1
 
 
+def test_a_numbered_lock_is_shown_with_its_folder(run):
+    (run.path / "gpu_locks").mkdir()
+    assert "│ gpu_locks/0 │" in run.preloaded(["flock", "gpu_locks/0", "true"], json=False).stderr
+
+
 def test_polling_another_lock_shows_in_a_job_that_has_a_report(run):
     code = """
         fcntl.flock(open("gpu.lock", "w"), fcntl.LOCK_EX)

@@ -72,3 +72,20 @@ def test_an_nvml_that_hangs_does_not_hang_the_run(run):
     subprocess.run(command, input=source, text=True, check=True)
     env = {"LD_LIBRARY_PATH": f"{run.path}:{SIM}", "SIMCUDA_OTHER_BYTES": "10G"}
     assert "did not answer" in error_of(run.job(FAILING, env=env, status=1).profile)[1]
+
+
+def test_an_error_that_repeats_has_one_row_in_the_brief_report(run):
+    report = run.preloaded(workload("repeat 5 { try alloc 20G }"), json=False).stderr
+    assert report.count("│ out of memory │") == 1
+
+
+@pytest.mark.bulk
+def test_very_many_errors_list_fewer_holders_and_say_so(run):
+    options = {"json": False, "env": {"GPUPROF_DIR": "records"}}
+    holders = workload("fork 30 { alloc 1M; print up; pause }; wait")
+    job = run.preloaded(holders, background=True, **options).wait_for("up", 30)
+    run.preloaded(workload("fork 40 { repeat 9 { try alloc 20G } }; wait"), **options)
+    job.finish(input="\n" * 30)
+    errors = [each for each in run.report("records")["vram_readings"] if each["out_of_memory"]]
+    assert 4 * len(errors) <= sum(len(each["holders"]) for each in errors) <= 8192
+    assert all("only the largest" in each["reason"] for each in errors)

@@ -133,7 +133,7 @@ Test(waits, an_error_lists_who_had_the_memory_and_what_is_unexplained)
     assert_says("text", "It is not known who had 15.0 GiB of the GPU's memory.");
     add_holder(error, first, 10 * GIB);
     add_holder(error, second, 4 * GIB);
-    assert_says("text", "(alice, --lr 3e-4) had 10.0 GiB, and 1 other process had 4.00 GiB.");
+    assert_says("text", "had 10.0 GiB, and train.py 102 (bob, --lr 1e-3) had 4.00 GiB.");
     assert_says("text", "│ train.py … --lr 3e-4 │ 101 │ alice │ 10.0 GiB │ 62.5% │ "
                         "│ train.py … --lr 1e-3 │ 102 │ bob │ 4.00 GiB │ 25.0% │ "
                         "│ unexplained │ │ │ 1.00 GiB │");

@@ -2,7 +2,8 @@
 #include "base/numbers.h"
 #include "report/merge/memory/scene.h"
 
-enum { MAX_HOLDERS = 64 };
+/* The queries share so many holders, and so do the errors. */
+enum { MAX_HOLDERS = 64, MIN_HOLDERS = 4, HOLDERS_IN_ALL = 8192 };
 
 static int by_process(const void *left, const void *right)
 {
@@ -17,7 +18,7 @@ static int largest_first(const void *left, const void *right)
 }
 
 static void name_holders(struct scene *scene, struct profile_vram_reading *reading, struct gpu *gpu,
-                         int64_t ns)
+                         int64_t ns, size_t most)
 {
     struct list spans = span_index_find(scene->pool, &gpu->held, ns, ns + 1, scene->scratch);
     list_sort(scene->scratch, &spans, by_process);
@@ -41,10 +42,10 @@ static void name_holders(struct scene *scene, struct profile_vram_reading *readi
     }
     list_sort(scene->scratch, &holders, largest_first);
     reading->holders = (struct list){0};
-    for (size_t i = 0; i < holders.count && i < MAX_HOLDERS; i++)
+    for (size_t i = 0; i < holders.count && i < most; i++)
         shape_add(scene->profile->pool, &reading->holders, &memory_holder_shape, holders.items[i]);
     /* The reading has its own bytes to the instant, which the spans may not. */
-    if (holders.count > MAX_HOLDERS)
+    if (holders.count > most)
         reading->reason = REASON_MANY_HOLDERS;
     else if (!reading->reason &&
              (reading->other_bytes < 0 ||
@@ -56,13 +57,18 @@ static void name_holders(struct scene *scene, struct profile_vram_reading *readi
 void scene_name_holders(struct scene *scene)
 {
     const struct list *readings = &scene->profile->cuda.vram_readings;
+    int64_t errors = 0;
+    for (size_t i = 0; i < readings->count; i++)
+        errors += ((const struct profile_vram_reading *)readings->items[i])->out_of_memory;
     for (size_t i = 0; i < readings->count; i++) {
         struct profile_vram_reading *reading = readings->items[i];
         struct gpu *gpu = scene_gpu(scene, reading->process, reading->device_uuid);
         int64_t ns = reading_instant_ns(scene->profile, reading);
         bool was_explained = reading->holders.count && !reading->reason;
+        int64_t alike = reading->out_of_memory ? errors : (int64_t)readings->count - errors;
+        int64_t most = higher(MIN_HOLDERS, lower(MAX_HOLDERS, HOLDERS_IN_ALL / alike));
         scene_tidy(scene);
         if (gpu && ns >= 0 && !was_explained)
-            name_holders(scene, reading, gpu, ns);
+            name_holders(scene, reading, gpu, ns, (size_t)most);
     }
 }

@@ -72,7 +72,9 @@ static void mark_waiting_thread(struct profile *profile, const struct profile_un
             continue;
         thread->activity = "lock_wait";
         thread->call = op->path ? op->path : "free VRAM";
-        thread->doing = format_strings(profile->pool, "waiting for %s", thread->call);
+        thread->doing = format_strings(
+            profile->pool, "waiting for %s%s",
+            sharing_same_text(op->waiting_for, RESOURCE_ROOM) ? "room in " : "", thread->call);
         thread->since_epoch_ns = op->start_epoch_ns;
         if (thread->for_ns != PROFILE_NULL)
             thread->for_ns = op->total_ns;

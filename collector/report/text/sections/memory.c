@@ -157,6 +157,14 @@ static void add_reading(const struct document *document, struct table *table,
     table_bytes(table, reading->free_bytes);
 }
 
+static bool is_repetition(const struct profile_vram_reading *a,
+                          const struct profile_vram_reading *b)
+{
+    return a->process == b->process && a->device == b->device &&
+           a->out_of_memory == b->out_of_memory && a->requested_bytes == b->requested_bytes &&
+           a->own_bytes == b->own_bytes && a->free_bytes == b->free_bytes;
+}
+
 static void describe_readings(struct document *document)
 {
     static const struct column columns[] = {
@@ -181,9 +189,14 @@ static void describe_readings(struct document *document)
     struct section *section = section_add(document, "vram", "Whose memory", NULL, columns);
     section->weight = errors ? WEIGHT_VITAL : WEIGHT_BACKGROUND;
     size_t worth = errors ? errors : telling;
-    size_t shown = rows_shown(document, readings.count, worth < 8 ? worth : 8);
-    for (size_t i = 0; i < shown; i++)
+    size_t most = rows_shown(document, readings.count, worth < 8 ? worth : 8), shown = 0;
+    for (size_t i = 0; i < most; i++) {
+        if (document->detail == DETAIL_BRIEF && i > 0 &&
+            is_repetition(readings.items[i - 1], readings.items[i]))
+            continue;
         add_reading(document, section->table, readings.items[i]);
+        shown++;
+    }
     if (shown < readings.count) {
         table_start_rest(section->table, readings.count - shown, "");
         table_end_row(section->table, TONE_FAINT);

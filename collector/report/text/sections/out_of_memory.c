@@ -56,12 +56,14 @@ const char *memory_holders_sentence(const struct document *document, int64_t pro
     if (!largest || error->other_bytes > profile_sum(bytes_of_holders(error, 0), largest->bytes))
         return format_strings(pool, " It is not known who had %s of the GPU's memory.",
                               format_bytes(pool, error->other_bytes - bytes_of_holders(error, 0)));
-    const char *rest = error->holders.count == 1
-                           ? ""
-                           : format_strings(pool, ", and %s had %s",
-                                            format_counted(pool, (int64_t)error->holders.count - 1,
-                                                           "other process", "other processes"),
-                                            format_bytes(pool, bytes_of_holders(error, 1)));
+    size_t others = error->holders.count - 1;
+    const struct profile_memory_holder *last = error->holders.items[others];
+    const char *who =
+        others == 1 ? job_title(document->jobs, last->process)
+                    : format_counted(pool, (int64_t)others, "other process", "other processes");
+    const char *rest = others ? format_strings(pool, ", and %s had %s", who,
+                                               format_bytes(pool, bytes_of_holders(error, 1)))
+                              : "";
     return format_strings(pool, " %s had %s%s.", job_title(document->jobs, largest->process),
                           format_bytes(pool, largest->bytes), rest);
 }
