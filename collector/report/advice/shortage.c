@@ -65,6 +65,57 @@ static void blame_holder(const struct review *review, const struct shortage *sho
                              "with smaller batches or reservations.";
 }
 
+static bool has_died(const struct profile_process *process)
+{
+    return process_is_unfinished(process) ? !process_ended_by(process, END_RUNNING)
+                                          : process->exit_code > 0;
+}
+
+/* Whether a wait for room in that ledger outlasted the process, and has not succeeded. */
+static bool is_awaited_after(const struct profile *profile, const char *path,
+                             const struct profile_process *process)
+{
+    for (size_t i = 0; i < profile->sharing.unfinished.count; i++) {
+        const struct profile_unfinished_op *op = profile->sharing.unfinished.items[i];
+        if (compare_texts(op->waiting_for, RESOURCE_ROOM) == 0 &&
+            compare_texts(op->path, path) == 0 &&
+            profile_sum(op->start_epoch_ns, op->total_ns / 2) >
+                profile_sum(process->start_epoch_ns, process->wall_ns))
+            return true;
+    }
+    return false;
+}
+
+/* The dead have no memory, and so no share of a wait. But a ledger may still list them. */
+static void suspect_stale_entry(const struct review *review, const struct shortage *shortage,
+                                struct advice_finding *finding)
+{
+    const struct profile *profile = review->profile;
+    const struct list *holders = &shortage->holders.entries;
+    int64_t bytes = holders->count ? held_bytes(profile, shortage_wait(holders->items[0])) : 0;
+    const struct profile_process *suspect = NULL;
+    for (size_t i = 0; i < profile->sharing.memory_spans.count; i++) {
+        const struct profile_memory_span *span = profile->sharing.memory_spans.items[i];
+        const struct profile_process *process = profile_process(profile, span->process);
+        if (process && memory_span_is(span, MEMORY_RESERVED) && span->bytes > bytes &&
+            has_died(process) &&
+            profile_sum(span->start_ns, span->duration_ns) >= process->last_ns &&
+            is_awaited_after(profile, span->path, process)) {
+            suspect = process;
+            bytes = span->bytes;
+        }
+    }
+    if (!suspect)
+        return;
+    struct pool *pool = review->pool;
+    finding->evidence =
+        format_strings(pool, "%s. %s had died with %s reserved, which the ledger may still list.",
+                       shortage_clause(shortage, job_names(pool, profile)),
+                       job_title(job_names(pool, profile), suspect->id), format_bytes(pool, bytes));
+    finding->fix = "Look for its entry in the ledger, and have readers drop the entries of "
+                   "processes that have ended.";
+}
+
 static void advise_shorter_sleeps(struct review *review, const struct shortage *shortage)
 {
     struct pool *pool = review->pool;
@@ -110,5 +161,6 @@ void advise_memory_wait(struct review *review)
         finding.fix = "Find the holder: run nvidia-smi on the host during the wait, or record all "
                       "of the GPU's jobs in one folder (GPUPROF_DIR).";
     }
+    suspect_stale_entry(review, &shortage, &finding);
     review_add(review, finding);
 }

@@ -251,6 +251,17 @@ def test_a_killed_holder_has_its_memory_until_it_dies(run, is_watched):
     assert pids[first["holder"]] == pid_of(holder) and pids[second["holder"]] == waiter.pid
 
 
+def test_the_advice_names_a_dead_job_that_the_ledger_may_still_list(run):
+    dead = run.job(contender("ledger", 12), "--dir", "records", **GO).wait_for("holding")
+    run.bare(["kill", "-KILL", pid_of(dead)])
+    dead.finish(status=128 + signal.SIGKILL)
+    run.preloaded(workload("alloc 1G; print up; pause"), env=RECORDS, **GO).wait_for("up")
+    recorded(run, "ledger", 8).wait_for("waiting")
+    (advice,) = wait_until(lambda: run.report("--all-runs", "records")["advice"])
+    assert str(pid_of(dead)) in advice["evidence"]
+    assert "died with 12.0 GiB reserved" in advice["evidence"]
+
+
 def test_a_report_on_a_hanging_job_asks_nvml_itself(run):
     holder = run.bare(workload("alloc 15G; print up; pause"), **GO).wait_for("up")
     recorded(run, "poll", 8).wait_for("waiting")
