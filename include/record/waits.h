@@ -112,7 +112,7 @@ struct record_waiter {
     uint64_t allocations;  /* of device memory, by this thread */
     uint64_t peak_bytes;   /* the process's device memory at its highest since the last try; or 0 */
     uint32_t thread_index; /* of its record_thread, plus 1; 0 in records that end before this */
-    uint32_t unused;
+    uint32_t was_try;      /* the process was one try of its script's, and may exit with an error */
 
     /* The rest of the machine's state. */
     uint64_t script_inode; /* of the lock for which its script has counted a wait already */

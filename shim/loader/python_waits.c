@@ -1,5 +1,6 @@
 #include "loader/python_waits.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "core/settings.h"
@@ -7,23 +8,26 @@
 #include "loader/segments.h"
 #include "python/gate.h"
 #include "python/whereabouts.h"
+#include "sharing/hooks/waits.h"
 #include "stacks/unwind.h"
 
 /* Each takes at most six arguments, all of them integers or pointers. */
 // clang-format off
 #define WAITS(X)                                                                            \
-    X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(nanosleep) X(clock_nanosleep) X(select) \
-    X(poll) X(epoll_wait) X(read) X(recv) X(waitpid) X(flock) X(lockf) X(lockf64)
+    X(sem_wait, call_timed) X(sem_timedwait, call_pause) X(sem_clockwait, call_pause)       \
+    X(nanosleep, call_timed) X(clock_nanosleep, call_timed) X(select, call_timed)           \
+    X(poll, call_timed) X(epoll_wait, call_timed) X(read, call_timed) X(recv, call_timed)   \
+    X(waitpid, call_timed) X(flock, call_timed) X(lockf, call_timed) X(lockf64, call_timed)
 // clang-format on
 
 typedef long any_call(long, long, long, long, long, long);
 
 /* Relaxed: it is stored before the binding that leads to its wrapper, and then stays the same. */
-#define WRAPPER(name)                                                                              \
+#define WRAPPER(name, call)                                                                        \
     static any_call *real_##name;                                                                  \
     static long timed_##name(long a, long b, long c, long d, long e, long f)                       \
     {                                                                                              \
-        return call_timed(a, b, c, d, e, f, __atomic_load_n(&real_##name, __ATOMIC_RELAXED));      \
+        return call(a, b, c, d, e, f, __atomic_load_n(&real_##name, __ATOMIC_RELAXED));            \
     }
 
 static __attribute__((noinline, no_sanitize("undefined"))) long
@@ -32,6 +36,15 @@ call_timed(long a, long b, long c, long d, long e, long f, any_call *real)
     uint64_t start_ticks = whereabouts_wait_begins();
     long result = real(a, b, c, d, e, f);
     whereabouts_wait_ends(start_ticks);
+    return result;
+}
+
+/* Event.wait with a time limit, which may be the pause between two tries for the GPU. */
+static long call_pause(long a, long b, long c, long d, long e, long f, any_call *real)
+{
+    struct pause pause = sharing_pause_begin();
+    long result = call_timed(a, b, c, d, e, f, real);
+    sharing_pause_end(pause, (int)result != 0 && errno == ETIMEDOUT);
     return result;
 }
 
@@ -47,7 +60,7 @@ static any_call *prepare(const char *name, any_call **real, any_call *wrapper)
 
 static any_call *wrapper_for(const char *wanted)
 {
-#define CHOOSE(name)                                                                               \
+#define CHOOSE(name, call)                                                                         \
     if (strcmp(wanted, #name) == 0)                                                                \
         return prepare(wanted, &real_##name, timed_##name);
     WAITS(CHOOSE)

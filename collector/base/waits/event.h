@@ -15,7 +15,7 @@ enum wait_flag {
     WAIT_RESUMES = 1 << 5, /* it follows a child's attempt, of which the script may not know */
     WAIT_BY_CHILD = 1 << 6,
     WAIT_UNREAD = 1 << 7,  /* a query whose answer was only printed */
-    WAIT_MONITOR = 1 << 8, /* a query by a program that is known to watch */
+    WAIT_MONITOR = 1 << 8, /* by a program that is known to watch, or keeps an eye on a child */
 };
 
 /* What a hold was used for. */

@@ -110,15 +110,12 @@ static enum poll_verdict judge_child(const struct record_waiter *waiter, const s
 /* It is still polling, or was until a signal came. */
 static enum poll_verdict judge_hang(const struct record_waiter *waiter)
 {
-    const struct record_answer *answer = &waiter->answer;
     if (waiter->flags & WAITER_SAW_EMPTY)
         return POLL_WATCHED;
-    if (waiter->flags & WAITER_UNREAD)
-        return POLL_UNKNOWN;
-    if (!answer->total_bytes)
-        return waiter->live_bytes < TRIFLE_BYTES ? POLL_LIKELY : POLL_UNKNOWN;
-    return is_full(answer) && waiter->live_bytes < answer->total_bytes / 4 ? POLL_LIKELY
-                                                                           : POLL_UNKNOWN;
+    bool may_be_full = !waiter->answer.total_bytes || is_full(&waiter->answer);
+    return may_be_full && waiter->live_bytes < TRIFLE_BYTES && !(waiter->flags & WAITER_UNREAD)
+               ? POLL_LIKELY
+               : POLL_UNKNOWN;
 }
 
 /* It has stopped polling, and has not been seen to take the GPU. */

@@ -362,6 +362,8 @@ static void on_sleep(struct record_waiter *now, const struct wait_event *event)
         now->tail_end_ns = event->end_ns;
     }
     add_sleeps(&now->sleeps, sleeps);
+    if (now->state == WAITER_QUERIED && now->polls && (event->flags & WAIT_MONITOR))
+        now->flags |= WAITER_WATCHES;
     now->flags |= now->flags & WAITER_ASKED ? WAITER_ASKED_AND_SLEPT : 0;
 }
 

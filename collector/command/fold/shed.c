@@ -44,22 +44,42 @@ static struct list keep_latest(struct pool *pool, struct list *list,
     return dropped;
 }
 
-/* Takes the waits for VRAM that other records have yet to bear out off the timeline. */
+static bool is_span_of(const void *item, const void *key)
+{
+    const struct profile_unfinished_op *op = item;
+    const struct profile_lock_span *span = key;
+    return op->process == span->process && op->tid == span->tid &&
+           op->doubt->start_ns == span->start_ns;
+}
+
+/* The ops that other records have yet to bear out, by the start of their wait. */
+static struct index index_doubted(struct profile *profile)
+{
+    struct index doubted = {0};
+    for (size_t i = 0; i < profile->sharing.unfinished.count; i++) {
+        struct profile_unfinished_op *op = profile->sharing.unfinished.items[i];
+        if (op->doubt)
+            index_add(profile->pool, &doubted, (uint64_t)op->doubt->start_ns, op);
+    }
+    return doubted;
+}
+
+static bool is_doubted(const struct index *doubted, const struct profile_lock_span *span)
+{
+    return compare_texts(span->resource, RESOURCE_VRAM) == 0 &&
+           index_find(doubted, (uint64_t)span->start_ns, is_span_of, span);
+}
+
+/* Takes their waits off the timeline. */
 static struct list take_doubted(struct profile *profile)
 {
     struct profile_sharing *sharing = &profile->sharing;
-    struct index doubted = {0};
-    for (size_t i = 0; i < sharing->unfinished.count; i++) {
-        struct profile_unfinished_op *op = sharing->unfinished.items[i];
-        if (op->doubt)
-            index_add(profile->pool, &doubted, (uint64_t)op->process, op);
-    }
+    struct index doubted = index_doubted(profile);
     struct list taken = {0};
     size_t kept = 0;
     for (size_t i = 0; i < sharing->timeline.count; i++) {
         struct profile_lock_span *span = sharing->timeline.items[i];
-        if (compare_texts(span->resource, RESOURCE_VRAM) == 0 &&
-            index_find(&doubted, (uint64_t)span->process, NULL, NULL))
+        if (is_doubted(&doubted, span))
             list_append(profile->pool, &taken, span);
         else
             sharing->timeline.items[kept++] = span;
@@ -71,16 +91,11 @@ static struct list take_doubted(struct profile *profile)
 /* Such a wait stays as long as its op does, and counts for nothing once that is shed. */
 static void put_back_doubted(struct profile *profile, const struct list *spans)
 {
-    struct profile_sharing *sharing = &profile->sharing;
+    struct index doubted = index_doubted(profile);
     for (size_t i = 0; i < spans->count; i++) {
         struct profile_lock_span *span = spans->items[i];
-        bool has_op = false;
-        for (size_t at = 0; at < sharing->unfinished.count; at++)
-            has_op |=
-                ((const struct profile_unfinished_op *)sharing->unfinished.items[at])->process ==
-                span->process;
-        if (has_op)
-            list_append(profile->pool, &sharing->timeline, span);
+        if (is_doubted(&doubted, span))
+            list_append(profile->pool, &profile->sharing.timeline, span);
         else
             sharing_charge(profile, span, -span->duration_ns);
     }

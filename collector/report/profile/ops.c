@@ -9,7 +9,6 @@ static const struct field doubt_fields[] = {
     {MEMBER(profile_doubt, poll_ns), FIELD_NUMBER, .hidden = true},
     {MEMBER(profile_doubt, has_failed), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, is_likely), FIELD_BOOL, .hidden = true},
-    {MEMBER(profile_doubt, has_answers), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, by_children), FIELD_BOOL, .hidden = true},
     {MEMBER(profile_doubt, is_unread), FIELD_BOOL, .hidden = true},
     {0},

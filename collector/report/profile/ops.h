@@ -12,7 +12,6 @@ struct profile_doubt {
     int64_t poll_ns;
     bool has_failed;
     bool is_likely;
-    bool has_answers; /* what the queries answered is known */
     bool by_children;
     bool is_unread; /* the answers were printed, and the script did not read them */
 };

@@ -1,7 +1,10 @@
 /* The hooks of calls that sleep, and of those that wait for a child. */
+#include "sharing/hooks/waits.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/wait.h>
@@ -61,6 +64,9 @@ static void sleep_end(uint64_t start_ns)
     struct actor *actor = start_ns ? actor_enter() : NULL;
     if (!actor)
         return;
+    /* A shell checks on its background jobs whatever its script does. */
+    if (child.is_running && !family_is_script())
+        event.flags |= EVENT_MONITOR;
     if (is_nap(actor, &event))
         feed_announce(actor, CALL_NONE, NULL, NULL);
     else
@@ -76,12 +82,58 @@ static inline bool may_be_poll(void)
     return family_pipe_ns || (actor_self && actor_is_attentive(actor_self));
 }
 
-#define SLEEP_HOOK(type, name, parameters, arguments, is_sleep)                                    \
-    HOOK(type, name, parameters, arguments, (is_sleep) && may_be_poll())                           \
+#define SLEEP_HOOK(type, name, parameters, arguments)                                              \
+    HOOK(type, name, parameters, arguments, may_be_poll())                                         \
     {                                                                                              \
         uint64_t start_ns = sleep_begin();                                                         \
         type result = next arguments;                                                              \
         sleep_end(start_ns);                                                                       \
+        return result;                                                                             \
+    }
+
+static inline bool is_between_tries(void)
+{
+    const struct actor *actor = actor_self;
+    if (!actor || actor->trial.hold)
+        return false;
+    enum waiter_state state = actor->inference.waiter.now.state;
+    return actor->trial.count || (state != WAITER_IDLE && state != WAITER_HOLDING);
+}
+
+/* An event loop makes many calls that return early, so only a thread that polls shows each. */
+struct pause sharing_pause_begin(void)
+{
+    if (!is_between_tries())
+        return (struct pause){0};
+    const struct record_waiter *now = &actor_self->inference.waiter.now;
+    bool is_shown = now->polls && !(now->flags & WAITER_WATCHES);
+    return (struct pause){is_shown ? sleep_begin() : clock_now_ns(), is_shown};
+}
+
+void sharing_pause_end(struct pause pause, bool has_run_out)
+{
+    if (!pause.start_ns)
+        return;
+    if (has_run_out) {
+        sleep_end(pause.is_shown || sleep_begin() ? pause.start_ns : 0);
+        return;
+    }
+    struct actor *actor = pause.is_shown ? actor_enter() : NULL;
+    if (actor) {
+        feed_announce(actor, CALL_NONE, NULL, NULL);
+        actor_leave(actor);
+    }
+}
+
+/* With no descriptors to wait for, such a call `is_sleep` however it ends. */
+#define PAUSE_HOOK(name, parameters, arguments, is_sleep, has_limit)                               \
+    HOOK(int, name, parameters, arguments,                                                         \
+         (is_sleep) ? may_be_poll() : is_between_tries() && (has_limit))                           \
+    {                                                                                              \
+        struct pause pause =                                                                       \
+            (is_sleep) ? (struct pause){sleep_begin(), true} : sharing_pause_begin();              \
+        int result = next arguments;                                                               \
+        sharing_pause_end(pause, (is_sleep) || result == 0);                                       \
         return result;                                                                             \
     }
 
@@ -111,14 +163,17 @@ static pid_t reaped_by_waitid(int result, const siginfo_t *info)
     }
 
 // clang-format off
-SLEEP_HOOK(unsigned, sleep,      (unsigned seconds), (seconds), true)
-SLEEP_HOOK(int, usleep,          (useconds_t length), (length), true)
-SLEEP_HOOK(int, nanosleep,       (const struct timespec *length, struct timespec *left), (length, left), true)
-SLEEP_HOOK(int, thrd_sleep,      (const struct timespec *length, struct timespec *left), (length, left), true)
-SLEEP_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const struct timespec *length, struct timespec *left), (clock, flags, length, left), true)
-SLEEP_HOOK(int, select,          (int n, fd_set *in, fd_set *out, fd_set *other, struct timeval *length), (n, in, out, other, length), n == 0)
-SLEEP_HOOK(int, pselect,         (int n, fd_set *in, fd_set *out, fd_set *other, const struct timespec *length, const sigset_t *mask), (n, in, out, other, length, mask), n == 0)
-SLEEP_HOOK(int, poll,            (struct pollfd *fds, nfds_t n, int length_ms), (fds, n, length_ms), n == 0)
+SLEEP_HOOK(unsigned, sleep,      (unsigned seconds), (seconds))
+SLEEP_HOOK(int, usleep,          (useconds_t length), (length))
+SLEEP_HOOK(int, nanosleep,       (const struct timespec *length, struct timespec *left), (length, left))
+SLEEP_HOOK(int, thrd_sleep,      (const struct timespec *length, struct timespec *left), (length, left))
+SLEEP_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const struct timespec *length, struct timespec *left), (clock, flags, length, left))
+
+PAUSE_HOOK(select,        (int n, fd_set *in, fd_set *out, fd_set *other, struct timeval *length), (n, in, out, other, length), n == 0, length && (length->tv_sec || length->tv_usec))
+PAUSE_HOOK(pselect,       (int n, fd_set *in, fd_set *out, fd_set *other, const struct timespec *length, const sigset_t *mask), (n, in, out, other, length, mask), n == 0, length && (length->tv_sec || length->tv_nsec))
+PAUSE_HOOK(poll,          (struct pollfd *fds, nfds_t n, int length_ms), (fds, n, length_ms), n == 0, length_ms > 0)
+PAUSE_HOOK(epoll_wait,    (int fd, struct epoll_event *events, int n, int length_ms), (fd, events, n, length_ms), false, length_ms > 0)
+PAUSE_HOOK(epoll_pwait,   (int fd, struct epoll_event *events, int n, int length_ms, const sigset_t *mask), (fd, events, n, length_ms, mask), false, length_ms > 0)
 
 WAIT_HOOK(pid_t, wait,    (int *status), (status), deaths_note_status(result, status), result)
 WAIT_HOOK(pid_t, waitpid, (pid_t pid, int *status, int options), (pid, status, options), deaths_note_status(result, status), result)

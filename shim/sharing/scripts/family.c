@@ -280,6 +280,13 @@ bool family_hand_up_try(struct actor *actor, const struct sharing_event *event,
     return name_lock(&note, lock) && notes_post(actor, parent_pid(), &note);
 }
 
+static void leave_op_to_script(struct actor *actor)
+{
+    feed_forget(actor);
+    if (actor->has_recorded && family_is_script())
+        actor->waiter->was_try = true;
+}
+
 void family_hand_up_op(struct actor *actor, const struct sharing_event *lost)
 {
     struct sharing_event event = *lost;
@@ -287,7 +294,7 @@ void family_hand_up_op(struct actor *actor, const struct sharing_event *lost)
     if (!family_hand_up_try(actor, &event, event.lock))
         return;
     signs_withdraw_try(actor);
-    feed_forget(actor);
+    leave_op_to_script(actor);
 }
 
 void family_tell_of_ledger(struct actor *actor)
@@ -356,7 +363,7 @@ void family_section_ended(struct actor *actor)
     };
     if (parent_listens(actor) && name_lock(&note, waiter->lock) &&
         notes_post(actor, parent_pid(), &note))
-        feed_forget(actor);
+        leave_op_to_script(actor);
 }
 
 void family_process_ends(struct actor *actor, enum record_end how)

@@ -90,7 +90,6 @@ static bool sink_believes(void *context, enum poll_verdict verdict)
     doubt->start_ns = profile_number(now->op_start_ns);
     doubt->poll_ns = profile_number(now->poll_ns);
     doubt->is_likely = verdict == POLL_LIKELY;
-    doubt->has_answers = now->answer.total_bytes != 0;
     doubt->by_children = now->by_children;
     doubt->is_unread = now->flags & WAITER_UNREAD;
     reading->doubted->doubt = doubt;
@@ -156,6 +155,8 @@ static void merge_waiter(struct sharing_merge *merge, const struct record_waiter
                                             sink_believes};
     struct reading reading = {merge, {&sink, &reading, .now = *waiter}, .cut_ns = UINT64_MAX};
     const struct record_waiter seen = reading.waiter.now;
+    if (seen.was_try && process_ended_by(merge->process, END_EXIT))
+        profile_process(merge->profile, merge->process->id)->dismissed = true;
     if (seen.state == WAITER_IDLE || seen.state > WAITER_RETURNED)
         waiter_forget(&reading.waiter);
     else if (!seen.thread_index)

@@ -10,6 +10,8 @@ enum { MAX_DEPTH = 8 };
 /* A job that starts within so long before or after a poller was started together with it. */
 #define TOGETHER_BEFORE_NS INT64_C(5000000)
 #define TOGETHER_AFTER_NS INT64_C(5000000000)
+/* Processes that one signal ends are seen to die within so long of each other. */
+#define SAME_SIGNAL_NS INT64_C(100000000)
 
 static bool is_child(const struct profile_process *child, const struct profile_process *parent)
 {
@@ -37,38 +39,70 @@ static bool descends_from(const struct profile *profile, const struct profile_pr
     return false;
 }
 
-/* What the other processes of a poller's job did with the GPU. */
+static bool had_memory_by(const struct profile *profile, const struct profile_process *process,
+                          int64_t instant_ns)
+{
+    const struct list *spans = &profile->sharing.memory_spans;
+    for (size_t i = 0; i < spans->count; i++) {
+        const struct profile_memory_span *span = spans->items[i];
+        if (span->process == process->id && span->start_ns <= instant_ns &&
+            memory_span_is_own(span))
+            return true;
+    }
+    return false;
+}
+
+/* A poller, and what the other processes of its job did with the GPU. */
 struct company {
-    bool was_started; /* one began to work after the last query, started by it or by its script */
-    bool was_watched; /* one that it runs, or that runs it, worked while it polled */
-    bool has_peers;   /* any other worked then; of those: */
-    bool came_together;
-    int64_t last_ns;
+    const struct profile *profile;
+    const struct profile_unfinished_op *op;
+    const struct profile_process *poller;
+    bool has_given_up;
+
+    bool was_started;      /* one began after the last query, started by it or by its script */
+    bool was_watched;      /* one was what it watched */
+    int64_t peers_last_ns; /* the end of the last one that it may have watched; or 0 */
 };
 
-static void meet(struct company *company, const struct profile *profile,
-                 const struct profile_unfinished_op *op, const struct profile_process *poller,
-                 const struct profile_process *other)
+/* Whether `other` is what the poller waited for in vain. */
+static bool was_in_the_way(const struct company *company, const struct profile_process *other)
 {
+    const struct profile_unfinished_op *op = company->op;
+    int64_t last_ns =
+        profile_sum(other->last_ns, process_is_unfinished(other) ? SAME_SIGNAL_NS : 0);
+    return op->doubt->has_failed && last_ns >= profile_sum(op->doubt->start_ns, op->total_ns) &&
+           (company->has_given_up || had_memory_by(company->profile, other, op->doubt->start_ns));
+}
+
+static void meet(struct company *company, const struct profile_process *other)
+{
+    const struct profile_unfinished_op *op = company->op;
+    const struct profile_process *poller = company->poller;
     if (other == poller || !other->profiled || (other->launches <= 0 && other->peak_bytes <= 0) ||
         other->last_ns < op->doubt->start_ns || !processes_share_host(other, poller))
         return;
     bool is_sibling = other->parent_pid != PROFILE_NULL && other->parent_pid == poller->parent_pid;
+    bool is_below = descends_from(company->profile, other, poller);
     if (other->start_ns > op->last_try_ns) {
         bool is_next = other->start_ns - op->last_try_ns < (int64_t)waiter_patience_ns(WAITER_BUSY);
         company->was_started |= is_next && !op->doubt->has_failed &&
-                                !process_is_unfinished(poller) &&
-                                (is_sibling || descends_from(profile, other, poller));
-    } else if (descends_from(profile, other, poller) ||
-               (other->launches > 0 && descends_from(profile, poller, other))) {
-        company->was_watched = true;
-    } else if (is_sibling || sharing_same_text(other->run_id, poller->run_id)) {
-        int64_t later_ns = other->start_ns - poller->start_ns;
-        company->has_peers = true;
-        company->came_together |=
-            is_sibling && later_ns > -TOGETHER_BEFORE_NS && later_ns < TOGETHER_AFTER_NS;
-        company->last_ns = other->last_ns > company->last_ns ? other->last_ns : company->last_ns;
+                                !process_is_unfinished(poller) && (is_sibling || is_below);
+        return;
     }
+    bool is_above = descends_from(company->profile, poller, other);
+    if (!is_above && !is_below && !is_sibling && !sharing_same_text(other->run_id, poller->run_id))
+        return;
+    int64_t later_ns = other->start_ns - poller->start_ns;
+    bool came_together = is_sibling && op->doubt->by_children && later_ns > -TOGETHER_BEFORE_NS &&
+                         later_ns < TOGETHER_AFTER_NS;
+    if (!company->has_given_up)
+        company->was_watched |=
+            op->doubt->is_unread || came_together || (is_above && other->launches > 0);
+    if (was_in_the_way(company, other))
+        return;
+    company->was_watched |= is_above || is_below;
+    if (other->last_ns > company->peers_last_ns)
+        company->peers_last_ns = other->last_ns;
 }
 
 static enum poll_verdict judge(const struct profile *profile,
@@ -76,22 +110,20 @@ static enum poll_verdict judge(const struct profile *profile,
 {
     const struct profile_doubt *doubt = op->doubt;
     const struct profile_process *poller = profile_process(profile, op->process);
-    struct company company = {0};
-    for (size_t i = 0; poller && !poller->summed && i < profile->job.processes.count; i++)
-        meet(&company, profile, op, poller, profile->job.processes.items[i]);
-    bool has_given_up =
-        poller && doubt->has_failed && !op->waiting && poller->exit_code > 0 && doubt->is_likely;
-    if (company.was_watched && !(has_given_up && doubt->has_answers))
+    if (!poller || poller->summed)
+        return doubt->is_likely ? POLL_WAITED : POLL_UNKNOWN;
+    struct company company = {profile, op, poller,
+                              .has_given_up = doubt->has_failed && doubt->is_likely &&
+                                              !op->waiting && poller->exit_code > 0};
+    for (size_t i = 0; i < profile->job.processes.count; i++)
+        meet(&company, profile->job.processes.items[i]);
+    /* The job ended, and took its monitor with it. */
+    int64_t end_ns = company.peers_last_ns;
+    bool was_dismissed =
+        end_ns && doubt->has_failed && !company.has_given_up && end_ns < poller->last_ns &&
+        op->last_try_ns < profile_sum(end_ns, profile_sum(doubt->poll_ns, doubt->poll_ns));
+    if (company.was_watched || was_dismissed)
         return POLL_WATCHED;
-    if (company.has_peers && !has_given_up) {
-        /* The job ended, and took its monitor with it. */
-        bool was_dismissed =
-            doubt->has_failed && company.last_ns < poller->last_ns &&
-            op->last_try_ns <
-                profile_sum(company.last_ns, profile_sum(doubt->poll_ns, doubt->poll_ns));
-        if (doubt->is_unread || was_dismissed || (company.came_together && doubt->by_children))
-            return POLL_WATCHED;
-    }
     return doubt->is_likely || company.was_started ? POLL_WAITED : POLL_UNKNOWN;
 }
 
