@@ -39,12 +39,12 @@ call_timed(long a, long b, long c, long d, long e, long f, any_call *real)
     return result;
 }
 
-/* Event.wait with a time limit, which may be the pause between two tries for the GPU. */
+/* Event.wait with a time limit. In a thread that polls, it is a sleep even if it is cut short. */
 static long call_pause(long a, long b, long c, long d, long e, long f, any_call *real)
 {
     struct pause pause = sharing_pause_begin();
     long result = call_timed(a, b, c, d, e, f, real);
-    sharing_pause_end(pause, (int)result != 0 && errno == ETIMEDOUT);
+    sharing_pause_end(pause, pause.is_shown || ((int)result != 0 && errno == ETIMEDOUT));
     return result;
 }
 

@@ -16,6 +16,7 @@ enum wait_flag {
     WAIT_BY_CHILD = 1 << 6,
     WAIT_UNREAD = 1 << 7,  /* a query whose answer was only printed */
     WAIT_MONITOR = 1 << 8, /* by a program that is known to watch, or keeps an eye on a child */
+    WAIT_ASIDE = 1 << 9,   /* a query by another thread than the main one */
 };
 
 /* What a hold was used for. */

@@ -13,7 +13,7 @@ static void add_gpu(uint32_t gpus[WANT_MAX_GPUS], uint32_t gpu)
     }
 }
 
-static bool is_empty(const struct record_answer *answer)
+bool evidence_is_empty(const struct record_answer *answer)
 {
     return answer->others_bytes < answer->total_bytes / 8;
 }
@@ -28,7 +28,7 @@ void evidence_add(struct record_waiter *waiter, const struct record_answer *answ
 {
     struct record_answer *round = &waiter->answer;
     if (starts_round) {
-        waiter->flags |= is_empty(round) ? WAITER_SAW_EMPTY : 0;
+        waiter->flags |= evidence_is_empty(round) ? WAITER_SAW_EMPTY : 0;
         waiter->earlier_free_bytes = round->free_bytes;
         round->free_bytes = round->total_bytes = round->others_bytes = 0;
     }
@@ -99,6 +99,8 @@ static enum poll_verdict judge_work(const struct record_waiter *waiter,
 static enum poll_verdict judge_child(const struct record_waiter *waiter, const struct gpu_use *use)
 {
     bool watches = waiter->flags & WAITER_WATCHES;
+    if ((waiter->flags & WAITER_ASIDE) && waiter->sleeps.count)
+        return POLL_WATCHED;
     if (!has_started_work(waiter, use))
         return watches || use->children.works_ns <= waiter->op_start_ns ? POLL_WATCHED
                                                                         : POLL_UNKNOWN;

@@ -18,6 +18,9 @@ struct poll_finding {
 void evidence_add(struct record_waiter *waiter, const struct record_answer *answer,
                   bool starts_round);
 
+/* Whether others had next to none of the memory. False if that is not known. */
+bool evidence_is_empty(const struct record_answer *answer);
+
 bool evidence_of_own_work(const struct record_waiter *waiter, const struct gpu_use *use);
 bool evidence_of_any_work(const struct record_waiter *waiter, const struct gpu_use *use);
 

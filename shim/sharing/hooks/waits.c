@@ -96,8 +96,11 @@ static inline bool is_between_tries(void)
     const struct actor *actor = actor_self;
     if (!actor || actor->trial.hold)
         return false;
-    enum waiter_state state = actor->inference.waiter.now.state;
-    return actor->trial.count || (state != WAITER_IDLE && state != WAITER_HOLDING);
+    const struct record_waiter *now = &actor->inference.waiter.now;
+    /* Programs wait for much else in these calls, and nobody waits for an empty GPU. */
+    if (now->state == WAITER_QUERIED && evidence_is_empty(&now->answer))
+        return actor->trial.count;
+    return actor->trial.count || (now->state != WAITER_IDLE && now->state != WAITER_HOLDING);
 }
 
 /* An event loop makes many calls that return early, so only a thread that polls shows each. */

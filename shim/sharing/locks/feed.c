@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "core/missed.h"
 #include "core/recorder.h"
+#include "core/sys.h"
 #include "core/thread.h"
 #include "core/window.h"
 #include "sharing/locks/entries.h"
@@ -228,8 +229,19 @@ static struct gpu_use read_use(const struct actor *actor)
     return use;
 }
 
+void feed_own_child(struct actor *actor)
+{
+    struct record_waiter *now = &actor->inference.waiter.now;
+    if (!(now->flags & WAITER_ASIDE) || now->sleeps.count)
+        return;
+    now->flags &= (uint16_t)~WAITER_ASIDE;
+    if (actor->has_recorded)
+        publish_wait(actor);
+}
+
 void feed_expect_child(struct actor *actor)
 {
+    feed_own_child(actor);
     actor->use_at_pipe = read_use(actor);
 }
 
@@ -239,6 +251,8 @@ static void complete(struct actor *actor, struct sharing_event *event)
     event->thread_gpu_calls = gpu_calls_of(thread_self);
     if (event_is_file_access(event))
         return;
+    if (event->kind == EVENT_QUERY && actor->tid != sys_getpid())
+        event->flags |= EVENT_ASIDE;
     event->use = event->flags & EVENT_LATE ? actor->use_at_pipe : read_use(actor);
     if (event->kind == EVENT_QUERY && event->use.peak_bytes && !(event->flags & EVENT_LATE))
         __atomic_store_n(&actor->waiter->peak_bytes, 0, __ATOMIC_RELAXED);

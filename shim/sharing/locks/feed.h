@@ -41,6 +41,9 @@ uint64_t feed_gpu_calls(void);
 /* If a blocking call was announced and never returned, counts it as lost at `now_ns`. */
 void feed_interrupted_call(struct actor *actor, uint64_t now_ns);
 
+/* The thread starts or has reaped a child, whose GPU work may be what it polled for. */
+void feed_own_child(struct actor *actor);
+
 /*
  * The thread makes a pipe, perhaps to run nvidia-smi. Saves its use of the GPU so far, to stand for
  * that at the child's query if its note is read only after more GPU work (EVENT_LATE).

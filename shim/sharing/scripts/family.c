@@ -235,6 +235,7 @@ void family_child_ended(void)
     if (!actor)
         return;
     unseen_check_all(actor);
+    feed_own_child(actor);
     read_notes(actor, READ_OR_LEAVE);
     family_show_wait(actor);
     actor_leave(actor);

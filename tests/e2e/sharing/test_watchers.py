@@ -75,15 +75,20 @@ def test_a_poller_that_fails_has_waited_through_its_last_sleep(run):
     assert counts(profile)["ops"] == 1
 
 
-@pytest.mark.parametrize("before", ["alloc 2M; launch k; sync", "alloc 1G; launch k; sync"])
-def test_a_poller_that_hangs_in_a_long_sleep(run, before):
-    script = f"{before}; {POLL}; print polled; sleep 100s"
+def test_a_poller_that_hangs_in_a_long_sleep(run):
+    script = f"alloc 2M; launch k; sync; {POLL}; print polled; sleep 100s"
     job = run.job(workload(script), "--dir", "records", env=FULL, background=True)
     job.wait_for("polled")
     wait_until(lambda: phase(run.report("records"), "wait_poll")["count"] == 3)
     profile = job.kill(signal.SIGTERM).finish(status=None).profile
     assert_waited(profile, 3, unfinished=1)
     assert profile["sharing"]["unfinished"][0]["waiting"]
+    assert profile["runs"][0]["tenant_wait_ns"] == 0
+
+
+def test_a_server_that_is_killed_in_its_first_idle_time(run):
+    script = f"alloc 1G; launch k; sync; {POLL}; kill 9"
+    assert_watched(run.job(workload(script), env=FULL, status=None).profile, doubts=1)
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "exit 1", "kill 9"])
@@ -177,11 +182,14 @@ def test_a_script_that_hangs_in_a_long_sleep(run):
     ids=["monitor in the background", "job in the background"],
 )
 def test_a_script_that_watches_its_job(run, script, query):
-    job = shell("alloc 15G; launch k; print took; pause")
+    job = shell("pause; alloc 15G; launch k; print took; pause")
     script = "exec 3<&0; " + script.format(query=query, job=job).replace("<go", "<&3")
     rounds = run.path / "rounds"
     rounds.touch()
-    job = run.job(["sh", "-c", script], "--dir", "records", background=True).wait_for("took")
+    job = run.job(["sh", "-c", script], "--dir", "records", background=True)
+    wait_until(rounds.read_text)
+    job.resume()
+    job.wait_for("took")
     seen = len(rounds.read_text())
     wait_until(lambda: len(rounds.read_text()) > seen + 3)
     assert_watched(run.report("records"))
@@ -197,6 +205,94 @@ for _ in range(3):
                            shell=True, stdin=-1, stdout=-1, bufsize=0)
     poll(), job.stdin.write(b"\\n"), job.stdout.readline(), poll(), job.communicate(b"\\n")"""
     assert_watched(run.job(python(code), env=FULL).profile)
+
+
+@pytest.mark.native
+def test_a_harness_whose_jobs_have_the_gpu_before_it_looks(run):
+    code = f"""{NVML}
+for _ in range(2):
+    job = subprocess.Popen({shell("alloc 1G; launch k; print; pause")!r},
+                           shell=True, stdin=-1, stdout=-1, bufsize=0)
+    job.stdout.readline()
+    for _ in range(3):
+        job.poll(), query(), time.sleep(0.03)
+    job.communicate(b"\\n")"""
+    assert_watched(run.job(python(code), env=FULL).profile)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("ending", ["exit 1", "kill $!; exit 1", "echo polled; sleep 100"])
+def test_a_script_that_waits_in_vain_for_its_own_job(run, ending):
+    holder = shell("alloc 15G; launch k; print; hang")
+    script = f"""mkfifo held; {holder} >held 2>&1 & read -r _ <held
+        a=$({SMI}); sleep 0.02; a=$({SMI}); sleep 0.02; a=$({SMI}); {ending}"""
+    job = run.job(["sh", "-c", script], "--linger", "1ms", "--dir", "records", background=True)
+    hangs = "sleep" in ending
+    if hangs:
+        job.wait_for("polled")
+        wait_until(lambda: phase(run.report("records"), "wait_poll")["count"] == 3)
+    profile = run.report("records") if hangs else job.finish(status=1).profile
+    assert_waited(profile, 2 + hangs, unfinished=1)
+    (op,) = profile["sharing"]["unfinished"]
+    assert (op["waiting"], profile["processes"][op["holder"]]["peak_bytes"]) == (hangs, 15 << 30)
+
+
+@pytest.mark.native
+def test_a_side_process_of_a_job_that_only_takes_memory(run):
+    code = f"""{NVML}
+import multiprocessing
+rounds = multiprocessing.Semaphore(0)
+side = multiprocessing.Process(target=watch, args=[rounds])
+side.start(), [rounds.acquire() for _ in range(4)], take(), side.kill(), side.join()"""
+    assert_watched(run.job(python(code), env=FULL).profile)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("then", ["take()", f"subprocess.run({JOB!r}, shell=True)"])
+def test_a_logger_that_is_asleep_for_all_of_the_job(run, then):
+    code = f"""{NVML}
+polled, stop = threading.Event(), threading.Event()
+def log():
+    poll(), polled.set(), stop.wait(100)
+logger = threading.Thread(target=log)
+logger.start(), polled.wait(), time.sleep(0.05), {then}, stop.set(), logger.join()"""
+    assert_watched(run.job(python(code), env=FULL).profile)
+
+
+@pytest.mark.native
+def test_a_worker_thread_that_starts_its_job(run):
+    code = f"""{NVML}
+def work():
+    poll(), subprocess.run({JOB!r}, shell=True), time.sleep(0.02)
+threading.Thread(target=work).start()"""
+    assert_waited(run.job(python(code), env=FULL).profile, 2)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    "pause",
+    [
+        "threading.Event().wait(0.02)",
+        "select.epoll().poll(0.02)",
+        "select.select([os.pipe()[0]], [], [], 0.02)",
+    ],
+)
+def test_a_call_that_times_out_is_a_sleep(run, pause):
+    code = f"""{NVML}
+import select
+for _ in range(2):
+    query(), select.select([], [os.pipe()[1]], [], 5), {pause}
+query(), take()"""
+    assert_waited(run.job(python(code), env=FULL).profile, 2)
+    assert_watched(run.job(python(code)).profile)
+
+
+@pytest.mark.native
+def test_a_timed_try_that_fails_is_no_failed_process(run):
+    run.bare(workload("lock gpu.lock; print held; pause"), background=True).wait_for("held")
+    script = "for try in 1 2; do flock -w 0.02 gpu.lock true; done; flock gpu1.lock false; true"
+    rows = run.job(["sh", "-c", script]).profile["processes"]
+    assert sorted(row["dismissed"] for row in rows if row["exit_code"]) == [False, True, True]
 
 
 @pytest.mark.native
