@@ -118,7 +118,7 @@ def test_a_side_process_that_is_killed_on_a_full_gpu(run):
 import multiprocessing
 rounds = multiprocessing.Semaphore(0)
 side = multiprocessing.Process(target=watch, args=[rounds])
-command = {shell("alloc 14G; launch k; print; pause")!r}
+command = {shell("alloc 14G; launch k; print up; pause")!r}
 job = subprocess.Popen(command, shell=True, stdin=-1, stdout=-1)
 job.stdout.readline(), side.start(), [rounds.acquire() for _ in range(4)]
 job.communicate(b"\\n"), side.kill(), side.join()"""
@@ -201,7 +201,7 @@ def test_a_script_that_watches_its_job(run, script, query):
 def test_a_harness_that_watches_one_job_after_another(run):
     code = f"""{NVML}
 for _ in range(3):
-    job = subprocess.Popen({shell("pause; alloc 1G; launch k; print; pause")!r},
+    job = subprocess.Popen({shell("pause; alloc 1G; launch k; print up; pause")!r},
                            shell=True, stdin=-1, stdout=-1, bufsize=0)
     poll(), job.stdin.write(b"\\n"), job.stdout.readline(), poll(), job.communicate(b"\\n")"""
     assert_watched(run.job(python(code), env=FULL).profile)
@@ -211,7 +211,7 @@ for _ in range(3):
 def test_a_harness_whose_jobs_have_the_gpu_before_it_looks(run):
     code = f"""{NVML}
 for _ in range(2):
-    job = subprocess.Popen({shell("alloc 1G; launch k; print; pause")!r},
+    job = subprocess.Popen({shell("alloc 1G; launch k; print up; pause")!r},
                            shell=True, stdin=-1, stdout=-1, bufsize=0)
     job.stdout.readline()
     for _ in range(3):
@@ -223,7 +223,7 @@ for _ in range(2):
 @pytest.mark.native
 @pytest.mark.parametrize("ending", ["exit 1", "kill $!; exit 1", "echo polled; sleep 100"])
 def test_a_script_that_waits_in_vain_for_its_own_job(run, ending):
-    holder = shell("alloc 15G; launch k; print; hang")
+    holder = shell("alloc 15G; launch k; print up; hang")
     script = f"""mkfifo held; {holder} >held 2>&1 & read -r _ <held
         a=$({SMI}); sleep 0.02; a=$({SMI}); sleep 0.02; a=$({SMI}); {ending}"""
     job = run.job(["sh", "-c", script], "--linger", "1ms", "--dir", "records", background=True)
