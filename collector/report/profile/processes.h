@@ -59,7 +59,7 @@ struct profile_process {
     const char *end;
     int64_t exit_code;
     int64_t signal;
-    bool dismissed; /* killed or left behind by a job that succeeded, so not a failure */
+    bool dismissed; /* no failure: killed or left by a job that succeeded, or a try on a lock */
 
     const char *run_id;
     const char *launcher_job;

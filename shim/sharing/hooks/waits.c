@@ -64,8 +64,8 @@ static void sleep_end(uint64_t start_ns)
     struct actor *actor = start_ns ? actor_enter() : NULL;
     if (!actor)
         return;
-    /* A shell checks on its background jobs whatever its script does. */
-    if (child.is_running && !family_is_script())
+    /* A shell checks on its jobs whatever its script does, and a query may be such a child. */
+    if (child.is_running && !family_is_script() && !actor->inference.waiter.now.by_children)
         event.flags |= EVENT_MONITOR;
     if (is_nap(actor, &event))
         feed_announce(actor, CALL_NONE, NULL, NULL);
