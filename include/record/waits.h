@@ -63,7 +63,7 @@ enum waiter_flag {
     WAITER_UNREAD = 1 << 6,    /* the last answer was printed, and not read by the script */
     WAITER_OUTSIDE = 1 << 7,   /* the last try was outside the profiling window */
     WAITER_WATCHES = 1 << 8,   /* it has been seen to watch. Only this flag outlasts an op */
-    WAITER_ASIDE = 1 << 9,     /* a thread beside the main one, with no child since its query */
+    WAITER_ASIDE = 1 << 9,     /* a side thread or watcher that has had no child since its query */
 };
 
 struct record_sleeps {

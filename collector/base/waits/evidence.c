@@ -123,6 +123,9 @@ static enum poll_verdict judge_hang(const struct record_waiter *waiter)
 /* It has stopped polling, and has not been seen to take the GPU. */
 static struct poll_finding judge_stop(const struct record_waiter *waiter, bool has_failed)
 {
+    /* A process's failure says little about a side thread. */
+    if ((waiter->flags & WAITER_ASIDE) && (waiter->flags & WAITER_SAW_EMPTY) && has_failed)
+        return (struct poll_finding){POLL_WATCHED, false};
     bool is_served = !is_polling_on(waiter) && has_risen(waiter);
     bool lacks_memory =
         waiter->answer.total_bytes ? is_full(&waiter->answer) : waiter->live_bytes < TRIFLE_BYTES;

@@ -342,8 +342,9 @@ static void on_query(struct waiter *waiter, const struct wait_event *event)
     evidence_add(now, &event->answer, goes_on && has_slept);
     note_try(now, WAITER_QUERIED, event);
     now->flags &= (uint16_t) ~(WAITER_UNREAD | WAITER_ASIDE);
-    now->flags |= (event->flags & WAIT_UNREAD ? WAITER_UNREAD : 0) |
-                  (event->flags & WAIT_ASIDE ? WAITER_ASIDE : 0) |
+    bool is_aside =
+        (event->flags & WAIT_ASIDE) || ((now->flags & WAITER_WATCHES) && !now->by_children);
+    now->flags |= (event->flags & WAIT_UNREAD ? WAITER_UNREAD : 0) | (is_aside ? WAITER_ASIDE : 0) |
                   (event->flags & WAIT_MONITOR ? WAITER_WATCHES : 0);
 }
 

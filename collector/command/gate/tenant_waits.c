@@ -7,8 +7,7 @@ enum { SIGNAL_EXIT_BASE = 128 };
 /* A call on a free lock may sleep for a moment too. */
 #define DELAY_NS INT64_C(1000000)
 
-/* Someone had a lock that was waited for. If the timeline has all of the job's holds, it was not.
- */
+/* A lock's unknown holder is not the job, if the timeline has all of the job's holds. */
 static bool shows_a_tenant(const struct profile *profile, const struct profile_wait *wait)
 {
     if (strcmp(wait->resource, RESOURCE_LOCK) != 0 || wait->holder != PROFILE_NULL)

@@ -10,8 +10,7 @@
 
 #include "sharing/locks/actor.h"
 
-/* Makes this thread's waiter the one that children write to. False if it is already, or cannot be.
- */
+/* Lets children write to this thread's waiter. False if they can already, or cannot. */
 bool signs_invite(struct actor *actor);
 void signs_close(struct actor *actor);
 

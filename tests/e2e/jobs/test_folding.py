@@ -51,6 +51,16 @@ def count(profile):
     return sum(row["summed"] or 1 for row in profile["processes"] if row["profiled"])
 
 
+def test_only_true_waits_for_vram_outlast_folding(run):
+    poll = "meminfo; sleep 1ms; meminfo"
+    waits = workers(1, f"meminfo; sleep 50ms; meminfo; alloc 1M; {poll}; sleep 1ms")
+    script = f"{waits}; {workers(200, f'{poll}; sleep 1ms')}; print up; pause"
+    profile = Job(run, script, env={"SIMCUDA_OTHER_BYTES": "12G"}).await_folding().finish().profile
+    polls = profile["sharing"]["phases"]["wait_poll"]
+    assert polls["count"] == 1
+    assert sum(wait["total_ns"] for wait in profile["sharing"]["waits"]) >= polls["total_ns"]
+
+
 def random_worker(rng, number, with_locks, signals):
     work = [f"device {rng.randrange(2)}", f"alloc {rng.randrange(1, 64)}M"]
     work += rng.sample(

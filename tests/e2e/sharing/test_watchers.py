@@ -97,6 +97,11 @@ def test_an_idle_server_that_reads_a_gauge(run, ending):
     assert_watched(run.job(workload(script), env=FULL, status=None).profile)
 
 
+@pytest.mark.no_tsan
+def test_a_logger_whose_process_fails_on_an_empty_gpu(run):
+    assert_watched(run.job(workload(f"threads 1 {{ {POLL} }}; exit 1"), status=1).profile)
+
+
 def test_what_cannot_be_known_is_said(run):
     assert_watched(run.preloaded(workload(f"{POLL}; sleep 20ms"), env=FULL).profile, doubts=1)
 
@@ -208,12 +213,13 @@ for _ in range(3):
 
 
 @pytest.mark.native
-def test_a_harness_whose_jobs_have_the_gpu_before_it_looks(run):
+@pytest.mark.parametrize("first", ["job.stdout.readline()", "pass"])
+def test_a_harness_that_checks_on_its_jobs(run, first):
     code = f"""{NVML}
 for _ in range(2):
     job = subprocess.Popen({shell("alloc 1G; launch k; print up; pause")!r},
                            shell=True, stdin=-1, stdout=-1, bufsize=0)
-    job.stdout.readline()
+    {first}
     for _ in range(3):
         job.poll(), query(), time.sleep(0.03)
     job.communicate(b"\\n")"""

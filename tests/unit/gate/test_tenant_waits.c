@@ -63,9 +63,16 @@ Test(tenant_waits, so_does_a_holder_that_is_out_of_sight)
 
 Test(tenant_waits, a_locks_unknown_holder_may_be_the_job_only_if_some_of_its_holds_are_lost)
 {
-    add_wait(RESOURCE_LOCK, PROFILE_NULL, REASON_NOT_SEEN, 10);
-    cr_expect_eq(tenant_wait_ns(profile), 11);
+    add_wait(RESOURCE_LOCK, PROFILE_NULL, REASON_NOT_SEEN, 10000000);
+    cr_expect_eq(tenant_wait_ns(profile), 10000001);
     profile->sharing.lost_spans = 1;
+    cr_expect_eq(tenant_wait_ns(profile), 0);
+}
+
+Test(tenant_waits, a_moments_delay_in_a_lock_call_shows_no_tenant)
+{
+    add_wait(RESOURCE_LOCK, PROFILE_NULL, REASON_NOT_SEEN, 21000);
+    add_wait(RESOURCE_LOCK, PROFILE_NULL, "it is not in /proc/locks", 21000);
     cr_expect_eq(tenant_wait_ns(profile), 0);
 }
 

@@ -99,7 +99,7 @@ Test(evidence, queries_that_hold_up_work_are_one_wait)
 
 Test(evidence, a_poller_that_hangs_or_gives_up_has_waited)
 {
-    const char *scripts[] = {"q s q s /", "b g q s q s /", "a g q s q /", "Q s Q s /", "q s q !"};
+    const char *scripts[] = {"q s q s /", "b g q s q s /", "Q s Q s /", "q s q !"};
     for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++)
         cr_expect(played(scripts[i])->vram_ns && player.abandoned == 1 && player.ops == 1, "%s",
                   scripts[i]);
@@ -120,6 +120,7 @@ Test(evidence, watchers_have_not)
 
 Test(evidence, what_cannot_be_known_is_said)
 {
+    expect_no_wait("a g q s q /", 1);
     expect_no_wait("q s q s $", 1);
     expect_no_wait("q s q $", 1);
     expect_no_wait("++++++++++ q s q s /", 1);
