@@ -55,10 +55,11 @@ def test_only_true_waits_for_vram_outlast_folding(run):
     poll = "meminfo; sleep 1ms; meminfo"
     waits = workers(1, f"meminfo; sleep 50ms; meminfo; alloc 1M; {poll}; sleep 1ms")
     script = f"{waits}; {workers(200, f'{poll}; sleep 1ms')}; print up; pause"
-    profile = Job(run, script, env={"SIMCUDA_OTHER_BYTES": "12G"}).await_folding().finish().profile
-    polls = profile["sharing"]["phases"]["wait_poll"]
-    assert polls["count"] == 1
-    assert sum(wait["total_ns"] for wait in profile["sharing"]["waits"]) >= polls["total_ns"]
+    job = Job(run, script, env={"SIMCUDA_OTHER_BYTES": "12G"}).await_folding()
+    live, final = run.report(job.folder)["sharing"], job.finish().profile["sharing"]
+    assert live["phases"]["wait_poll"]["count"] == final["phases"]["wait_poll"]["count"] == 1
+    waited_ns = [sum(wait["total_ns"] for wait in each["waits"]) for each in (live, final)]
+    assert waited_ns[0] == waited_ns[1] >= 50_000_000
 
 
 def random_worker(rng, number, with_locks, signals):

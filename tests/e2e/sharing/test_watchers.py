@@ -257,11 +257,12 @@ side.start(), [rounds.acquire() for _ in range(4)], take(), side.kill(), side.jo
 @pytest.mark.parametrize("then", ["take()", f"subprocess.run({JOB!r}, shell=True)"])
 def test_a_logger_that_is_asleep_for_all_of_the_job(run, then):
     code = f"""{NVML}
-polled, stop = threading.Event(), threading.Event()
-def log():
-    poll(), polled.set(), stop.wait(100)
-logger = threading.Thread(target=log)
-logger.start(), polled.wait(), time.sleep(0.05), {then}, stop.set(), logger.join()"""
+stop = threading.Event()
+logger = threading.Thread(target=lambda: (poll(), stop.wait(100)))
+logger.start()
+while not stop._cond._waiters:
+    time.sleep(0.01)
+time.sleep(0.1), {then}, stop.set(), logger.join()"""
     assert_watched(run.job(python(code), env=FULL).profile)
 
 
