@@ -64,6 +64,16 @@ def test_what_was_stored_without_activity_has_none(run, name):
     assert not any("idle" in missed["what"] for missed in profile["missed"])
 
 
+def test_a_first_records_last_wait_for_room_is_whole(run):
+    """0.1.0 recorded this: four looks at a ledger, 100 ms apart, and then exit 1."""
+    sharing = run.report(shutil.copytree(ROOT / "tests/formats/waiter-1", run.path / "r"))[
+        "sharing"
+    ]
+    (op,), (wait,) = sharing["unfinished"], sharing["waits"]
+    assert (op["waiting_for"], op["tries"], wait["resource"]) == ("room", 4, "room")
+    assert wait["total_ns"] == op["total_ns"] >= 300_000_000
+
+
 def test_the_versions_that_are_written_have_a_sample(run):
     def record_version(folder):
         return next(folder.glob("*.gpuprof")).read_bytes()[8:12]

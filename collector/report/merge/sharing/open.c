@@ -117,7 +117,9 @@ static void complete_early_waiter(struct record_waiter *waiter)
 {
     waiter->thread_work = waiter->gpu_calls;
     waiter->flags = waiter->polls && waiter->state != WAITER_BUSY ? WAITER_LOOKS_AGAIN : 0;
-    if (waiter->state != WAITER_BUSY || !waiter->span_start_ns)
+    if (waiter->flags & WAITER_LOOKS_AGAIN)
+        waiter->span_start_ns = waiter->op_start_ns;
+    else if (waiter->state != WAITER_BUSY || !waiter->span_start_ns)
         waiter->span_start_ns = waiter->last_try_ns;
     waiter->span_kind = waiter->state == WAITER_BUSY      ? SPAN_POLLED
                         : waiter->state == WAITER_REFUSED ? SPAN_ROOM
