@@ -220,10 +220,12 @@ def test_workers_that_share_a_lock_keep_the_folder_small_and_the_report_whole(ru
 
     got, expected = live["sharing"], live_reference["sharing"]
     assert count(live) == 400 and len(live["processes"]) < 220 and not losses(live)
-    assert [got[key] for key in ("ops", "phases", "locks")] == [
-        expected[key] for key in ("ops", "phases", "locks")
-    ]
-    (lock,) = got["locks"]
+    assert (got["ops"], got["phases"]) == (expected["ops"], expected["phases"])
+    (lock,), (whole,) = got["locks"], expected["locks"]
+    # Only all the holds can show that a call of up to 5 ms was delayed on a free lock.
+    delayed = lock["waits"] - whole["waits"]
+    assert 0 <= delayed <= lock["wait_ns"] - whole["wait_ns"] <= delayed * 5_000_000
+    assert delayed <= 40 and lock | {key: whole[key] for key in ("waits", "wait_ns")} == whole
     assert sum(wait["total_ns"] for wait in got["waits"]) == lock["wait_ns"] > 0
     assert missed(live, "holds and waits of folded workers") == got["lost_spans"] > 0
 
