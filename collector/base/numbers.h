@@ -31,4 +31,19 @@ double square_root(double square);
 /* The natural one, of a positive and normal number, to 1 part in a million. */
 double logarithm(double number);
 
+static inline int64_t lower(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t higher(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t ns_between(uint64_t start_ns, uint64_t end_ns)
+{
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
 #endif

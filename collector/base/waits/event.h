@@ -2,6 +2,7 @@
 #ifndef BASE_WAITS_EVENT_H
 #define BASE_WAITS_EVENT_H
 
+#include "base/numbers.h"
 #include "record/sharing.h"
 
 enum wait_event_kind { WAIT_LOST, WAIT_WON, WAIT_RELEASE, WAIT_QUERY, WAIT_SLEEP, WAIT_END };
@@ -57,10 +58,5 @@ struct wait_event {
 
 /* Tries that are closer than this, with no sleep between them, are one round. */
 #define WAIT_ROUND_NS UINT64_C(250000000)
-
-static inline uint64_t ns_between(uint64_t start_ns, uint64_t end_ns)
-{
-    return end_ns > start_ns ? end_ns - start_ns : 0;
-}
 
 #endif

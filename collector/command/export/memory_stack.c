@@ -29,15 +29,10 @@ struct tracer {
     struct level level;
 };
 
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 static void trace(struct tracer *tracer, int64_t offset_ns, int64_t most, int64_t least)
 {
     struct level level = {most > 0 ? (uint64_t)most : 0, least > 0 ? (uint64_t)least : 0};
-    offset_ns = lesser(offset_ns, tracer->end_ns);
+    offset_ns = lower(offset_ns, tracer->end_ns);
     tracer->offset_ns = offset_ns > tracer->offset_ns ? offset_ns : tracer->offset_ns;
     struct change *change = pool_alloc(tracer->pool, sizeof *change);
     *change = (struct change){tracer->offset_ns,
@@ -58,9 +53,9 @@ static void trace_history(struct tracer *tracer, const struct job_span *span,
         int64_t end_ns = job_span_offset(span, profile_sum(point->epoch_ns, history->step_ns));
         if (i + 1 < points->count) {
             const struct profile_memory_point *next = points->items[i + 1];
-            end_ns = lesser(end_ns, job_span_offset(span, next->epoch_ns));
+            end_ns = lower(end_ns, job_span_offset(span, next->epoch_ns));
         }
-        trace(tracer, start_ns, point->peak_bytes, lesser(before, point->live_bytes));
+        trace(tracer, start_ns, point->peak_bytes, lower(before, point->live_bytes));
         trace(tracer, end_ns, point->live_bytes, point->live_bytes);
         before = point->live_bytes;
     }

@@ -44,12 +44,9 @@ static struct list keep_latest(struct pool *pool, struct list *list,
     return dropped;
 }
 
-static bool is_span_of(const void *item, const void *key)
+static bool is_span_of(const void *op, const void *span)
 {
-    const struct profile_unfinished_op *op = item;
-    const struct profile_lock_span *span = key;
-    return op->process == span->process && op->tid == span->tid &&
-           op->doubt->start_ns == span->start_ns;
+    return lock_span_is_doubted(span, op);
 }
 
 /* The ops that other records have yet to bear out, by the start of their wait. */
@@ -66,8 +63,7 @@ static struct index index_doubted(struct profile *profile)
 
 static bool is_doubted(const struct index *doubted, const struct profile_lock_span *span)
 {
-    return compare_texts(span->resource, RESOURCE_VRAM) == 0 &&
-           index_find(doubted, (uint64_t)span->start_ns, is_span_of, span);
+    return index_find(doubted, (uint64_t)span->start_ns, is_span_of, span);
 }
 
 /* Takes their waits off the timeline. */

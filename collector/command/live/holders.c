@@ -1,10 +1,9 @@
 #include "command/live/holders.h"
 
+#include "base/numbers.h"
 #include "command/live/keepers.h"
 #include "command/machine/lock_search.h"
 #include "command/os/clock.h"
-
-#define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 
 /* Reading /proc/locks delays every lock call on the host, so checks slow to this in a long wait. */
 #define LONGEST_PAUSE_NS MILLISECONDS(200)
@@ -23,7 +22,7 @@ struct inquiry {
 
 static uint64_t age_ns(const struct inquiry *inquiry, uint64_t instant_ns)
 {
-    return inquiry->now_ns > instant_ns ? inquiry->now_ns - instant_ns : 0;
+    return ns_between(instant_ns, inquiry->now_ns);
 }
 
 static bool is_held_by_profiled(const struct inquiry *inquiry, const struct live_record *waiter,

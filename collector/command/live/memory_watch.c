@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "command/live/census_notes.h"
 #include "command/machine/nvml.h"
 #include "command/os/clock.h"
 #include "command/os/errand.h"
 #include "record/cuda.h"
 #include "record/sharing.h"
-
-#define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 
 /* NVML is asked less often while nothing changes, and for at most 1/COST_SHARE of a core. */
 #define SHORTEST_PAUSE_NS MILLISECONDS(15)
@@ -32,11 +31,6 @@ struct need {
 static uint64_t earlier(uint64_t a, uint64_t b)
 {
     return a && (!b || a < b) ? a : b;
-}
-
-static uint64_t age_ns(uint64_t instant_ns, uint64_t now_ns)
-{
-    return now_ns > instant_ns ? now_ns - instant_ns : 0;
 }
 
 static void find_errors(const struct record *record, struct need *need)
@@ -112,7 +106,7 @@ static void ask(struct memory_watch *watch, const struct list *running)
         const struct live_record *live = running->items[i];
         const struct record_header *header = live->record.header;
         if (live->pid && (header->end != RECORD_END_EXEC ||
-                          age_ns(header->end_ns, watch->asked_ns) < CENSUS_EXEC_NS))
+                          ns_between(header->end_ns, watch->asked_ns) < CENSUS_EXEC_NS))
             index_add(&census->own_pool, &census->own, (uint64_t)live->pid, census);
         census->keeps_full_commands &= !!(live->identity->flags & RECORD_PROCESS_FULL_COMMANDS);
     }
@@ -134,13 +128,13 @@ static bool has_answered(struct memory_watch *watch, uint64_t wait_ns)
 
 static bool has_answered_in_time(struct memory_watch *watch)
 {
-    return has_answered(watch, age_ns(monotonic_ns(), watch->asked_ns + PATIENCE_NS));
+    return has_answered(watch, ns_between(monotonic_ns(), watch->asked_ns + PATIENCE_NS));
 }
 
 static uint64_t pause_ns(const struct memory_watch *watch, const struct need *need, uint64_t now_ns)
 {
     uint64_t since_ns = need->wait_ns > watch->changed_ns ? need->wait_ns : watch->changed_ns;
-    uint64_t ns = need->error_ns || !need->wait_ns ? 0 : age_ns(since_ns, now_ns) / AGE_SHARE;
+    uint64_t ns = need->error_ns || !need->wait_ns ? 0 : ns_between(since_ns, now_ns) / AGE_SHARE;
     ns = ns > watch->rest_ns ? ns : watch->rest_ns;
     return ns < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
            : ns < LONGEST_PAUSE_NS ? ns
@@ -194,7 +188,7 @@ void memory_watch_step(struct memory_watch *watch, const struct list *running)
 {
     if (has_answered(watch, 0))
         deliver_to_all(watch, running, true);
-    uint64_t now_ns = monotonic_ns(), idle_ns = age_ns(watch->asked_ns, now_ns);
+    uint64_t now_ns = monotonic_ns(), idle_ns = ns_between(watch->asked_ns, now_ns);
     if (watch->is_out || nvml_is_stuck) {
         if (idle_ns > PATIENCE_NS)
             deliver_to_all(watch, running, false);
@@ -232,9 +226,9 @@ void memory_watch_glance(struct memory_watch *watch, struct live_record *live)
     uint64_t now_ns = monotonic_ns();
     struct need need = need_of(live, now_ns);
     /* `gpuprof run` may be watching it. What NVML shows now says nothing of an old error. */
-    if (!need.entry || age_ns(need.entry->looked_ns, now_ns) < PATIENCE_NS)
+    if (!need.entry || ns_between(need.entry->looked_ns, now_ns) < PATIENCE_NS)
         return;
-    need.error_ns = age_ns(need.error_ns, now_ns) < PATIENCE_NS ? need.error_ns : 0;
+    need.error_ns = ns_between(need.error_ns, now_ns) < PATIENCE_NS ? need.error_ns : 0;
     if (!need.wait_ns && !need.error_ns)
         return;
     if (!watch->asked_ns) {

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#define MILLISECONDS(count) (UINT64_C(1000000) * (count))
+
 uint64_t clock_ns(clockid_t clock);
 
 /* The clock that the instants in this host's records are on. */

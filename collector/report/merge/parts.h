@@ -2,6 +2,7 @@
 #ifndef REPORT_MERGE_PARTS_H
 #define REPORT_MERGE_PARTS_H
 
+#include "record/process.h"
 #include "report/merge/record.h"
 #include "report/profile/profile.h"
 
@@ -23,6 +24,22 @@ void finish_processes(struct profile *profile);
 static inline void add_to(int64_t *sum, uint64_t counter)
 {
     *sum = profile_sum(*sum, profile_number(counter));
+}
+
+/* Whether the record's process died at a time that nobody saw. */
+static inline bool end_is_unseen(const struct record *record, const struct profile_process *process)
+{
+    const struct record_process *identity = record_first(record, RECORD_PROCESS, sizeof *identity);
+    return process_is_unfinished(process) && !process_ended_by(process, END_RUNNING) &&
+           !record->seen_ns && !(identity && identity->seen_ns);
+}
+
+/* The words of a command that `gpuprof run` has noted in a field, with zeroes after it. */
+static inline struct list noted_command(struct pool *pool, const char *field, size_t bytes)
+{
+    while (bytes && !field[bytes - 1])
+        bytes--;
+    return split_strings(pool, field, bytes);
 }
 
 #endif

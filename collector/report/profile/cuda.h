@@ -196,15 +196,15 @@ struct profile_device {
     struct list summed_steps; /* of struct profile_summed_step */
 };
 
-/*
- * How a device's memory was divided at a VRAM query or an out-of-memory error. Kept for each
- * process and device: the latest few of both, the query with the least free, and the first error.
- */
 struct profile_memory_holder {
     int64_t process;
     int64_t bytes;
 };
 
+/*
+ * How a device's memory was divided at a VRAM query or an out-of-memory error. Kept for each
+ * process and device: the latest few of both, the query with the least free, and the first error.
+ */
 struct profile_vram_reading {
     int64_t process;
     int64_t device; /* the ordinal in that process */

@@ -177,6 +177,14 @@ bool sharing_is_idle(const struct profile_sharing *sharing)
     return sharing->ops <= 0;
 }
 
+bool lock_span_is_doubted(const struct profile_lock_span *span,
+                          const struct profile_unfinished_op *op)
+{
+    return span->process == op->process && span->tid == op->tid &&
+           span->start_ns == op->doubt->start_ns &&
+           compare_texts(span->resource, RESOURCE_VRAM) == 0;
+}
+
 bool lock_span_is_hold(const struct profile_lock_span *span)
 {
     return span->kind && strcmp(span->kind, SPAN_KIND_HOLD) == 0;

@@ -125,6 +125,10 @@ bool sharing_is_idle(const struct profile_sharing *sharing);
 
 bool lock_span_is_hold(const struct profile_lock_span *span);
 
+/* Whether the span is the polling that `op`, which has a doubt, stands for. */
+bool lock_span_is_doubted(const struct profile_lock_span *span,
+                          const struct profile_unfinished_op *op);
+
 /* Adds `ns`, which may be negative, to the span's row in `waits`, and returns the row. */
 struct profile_wait *sharing_charge(struct profile *profile, const struct profile_lock_span *span,
                                     int64_t ns);

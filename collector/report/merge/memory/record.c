@@ -6,8 +6,8 @@
 #include "base/numbers.h"
 #include "record/cuda.h"
 #include "record/levels.h"
-#include "record/process.h"
 #include "record/trace.h"
+#include "report/merge/parts.h"
 
 static const char *const census_reasons[CENSUS_VERDICT_COUNT] = {
     [CENSUS_FOREIGN_PIDS] = REASON_FOREIGN_PIDS, [CENSUS_LISTED] = REASON_NOT_LISTED,
@@ -92,10 +92,7 @@ static void describe(struct pool *pool, const struct record_memory_sightings *ce
         sighting->uid = stranger->uid < 0 ? PROFILE_NULL : stranger->uid;
         if (stranger->start_jiffies)
             sighting->start_jiffies = profile_number(stranger->start_jiffies);
-        size_t length = sizeof stranger->command;
-        while (length && !stranger->command[length - 1])
-            length--;
-        sighting->command = split_strings(pool, stranger->command, length);
+        sighting->command = noted_command(pool, stranger->command, sizeof stranger->command);
     }
 }
 
@@ -190,11 +187,8 @@ static bool ran_out(const struct record *record)
 void merge_memory(struct profile *profile, const struct record *record,
                   const struct profile_process *process, struct memory_log *log)
 {
-    const struct record_process *identity = record_first(record, RECORD_PROCESS, sizeof *identity);
-    struct memory_merge merge = {
-        profile, record, process,
-        .has_no_end = process_is_unfinished(process) && !process_ended_by(process, END_RUNNING) &&
-                      !record->seen_ns && !(identity && identity->seen_ns)};
+    struct memory_merge merge = {profile, record, process,
+                                 .has_no_end = end_is_unseen(record, process)};
     memory_merge_held(&merge);
     memory_merge_reservations(&merge, log);
     if (log->waits.count)

@@ -2,6 +2,7 @@
 #ifndef REPORT_MERGE_MEMORY_SPAN_INDEX_H
 #define REPORT_MERGE_MEMORY_SPAN_INDEX_H
 
+#include "base/numbers.h"
 #include "report/profile/memory_spans.h"
 
 /* No GPU has more, and no sum of such numbers overflows. */
@@ -40,16 +41,6 @@ static inline struct profile_memory_span lost_readings(int64_t process, int64_t 
 {
     return (struct profile_memory_span){MEMORY_CENSUS, process, .duration_ns = until_ns,
                                         .bytes = MEMORY_MAX_BYTES, .reason = REASON_MEMORY_BLURRED};
-}
-
-static inline int64_t lower(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t higher(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
 }
 
 #endif

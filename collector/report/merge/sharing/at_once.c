@@ -47,7 +47,7 @@ static int by_start(const void *left, const void *right)
 {
     const struct held *a = left, *b = right;
     int order = by_path_and_host(a, b);
-    return order ? order : sharing_order(a->span->start_ns, b->span->start_ns);
+    return order ? order : compare_numbers(a->span->start_ns, b->span->start_ns);
 }
 
 /* Whether containers have the path in common, which shows in a file that several of them locked. */

@@ -89,11 +89,6 @@ static int64_t poll_ns_of(const struct profile_lock_span *wait)
     return wait->poll_ns > 0 ? wait->poll_ns : 0;
 }
 
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 /*
  * A search of /proc takes time, in which the lock may pass on, often to the waiter itself. What it
  * then finds says nothing of the time before that hold, which its own record has.
@@ -142,10 +137,10 @@ static void assign_by_sightings(struct blame *blame, int64_t end_ns)
         next = next_sighting(blame, &at, from_ns, until_ns);
         int64_t last_ns = profile_sum(sighting->last_ns, reach_ns);
         if (next)
-            last_ns = least(last_ns, sighting->last_ns + (next->first_ns - sighting->last_ns) / 2);
-        assign(blame, least(sighting->first_ns - SIGHTING_REACH_NS, end_ns), PROFILE_NULL,
+            last_ns = lower(last_ns, sighting->last_ns + (next->first_ns - sighting->last_ns) / 2);
+        assign(blame, lower(sighting->first_ns - SIGHTING_REACH_NS, end_ns), PROFILE_NULL,
                blame->wait->reason);
-        assign_sighted(blame, least(last_ns, end_ns), sighting);
+        assign_sighted(blame, lower(last_ns, end_ns), sighting);
     }
     assign(blame, end_ns, PROFILE_NULL, blame->wait->reason);
 }
@@ -165,7 +160,7 @@ static void assign_gap(struct blame *blame, int64_t end_ns, const struct profile
                        const struct profile_lock_span *after)
 {
     const struct profile_lock_span *wait = blame->wait;
-    end_ns = least(end_ns, lock_span_end_ns(wait));
+    end_ns = lower(end_ns, lock_span_end_ns(wait));
     int64_t gap_ns = end_ns - cursor_ns(blame);
     if (gap_ns <= 0)
         return;

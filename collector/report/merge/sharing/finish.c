@@ -7,14 +7,14 @@
 static int by_end(const void *left, const void *right)
 {
     const struct profile_lock_span *a = left, *b = right;
-    return sharing_order(profile_sum(a->start_epoch_ns, a->duration_ns),
-                         profile_sum(b->start_epoch_ns, b->duration_ns));
+    return compare_numbers(profile_sum(a->start_epoch_ns, a->duration_ns),
+                           profile_sum(b->start_epoch_ns, b->duration_ns));
 }
 
 static int by_start(const void *left, const void *right)
 {
     const struct profile_lock_span *a = left, *b = right;
-    return sharing_order(a->start_epoch_ns, b->start_epoch_ns);
+    return compare_numbers(a->start_epoch_ns, b->start_epoch_ns);
 }
 
 static void finish_timeline(struct profile *profile, struct pool *scratch)
@@ -35,7 +35,7 @@ static void finish_timeline(struct profile *profile, struct pool *scratch)
 static int longest_wait_first(const void *left, const void *right)
 {
     const struct profile_wait *a = left, *b = right;
-    return sharing_order(b->total_ns, a->total_ns);
+    return compare_numbers(b->total_ns, a->total_ns);
 }
 
 void finish_sharing(struct profile *profile)

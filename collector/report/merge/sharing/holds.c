@@ -37,7 +37,7 @@ struct locked_file *locked_file_of(struct locked_files *files, const struct prof
 static int by_start(const void *left, const void *right)
 {
     const struct profile_lock_span *a = left, *b = right;
-    return sharing_order(a->start_ns, b->start_ns);
+    return compare_numbers(a->start_ns, b->start_ns);
 }
 
 struct profile_lock *lock_of_span(const struct profile *profile,

@@ -15,9 +15,6 @@ static void merge_keeper(struct sharing_merge *merge, const struct record_keeper
     struct pool *pool = merge->profile->pool;
     const struct record_claim *claim = &entry->claim;
     const struct record_sighting *seen = &entry->seen;
-    size_t length = sizeof seen->command;
-    while (length && !seen->command[length - 1])
-        length--;
     bool was_end_seen =
         entry->gone_ns >= seen->last_ns && entry->gone_ns - seen->last_ns <= LOOK_NS;
     struct profile_keeper *keeper = pool_alloc(pool, sizeof *keeper);
@@ -26,10 +23,10 @@ static void merge_keeper(struct sharing_merge *merge, const struct record_keeper
         .state = entry->state,
         .pid = entry->state == KEEPER_FOUND ? seen->pid : merge->process->pid,
         .uid = seen->uid < 0 ? PROFILE_NULL : seen->uid,
-        .command = split_strings(pool, seen->command, length),
+        .command = noted_command(pool, seen->command, sizeof seen->command),
         .locker = entry->locker,
-        .device = (int64_t)(claim->device & INT64_MAX),
-        .inode = (int64_t)(claim->inode & INT64_MAX),
+        .device = sharing_identifier(claim->device),
+        .inode = sharing_identifier(claim->inode),
         .first_byte = profile_number(claim->first_byte),
         .last_byte = claim->last_byte >= INT64_MAX ? PROFILE_NULL : (int64_t)claim->last_byte,
         .first_ns = profile_number(seen->first_ns),

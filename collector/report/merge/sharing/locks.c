@@ -1,7 +1,6 @@
 #include "report/merge/sharing/locks.h"
 
 #include "base/path.h"
-#include "record/process.h"
 #include "report/merge/sharing/keepers.h"
 
 enum { MAX_OTHER_LOCKS = 32 };
@@ -75,15 +74,6 @@ static void merge_other_locks(struct profile *profile, const struct record *reco
     }
 }
 
-static bool is_end_unseen(const struct sharing_merge *merge)
-{
-    const struct record_process *identity =
-        record_first(merge->record, RECORD_PROCESS, sizeof *identity);
-    return process_is_unfinished(merge->process) &&
-           !process_ended_by(merge->process, END_RUNNING) && !merge->record->seen_ns &&
-           !(identity && identity->seen_ns);
-}
-
 static void merge_hold(struct sharing_merge *merge, const struct record_hold *hold)
 {
     if (hold->state == HOLD_FREE || hold->state == HOLD_HANDED_ON)
@@ -97,7 +87,7 @@ static void merge_hold(struct sharing_merge *merge, const struct record_hold *ho
         profile_miss(merge->profile, "holds that outlasted an exec, timed only with GPUPROF_DIR", 1,
                      false);
     } else if (hold->state == HOLD_HELD) {
-        added->has_no_end = is_end_unseen(merge);
+        added->has_no_end = end_is_unseen(merge->record, merge->process);
         if (added->has_no_end)
             profile_miss(merge->profile,
                          "holds whose end nobody saw, taken to last until the next holder's", 1,
@@ -128,8 +118,8 @@ void sharing_merge_locks(struct sharing_merge *merge)
 static int most_awaited_first(const void *left, const void *right)
 {
     const struct profile_lock *a = left, *b = right;
-    int order = sharing_order(b->wait_ns, a->wait_ns);
-    return order ? order : sharing_order(b->attempts, a->attempts);
+    int order = compare_numbers(b->wait_ns, a->wait_ns);
+    return order ? order : compare_numbers(b->attempts, a->attempts);
 }
 
 static int slowest_first(const void *left, const void *right)
@@ -138,8 +128,8 @@ static int slowest_first(const void *left, const void *right)
     int order = sharing_same_text(a->path, SHARING_MORE_LOCKS) -
                 sharing_same_text(b->path, SHARING_MORE_LOCKS);
     return order ? order
-                 : sharing_order(profile_sum(b->total_ns, b->polled_ns),
-                                 profile_sum(a->total_ns, a->polled_ns));
+                 : compare_numbers(profile_sum(b->total_ns, b->polled_ns),
+                                   profile_sum(a->total_ns, a->polled_ns));
 }
 
 static void finish_other_locks(struct profile *profile, struct pool *scratch)

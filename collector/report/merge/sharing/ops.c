@@ -87,7 +87,7 @@ static int longest_op_first(const void *left, const void *right)
 {
     const struct profile_unfinished_op *a = left, *b = right;
     return a->waiting != b->waiting ? b->waiting - a->waiting
-                                    : sharing_order(b->total_ns, a->total_ns);
+                                    : compare_numbers(b->total_ns, a->total_ns);
 }
 
 void sharing_finish_ops(struct profile *profile, struct pool *scratch)

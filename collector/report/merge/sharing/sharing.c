@@ -30,12 +30,6 @@ void sharing_count_phase(struct sharing_merge *merge, enum sharing_phase which, 
     phase->inferred = profile_sum(phase->inferred, inferred);
 }
 
-/* Inode numbers use all 64 bits on some file systems, and only their equality matters. */
-static int64_t identifier(uint64_t number)
-{
-    return (int64_t)(number & INT64_MAX);
-}
-
 static bool is_memory_wait(const struct record_span *span)
 {
     return span->kind == SPAN_ROOM || span->kind == SPAN_VRAM;
@@ -89,8 +83,8 @@ struct profile_lock_span *sharing_add_span(struct sharing_merge *merge,
         .duration_ns = sharing_ns_between(span->start_ns, span->end_ns),
         .start_ns = profile_number(span->start_ns),
         .poll_ns = span->kind == SPAN_POLLED ? profile_number(span->poll_ns) : PROFILE_NULL,
-        .device = identifier(claim->device),
-        .inode = identifier(claim->inode),
+        .device = sharing_identifier(claim->device),
+        .inode = sharing_identifier(claim->inode),
         .first_byte = profile_number(claim->first_byte),
         .last_byte = claim->last_byte >= INT64_MAX ? PROFILE_NULL : (int64_t)claim->last_byte,
         .whole_file = claim->family == CLAIM_FLOCK,
@@ -185,15 +179,12 @@ static void merge_sightings(struct sharing_merge *merge)
             .pid = seen.verdict == SIGHTING_FOUND ? seen.pid : PROFILE_NULL,
             .uid = seen.uid < 0 ? PROFILE_NULL : seen.uid,
             .reason = verdict_reasons[seen.verdict],
-            .device = identifier(seen.device),
-            .inode = identifier(seen.inode),
+            .device = sharing_identifier(seen.device),
+            .inode = sharing_identifier(seen.inode),
             .first_ns = profile_number(seen.first_ns),
             .last_ns = profile_number(seen.last_ns < seen.first_ns ? seen.first_ns : seen.last_ns),
         };
-        size_t length = sizeof seen.command;
-        while (length && !seen.command[length - 1])
-            length--;
-        sighting->command = split_strings(pool, seen.command, length);
+        sighting->command = noted_command(pool, seen.command, sizeof seen.command);
         list_append(pool, &merge->profile->sharing.sightings, sighting);
     }
 }

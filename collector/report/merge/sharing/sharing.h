@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "report/merge/memory/memory.h"
 #include "report/merge/parts.h"
 
@@ -31,17 +32,18 @@ void sharing_blame(struct profile *profile, struct pool *scratch);
 
 static inline int64_t sharing_ns_between(uint64_t start_ns, uint64_t end_ns)
 {
-    return profile_number(end_ns > start_ns ? end_ns - start_ns : 0);
+    return profile_number(ns_between(start_ns, end_ns));
+}
+
+/* Inode numbers use all 64 bits on some file systems, and only their equality matters. */
+static inline int64_t sharing_identifier(uint64_t number)
+{
+    return (int64_t)(number & INT64_MAX);
 }
 
 static inline int64_t lock_span_end_ns(const struct profile_lock_span *span)
 {
     return profile_sum(span->start_ns, span->duration_ns);
-}
-
-static inline int sharing_order(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
 }
 
 static inline bool sharing_same_text(const char *a, const char *b)

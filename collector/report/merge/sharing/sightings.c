@@ -9,7 +9,7 @@ enum { MAX_HOLDS_TRIED = 64 };
 static int by_first_look(const void *left, const void *right)
 {
     const struct profile_sighting *a = left, *b = right;
-    return sharing_order(a->first_ns, b->first_ns);
+    return compare_numbers(a->first_ns, b->first_ns);
 }
 
 struct sightings sightings_take(struct profile *profile, struct pool *scratch)

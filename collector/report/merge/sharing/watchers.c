@@ -142,9 +142,7 @@ static void withdraw_wait(struct profile *profile, const struct profile_unfinish
     size_t kept = 0;
     for (size_t i = 0; i < timeline->count; i++) {
         struct profile_lock_span *span = timeline->items[i];
-        if (span->process == op->process && span->tid == op->tid &&
-            span->start_ns == op->doubt->start_ns &&
-            sharing_same_text(span->resource, RESOURCE_VRAM))
+        if (lock_span_is_doubted(span, op))
             sharing_charge(profile, span, -span->duration_ns);
         else
             timeline->items[kept++] = span;
