@@ -66,6 +66,7 @@ needs_jansson = get_option('tests') or get_option('command').enabled()
 needs_libiberty = get_option('tests') or get_option('libiberty').enabled()
 jansson = dependency('jansson', static: embeds_jansson,
                      required: needs_jansson ? false : get_option('command'))
+sqlite = dependency('sqlite3', required: false)
 # Only its demangler is linked in, whose licence allows that in any program.
 libiberty = cc.find_library('iberty', static: true,
                             required: needs_libiberty ? false : get_option('libiberty'))

@@ -1,10 +1,21 @@
 command_sources = []
-foreach folder : ['os', 'machine', 'records', 'live', 'load', 'fold', 'export', 'gate', 'job',
-                  'series']
+foreach folder : [
+  'os',
+  'machine',
+  'records',
+  'live',
+  'load',
+  'survey',
+  'fold',
+  'export',
+  'gate',
+  'job',
+  'series',
+]
   subdir(folder)
 endforeach
 
-command_dependencies = [m, dl, threads, jansson, libiberty]
+command_dependencies = [m, dl, threads, jansson, sqlite, libiberty]
 command_library = static_library('command', command_sources, include_directories: collector_include,
                                  c_args: libiberty.found() ? ['-DHAVE_LIBIBERTY'] : [],
                                  dependencies: command_dependencies)
