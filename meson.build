@@ -52,30 +52,43 @@ threads = dependency('threads')
 
 # What is linked into the command brings its licence: the file's place, and its name once installed.
 licences = {}
-# A wheel takes Jansson in where it can, since environments get copied to machines that lack it.
-# The portable build's Jansson is a shared library, which scripts/package bundles.
-jansson_licence = '/usr/share/doc/libjansson-dev/copyright'
-embeds_jansson = (wheel and fs.exists(jansson_licence) and
-                  not meson.get_external_property('portable', false))
-if embeds_jansson
-  licences += {jansson_licence: 'LICENSE.jansson'}
-endif
-
 # Each is first looked for as if it were optional, so that one error names all that is missing.
-needs_jansson = get_option('tests') or get_option('command').enabled()
+lacking = []
+needs_command = get_option('tests') or get_option('command').enabled()
 needs_libiberty = get_option('tests') or get_option('libiberty').enabled()
-jansson = dependency('jansson', static: embeds_jansson,
-                     required: needs_jansson ? false : get_option('command'))
-sqlite = dependency('sqlite3', required: false)
+
+# A wheel takes these in where it can, since environments get copied to machines that lack them.
+# The portable build's are shared libraries, which scripts/package bundles.
+may_embed = wheel and not meson.get_external_property('portable', false)
+command_libraries = []
+foreach library : [
+  {'title': 'Jansson', 'name': 'jansson', 'apt': 'libjansson-dev', 'dnf': 'jansson-devel'},
+  {'title': 'SQLite', 'name': 'sqlite3', 'apt': 'libsqlite3-dev', 'dnf': 'sqlite-devel'},
+]
+  licence = '/usr/share/doc' / library['apt'] / 'copyright'
+  found = dependency('', required: false)
+  # Not through pkg-config, which would have libm linked statically, and ask for a zlib in vain.
+  if may_embed and fs.exists(licence)
+    found = cc.find_library(library['name'], static: true, required: false)
+  endif
+  if found.found()
+    licences += {licence: 'LICENSE.' + library['title'].to_lower()}
+  else
+    found = dependency(library['name'], required: needs_command ? false : get_option('command'))
+  endif
+  command_libraries += found
+  if not found.found()
+    lacking += [library['title'] + ', and pkg-config to find it:',
+                '  apt install @0@ pkgconf'.format(library['apt']),
+                '  dnf install @0@ pkgconf-pkg-config'.format(library['dnf'])]
+  endif
+endforeach
+has_command = lacking == []
+lacking = needs_command ? lacking : []
+
 # Only its demangler is linked in, whose licence allows that in any program.
 libiberty = cc.find_library('iberty', static: true,
                             required: needs_libiberty ? false : get_option('libiberty'))
-lacking = []
-if needs_jansson and not jansson.found()
-  lacking += ['Jansson, and pkg-config to find it:',
-              '  apt install libjansson-dev pkgconf',
-              '  dnf install jansson-devel pkgconf-pkg-config']
-endif
 if needs_libiberty and not libiberty.found()
   lacking += ['libiberty, to read C++ names of over 1,024 bytes:',
               '  apt install libiberty-dev',
@@ -86,7 +99,7 @@ if lacking != []
   error('\n  '.join(['The gpuprof command needs what was not found.'] + lacking))
 endif
 
-if jansson.found() and libiberty.found()
+if has_command and libiberty.found()
   licences += {'/usr/share/doc/libiberty-dev/copyright': 'LICENSE.libiberty',
                '/usr/share/common-licenses/LGPL-2.1': 'LICENSE.libiberty.LGPL-2.1'}
 endif
@@ -108,7 +121,8 @@ endif
 summary({
   'cuda.h': cuda_include,
   'libgpuprof.so': 'yes',
-  'gpuprof command': jansson.found() ? 'yes' : 'LEFT OUT: it needs Jansson (libjansson-dev)',
+  'gpuprof command': (has_command ? 'yes' :
+                      'LEFT OUT: it needs Jansson (libjansson-dev) and SQLite (libsqlite3-dev)'),
   'C++ names of any length': libiberty.found() ? 'yes' : 'NO: it needs libiberty (libiberty-dev)',
   'tests': get_option('tests') ? 'yes' : 'no (-Dtests=true)',
 })

@@ -7,7 +7,7 @@ subdir('report')
 report_library = static_library('report', report_sources, include_directories: collector_include,
                                 gnu_symbol_visibility: 'hidden', pic: true)
 
-if jansson.found()
+if has_command
   subdir('command')
   # The manual gives the command's place in a build folder as collector/cli/gpuprof.
   run_command('sh', '-c', 'mkdir -p "$0" && ln -sf ../command/cli/gpuprof "$0"',

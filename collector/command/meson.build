@@ -15,7 +15,7 @@ foreach folder : [
   subdir(folder)
 endforeach
 
-command_dependencies = [m, dl, threads, jansson, sqlite, libiberty]
+command_dependencies = [m, dl, threads, command_libraries, libiberty]
 command_library = static_library('command', command_sources, include_directories: collector_include,
                                  c_args: libiberty.found() ? ['-DHAVE_LIBIBERTY'] : [],
                                  dependencies: command_dependencies)

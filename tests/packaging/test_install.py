@@ -22,7 +22,7 @@ def from_clone(repository, tmp_path_factory):
         call("meson", "setup", "build", f"--prefix={folder}/first", "--libdir=lib64", cwd=source)
         call("meson", "install", "-C", "build", cwd=source)
         used = json.loads(call("meson", "introspect", "build", "--dependencies", cwd=source))
-        assert {dependency["name"] for dependency in used} <= {"jansson", "threads"}
+        assert {dependency["name"] for dependency in used} <= {"jansson", "sqlite3", "threads"}
     return (folder / "first").rename(folder / "moved")
 
 
@@ -100,7 +100,7 @@ def test_what_is_linked_in_has_its_licence(prefix):
 
 def test_nothing_of_the_tests_is_installed(prefix):
     binaries = {path.name for path in prefix.rglob("*") if ".so" in path.name}
-    assert binaries - {"libjansson.so.4"} == {"libgpuprof.so"}
+    assert binaries - {"libjansson.so.4", "libsqlite3.so.0"} == {"libgpuprof.so"}
     assert os.listdir(prefix / "bin") == ["gpuprof"]
 
 
