@@ -1,32 +1,5 @@
 #include "command/export/html/charts.h"
 
-#include "report/json/json.h"
-
-void chart_open(struct text *json, const char *opening)
-{
-    char last = json->bytes[json->length - 1];
-    text_add(json, last == '[' || last == '{' || last == ':' ? "" : ",");
-    text_add(json, opening);
-}
-
-void chart_number(struct text *json, const char *opening, int64_t number)
-{
-    chart_open(json, opening);
-    text_add_int(json, number > 0 ? number : 0);
-}
-
-void chart_process(struct text *json, const char *opening, int64_t id)
-{
-    chart_open(json, opening);
-    text_add_int(json, id >= 0 ? id : -1);
-}
-
-void chart_name(struct text *json, const char *opening, const char *name)
-{
-    chart_open(json, opening);
-    json_add_string(json, display_safe(json->pool, name));
-}
-
 static void add_processes(struct chart_writer *writer)
 {
     const struct document *document = writer->document;
@@ -43,17 +16,19 @@ static void add_processes(struct chart_writer *writer)
     text_add_char(json, ']');
 }
 
-struct chart_data chart_data_build(const struct document *document)
+void html_add_charts(struct html_page *page, const struct document *document)
 {
-    struct chart_writer writer = {
-        document, job_span_of(document->profile), {.pool = document->pool}};
-    struct chart_data data = {0};
-    text_add_char(&writer.json, '{');
-    chart_number(&writer.json, "\"end\":", writer.span.length_ns);
+    struct job_span span = job_span_of(document->profile);
+    struct chart_writer writer = {document, page, span, chart_json_start(document->pool, &span)};
     add_processes(&writer);
-    chart_lanes(&writer, &data);
-    chart_memory(&writer, &data);
-    text_add_char(&writer.json, '}');
-    data.json = text_string(&writer.json);
-    return data;
+    chart_lanes(&writer);
+    chart_memory(&writer);
+    chart_json_add(page, &writer.json);
+}
+
+void chart_add_note(struct pool *pool, struct section *section, const char *text)
+{
+    struct note *note = pool_alloc(pool, sizeof *note);
+    note->text = text;
+    list_append(pool, &section->notes, note);
 }

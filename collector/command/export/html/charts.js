@@ -5,7 +5,10 @@ function scaled(number, base, units) {
   for (; number >= 999.5 && unit < units.length - 1; unit++) number /= base;
   return `${Number(number.toPrecision(3))} ${units[unit]}`;
 }
-const formatTime = (ns) => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
+function formatTime(ns) {
+  const [size, unit] = [[2 * DAY, "days"], [2 * HOUR, "h"], [2 * MINUTE, "min"]].find(([least]) => ns >= least) ?? [];
+  return unit ? `${Number((ns / (size / 2)).toPrecision(3))} ${unit}` : scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
+}
 const formatBytes = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 const lines = (...all) => all.filter(Boolean).join("\n");
 
@@ -23,15 +26,13 @@ function shape(parent, tag, attributes, text) {
   return parent.appendChild(made);
 }
 
-// The least of 1, 2 and 5 times a power of ten that is at least `least`.
-function roundStep(least) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
-  return [1, 2, 5, 10].map((factor) => factor * power).find((step) => step >= least);
-}
+// By a chart's data-kind: the function that draws it, which its own script adds.
+const drawers = {};
 
 class Charts {
   constructor(data) {
     this.data = data;
+    this.clock = new Clock(data);
     this.tip = document.body.appendChild(element("div", { className: "tip", hidden: true }));
     this.resets = [...document.querySelectorAll(".chart")].map((chart) => {
       const reset = element("button", { onclick: () => this.zoom(0, data.end) }, "Reset zoom");
@@ -49,17 +50,16 @@ class Charts {
   }
 
   draw() {
-    const lanes = document.querySelector("#lock-timeline .chart");
-    const memory = document.querySelector("#memory-timeline .chart");
-    this.width = (lanes ?? memory).clientWidth;
-    this.left = Math.min(290, this.width * 0.35);
+    const charts = document.querySelectorAll(".chart");
+    this.width = charts[0].clientWidth;
+    this.left = Math.round(Math.min(this.data.processes ? 290 : 190, this.width * 0.35));
     this.right = this.width - 24;
-    for (const [chart, draw] of [[lanes, drawLanes], [memory, drawMemory]]) {
-      if (!chart) continue;
+    this.ticks = this.clock.ticks(this.from, this.to, this.right - this.left);
+    for (const chart of charts) {
       const scrolled = chart.querySelector(".lanes")?.scrollTop ?? 0;
       const scroller = element("div", { className: "lanes" });
       chart.replaceChildren(scroller);
-      draw(this, scroller);
+      drawers[chart.dataset.kind](this, scroller);
       this.addAxis(chart);
       scroller.scrollTop = scrolled;
     }
@@ -91,27 +91,29 @@ class Charts {
     return this.from + share * (this.to - this.from);
   }
 
-  ticks() {
-    const step = roundStep(((this.to - this.from) * 90) / Math.max(this.right - this.left, 90));
-    const [size, unit] = this.to >= 1e9 ? [1e9, "s"] : [1e6, "ms"];
-    const decimals = Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9));
-    const ticks = [];
-    for (let n = Math.ceil(this.from / step); n * step <= this.to && ticks.length < 100; n++)
-      ticks.push({ x: this.x(n * step), label: `${((n * step) / size).toFixed(decimals)} ${unit}` });
-    return ticks;
+  addAxis(parent) {
+    const svg = shape(parent, "svg", { width: this.width, height: 36, class: "axis" });
+    const [day, zone] = this.clock.caption(this.from, this.to);
+    const room = (this.left - 30) / 6.6;
+    shape(svg, "text", { x: 0, y: 15 }, cut(day, room));
+    shape(svg, "text", { x: 0, y: 31 }, zone.length > room ? zone.split(" ")[0] : zone);
+    for (const { ns, label, below } of this.ticks) {
+      const x = Math.min(this.x(ns), this.width - label.length * 3.5);
+      shape(svg, "text", { x, y: 15, "text-anchor": "middle", class: "time" }, label);
+      if (below) shape(svg, "text", { x, y: 31, "text-anchor": "middle" }, below);
+    }
   }
 
-  addAxis(parent) {
-    const svg = shape(parent, "svg", { width: this.width, height: 20, class: "axis" });
-    for (const { x, label } of this.ticks())
-      shape(svg, "text", { x, y: 15, "text-anchor": "middle" }, label);
+  // The time under one pixel.
+  grain() {
+    return (this.to - this.from) / (this.right - this.left);
   }
 
   // A plot with a grid, and zoom by dragging. The tip under the pointer comes from the `describe`
   // of the shape that is there, or else from the plot's own, which takes the time.
   addPlot(parent, height, label, describe) {
     const svg = shape(parent, "svg", { width: this.width, height, role: "img", "aria-label": label });
-    for (const { x } of this.ticks())
+    for (const x of this.ticks.map(({ ns }) => this.x(ns)))
       shape(svg, "line", { x1: x, x2: x, y1: 0, y2: height, class: "grid" });
     let anchor, selection;
     const dragged = (event) => [anchor, this.time(svg, event)].sort((a, b) => a - b);

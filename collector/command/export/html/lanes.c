@@ -108,7 +108,7 @@ static void add_group(struct chart_writer *writer, const struct name_sums *locks
     text_add(json, "]}");
 }
 
-void chart_lanes(struct chart_writer *writer, struct chart_data *data)
+void chart_lanes(struct chart_writer *writer)
 {
     struct pool *pool = writer->json.pool;
     const struct profile *profile = writer->document->profile;
@@ -117,8 +117,16 @@ void chart_lanes(struct chart_writer *writer, struct chart_data *data)
     for (size_t i = 0; i < groups.entries.count; i++)
         add_group(writer, &locks, &((const struct name_sum *)groups.entries.items[i])->items);
     text_add_char(&writer->json, ']');
-    data->has_lanes = groups.entries.count > 0;
+
+    struct section section = {
+        .id = "lock-timeline", .title = "Holds and waits", .subtitle = "drag to zoom"};
     if (profile->sharing.lost_spans > 0)
-        data->lanes_note = format_strings(pool, "%s older holds and waits are not shown.",
-                                          format_count(pool, profile->sharing.lost_spans));
+        chart_add_note(pool, &section,
+                       format_strings(pool, "%s older holds and waits are not shown.",
+                                      format_count(pool, profile->sharing.lost_spans)));
+    if (groups.entries.count > 0)
+        html_add_chart(
+            writer->page, &section, "lanes",
+            "<div class=\"legend\"><span><i style=\"background:var(--hold)\"></i>holds</span>"
+            "<span><i style=\"background:var(--wait)\"></i>waits</span></div>\n");
 }

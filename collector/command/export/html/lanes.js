@@ -2,7 +2,7 @@
 
 const LANE_HEIGHT = 20;
 
-function drawLanes(charts, parent) {
+drawers.lanes = (charts, parent) => {
   const { groups } = charts.data;
   const rows = groups.reduce((sum, group) => sum + 1 + group.lanes.length, 0);
   const svg = charts.addPlot(parent, rows * LANE_HEIGHT + 4, "Who held and who waited");
@@ -19,7 +19,7 @@ function drawLanes(charts, parent) {
       y += LANE_HEIGHT;
     }
   }
-}
+};
 
 // A span that would add no pixel to those before it is left out until the view is closer.
 function drawSpans(charts, svg, group, kind, spans, y) {
@@ -34,6 +34,7 @@ function drawSpans(charts, svg, group, kind, spans, y) {
     const box = { x, width, y: y + inset, height: LANE_HEIGHT - 2 * inset, rx: 1.5 };
     shape(svg, "rect", { ...box, class: unfinished ? `${kind} unfinished` : kind }).describe = () => lines(
       `${charts.name(process)} ${kind === "hold" ? "held it" : "waited"} for ${formatTime(duration)}`,
+      `From ${charts.clock.instant(start, charts.grain())}`,
       kind === "wait" && `${group.memory ? "Largest holder" : "Holder"}: ${charts.name(holder)}`,
       reason,
       unfinished && "Not over when last seen",

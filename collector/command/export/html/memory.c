@@ -98,7 +98,7 @@ static int64_t workers_without_history(const struct profile *profile)
     return count;
 }
 
-void chart_memory(struct chart_writer *writer, struct chart_data *data)
+void chart_memory(struct chart_writer *writer)
 {
     struct pool *pool = writer->json.pool;
     const struct profile *profile = writer->document->profile;
@@ -117,13 +117,23 @@ void chart_memory(struct chart_writer *writer, struct chart_data *data)
         text_add(&note, format_strings(
                             pool, " The stack lacks %s; --dir keeps every history.",
                             format_counted(pool, summed, "finished worker", "finished workers")));
+    bool has_errors = false;
     chart_open(&writer->json, "\"gpus\":[");
     for (size_t i = 0; i < stacks.count && i < MOST_GPUS; i++) {
         const struct memory_stack *stack = stacks.items[i];
         add_stack(writer, stack);
-        data->has_errors |= stack->errors.count > 0;
+        has_errors |= stack->errors.count > 0;
     }
     text_add_char(&writer->json, ']');
-    data->has_memory = stacks.count > 0;
-    data->memory_note = text_string(&note);
+
+    struct section section = {.id = "memory-timeline",
+                              .title = "Memory over time",
+                              .subtitle = "reserved from the driver, by process"};
+    chart_add_note(pool, &section, text_string(&note));
+    if (stacks.count > 0)
+        html_add_chart(writer->page, &section, "memory",
+                       has_errors
+                           ? "<div class=\"legend\"><span><i style=\"background:var(--bad)\">"
+                             "</i>out of memory</span></div>\n"
+                           : "");
 }

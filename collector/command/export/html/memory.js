@@ -7,7 +7,7 @@ const layerName = (charts, layer) =>
   layer.processes > 1 ? `${layer.processes} others` : charts.name(layer.process);
 const layerColour = (layer, index) => `--colour: var(--layer-${layer.processes > 1 ? "rest" : index})`;
 
-function drawMemory(charts, parent) {
+drawers.memory = (charts, parent) => {
   const { gpus } = charts.data;
   for (const gpu of gpus) {
     const least = gpus.length === 1 ? 190 : gpus.length <= 4 ? 120 : 64;
@@ -34,7 +34,7 @@ function drawMemory(charts, parent) {
         isFull ? `capacity ${formatBytes(gpu.capacity)}` : formatBytes(top));
     for (const error of gpu.errors) drawError(charts, svg, error, height);
   }
-}
+};
 
 // In the order of the stack, so that the eye finds a layer without its colour.
 function drawKey(charts, svg, gpu, height) {
@@ -75,7 +75,7 @@ function describeLevels(charts, gpu, ns) {
   const total = levels.reduce((sum, bytes) => sum + bytes, 0);
   const parts = gpu.layers.map((layer, index) =>
     levels[index] && `${formatBytes(levels[index])}: ${layerName(charts, layer)}`);
-  return total ? lines(`${formatBytes(total)} at ${formatTime(ns)}`, ...parts.reverse()) : "";
+  return total ? lines(`${formatBytes(total)} at ${charts.clock.instant(ns, charts.grain())}`, ...parts.reverse()) : "";
 }
 
 function drawError(charts, svg, error, height) {
@@ -83,7 +83,7 @@ function drawError(charts, svg, error, height) {
   const x = charts.x(error.at);
   const top = HEADING_HEIGHT - 3;
   const describe = () => lines(
-    `Out of memory at ${formatTime(error.at)}: ${charts.name(error.process)}`,
+    `Out of memory at ${charts.clock.instant(error.at, charts.grain())}: ${charts.name(error.process)}`,
     error.asked && `It asked for ${formatBytes(error.asked)}`,
     ...error.holders.map(([process, bytes]) => `${formatBytes(bytes)}: ${charts.name(process)}`),
     error.others && `${formatBytes(error.others)}: other processes`,

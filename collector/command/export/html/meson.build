@@ -1,9 +1,11 @@
-command_sources += files('charts.c', 'lanes.c', 'memory.c', 'page.c', 'table.c')
+command_sources += files(
+  'chart_json.c', 'charts.c', 'lanes.c', 'memory.c', 'page.c', 'plots.c', 'report.c', 'table.c')
 
 sed = find_program('sed')
 embedded = {
   'html_style': ['page.css'],
-  'html_script': ['page.js', 'tables.js', 'charts.js', 'lanes.js', 'memory.js'],
+  'html_script': [
+    'page.js', 'tables.js', 'clock.js', 'charts.js', 'plots.js', 'lanes.js', 'memory.js'],
 }
 foreach name, sources : embedded
   command_sources += custom_target(
