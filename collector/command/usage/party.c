@@ -1,0 +1,247 @@
+#include "command/usage/party.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "report/labels/helpers.h"
+
+/* A step in which the memory changed more often than this is taken as even. */
+enum { MOST_CUTS = 8 };
+
+/* A job that asks for room under its lock, and does less of its work there, takes no turns. */
+#define SETUP_SHARE 0.1
+
+static struct party_gpu *gpu_of(struct pool *pool, struct party *party,
+                                const struct profile *profile, const char *uuid)
+{
+    for (size_t i = 0; i < party->gpus.count; i++)
+        if (compare_texts(((struct party_gpu *)party->gpus.items[i])->uuid, uuid) == 0)
+            return party->gpus.items[i];
+    struct party_gpu *gpu = pool_alloc(pool, sizeof *gpu);
+    *gpu = (struct party_gpu){pool_text(pool, uuid), .number = PROFILE_NULL};
+    for (size_t i = 0; uuid && i < profile->cuda.devices.count; i++) {
+        const struct profile_device *device = profile->cuda.devices.items[i];
+        if (compare_texts(device->uuid, uuid) == 0)
+            gpu->number = device->number;
+    }
+    list_append(pool, &party->gpus, gpu);
+    return gpu;
+}
+
+static int64_t epoch_of(const struct party *party, int64_t monotonic_ns)
+{
+    return profile_sum(party->process.start_epoch_ns, monotonic_ns - party->process.start_ns);
+}
+
+/* Stretches that are weighed by their bytes, or by -1 where those are blurred. */
+static struct list levels_on(const struct party *party, const struct profile *profile,
+                             const char *uuid)
+{
+    struct list levels = {0};
+    for (size_t i = 0; i < profile->sharing.memory_spans.count; i++) {
+        const struct profile_memory_span *span = profile->sharing.memory_spans.items[i];
+        bool is_blurred = memory_span_is(span, MEMORY_BLURRED);
+        if (span->process == 0 && compare_texts(span->device_uuid, uuid) == 0 &&
+            (is_blurred || memory_span_is(span, MEMORY_HELD)))
+            stretches_add(profile->pool, &levels, epoch_of(party, span->start_ns),
+                          epoch_of(party, memory_span_end_ns(span)),
+                          is_blurred ? -1 : (double)span->bytes);
+    }
+    return levels;
+}
+
+static void set_memory(struct usage_piece *piece, int64_t held_ns, int64_t mean_bytes)
+{
+    piece->held_ns = held_ns;
+    piece->byte_seconds = (double)mean_bytes * (double)held_ns / 1e9;
+    piece->idle_byte_seconds =
+        (double)mean_bytes * (double)higher(0, held_ns - higher(piece->busy_ns, 0)) / 1e9;
+    if (piece->busy_ns == PROFILE_NULL)
+        piece->idle_byte_seconds = NAN;
+}
+
+static bool is_rest(const struct usage_piece *piece)
+{
+    return piece->launches == 0 && piece->busy_ns <= 0 &&
+           piece->held_ns == piece->end_epoch_ns - piece->start_epoch_ns;
+}
+
+static void add_piece(struct pool *pool, struct party_gpu *gpu, const struct usage_piece *piece)
+{
+    struct usage_piece *last = gpu->pieces.count ? gpu->pieces.items[gpu->pieces.count - 1] : NULL;
+    if (last && last->end_epoch_ns == piece->start_epoch_ns && is_rest(last) && is_rest(piece) &&
+        last->peak_bytes == piece->peak_bytes && last->busy_ns == piece->busy_ns) {
+        last->end_epoch_ns = piece->end_epoch_ns;
+        last->held_ns += piece->held_ns;
+        last->byte_seconds += piece->byte_seconds;
+        last->idle_byte_seconds += piece->idle_byte_seconds;
+        return;
+    }
+    struct usage_piece *copy = pool_alloc(pool, sizeof *copy);
+    *copy = *piece;
+    list_append(pool, &gpu->pieces, copy);
+}
+
+/*
+ * Cuts a step where its memory changed, so that two processes count as at once only if they were.
+ * Its work is spread over the time that it had memory. False if the levels do not explain the step.
+ */
+static bool add_cut(struct pool *pool, struct party_gpu *gpu, const struct usage_piece *whole,
+                    const struct list *levels)
+{
+    int64_t from_ns = whole->start_epoch_ns, until_ns = whole->end_epoch_ns;
+    size_t first = stretches_first_after(levels, from_ns), end = first;
+    struct usage_piece held = {.start_epoch_ns = 0};
+    double most_bytes = 0;
+    for (; end < levels->count && overlap_ns(levels->items[end], from_ns, until_ns); end++) {
+        const struct stretch *level = levels->items[end];
+        if (level->weight < 0 || end - first == MOST_CUTS)
+            return false;
+        held.end_epoch_ns += overlap_ns(level, from_ns, until_ns);
+        most_bytes = greater_of(most_bytes, level->weight);
+    }
+    if (end == first || whole->busy_ns > held.end_epoch_ns ||
+        fabs((double)(held.end_epoch_ns - whole->held_ns)) > 2e6 + 0.001 * (double)whole->held_ns)
+        return false;
+    for (int64_t done_ns = 0; first < end; first++) {
+        const struct stretch *level = levels->items[first];
+        int64_t ns = overlap_ns(level, from_ns, until_ns), next_ns = done_ns + ns;
+        struct usage_piece piece = {
+            .start_epoch_ns = higher(from_ns, level->start_epoch_ns),
+            .end_epoch_ns = lower(until_ns, level->end_epoch_ns),
+            .busy_ns = usage_piece_share(&held, whole->busy_ns, done_ns, next_ns),
+            .outside_lock_ns = usage_piece_share(&held, whole->outside_lock_ns, done_ns, next_ns),
+            .launches = usage_piece_share(&held, whole->launches, done_ns, next_ns),
+            .peak_bytes = level->weight == most_bytes ? whole->peak_bytes : (int64_t)level->weight,
+        };
+        set_memory(&piece, ns, lower((int64_t)level->weight, piece.peak_bytes));
+        add_piece(pool, gpu, &piece);
+        done_ns = next_ns;
+    }
+    return true;
+}
+
+static void add_step(struct pool *pool, struct party_gpu *gpu,
+                     const struct profile_history_step *step, const struct list *levels)
+{
+    struct usage_piece piece = {
+        .start_epoch_ns = step->start_epoch_ns,
+        .end_epoch_ns = profile_sum(step->start_epoch_ns, higher(step->duration_ns, 1)),
+        .busy_ns = step->busy_ns,
+        .outside_lock_ns = PROFILE_NULL,
+        .launches = step->launches,
+        .peak_bytes = step->peak_bytes,
+    };
+    if (step->busy_ns != PROFILE_NULL && step->locked_busy_ns != PROFILE_NULL)
+        piece.outside_lock_ns = higher(0, step->busy_ns - step->locked_busy_ns);
+    set_memory(&piece, step->held_ns, higher(step->mean_bytes, 0));
+    bool is_even = step->held_ns == step->duration_ns && step->mean_bytes == step->peak_bytes;
+    if (is_even || !add_cut(pool, gpu, &piece, levels))
+        add_piece(pool, gpu, &piece);
+}
+
+static void add_history(struct pool *pool, struct party *party, const struct profile *profile,
+                        const struct profile_history *history)
+{
+    struct list levels = levels_on(party, profile, history->device_uuid);
+    struct party_gpu *gpu = NULL;
+    for (size_t i = 0; i < history->steps.count; i++) {
+        const struct profile_history_step *step = history->steps.items[i];
+        if (step->waited_ns > 0)
+            stretches_add(pool, &party->waiting, step->start_epoch_ns,
+                          profile_sum(step->start_epoch_ns, step->duration_ns),
+                          (double)step->waited_ns);
+        if (step->start_epoch_ns < 0 ||
+            (step->held_ns <= 0 && step->launches <= 0 && step->busy_ns <= 0))
+            continue;
+        gpu = gpu ? gpu : gpu_of(pool, party, profile, history->device_uuid);
+        add_step(pool, gpu, step, &levels);
+    }
+}
+
+static bool works_under_holds(const struct party *party)
+{
+    double busy_ns = 0, inside_ns = 0;
+    for (size_t i = 0; i < party->gpus.count; i++) {
+        const struct list *pieces = &((const struct party_gpu *)party->gpus.items[i])->pieces;
+        for (size_t at = 0; at < pieces->count; at++) {
+            const struct usage_piece *piece = pieces->items[at];
+            if (piece->outside_lock_ns == PROFILE_NULL)
+                continue;
+            busy_ns += (double)piece->busy_ns;
+            inside_ns += (double)(piece->busy_ns - piece->outside_lock_ns);
+        }
+    }
+    return inside_ns > SETUP_SHARE * busy_ns;
+}
+
+static void add_lock(struct pool *pool, struct party *party, const struct profile *profile,
+                     const struct profile_lock *row)
+{
+    const struct profile_sharing *sharing = &profile->sharing;
+    bool asks_for_room = row->ledger_holds > 0 || sharing->phases.of[PHASE_VRAM_QRY].duration.count;
+    struct party_lock *lock = pool_alloc(pool, sizeof *lock);
+    lock->path = pool_text(pool, row->path);
+    lock->guards_ledger =
+        row->ledger_holds > row->gpu_work_holds || (asks_for_room && !works_under_holds(party));
+    int64_t logged_since_ns = party->record.last_epoch_ns;
+    for (size_t i = 0; i < sharing->timeline.count; i++) {
+        const struct profile_lock_span *span = sharing->timeline.items[i];
+        logged_since_ns = lower(logged_since_ns, span->start_epoch_ns);
+        lock->is_inherited |= span->tid == PROFILE_NULL && !compare_texts(span->path, row->path);
+        if (span->process == 0 && lock_span_is_hold(span) && !compare_texts(span->path, row->path))
+            stretches_add(pool, &lock->holds, span->start_epoch_ns,
+                          span->unfinished && (span->has_no_end || !party->record.has_ended)
+                              ? INT64_MAX
+                              : profile_sum(span->start_epoch_ns, higher(span->duration_ns, 1)),
+                          0);
+    }
+    /* Before its log begins, it may have held the lock at any time. */
+    if (sharing->lost_spans > 0)
+        stretches_add(pool, &lock->holds, party->process.start_epoch_ns, logged_since_ns, 0);
+    stretches_join(pool, &lock->holds);
+    list_append(pool, &party->locks, lock);
+}
+
+static struct profile_process identity_of(struct pool *pool, const struct profile_process *process,
+                                          int64_t joint_id)
+{
+    return (struct profile_process){
+        .id = joint_id,
+        .pid = process->pid,
+        .parent_pid = process->parent_pid,
+        .host = pool_text(pool, process->host),
+        .end = pool_text(pool, process->end),
+        .run_id = pool_text(pool, process->run_id),
+        .launcher_job = pool_text(pool, process->launcher_job),
+        .boot_id = pool_text(pool, process->boot_id),
+        .pid_namespace = process->pid_namespace,
+        .start_jiffies = process->start_jiffies,
+        .start_ns = higher(process->start_ns, 0),
+        .last_ns = higher(process->last_ns, higher(process->start_ns, 0)),
+        .start_epoch_ns = higher(process->start_epoch_ns, 0),
+    };
+}
+
+struct party *party_new(struct pool *pool, const struct survey_member *member)
+{
+    const struct profile *profile = member->profile;
+    const struct profile_process *process = profile_process(profile, 0);
+    struct party *party = pool_alloc(pool, sizeof *party);
+    *party = (struct party){
+        .record = {member->key, member->uid, .program = pool_text(pool, member->program),
+                   .has_ended = member->has_ended},
+        .process = identity_of(pool, process, member->joint_id),
+        .user = pool_text(pool, member->user),
+        .is_helper = process_is_helper(process),
+        .is_forked = member->file->identity.flags & RECORD_PROCESS_FORKED,
+        .end_is_unseen = member->has_ended && process_is_unfinished(process),
+    };
+    party->record.start_epoch_ns = party->process.start_epoch_ns;
+    party->record.last_epoch_ns = epoch_of(party, party->process.last_ns);
+    for (size_t i = 0; i < member->histories.count; i++)
+        add_history(pool, party, profile, member->histories.items[i]);
+    for (size_t i = 0; i < profile->sharing.locks.count; i++)
+        add_lock(pool, party, profile, profile->sharing.locks.items[i]);
+    return party;
+}

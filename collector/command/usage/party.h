@@ -1,0 +1,47 @@
+/* What is kept of a survey's member until all are known. Internal to the making of pieces. */
+#ifndef COMMAND_USAGE_PARTY_H
+#define COMMAND_USAGE_PARTY_H
+
+#include "command/usage/gather.h"
+#include "command/usage/stretches.h"
+
+struct party_gpu {
+    const char *uuid;
+    int64_t number;
+    struct list pieces; /* in order, with no account yet. Only its own holds count as the lock */
+};
+
+struct party_lock {
+    const char *path;
+    bool guards_ledger; /* it is held to ask for room, and the work comes after */
+    bool is_inherited;  /* it kept the lock after its taker had let go */
+    struct list holds;  /* of struct stretch, in order and apart */
+};
+
+struct party {
+    struct usage_record record;
+    struct profile_process process; /* its identity and times; no lists */
+    const char *user;
+    bool is_helper;
+    bool is_forked;
+    bool end_is_unseen;
+    bool is_folded;            /* the database has all of it */
+    struct list ancestor_pids; /* of int64_t, the parent first */
+    struct list gpus;          /* of struct party_gpu: those that it had memory or work on */
+    struct list locks;         /* of struct party_lock */
+    struct list waiting;       /* of struct stretch, in order: its history's, weighed by the wait */
+
+    struct party *parent; /* the nearest ancestor that has a record, or the image before an exec */
+    struct list workers;  /* of struct party: the descendants that used a GPU, by their start */
+};
+
+struct usage_gathering {
+    struct pool *pool;
+    struct index accounts;
+    struct list parties;
+    struct index by_joint_id;
+};
+
+struct party *party_new(struct pool *pool, const struct survey_member *member);
+
+#endif
