@@ -9,6 +9,7 @@ foreach folder : [
   'fold',
   'export',
   'usage',
+  'store',
   'gate',
   'job',
   'series',

@@ -1,0 +1,46 @@
+/*
+ * Brings stored pieces into line with a record's. Pure. The record has the right sums, but grows
+ * coarse with age; what was stored when it was new has the finer shape.
+ */
+#ifndef COMMAND_STORE_REFINE_H
+#define COMMAND_STORE_REFINE_H
+
+#include "command/usage/piece.h"
+
+/* The figures that add up, in the order of their columns. */
+enum figure {
+    FIGURE_HELD,
+    FIGURE_BUSY,
+    FIGURE_OUTSIDE_LOCK,
+    FIGURE_LAUNCHES,
+    FIGURE_BYTE_SECONDS,
+    FIGURE_IDLE_BYTE_SECONDS,
+    FIGURE_WAITED,
+    FIGURE_BLOCKED_OTHERS,
+    FIGURE_COUNT,
+};
+
+struct sums {
+    double of[FIGURE_COUNT];
+};
+
+/* The part of a piece that lies in a range which it overlaps. */
+struct usage_piece piece_part(const struct usage_piece *piece, int64_t from_epoch_ns,
+                              int64_t until_epoch_ns);
+
+/* Adds `sign` times what lies in a range. Null counts as 0. */
+void sums_add(struct sums *sums, double sign, const struct list *pieces, int64_t from_epoch_ns,
+              int64_t until_epoch_ns);
+
+/* For list_sort. */
+int pieces_by_start(const void *left, const void *right);
+
+/*
+ * The pieces to keep in place of `stored`: the same before the cut, and after it with the sums of
+ * each of `recorded`. Both lists are in the order of their starts, and of one usage_piece_kind.
+ * A stored piece that needs no change is returned itself.
+ */
+struct list refine(struct pool *pool, const struct list *stored, const struct list *recorded,
+                   int64_t cut_epoch_ns);
+
+#endif

@@ -1,0 +1,284 @@
+#include "command/store/revision.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { LOTS = 16, CHEAP_ROWS = 500 };
+
+/* After a revision of many rows, the next must wait so long for each, unless it is this shallow. */
+#define REST_PER_ROW_NS (SECONDS(1) / 2)
+#define SHALLOW_NS SECONDS(64)
+
+/* A process may be seen alive for so long after the end that its record gives. */
+#define EXIT_NS (SECONDS(1) / 20)
+
+int64_t lot_of(const char *program)
+{
+    return (int64_t)(lasting_hash(0, program) % LOTS);
+}
+
+struct stored_process process_find(struct store *store, int64_t uid, uint64_t key, bool has_record)
+{
+    struct stored_process process = {.id = PROFILE_NULL};
+    sqlite3_stmt *find = SQL(store,
+                             "SELECT id, met_ns, max(seen_ns, 0), settled_ns, revisable_ns FROM "
+                             "processes WHERE uid = ? AND key = ? AND has_record = ?",
+                             uid, stored_key(key), has_record);
+    while (sql_next(store, find))
+        process =
+            (struct stored_process){sql_number(find, 0), sql_number(find, 1), sql_number(find, 2),
+                                    sql_number(find, 3), sql_number(find, 4)};
+    return process;
+}
+
+struct list tracks_read(struct store *store, struct pool *pool, int64_t process)
+{
+    struct list tracks = {0};
+    sqlite3_stmt *select =
+        process == PROFILE_NULL
+            ? NULL
+            : SQL(store,
+                  "SELECT id, name, held_ns, busy_ns, outside_lock_ns, launches, byte_seconds, "
+                  "idle_byte_seconds, waited_ns, blocked_others_ns FROM tracks WHERE process = ?",
+                  process);
+    while (sql_next(store, select)) {
+        struct track *track = pool_alloc(pool, sizeof *track);
+        *track =
+            (struct track){sql_number(select, 0), sql_number(select, 1), .cut_epoch_ns = INT64_MAX};
+        for (int i = 0; i < FIGURE_COUNT; i++)
+            track->sums.of[i] = sqlite3_column_double(select, 2 + i);
+        list_append(pool, &tracks, track);
+    }
+    return tracks;
+}
+
+static bool is_blame(const struct usage_piece *piece)
+{
+    return piece->blocked_others_ns > 0;
+}
+
+static unsigned sort_of(const struct usage_piece *piece)
+{
+    return (usage_piece_kind(piece) << 1 | (piece->waited_ns > 0)) << 1 | is_blame(piece);
+}
+
+int64_t track_name(const struct usage_piece *piece)
+{
+    const struct usage_account *account = piece->account;
+    const char *texts[] = {account->user, account->program, account->host, account->gpu_uuid,
+                           account->lock};
+    uint64_t hash = (uint64_t)account->gpu_number << 16 ^ sort_of(piece);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        hash = lasting_hash(hash, texts[i]);
+    return stored_key(hash);
+}
+
+static void sort_into_tracks(struct pool *pool, struct list *tracks, const struct list *pieces)
+{
+    struct index by_name = {0};
+    for (size_t i = 0; i < tracks->count; i++) {
+        struct track *track = tracks->items[i];
+        if (!track->is_final)
+            index_add(pool, &by_name, (uint64_t)track->name, track);
+    }
+    struct track *track = NULL;
+    const struct usage_piece *last = NULL;
+    for (size_t i = 0; i < pieces->count; i++) {
+        struct usage_piece *piece = pieces->items[i];
+        if (piece->start_epoch_ns < 0 || piece->end_epoch_ns <= piece->start_epoch_ns)
+            continue;
+        if (!track || piece->account != last->account || sort_of(piece) != sort_of(last)) {
+            int64_t name = track_name(piece);
+            track = index_find(&by_name, (uint64_t)name, NULL, NULL);
+            if (!track) {
+                track = pool_alloc(pool, sizeof *track);
+                *track = (struct track){PROFILE_NULL, .name = name};
+                index_add(pool, &by_name, (uint64_t)name, track);
+                list_append(pool, tracks, track);
+            }
+            track->account = piece->account;
+        }
+        last = piece;
+        list_append(pool, &track->recorded, piece);
+    }
+}
+
+/*
+ * Idle memory is left out: it is worked out step by step, so its sum changes as steps are joined.
+ * While the process lives, neither is what rounding leaves worth a revision.
+ */
+static bool are_close(const struct sums *a, const struct sums *b, bool must_be_exact)
+{
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        double size = greater_of(a->of[figure], b->of[figure]), slack = 0.5;
+        if (figure == FIGURE_BYTE_SECONDS)
+            slack = 1 + size * (must_be_exact ? 1e-9 : 1e-3);
+        else if (figure != FIGURE_LAUNCHES && !must_be_exact)
+            slack = 1e5 + size * 1e-5;
+        if (figure != FIGURE_IDLE_BYTE_SECONDS && fabs(a->of[figure] - b->of[figure]) > slack)
+            return false;
+    }
+    return true;
+}
+
+/* The start of the recorded piece that has the instant inside it; else the instant. */
+static int64_t edge_before(const struct list *recorded, int64_t epoch_ns)
+{
+    for (size_t i = 0; i < recorded->count; i++) {
+        const struct usage_piece *piece = recorded->items[i];
+        if (piece->end_epoch_ns > epoch_ns)
+            return lower(piece->start_epoch_ns, epoch_ns);
+    }
+    return epoch_ns;
+}
+
+struct search {
+    struct store *store;
+    struct pool *pool;
+    int64_t seen_ns;
+    int64_t deepest_ns;
+    bool must_be_exact;
+};
+
+/* Moves the cut back, and returns whether the track and the record agree before it. */
+static bool try_cut(const struct search *search, struct track *track, int64_t cut_ns)
+{
+    struct store *store = search->store;
+    struct list older =
+        rows_read(store, search->pool,
+                  SQL(store,
+                      "SELECT " ROW_COLUMNS " FROM pieces INDEXED BY "
+                      "pieces_by_track WHERE track = ? AND end_ns > ? AND end_ns <= ?",
+                      track->id, cut_ns, track->cut_epoch_ns));
+    for (size_t i = 0; i < older.count; i++)
+        list_append(search->pool, &track->old_rows, older.items[i]);
+    track->cut_epoch_ns = cut_ns;
+    struct sums stored = track->sums, recorded = {0};
+    sums_add(&stored, -1, &track->old_rows, cut_ns, INT64_MAX);
+    sums_add(&recorded, 1, &track->recorded, 0, cut_ns);
+    return are_close(&stored, &recorded, search->must_be_exact);
+}
+
+static void find_cut(const struct search *search, struct track *track)
+{
+    for (int64_t depth_ns = 0;; depth_ns = depth_ns ? 4 * depth_ns : SECONDS(4)) {
+        int64_t cut_ns = depth_ns ? search->seen_ns - depth_ns : search->seen_ns;
+        cut_ns = depth_ns ? higher(cut_ns - cut_ns % SECONDS(1), 0) : cut_ns;
+        int64_t edge_ns = edge_before(&track->recorded, cut_ns);
+        bool may_go_to_edge = edge_ns < cut_ns && edge_ns >= search->deepest_ns;
+        if (cut_ns < track->cut_epoch_ns &&
+            (try_cut(search, track, cut_ns) || (may_go_to_edge && try_cut(search, track, edge_ns))))
+            return;
+        if (cut_ns <= search->deepest_ns || depth_ns > INT64_MAX / 4)
+            return;
+    }
+}
+
+static void revise_track(const struct search *search, struct track *track)
+{
+    list_sort(search->pool, &track->recorded, pieces_by_start);
+    if (track->id == PROFILE_NULL) {
+        track->pieces = track->recorded;
+    } else {
+        find_cut(search, track);
+        list_sort(search->pool, &track->old_rows, pieces_by_start);
+        track->pieces =
+            refine(search->pool, &track->old_rows, &track->recorded, track->cut_epoch_ns);
+    }
+    /* Pieces that were dropped for their age are in no row, and in the record's sums. */
+    if (track->cut_epoch_ns == 0)
+        track->sums = (struct sums){0};
+    else
+        sums_add(&track->sums, -1, &track->old_rows, 0, INT64_MAX);
+    sums_add(&track->sums, 1, &track->pieces, 0, INT64_MAX);
+}
+
+/*
+ * Whether blame has gone from waits that are still there. The holder's record was then deleted, or
+ * is one that this reader may not see, or the holds are older than its log.
+ */
+static bool has_lost_blame(const struct revision *revision, const struct usage_record *record)
+{
+    struct sums lost = {0};
+    for (size_t i = 0; i < revision->tracks.count; i++) {
+        const struct track *track = revision->tracks.items[i];
+        lost.of[FIGURE_WAITED] += track->sums.of[FIGURE_WAITED];
+        lost.of[FIGURE_BLOCKED_OTHERS] += track->sums.of[FIGURE_BLOCKED_OTHERS];
+    }
+    double stored_ns = lost.of[FIGURE_BLOCKED_OTHERS];
+    if (stored_ns <= 0)
+        return false;
+    sums_add(&lost, -1, &record->pieces, 0, revision->process.seen_ns);
+    sums_add(&lost, -1, &record->settled, 0, revision->process.seen_ns);
+    return lost.of[FIGURE_BLOCKED_OTHERS] > greater_of(lost.of[FIGURE_WAITED], 0) + 1e6;
+}
+
+static struct list without_blame_before(struct pool *pool, const struct list *pieces,
+                                        int64_t epoch_ns)
+{
+    struct list kept = {0};
+    for (size_t i = 0; i < pieces->count; i++) {
+        struct usage_piece *piece = pieces->items[i];
+        if (!is_blame(piece)) {
+            list_append(pool, &kept, piece);
+        } else if (piece->end_epoch_ns > epoch_ns) {
+            struct usage_piece *part = pool_alloc(pool, sizeof *part);
+            *part = piece_part(piece, epoch_ns, INT64_MAX);
+            if (is_blame(part))
+                list_append(pool, &kept, part);
+        }
+    }
+    return kept;
+}
+
+struct revision revision_of(struct store *store, struct pool *pool,
+                            const struct usage_record *record, int64_t now_epoch_ns)
+{
+    struct revision revision = {.process = process_find(store, record->uid, record->key, true)};
+    struct stored_process *process = &revision.process;
+    /*
+     * The service has looked since the survey; or the process was killed, and its record ends at a
+     * call before the last look. Either way the database knows all that the record does, and more.
+     */
+    if (record->last_epoch_ns < process->seen_ns - (record->has_ended ? EXIT_NS : 0))
+        return revision;
+
+    struct list pieces = record->pieces;
+    revision.settled = record->settled;
+    revision.tracks = tracks_read(store, pool, process->id);
+    if (has_lost_blame(&revision, record)) {
+        for (size_t i = 0; i < revision.tracks.count; i++) {
+            struct track *track = revision.tracks.items[i];
+            track->is_final = track->sums.of[FIGURE_BLOCKED_OTHERS] > 0;
+        }
+        pieces = without_blame_before(pool, &pieces, process->seen_ns);
+        revision.settled = without_blame_before(pool, &record->settled, process->seen_ns);
+        process->settled_ns = higher(process->settled_ns, process->seen_ns);
+    }
+    sort_into_tracks(pool, &revision.tracks, &pieces);
+
+    bool is_resting = !record->has_ended && now_epoch_ns < process->revisable_ns;
+    size_t rows = 0;
+    for (size_t i = 0; i < revision.tracks.count; i++) {
+        struct track *track = revision.tracks.items[i];
+        /* What has moved to another track, or been settled, must leave this one at once. */
+        bool is_urgent =
+            !track->account || track->sums.of[FIGURE_BLOCKED_OTHERS] > 0 ||
+            ((const struct track *)revision.tracks.items[revision.tracks.count - 1])->id ==
+                PROFILE_NULL;
+        struct search search = {store, pool, process->seen_ns,
+                                is_resting && !is_urgent ? higher(process->seen_ns - SHALLOW_NS, 0)
+                                                         : 0,
+                                record->has_ended || !track->account || record->settled.count};
+        if (!track->is_final)
+            revise_track(&search, track);
+        rows += track->old_rows.count;
+    }
+    if (rows > CHEAP_ROWS)
+        process->revisable_ns = profile_sum(now_epoch_ns, (int64_t)rows * REST_PER_ROW_NS);
+    process->seen_ns = higher(process->seen_ns, record->last_epoch_ns);
+    process->settled_ns = higher(process->settled_ns, record->settled_epoch_ns);
+    return revision;
+}
