@@ -52,6 +52,7 @@ enum record_type {
     RECORD_REGIONS_BASE = 0x400,
     RECORD_TRACE_BASE = 0x500,
     RECORD_PYTHON_BASE = 0x600,
+    RECORD_HISTORY_BASE = 0x700,
 };
 
 /*

@@ -39,6 +39,7 @@ static const char *add_member(struct survey *survey, struct record_file *file, s
     const struct profile_process *process =
         profile_process(member.profile, merge_record(member.profile, &record));
     merge_finish(member.profile, true);
+    member.histories = member.profile->timeline.history;
     member.key = process_hash(process) ^ record.header->clock.origin_ns;
     member.program = process_program(process) ? process_program(process) : "unknown";
     visit(&member, context);

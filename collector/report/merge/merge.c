@@ -26,7 +26,7 @@ int64_t merge_record(struct profile *profile, const struct record *record)
     merge_cuda(profile, record, process);
     merge_activity(profile, record, process);
     merge_trace(profile, record, process);
-    merge_sharing(profile, record, process);
+    merge_history(profile, record, process, merge_sharing(profile, record, process));
     merge_regions(profile, record, process);
     merge_missed(profile, record);
     return process;
@@ -37,6 +37,7 @@ void merge_finish(struct profile *profile, bool may_allocate)
     profile_derive(profile);
     finish_cuda(profile, may_allocate);
     finish_sharing(profile);
+    finish_history(profile);
     finish_regions(profile, may_allocate);
     finish_activity(profile);
     finish_processes(profile);

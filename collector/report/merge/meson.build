@@ -2,6 +2,8 @@ report_sources += files(
   'activity.c', 'merge.c', 'record.c', 'region_tree.c', 'trace.c',
   'cuda/calls.c', 'cuda/claims.c', 'cuda/cuda.c', 'cuda/devices.c', 'cuda/estimate.c',
   'cuda/graphs.c', 'cuda/launches.c', 'cuda/peaks.c', 'cuda/stratum.c',
+  'history/canvas.c', 'history/curves.c', 'history/grid.c', 'history/record.c',
+  'history/spans.c', 'history/thin.c', 'history/totals.c',
   'memory/division.c', 'memory/finish.c', 'memory/gauge.c', 'memory/held.c', 'memory/readings.c',
   'memory/record.c', 'memory/reservations.c', 'memory/scene.c', 'memory/span_index.c',
   'memory/strangers.c', 'memory/thin.c', 'memory/waits.c', 'memory/wanted.c',

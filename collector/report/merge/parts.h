@@ -6,17 +6,30 @@
 #include "report/merge/record.h"
 #include "report/profile/profile.h"
 
+/* Where the spans that one record has added begin, in the lists of the profile's `sharing`. */
+struct added_spans {
+    size_t memory;
+    size_t timeline;
+    size_t open_waits;     /* in the timeline: from here on, waits that the record had not logged */
+    size_t unfinished;     /* ops */
+    int64_t lost_waits_ns; /* of the waits that its log no longer has */
+};
+
 /* Called for each record, in this order. Each reads the record's entries for its own part. */
 int64_t merge_process(struct profile *profile, const struct record *record);
 void merge_cuda(struct profile *profile, const struct record *record, int64_t process);
 void merge_activity(struct profile *profile, const struct record *record, int64_t process);
 void merge_trace(struct profile *profile, const struct record *record, int64_t process);
-void merge_sharing(struct profile *profile, const struct record *record, int64_t process);
+struct added_spans merge_sharing(struct profile *profile, const struct record *record,
+                                 int64_t process);
+void merge_history(struct profile *profile, const struct record *record, int64_t process,
+                   struct added_spans spans);
 void merge_regions(struct profile *profile, const struct record *record, int64_t process);
 
 /* Called in this order once all records are merged. */
 void finish_cuda(struct profile *profile, bool may_allocate);
 void finish_sharing(struct profile *profile);
+void finish_history(struct profile *profile);
 void finish_regions(struct profile *profile, bool may_allocate);
 void finish_activity(struct profile *profile);
 void finish_processes(struct profile *profile);

@@ -210,8 +210,8 @@ static const char *uuid_of(const struct record *record, uint32_t ordinal)
     return NULL;
 }
 
-static void merge_history(struct profile *profile, const struct record *record, int64_t process,
-                          const struct record_memory_history *recorded)
+static void merge_chart(struct profile *profile, const struct record *record, int64_t process,
+                        const struct record_memory_history *recorded)
 {
     uint32_t shift = __atomic_load_n(&recorded->shift, __ATOMIC_RELAXED) % 64;
     struct profile_memory_history *history = pool_alloc(profile->pool, sizeof *history);
@@ -250,5 +250,5 @@ void merge_trace(struct profile *profile, const struct record *record, int64_t p
     struct list histories =
         record_entries(record, RECORD_MEMORY_HISTORY, sizeof(struct record_memory_history));
     for (size_t i = 0; i < histories.count; i++)
-        merge_history(profile, record, process, histories.items[i]);
+        merge_chart(profile, record, process, histories.items[i]);
 }

@@ -10,7 +10,7 @@ struct profile_history_step {
     int64_t launches; /* direct and replayed */
     int64_t syncs;
     int64_t busy_ns;        /* null where device time was not measured */
-    int64_t locked_busy_ns; /* the part of it in which the process itself held a GPU lock */
+    int64_t locked_busy_ns; /* the part of it under a GPU lock, own or inherited; may be null */
     int64_t held_ns;        /* in which it had device memory */
     int64_t mean_bytes;     /* over held_ns */
     int64_t peak_bytes;
@@ -24,5 +24,7 @@ struct profile_history {
     /* Of struct profile_history_step, in order. Nothing happened in the time between two. */
     struct list steps;
 };
+
+extern const struct shape history_shape;
 
 #endif

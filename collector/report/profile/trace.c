@@ -86,6 +86,8 @@ static const struct field timeline_fields[] = {
      .doc = "The latest events of each process that ran with GPUPROF_TRACE."},
     {MEMBER(profile_timeline, memory_history), FIELD_LIST, .shape = &memory_history_shape,
      .doc = "Device memory over time, for each process and device."},
+    {MEMBER(profile_timeline, history), FIELD_LIST, .shape = &history_shape,
+     .doc = "Launches, busy time, memory and waiting over time, for each process and GPU."},
     {0},
 };
 

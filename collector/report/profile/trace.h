@@ -1,8 +1,9 @@
-/* The profile's timeline: each process's latest events, and its device memory over time. */
+/* The profile's timeline: each process's latest events, and what it did over time. */
 #ifndef REPORT_PROFILE_TRACE_H
 #define REPORT_PROFILE_TRACE_H
 
 #include "report/profile/duration.h"
+#include "report/profile/history.h"
 
 struct profile_event {
     const char *kind; /* one of trace_kind_names, or "lock_wait" */
@@ -44,6 +45,7 @@ struct profile_memory_history {
 struct profile_timeline {
     struct list traces;         /* of struct profile_trace */
     struct list memory_history; /* of struct profile_memory_history */
+    struct list history;        /* of struct profile_history */
 };
 
 /* By enum trace_kind. */

@@ -142,6 +142,7 @@ static void merge_lost_waits(struct sharing_merge *merge, const struct index *lo
         const struct record_lock *entry = locks.items[i];
         const int64_t *logged = index_find(logged_ns, entry->path, NULL, NULL);
         int64_t lost_ns = sharing_ns_between(logged ? (uint64_t)*logged : 0, entry->wait_ns);
+        merge->lost_waits_ns = profile_sum(merge->lost_waits_ns, lost_ns);
         if (lost_ns)
             add_unknown_wait(merge, sharing_lock(merge, entry->path), REASON_LOG_WRAPPED, lost_ns);
     }
@@ -161,7 +162,9 @@ static void merge_lost_memory_waits(struct sharing_merge *merge, const char *res
         if (strcmp(span->resource, resource) == 0)
             logged_ns = profile_sum(logged_ns, span->duration_ns);
     }
-    sharing_charge(merge->profile, &lost, sharing_ns_between((uint64_t)logged_ns, total_ns));
+    int64_t lost_ns = sharing_ns_between((uint64_t)logged_ns, total_ns);
+    merge->lost_waits_ns = profile_sum(merge->lost_waits_ns, lost_ns);
+    sharing_charge(merge->profile, &lost, lost_ns);
 }
 
 static void merge_sightings(struct sharing_merge *merge)
@@ -189,8 +192,13 @@ static void merge_sightings(struct sharing_merge *merge)
     }
 }
 
-void merge_sharing(struct profile *profile, const struct record *record, int64_t process)
+struct added_spans merge_sharing(struct profile *profile, const struct record *record,
+                                 int64_t process)
 {
+    const struct profile_sharing *sharing = &profile->sharing;
+    struct added_spans added = {.memory = sharing->memory_spans.count,
+                                .timeline = sharing->timeline.count,
+                                .unfinished = sharing->unfinished.count};
     struct sharing_merge merge = {profile, record, .process = profile_process(profile, process)};
     struct index logged_ns = {0};
     uint64_t logged = merge_log(&merge, &logged_ns);
@@ -209,7 +217,10 @@ void merge_sharing(struct profile *profile, const struct record *record, int64_t
     }
     merge_sightings(&merge);
     sharing_merge_locks(&merge);
+    added.open_waits = sharing->timeline.count;
     sharing_merge_open_waits(&merge);
     merge.memory.has_lost_writes = has_wrapped;
     merge_memory(profile, record, merge.process, &merge.memory);
+    added.lost_waits_ns = merge.lost_waits_ns;
+    return added;
 }

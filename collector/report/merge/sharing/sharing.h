@@ -15,6 +15,7 @@ struct sharing_merge {
     const struct profile_process *process;
     struct index locks; /* of struct profile_lock, by name id */
     struct memory_log memory;
+    int64_t lost_waits_ns;
 };
 
 /* Adds a hold or a wait to the timeline, and a wait to `waits` too, with no holder so far. */

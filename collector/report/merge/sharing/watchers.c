@@ -3,6 +3,7 @@
  * record could not tell. docs/waits.md gives the rules.
  */
 #include "base/waits/evidence.h"
+#include "report/merge/history/history.h"
 #include "report/merge/sharing/ops.h"
 
 enum { MAX_DEPTH = 8 };
@@ -127,9 +128,13 @@ static enum poll_verdict judge(const struct profile *profile,
     return doubt->is_likely || company.was_started ? POLL_WAITED : POLL_UNKNOWN;
 }
 
-static void count_wait(struct profile *profile, const struct profile_doubt *doubt)
+static void count_wait(struct profile *profile, const struct profile_unfinished_op *op)
 {
+    const struct profile_doubt *doubt = op->doubt;
     struct profile_sharing *sharing = &profile->sharing;
+    for (size_t i = 0; i < sharing->timeline.count; i++)
+        if (lock_span_is_doubted(sharing->timeline.items[i], op))
+            history_add_wait(profile, sharing->timeline.items[i]);
     sharing->ops = profile_sum(sharing->ops, doubt->ops);
     sharing->unfinished_ops = profile_sum(sharing->unfinished_ops, doubt->has_failed);
     shape_merge(profile->pool, &duration_shape, &sharing->phases.of[PHASE_WAIT_POLL].duration,
@@ -162,7 +167,7 @@ void sharing_join_ops(struct profile *profile)
         if (verdict != POLL_WAITED)
             withdraw_wait(profile, op);
         else if (op->doubt)
-            count_wait(profile, op->doubt);
+            count_wait(profile, op);
         if (verdict == POLL_WAITED && (!op->doubt || op->doubt->has_failed))
             unfinished->items[kept++] = op;
         op->doubt = NULL;
