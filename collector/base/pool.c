@@ -41,6 +41,8 @@ __attribute__((noreturn)) static void run_out(const struct pool *pool)
 static char *add_chunk(struct pool *pool, size_t bytes)
 {
     size_t size_bytes = sizeof(struct pool_chunk) + bytes;
+    if (pool->most_bytes && pool->total_bytes + size_bytes > pool->most_bytes)
+        run_out(pool);
     struct pool_chunk *chunk =
         mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk == MAP_FAILED)
@@ -98,13 +100,43 @@ char *pool_text_bytes(struct pool *pool, const char *text, size_t length)
     return length ? memcpy(copy, text, length) : copy;
 }
 
+struct pool *pool_child(struct pool *parent)
+{
+    struct pool *child = pool_alloc(parent, sizeof *child);
+    *child = (struct pool){.most_bytes = parent->most_bytes,
+                           .out_of_memory = parent->out_of_memory,
+                           .next_sibling = parent->first_child};
+    return parent->first_child = child;
+}
+
 void pool_free(struct pool *pool)
 {
+    for (struct pool *child = pool->first_child; child; child = child->next_sibling)
+        pool_free(child);
     while (pool->chunks) {
         struct pool_chunk *chunk = pool->chunks;
         pool->chunks = chunk->next;
         ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size_bytes);
         munmap(chunk, chunk->size_bytes);
     }
-    *pool = (struct pool){.out_of_memory = pool->out_of_memory};
+    *pool = (struct pool){.most_bytes = pool->most_bytes,
+                          .out_of_memory = pool->out_of_memory,
+                          .next_sibling = pool->next_sibling};
+}
+
+void pool_rewind(struct pool *pool)
+{
+    struct pool_chunk *chunk = pool->chunks;
+    if (!chunk || chunk->next || chunk->size_bytes != MAX_CHUNK_BYTES || !pool->next) {
+        pool_free(pool);
+        pool->next = add_chunk(pool, MAX_CHUNK_BYTES - sizeof *chunk);
+    } else {
+        for (; pool->first_child; pool->first_child = pool->first_child->next_sibling)
+            pool_free(pool->first_child);
+        size_t used_bytes = (size_t)(pool->next - (char *)(chunk + 1));
+        ASAN_UNPOISON_MEMORY_REGION(chunk + 1, used_bytes);
+        pool->next = memset(chunk + 1, 0, used_bytes);
+        ASAN_POISON_MEMORY_REGION(chunk + 1, used_bytes);
+    }
+    pool->left_bytes = MAX_CHUNK_BYTES - sizeof *chunk;
 }

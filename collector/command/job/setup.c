@@ -150,6 +150,7 @@ static void make_folders_for_records(struct pool *pool, const char *dir, struct 
                 "TMPDIR or give --dir");
         return;
     }
+    setup->claim = claim_make(pool, setup->dir, setup->run_id);
     const char *spool = given(OPTION_SPOOL);
     if (spool && make_folders(spool))
         setup->spool = real_path(pool, spool);
@@ -227,6 +228,7 @@ void setup_export(struct pool *pool, const struct setup *setup)
 
 void setup_remove(const struct setup *setup)
 {
+    claim_end(&setup->claim);
     for (size_t left = setup->temporaries.count; left > 0; left--)
         remove_folder(setup->temporaries.items[left - 1]);
 }

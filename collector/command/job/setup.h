@@ -3,6 +3,7 @@
 #define COMMAND_JOB_SETUP_H
 
 #include "base/list.h"
+#include "command/records/claim.h"
 
 /* A folder with less room than this is as good as full. */
 enum { SETUP_ROOM_BYTES = 16 << 20 };
@@ -13,6 +14,7 @@ struct setup {
     const char *dir; /* absolute; NULL if no folder at all could be made */
     /* A local folder for the records, if they cannot be mapped in `dir`; or NULL. */
     const char *spool;
+    struct run_claim claim; /* on the records in a `dir` that is kept */
     bool dir_is_temporary;
     bool is_one_rank;        /* a launcher started this command for each rank */
     struct list temporaries; /* paths of the folders to remove, outer ones first */

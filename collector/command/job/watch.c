@@ -71,12 +71,10 @@ void watch_start(struct watch *watch, const struct setup *setup)
     name_of(watch, FOLDED_FILE)->is_earlier = true;
 }
 
-/* A process on another host may have been given the run id by hand, without our "#" suffix. */
 static bool is_ours(const struct watch *watch, const struct record_file *file)
 {
-    const char *ours = watch->setup->run_id, *its = file->identity.run_id;
-    return watch->setup->dir_is_temporary || run_id_is_within(its, ours) ||
-           (*its && run_id_is_within(ours, its));
+    return watch->setup->dir_is_temporary ||
+           run_id_belongs_to(file->identity.run_id, watch->setup->run_id);
 }
 
 static bool copy(struct watch *watch, struct live_record *live)

@@ -116,9 +116,7 @@ static void ask(struct memory_watch *watch, const struct list *running)
 /* Whether the errand has just come back. */
 static bool has_answered(struct memory_watch *watch, uint64_t wait_ns)
 {
-    uint64_t ns = clock_ns(CLOCK_REALTIME) + wait_ns;
-    struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    if (!watch->is_out || pthread_timedjoin_np(watch->errand, NULL, &until) != 0)
+    if (!watch->is_out || !errand_is_back(watch->errand, wait_ns))
         return false;
     watch->is_out = false;
     watch->rest_ns =

@@ -156,8 +156,7 @@ static void name_users(struct profile *profile)
     }
 }
 
-/* NVML also knows the GPUs that a process was given by UUID, by a container or by MPS. */
-static void number_gpus(struct profile *profile)
+void number_gpus(struct profile *profile)
 {
     for (size_t i = 0; i < profile->cuda.devices.count; i++) {
         struct profile_device *device = profile->cuda.devices.items[i];

@@ -18,6 +18,9 @@ size_t gather_records(struct gathering *gathering, struct list *files);
 /* As proc_is_local, for a row of a profile. */
 bool process_is_local(const struct profile_process *process);
 
+/* NVML also knows the GPUs that a process was given by UUID, by a container or by MPS. */
+void number_gpus(struct profile *profile);
+
 /* Names the users and finishes the profile. */
 void gather_finish(struct gathering *gathering);
 

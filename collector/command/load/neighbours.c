@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/secrets.h"
 #include "command/load/gather.h"
 #include "command/load/renumber.h"
+#include "command/records/commands.h"
 #include "report/labels/waits.h"
 #include "report/merge/memory/memory.h"
 
@@ -108,18 +108,6 @@ static bool had_memory(const struct profile *profile, const struct profile *othe
     return false;
 }
 
-/* Its run chose to store the whole command, and this one has not. */
-static struct list masked(struct pool *pool, const struct list *command)
-{
-    struct text words = {.pool = pool};
-    for (size_t i = 0; i < command->count; i++)
-        text_add_bytes(&words, command->items[i], strlen(command->items[i]) + 1);
-    size_t room = secrets_room(words.length);
-    char *out = pool_alloc(pool, room + 1);
-    return split_strings(pool, out,
-                         secrets_hide(text_string(&words), words.length, NULL, out, room));
-}
-
 static void adopt(struct profile *profile, const struct profile *other)
 {
     struct pool *pool = profile->pool;
@@ -130,8 +118,9 @@ static void adopt(struct profile *profile, const struct profile *other)
     row->parent_pid = from->parent_pid;
     row->uid = from->uid;
     row->host = from->host;
+    /* Its run chose to store the whole command, and this one has not. */
     row->command = other->job.full_commands && !profile->job.full_commands
-                       ? masked(pool, &from->command)
+                       ? command_masked(pool, &from->command)
                        : from->command;
     row->end = from->end;
     row->run_id = from->run_id;

@@ -92,7 +92,7 @@ static const struct record_stranger *identify(struct round *round, pid_t pid, bo
         return NULL;
     const struct record_stranger *known = index_find(&round->earlier, (uint64_t)pid, NULL, NULL);
     who = pool_alloc(&census->pool, sizeof *who);
-    if (known && known->start_jiffies == state.start_jiffies) {
+    if (known && !census->is_for_usage && known->start_jiffies == state.start_jiffies) {
         *who = *known;
     } else {
         enum kinship kinship =
@@ -120,13 +120,14 @@ static void list_users(struct round *round, void *device, struct census_gpu *gpu
     struct pool *pool = &census->pool;
     struct list processes = {0};
     struct index met = {0};
-    *gpu = (struct census_gpu){gpu->uuid, gpu->number_key, CENSUS_LISTED,
+    *gpu = (struct census_gpu){gpu->uuid, gpu->number_key, gpu->number, CENSUS_LISTED,
                                .used_bytes = nvml_used_bytes(census->nvml, device)};
     gpu->read_ns = monotonic_ns();
     nvml_list_processes(pool, census->nvml, "MPSCompute", device, &processes);
     if (!nvml_list_processes(pool, census->nvml, "Compute", device, &processes) && !processes.count)
         gpu->verdict = CENSUS_REFUSED;
-    nvml_list_processes(pool, census->nvml, "Graphics", device, &processes);
+    if (!census->is_for_usage)
+        nvml_list_processes(pool, census->nvml, "Graphics", device, &processes);
     for (size_t i = 0; i < processes.count; i++) {
         const struct nvml_process *process = processes.items[i];
         if (index_find(&met, process->pid, NULL, NULL))
@@ -151,12 +152,13 @@ static void list_users(struct round *round, void *device, struct census_gpu *gpu
     }
 }
 
-static void add_gpu(struct round *round, void *device, uint32_t number_key)
+static void add_gpu(struct round *round, void *device, uint32_t number, bool is_slice)
 {
     struct census *census = round->census;
     struct census_gpu *gpu = pool_alloc(&census->pool, sizeof *gpu);
     gpu->uuid = device ? nvml_uuid(&census->pool, census->nvml, device) : NULL;
-    gpu->number_key = number_key;
+    gpu->number_key = is_slice ? 0 : gpu_number_key(number);
+    gpu->number = number;
     if (!gpu->uuid)
         return;
     list_users(round, device, gpu);
@@ -181,9 +183,9 @@ void census_take(struct census *census)
     for (size_t i = 0; i < devices.count; i++) {
         struct list slices = nvml_slices(&census->pool, census->nvml, devices.items[i]);
         for (size_t at = 0; at < slices.count; at++)
-            add_gpu(&round, slices.items[at], 0);
+            add_gpu(&round, slices.items[at], (uint32_t)i, true);
         if (!slices.count)
-            add_gpu(&round, devices.items[i], gpu_number_key((uint32_t)i));
+            add_gpu(&round, devices.items[i], (uint32_t)i, false);
     }
     census->failure = census->gpus.count ? CENSUS_NONE : is_there ? CENSUS_REFUSED : CENSUS_NO_NVML;
     pool_free(&earlier);

@@ -17,6 +17,7 @@ struct census_user {
 struct census_gpu {
     const char *uuid;
     uint32_t number_key; /* gpu_number_key; 0 for a slice */
+    uint32_t number;     /* as nvidia-smi shows it; for a slice, that of its GPU */
     enum census_verdict verdict;
     uint64_t read_ns;
     int64_t used_bytes;    /* null if unknown */
@@ -31,6 +32,8 @@ struct census {
     struct index own;       /* the pids that are not to be described, as keys */
     const char *own_folder; /* nor is a process that maps a record from there; may be NULL */
     bool keeps_full_commands;
+    /* For accounts of use: no display server, and each command as it is now, after any exec. */
+    bool is_for_usage;
 
     enum census_verdict failure; /* CENSUS_NONE if there are `gpus` */
     struct list gpus;            /* of struct census_gpu */

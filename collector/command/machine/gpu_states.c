@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "command/machine/census.h"
 #include "command/machine/host.h"
 #include "command/machine/nvml.h"
 #include "command/os/errand.h"
@@ -126,4 +127,14 @@ int64_t nvml_index_of(const char *uuid)
         if (*uuids[i] && strcasecmp(uuids[i], uuid) == 0)
             return i;
     return PROFILE_NULL;
+}
+
+void nvml_note_indexes(const struct list *census_gpus)
+{
+    was_asked = true;
+    for (size_t i = 0; i < census_gpus->count; i++) {
+        const struct census_gpu *gpu = census_gpus->items[i];
+        if (gpu->number_key && gpu->number < MAX_GPUS)
+            snprintf(uuids[gpu->number], sizeof *uuids, "%s", gpu->uuid);
+    }
 }

@@ -15,4 +15,7 @@ void nvml_read_gpus(struct pool *pool, struct gpu_users *users, struct list *gpu
 /* The number that nvidia-smi shows for a GPU of this host; else null. */
 int64_t nvml_index_of(const char *uuid);
 
+/* Tells nvml_index_of the whole GPUs of a census, so that it never asks NVML itself. */
+void nvml_note_indexes(const struct list *census_gpus);
+
 #endif

@@ -89,12 +89,18 @@ static struct list all_processes(struct pool *pool)
     return processes;
 }
 
-bool proc_is_local(const struct record_process *identity)
+const char *proc_this_boot(void)
 {
     static _Thread_local char boot_id[RECORD_BOOT_ID_BYTES];
     if (!*boot_id && read_start("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id) > 0)
         boot_id[strcspn(boot_id, "\n")] = '\0';
-    return *boot_id && strncmp(boot_id, identity->boot_id, sizeof boot_id) == 0;
+    return boot_id;
+}
+
+bool proc_is_local(const struct record_process *identity)
+{
+    const char *boot_id = proc_this_boot();
+    return *boot_id && strncmp(boot_id, identity->boot_id, RECORD_BOOT_ID_BYTES) == 0;
 }
 
 static uint64_t namespace_at(const char *path)
@@ -116,8 +122,7 @@ bool proc_shares_our_pids(const struct record_process *identity)
     return proc_is_local(identity) && identity->pid_namespace == ours;
 }
 
-/* Its pid in the innermost namespace that it is in. */
-static pid_t innermost_pid(pid_t pid)
+pid_t proc_innermost_pid(pid_t pid)
 {
     char path[64], text[16384];
     snprintf(path, sizeof path, "/proc/%d/status", pid);
@@ -128,40 +133,64 @@ static pid_t innermost_pid(pid_t pid)
     return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
 }
 
-static pid_t find_in_container(const struct record_process *identity, pid_t own_pid)
+/* Root's process may have become any user. One that cannot be seen may be anybody's. */
+static bool is_of_another_user(pid_t pid, uid_t owner)
 {
-    struct pool pool = {0};
-    struct list processes = all_processes(&pool);
-    pid_t found = 0;
-    for (size_t i = 0; i < processes.count && !found; i++) {
-        const struct proc_state *state = processes.items[i];
-        if (state->has_ended || state->start_jiffies != identity->start_jiffies ||
-            innermost_pid(state->pid) != own_pid)
-            continue;
-        /*
-         * 0 means that we may not read it, as for another user's process. That
-         * counts as a match.
-         */
-        uint64_t namespace = namespace_at(pool_printf(&pool, "/proc/%d/ns/pid", state->pid));
-        if (namespace == 0 || namespace == identity->pid_namespace)
-            found = state->pid;
-    }
-    pool_free(&pool);
-    return found;
+    char path[64];
+    struct stat info;
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    return owner != 0 && proc_is_ours() && stat(path, &info) == 0 && info.st_uid != owner;
 }
 
-enum record_liveness proc_locate(const struct record_process *identity, pid_t own_pid, pid_t *pid)
+struct sought {
+    const struct record_process *identity;
+    pid_t own_pid;
+    uid_t owner;
+};
+
+static bool is_sought(const void *item, const void *key)
+{
+    const struct proc_state *state = item;
+    const struct sought *sought = key;
+    if (state->has_ended || is_of_another_user(state->pid, sought->owner) ||
+        proc_innermost_pid(state->pid) != sought->own_pid)
+        return false;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", state->pid);
+    /* 0 means that we may not read it, as for another user's process. That counts as a match. */
+    uint64_t namespace = namespace_at(path);
+    return namespace == 0 || namespace == sought->identity->pid_namespace;
+}
+
+static pid_t find_in_container(struct proc_scan *scan, const struct sought *sought)
+{
+    struct list processes = scan->is_made ? (struct list){0} : all_processes(scan->pool);
+    for (size_t i = 0; i < processes.count; i++) {
+        struct proc_state *state = processes.items[i];
+        index_add(scan->pool, &scan->by_start, state->start_jiffies, state);
+    }
+    scan->is_made = true;
+    const struct proc_state *found =
+        index_find(&scan->by_start, sought->identity->start_jiffies, is_sought, sought);
+    return found ? found->pid : 0;
+}
+
+enum record_liveness proc_locate_writer(struct proc_scan *scan,
+                                        const struct record_process *identity, pid_t own_pid,
+                                        uid_t owner, pid_t *pid)
 {
     *pid = 0;
     if (!identity || own_pid <= 0 || !proc_is_local(identity))
         return PROCESS_UNKNOWN;
     struct proc_state state;
     if (!proc_shares_our_pids(identity)) {
-        *pid = find_in_container(identity, own_pid);
+        *pid = find_in_container(scan, &(struct sought){identity, own_pid, owner});
         if (*pid)
             return PROCESS_RUNNING;
         return proc_sees_whole_host() ? PROCESS_GONE : PROCESS_UNKNOWN;
     }
+    if (is_of_another_user(own_pid, owner))
+        return PROCESS_GONE;
     if (!proc_read(own_pid, &state))
         return kill(own_pid, 0) != 0 && errno == ESRCH ? PROCESS_GONE : PROCESS_UNKNOWN;
     if (state.has_ended ||
@@ -169,6 +198,15 @@ enum record_liveness proc_locate(const struct record_process *identity, pid_t ow
         return PROCESS_GONE;
     *pid = own_pid;
     return PROCESS_RUNNING;
+}
+
+enum record_liveness proc_locate(const struct record_process *identity, pid_t own_pid, pid_t *pid)
+{
+    struct pool pool = {0};
+    enum record_liveness liveness =
+        proc_locate_writer(&(struct proc_scan){.pool = &pool}, identity, own_pid, 0, pid);
+    pool_free(&pool);
+    return liveness;
 }
 
 struct index proc_children(struct pool *pool)

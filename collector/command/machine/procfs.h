@@ -22,11 +22,17 @@ const char *proc_fault(void);
 /* False if there is no such process, or it is hidden from us. */
 bool proc_read(pid_t pid, struct proc_state *state);
 
+/* Its pid in the innermost namespace that it is in. */
+pid_t proc_innermost_pid(pid_t pid);
+
 /* The time since a process started. */
 uint64_t proc_age_ns(uint64_t start_jiffies);
 
 /* Whether any process has the pid, even a zombie or one that /proc hides. */
 bool pid_exists(pid_t pid);
+
+/* "" if it is not known. */
+const char *proc_this_boot(void);
 
 /* Whether the process ran under this kernel, since its last boot: then it shares our clock. */
 bool proc_is_local(const struct record_process *identity);
@@ -42,6 +48,21 @@ bool proc_shares_our_pids(const struct record_process *identity);
  * number here; else 0.
  */
 enum record_liveness proc_locate(const struct record_process *identity, pid_t own_pid, pid_t *pid);
+
+/* Spares a look at every process for each that is sought in a container. Set `pool`. */
+struct proc_scan {
+    struct pool *pool;
+    bool is_made;
+    struct index by_start; /* of struct proc_state */
+};
+
+/*
+ * As proc_locate, for a record that may be forged: a process counts only if it could have made a
+ * file of `owner`.
+ */
+enum record_liveness proc_locate_writer(struct proc_scan *scan,
+                                        const struct record_process *identity, pid_t own_pid,
+                                        uid_t owner, pid_t *pid);
 
 /* The pids of this process's children, as keys. */
 struct index proc_children(struct pool *pool);

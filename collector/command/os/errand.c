@@ -20,13 +20,18 @@ bool errand_start(pthread_t *errand, void *(*work)(void *context), void *context
     return !error;
 }
 
+bool errand_is_back(pthread_t errand, uint64_t wait_ns)
+{
+    uint64_t ns = clock_ns(CLOCK_REALTIME) + wait_ns;
+    struct timespec until = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+    return pthread_timedjoin_np(errand, NULL, &until) == 0;
+}
+
 /* It counts short waits, so that time spent suspended uses up next to no patience. */
 bool errand_await(pthread_t errand, int64_t *patience_ns)
 {
     for (;; *patience_ns -= SHORT_WAIT_NS) {
-        uint64_t ns = clock_ns(CLOCK_REALTIME) + (*patience_ns > 0 ? SHORT_WAIT_NS : 0);
-        struct timespec until = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-        if (pthread_timedjoin_np(errand, NULL, &until) == 0)
+        if (errand_is_back(errand, *patience_ns > 0 ? SHORT_WAIT_NS : 0))
             return true;
         if (*patience_ns <= 0)
             break;

@@ -10,6 +10,9 @@
 /* The thread blocks all signals. False if it cannot be started. */
 bool errand_start(pthread_t *errand, void *(*work)(void *context), void *context);
 
+/* Waits for its end, for at most `wait_ns`. If it is not back, it can be waited for again. */
+bool errand_is_back(pthread_t errand, uint64_t wait_ns);
+
 /*
  * Waits for its end, and takes the time from `patience_ns`. False once that is spent: the errand
  * may then go on at any time, so all that it uses must be left to it.

@@ -1,3 +1,3 @@
 command_sources += files(
-  'clock.c', 'errand.c', 'files.c', 'folders.c', 'printf.c', 'save.c', 'say.c', 'terminal.c',
+  'clock.c', 'errand.c', 'files.c', 'folders.c', 'guard.c', 'printf.c', 'save.c', 'say.c', 'terminal.c',
 )

@@ -1,1 +1,1 @@
-command_sources += files('mapping.c', 'record_file.c', 'run_ids.c')
+command_sources += files('claim.c', 'commands.c', 'mapping.c', 'record_file.c', 'run_ids.c')

@@ -49,6 +49,13 @@ static const char *unreadable(struct pool *pool)
     return pool_printf(pool, "cannot be read (%s)", strerror(errno));
 }
 
+static const char *too_large(struct pool *pool, uint64_t most_bytes)
+{
+    bool is_in_gib = most_bytes % (1 << 30) == 0;
+    return pool_printf(pool, "is larger than the limit of %u %s",
+                       (unsigned)(most_bytes >> (is_in_gib ? 30 : 20)), is_in_gib ? "GiB" : "MiB");
+}
+
 static bool reserve(struct record_buffer *buffer, size_t bytes)
 {
     if (bytes <= buffer->capacity)
@@ -63,10 +70,11 @@ static bool reserve(struct record_buffer *buffer, size_t bytes)
  * The file may grow meanwhile, and grows before its header says so. Reading the header first and
  * its size after that gives a whole record.
  */
-static const char *read_bytes(int fd, struct record_buffer *buffer, struct pool *pool,
-                              size_t *length)
+const char *record_file_load(int fd, uint64_t most_bytes, struct record_buffer *buffer,
+                             struct pool *pool, size_t *length)
 {
     struct stat info;
+    *length = 0;
     if (fstat(fd, &info) != 0 || !reserve(buffer, RECORD_SEGMENT_ALIGN))
         return unreadable(pool);
     if (!S_ISREG(info.st_mode))
@@ -79,8 +87,8 @@ static const char *read_bytes(int fd, struct record_buffer *buffer, struct pool 
         if (*length != RECORD_SEGMENT_ALIGN ||
             memcmp(buffer->bytes, RECORD_MAGIC, RECORD_MAGIC_BYTES) != 0 || fstat(fd, &info) != 0)
             continue;
-        if ((uint64_t)info.st_size > RECORD_FILE_MAX_BYTES)
-            return "is larger than the limit of 8 GiB";
+        if ((uint64_t)info.st_size > most_bytes)
+            return too_large(pool, most_bytes);
         wanted = (size_t)info.st_size;
         if (!reserve(buffer, wanted))
             return unreadable(pool);
@@ -94,8 +102,8 @@ const char *record_file_read(const char *path, struct record_buffer *buffer, str
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return unreadable(pool);
-    size_t length = 0;
-    const char *fault = read_bytes(fd, buffer, pool, &length);
+    size_t length;
+    const char *fault = record_file_load(fd, RECORD_FILE_MAX_BYTES, buffer, pool, &length);
     if (!fault)
         fault = record_from_bytes(record, pool, buffer->bytes, length);
     close(fd);
@@ -121,14 +129,20 @@ static void identify(struct record_file *file, const void *header, const void *i
     file->is_identified = true;
 }
 
+bool record_file_identify(struct record_file *file, const void *start, size_t length)
+{
+    size_t offset = record_identity_offset(start, length);
+    if (offset)
+        identify(file, (const char *)start + RECORD_ENTRY_ALIGN, (const char *)start + offset,
+                 offset);
+    return offset != 0;
+}
+
 static bool identify_by_start(struct record_file *file)
 {
     char start[RECORD_IDENTITY_WITHIN_BYTES + 1];
     long length = has_record_magic(file->path) ? read_start(file->path, start, sizeof start) : 0;
-    size_t offset = length > 0 ? record_identity_offset(start, (size_t)length) : 0;
-    if (offset)
-        identify(file, start + RECORD_ENTRY_ALIGN, start + offset, offset);
-    return offset != 0;
+    return length > 0 && record_file_identify(file, start, (size_t)length);
 }
 
 struct record_file *record_file_peek(struct pool *pool, const char *path)
@@ -137,6 +151,9 @@ struct record_file *record_file_peek(struct pool *pool, const char *path)
     file->path = path;
     if (identify_by_start(file))
         return file;
+    struct stat info;
+    file->is_foreign = lstat(path, &info) == 0 && info.st_uid != geteuid() &&
+                       faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0 && errno == EACCES;
 
     struct pool scratch = {0};
     struct record_buffer buffer = {0};

@@ -14,6 +14,7 @@ struct record_file {
     const char *path;
     const char *fault; /* why it cannot be read, "is truncated"; or NULL */
     bool is_identified;
+    bool is_foreign; /* it is another user's, and this one may not read it */
     struct record_header header;
     struct record_process identity; /* its texts end with NULs */
     size_t identity_offset;
@@ -47,6 +48,13 @@ bool list_record_paths(struct pool *pool, const char *folder, struct list *paths
 
 /* Reads no more of the file than it takes to identify its process. */
 struct record_file *record_file_peek(struct pool *pool, const char *path);
+
+/* Sets the file's header and identity from its first bytes. False if they are not among them. */
+bool record_file_identify(struct record_file *file, const void *start, size_t length);
+
+/* Reads a whole record, as it is at one instant, into `buffer`. Returns NULL or the fault. */
+const char *record_file_load(int fd, uint64_t most_bytes, struct record_buffer *buffer,
+                             struct pool *pool, size_t *length);
 
 /* Returns NULL or the fault. The record is a copy, in `buffer` and `pool`. */
 const char *record_file_read(const char *path, struct record_buffer *buffer, struct pool *pool,

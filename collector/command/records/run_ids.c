@@ -12,6 +12,11 @@ bool run_id_is_within(const char *run_id, const char *run)
            (run_id[length] == '\0' || run_id[length] == *RECORD_RUN_PART);
 }
 
+bool run_id_belongs_to(const char *run_id, const char *run)
+{
+    return run_id_is_within(run_id, run) || (*run_id && run_id_is_within(run, run_id));
+}
+
 static bool is_unnamed(const struct record_file *file)
 {
     return !*file->identity.run_id && !*file->identity.launcher_job;

@@ -25,4 +25,7 @@ size_t recorded_periods(struct pool *pool, const struct list *files);
 /* Whether a record with `run_id` belongs to `run`, or to a `gpuprof run` inside it. */
 bool run_id_is_within(const char *run_id, const char *run);
 
+/* The same, or it was given the run id by hand, without the "#" suffix, as on another host. */
+bool run_id_belongs_to(const char *run_id, const char *run);
+
 #endif

@@ -1,1 +1,2 @@
-command_sources += files('survey.c')
+command_sources += files('joint.c', 'listing.c', 'member.c', 'outsiders.c', 'places.c',
+                         'plausible.c', 'removal.c', 'state.c', 'survey.c')

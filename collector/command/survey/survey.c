@@ -1,74 +1,85 @@
 #include "command/survey/survey.h"
 
-#include <errno.h>
-#include <pwd.h>
-#include <string.h>
-#include <sys/stat.h>
-
-#include "command/machine/procfs.h"
-#include "command/os/clock.h"
-#include "command/os/printf.h"
+#include "base/numbers.h"
 #include "command/os/say.h"
-#include "report/labels/labels.h"
-#include "report/merge/merge.h"
+#include "command/survey/joint.h"
+#include "command/survey/listing.h"
+#include "command/survey/member.h"
+#include "command/survey/outsiders.h"
 
-static const char *add_member(struct survey *survey, struct record_file *file, struct pool *pool,
-                              struct record_buffer *buffer, survey_visitor *visit, void *context)
+#define MAX_SCRATCH_BYTES ((size_t)512 << 20)
+
+enum { MAX_TOLD_SKIPS = 10 };
+
+/* Records with the same start are never parted, so the next survey always gets further. */
+static void visit_records(struct survey_state *state, const struct list *records)
 {
-    pid_t pid;
-    struct stat info;
-    struct record record = {0};
-    if (!file->is_identified || lstat(file->path, &info) != 0)
-        return "names no process";
-    enum record_liveness liveness = proc_locate(&file->identity, file->header.pid, &pid);
-    const char *fault = record_file_read(file->path, buffer, pool, &record);
-    if (fault)
-        return fault;
-    record.liveness = liveness;
-    record.seen_ns = liveness == PROCESS_RUNNING ? monotonic_ns() : 0;
-    record.may_allocate = true;
-    const struct passwd *account = getpwuid(info.st_uid);
-    struct survey_member member = {
-        .file = file,
-        .uid = info.st_uid,
-        .user = account ? pool_text(pool, account->pw_name) : pool_printf(pool, "%u", info.st_uid),
-        .has_ended = record.header->end != RECORD_END_NONE || liveness == PROCESS_GONE,
-        .profile = profile_new(pool),
-        .joint_id = merge_record(survey->joint, &record),
-    };
-    const struct profile_process *process =
-        profile_process(member.profile, merge_record(member.profile, &record));
-    merge_finish(member.profile, true);
-    member.histories = member.profile->timeline.history;
-    member.key = process_hash(process) ^ record.header->clock.origin_ns;
-    member.program = process_program(process) ? process_program(process) : "unknown";
-    visit(&member, context);
-    return NULL;
+    const struct survey_request *request = state->request;
+    size_t visited = 0;
+    int64_t latest_ns = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        struct survey_record *record = records->items[i];
+        const struct survey_file *file = record->files.items[0];
+        int64_t start_ns = (int64_t)file->start_epoch_ns;
+        int64_t life_ns = profile_number(ns_between(file->origin_ns, file->latest_ns));
+        if (request->from_epoch_ns && file->is_closed &&
+            profile_sum(start_ns, life_ns) < request->from_epoch_ns)
+            continue;
+        if (request->most_records && visited >= request->most_records && start_ns > latest_ns) {
+            state->survey->left_out_epoch_ns = start_ns;
+            state->survey->outsiders.count = 0;
+            return;
+        }
+        visited += start_ns >= request->from_epoch_ns;
+        latest_ns = start_ns;
+        visit_record(state, record);
+    }
 }
 
-bool survey_take(struct survey *survey, struct pool *pool, char *const *folders, size_t count,
-                 survey_visitor *visit, void *context)
+bool survey_take(struct survey *survey, struct pool *pool, const struct survey_request *request)
 {
-    struct list paths = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (!list_record_paths(pool, folders[i], &paths)) {
-            say("cannot read the folder %s: %s", folders[i], strerror(errno));
-            return false;
-        }
+    struct survey_state *state = pool_alloc(pool, sizeof *state);
+    *state = (struct survey_state){.survey = survey,
+                                   .callers_pool = pool,
+                                   .request = request,
+                                   .scan.pool = &state->pool,
+                                   .scratch.most_bytes = MAX_SCRATCH_BYTES};
+    *survey = (struct survey){
+        .joint = profile_new(&state->pool), .left_out_epoch_ns = PROFILE_NULL, .state = state};
+    if (request->outsiders)
+        outsiders_ask(state);
+    struct list records = {0};
+    if (!list_records(state, &records)) {
+        survey_end(survey);
+        return false;
     }
-    *survey = (struct survey){.joint = profile_new(pool)};
-    struct record_buffer buffer = {0};
-    for (size_t i = 0; i < paths.count; i++) {
-        struct pool scratch = {0};
-        struct record_file *file = record_file_peek(pool, paths.items[i]);
-        if (!file->fault && !is_remark(file))
-            file->fault =
-                pool_text(pool, add_member(survey, file, &scratch, &buffer, visit, context));
-        if (file->fault)
-            list_append(pool, &survey->skipped, file);
-        pool_free(&scratch);
-    }
-    record_buffer_free(&buffer);
-    merge_finish(survey->joint, true);
+    visit_records(state, &records);
+    joint_match_waits(state);
+    state->request = NULL;
+    record_buffer_free(&state->buffer);
+    pool_free(&state->scratch);
     return true;
+}
+
+void survey_tell_skipped(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->skipped.count && i < MAX_TOLD_SKIPS; i++) {
+        const struct survey_skip *skip = survey->skipped.items[i];
+        say("%s %s; skipped", skip->path, skip->fault);
+    }
+    if (survey->skipped_count > MAX_TOLD_SKIPS)
+        say("%zu more files were skipped", survey->skipped_count - MAX_TOLD_SKIPS);
+}
+
+void survey_end(struct survey *survey)
+{
+    struct survey_state *state = survey->state;
+    if (!state)
+        return;
+    places_end(&state->places);
+    pool_free(&state->scratch);
+    pool_free(&state->pool);
+    survey->state = NULL;
+    survey->joint = NULL;
+    survey->leftovers = (struct list){0};
 }

@@ -141,7 +141,7 @@ struct list record_entries(const struct record *record, unsigned type, size_t by
 const void *record_first(const struct record *record, unsigned type, size_t bytes)
 {
     const struct list *found = index_find(&record->by_type, type, NULL, NULL);
-    return found ? padded(record->pool, found->items[0], bytes) : NULL;
+    return found && found->count ? padded(record->pool, found->items[0], bytes) : NULL;
 }
 
 const char *record_name(const struct record *record, uint32_t id)

@@ -4,8 +4,7 @@ enum { MAX_SPANS_EACH = 256, MIN_SPANS_EACH = 8, MAX_SPANS = 10000 };
 
 static void find_holders(struct profile *profile)
 {
-    struct pool pool = {.out_of_memory = profile->pool->out_of_memory}, scratch = pool;
-    struct scene scene = {profile, &pool, .scratch = &scratch};
+    struct scene scene = {profile, pool_child(profile->pool), .scratch = pool_child(profile->pool)};
     scene_build(&scene);
     scene_take_waits(&scene);
     scene_add_strangers(&scene);
@@ -16,8 +15,8 @@ static void find_holders(struct profile *profile)
     }
     scene_divide_waits(&scene);
     scene_name_holders(&scene);
-    pool_free(&scratch);
-    pool_free(&pool);
+    pool_free(scene.scratch);
+    pool_free(scene.pool);
 }
 
 void finish_memory(struct profile *profile)

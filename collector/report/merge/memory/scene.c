@@ -288,5 +288,4 @@ void scene_tidy(struct scene *scene)
 {
     if (scene->scratch->total_bytes > MAX_SCRATCH_BYTES)
         pool_free(scene->scratch);
-    scene->scratch->out_of_memory = scene->pool->out_of_memory;
 }

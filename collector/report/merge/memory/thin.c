@@ -135,21 +135,21 @@ static struct list thin_track(struct profile *profile, struct pool *scratch, str
 
 void memory_thin(struct profile *profile, size_t most, size_t most_summed)
 {
-    struct pool scratch = {.out_of_memory = profile->pool->out_of_memory};
+    struct pool *scratch = pool_child(profile->pool);
     struct list *kept = &profile->sharing.memory_spans, spans = {0};
     for (size_t i = 0; i < kept->count; i++)
         if (memory_span_is_sane(kept->items[i]))
-            list_append(&scratch, &spans, kept->items[i]);
-    list_sort(&scratch, &spans, memory_spans_by_start);
-    list_sort(&scratch, &spans, by_track);
+            list_append(scratch, &spans, kept->items[i]);
+    list_sort(scratch, &spans, memory_spans_by_start);
+    list_sort(scratch, &spans, by_track);
     kept->count = 0;
     for (size_t first = 0, end = 0; first < spans.count; first = end) {
         while (end < spans.count && by_track(spans.items[first], spans.items[end]) == 0)
             end++;
         struct list track = {.items = spans.items + first, .count = end - first};
-        track = thin_track(profile, &scratch, track, most, most_summed);
+        track = thin_track(profile, scratch, track, most, most_summed);
         for (size_t i = 0; i < track.count; i++)
             list_append(profile->pool, kept, track.items[i]);
     }
-    pool_free(&scratch);
+    pool_free(scratch);
 }
