@@ -10,6 +10,7 @@ foreach folder : [
   'export',
   'usage',
   'store',
+  'watch',
   'gate',
   'job',
   'series',

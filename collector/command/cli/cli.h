@@ -69,5 +69,6 @@ int compare_main(struct pool *pool, int argc, char **argv);
 int diff_main(struct pool *pool, int argc, char **argv);
 int top_main(struct pool *pool, int argc, char **argv);
 int doctor_main(struct pool *pool, int argc, char **argv);
+int watch_main(struct pool *pool, int argc, char **argv);
 
 #endif

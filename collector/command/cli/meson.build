@@ -1,6 +1,6 @@
 cli_sources = files(
   'budget.c', 'check.c', 'compare.c', 'diff.c', 'flags.c', 'judge.c', 'main.c', 'output.c',
-  'report.c', 'run.c',
+  'report.c', 'run.c', 'watch.c',
   'doctor/doctor.c', 'doctor/machine.c',
   'top/frame.c', 'top/queue.c', 'top/screen.c', 'top/top.c',
 )
@@ -9,6 +9,7 @@ gpuprof_command = executable('gpuprof', cli_sources, dependencies: collector, in
 install_data('completion/gpuprof.bash', rename: 'gpuprof',
              install_dir: share_folder / 'bash-completion/completions')
 install_data('completion/_gpuprof', install_dir: share_folder / 'zsh/site-functions')
-foreach page : ['', '-run', '-report', '-check', '-budget', '-compare', '-diff', '-top', '-doctor']
+foreach page : ['', '-run', '-report', '-check', '-budget', '-compare', '-diff', '-top', '-doctor',
+                '-watch']
   install_data('../../../docs/man/gpuprof@0@.1'.format(page), install_dir: man_folder / 'man1')
 endforeach

@@ -14,7 +14,7 @@
 #include "command/store/schema.h"
 #include "report/profile/shape.h"
 
-enum { PATIENCE_MS = 2000, LONGEST_VALUE_BYTES = 64 * 1024 };
+enum { LONGEST_VALUE_BYTES = 64 * 1024 };
 
 const char *const store_file_names[FILE_COUNT] = {STORE_FILE, STORE_FILE "-shm", STORE_FILE "-wal",
                                                   STORE_FILE "-journal"};
@@ -42,11 +42,9 @@ void store_close(struct store *store)
     pool_free(&pool);
 }
 
-bool is_trusted(const struct stat *file, const struct stat *folder)
+bool is_trusted_owner(const struct stat *file, const struct stat *folder)
 {
-    uid_t owner = file->st_uid;
-    return (owner == 0 || owner == folder->st_uid || owner == geteuid()) &&
-           !(file->st_mode & S_IWOTH);
+    return file->st_uid == 0 || file->st_uid == folder->st_uid || file->st_uid == geteuid();
 }
 
 void database_fail(struct store *store, int failure, const char *format, ...)
@@ -135,7 +133,7 @@ bool database_connect(struct store *store, int flags, const char *options)
     /* SQLite would remove the -wal and -shm files, and any user could then make them. */
     sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
-    sqlite3_busy_timeout(db, PATIENCE_MS);
+    sqlite3_busy_timeout(db, STORE_PATIENCE_MS);
     check(
         store, db,
         sqlite3_exec(db,
@@ -163,9 +161,10 @@ bool database_write_to(struct store *store, const char *path)
     sqlite3 *db = open_uri(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "");
     if (!db)
         return false;
-    check(
-        store, db,
-        sqlite3_exec(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL));
+    check(store, db,
+          sqlite3_exec(
+              db, "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+              NULL, NULL, NULL));
     if (store->db) {
         sqlite3_backup *backup = sqlite3_backup_init(db, "main", store->db, "main");
         int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(db);

@@ -13,7 +13,11 @@
 #define STORE_FILE "usage.db"
 #define SECONDS(count) (INT64_C(1000000000) * (count))
 
-enum { STORE_APPLICATION_ID = 0x67707566 /* "gpuf" */, STORE_VERSION = 1 };
+enum {
+    STORE_APPLICATION_ID = 0x67707566 /* "gpuf" */,
+    STORE_VERSION = 1,
+    STORE_PATIENCE_MS = 1000
+};
 
 /* The database, and the files that SQLite would trust by their names. */
 enum store_file { FILE_MAIN, FILE_SHM, FILE_WAL, FILE_JOURNAL, FILE_COUNT };
@@ -42,8 +46,8 @@ struct store {
 
 struct store *store_new(const char *folder);
 
-/* Whether root, the folder's owner or this user has it, and nobody else may write it. */
-bool is_trusted(const struct stat *file, const struct stat *folder);
+/* Whether it belongs to root, to the folder's owner or to this user. */
+bool is_trusted_owner(const struct stat *file, const struct stat *folder);
 
 static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 {

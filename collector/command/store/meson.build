@@ -1,1 +1,2 @@
-command_sources += files('database.c', 'read.c', 'refine.c', 'revision.c', 'rows.c')
+command_sources += files('age.c', 'database.c', 'files.c', 'read.c', 'refine.c', 'revision.c',
+                         'rows.c', 'write.c')

@@ -25,7 +25,7 @@ static void look_at_files(const struct store *store, struct stat files[FILE_COUN
 
 static bool is_usable(const struct stat *file, const struct stat *folder)
 {
-    return S_ISREG(file->st_mode) && is_trusted(file, folder);
+    return S_ISREG(file->st_mode) && is_trusted_owner(file, folder) && !(file->st_mode & S_IWOTH);
 }
 
 /* Whether a program that keeps the log's index up has the database open. */

@@ -122,7 +122,7 @@ int64_t account_id(struct store *store, const struct usage_account *account)
                SQL(store, "INSERT INTO accounts (user, program, host, gpu_uuid, lock, gpu_number, "
                           "first_ns, last_ns) VALUES (?, ?, ?, ?, ?, ?, 9223372036854775807, 0)"),
                &choices[i]);
-        return sqlite3_last_insert_rowid(store->db);
+        return store->failure ? 0 : sqlite3_last_insert_rowid(store->db);
     }
 }
 

@@ -29,7 +29,7 @@
     "  process_key INTEGER NOT NULL,  -- the key that it has without its record\n"                 \
     "  met_ns INTEGER NOT NULL,  -- the last round that met it\n"                                  \
     "  seen_ns INTEGER NOT NULL,  -- its pieces are known up to here\n"                            \
-    "  settled_ns INTEGER NOT NULL,  -- whom it waited for is final up to here\n"                  \
+    "  settled_ns INTEGER NOT NULL,  -- its blame is final up to here; or NVML's look before\n"    \
     "  revisable_ns INTEGER NOT NULL,  -- its old pieces are left alone until then\n"              \
     "  UNIQUE (uid, key, has_record)\n"                                                            \
     ");\n"                                                                                         \
@@ -42,7 +42,7 @@
     "CREATE TABLE folded (  -- records that must not count again\n"                                \
     "  uid INTEGER NOT NULL, key INTEGER NOT NULL,\n"                                              \
     "  lot INTEGER NOT NULL,  -- from its program's name\n"                                        \
-    "  end_s INTEGER NOT NULL, met_s INTEGER NOT NULL,\n"                                          \
+    "  end_s INTEGER NOT NULL, met_ns INTEGER NOT NULL,\n"                                         \
     "  PRIMARY KEY (uid, key)\n"                                                                   \
     ") WITHOUT ROWID;\n"                                                                           \
     "CREATE TABLE forgotten (  -- a lot's records that ended by then may have left `folded`\n"     \

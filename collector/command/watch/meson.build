@@ -1,0 +1,1 @@
+command_sources += files('batch.c', 'fates.c', 'service.c')
