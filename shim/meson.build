@@ -1,6 +1,6 @@
 shim_include = [collector_include, include_directories('.')]
 shim_sources = files('sources.c')
-foreach folder : ['core', 'process', 'trace', 'python', 'stacks', 'regions', 'sharing', 'cuda',
+foreach folder : ['core', 'process', 'trace', 'history', 'python', 'stacks', 'regions', 'sharing', 'cuda',
                   'loader', 'api']
   subdir(folder)
 endforeach

@@ -42,6 +42,12 @@ static const struct curve_tier {
     {CURVE_SECOND_NS * 86400 * 8, 64},   /* 17 months */
 };
 
+/* The cycle counter at one recent instant. */
+struct record_anchor {
+    uint64_t ticks;
+    int64_t ns;
+};
+
 struct record_curve {
     struct record_entry entry;
     uint32_t id;      /* from 1 */
@@ -55,9 +61,7 @@ struct record_curve {
     uint64_t peak;       /* since the finest tier's latest knot */
     uint64_t whole_peak; /* since first_ns */
 
-    /* The cycle counter at one recent instant. */
-    uint64_t anchor_ticks;
-    int64_t anchor_ns;
+    struct record_anchor anchor;
 
     /*
      * For calls. Quick launches reach a curve late. While `thread` is not 0, it is one more than

@@ -30,6 +30,7 @@ struct cuda_thread {
     struct spin spin;
     uint64_t other_gpu_calls; /* those of the record's gpu_calls that are not launches */
     uint64_t launches_at_sync;
+    struct tempo *tempo;     /* of the device that it used last */
     struct context *context; /* the one that it used last */
 
     /* For timing/: where marks and backtraces go. */

@@ -11,8 +11,8 @@
 /* The memory spans that are kept for a process and GPU, and for summed workers and a GPU. */
 enum { BRIEF_SPANS = 16, BRIEF_SUMMED_SPANS = 64, WHOLE_SUMMED_SPANS = 2048 };
 
-/* The same for steps of history. */
-enum { BRIEF_STEPS = 4, BRIEF_SUMMED_STEPS = 32, WHOLE_SUMMED_STEPS = 1024 };
+/* The steps that the histories in the folded file share. */
+enum { BRIEF_STEPS = 64 };
 
 struct profile *fold_copy(const struct profile *profile, struct pool *pool)
 {
@@ -55,7 +55,7 @@ static void add_to_whole(struct fold *fold, struct list *files, const struct out
         return;
     sum_workers(fold->whole.profile, outlook);
     memory_thin(fold->whole.profile, SIZE_MAX, WHOLE_SUMMED_SPANS);
-    history_thin(fold->whole.profile, HISTORY_MOST_STEPS, WHOLE_SUMMED_STEPS);
+    history_thin(fold->whole.profile, HISTORY_JOB_STEPS);
     fold->rows_after_sum = fold->whole.profile->job.processes.count;
     replace(&fold->whole, next_copy(&fold->whole));
 }
@@ -69,7 +69,7 @@ bool fold_in(struct fold *fold, const char *folder, struct list *files,
     sum_workers(brief, outlook);
     shed_gaps(brief);
     memory_thin(brief, BRIEF_SPANS, BRIEF_SUMMED_SPANS);
-    history_thin(brief, BRIEF_STEPS, BRIEF_SUMMED_STEPS);
+    history_thin(brief, BRIEF_STEPS);
     size_t bytes = has_any ? folded_save(folder, brief, files) : 0;
     if (!bytes) {
         pool_free(brief->pool);

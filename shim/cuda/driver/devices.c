@@ -172,6 +172,18 @@ static uint64_t change_level(struct record_level *level, int64_t change)
     return live;
 }
 
+static void note_memory(struct device *device)
+{
+    gauge_note(&device->memory_gauge, CURVE_MEMORY, device->record->ordinal,
+               &device->record->memory.live_bytes);
+}
+
+void device_note_freed(struct device *device)
+{
+    if (device)
+        note_memory(device);
+}
+
 void device_change(struct shim_thread *thread, struct device *device, int64_t change,
                    uint64_t ticks)
 {
@@ -183,6 +195,8 @@ void device_change(struct shim_thread *thread, struct device *device, int64_t ch
     uint64_t live = change_level(&device->record->memory, change);
     trace_memory(thread, (uint32_t)device->record->ordinal, live, ticks);
     levels_note_own(&device->own_levels, device->record->uuid, &device->record->memory.live_bytes);
+    if (change > 0)
+        note_memory(device);
 }
 
 static void catch_up(struct record_level *level)

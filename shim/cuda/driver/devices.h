@@ -4,6 +4,7 @@
 
 #include "core/thread.h"
 #include "cuda/driver/abi.h"
+#include "history/gauge.h"
 #include "trace/levels.h"
 
 enum { DEVICE_TEXT_BYTES = 96 };
@@ -18,6 +19,9 @@ struct device {
     struct activity *activity; /* under the timeline's lock */
     struct level_cursor own_levels;
     struct level_cursor used_levels;
+    struct gauge memory_gauge;
+    struct gauge blind_gauge;
+    uint64_t is_blind; /* see device_set_blind */
 };
 
 /* These give NULL only where there is no room. */
@@ -32,6 +36,19 @@ bool devices_are_several(void);
 /* Adds `change` to the live bytes on `device`, or to those of pinned host memory if it is NULL. */
 void device_change(struct shim_thread *thread, struct device *device, int64_t change,
                    uint64_t ticks);
+
+/* After a fall, once the memory has gone: a free may first wait for the device's work. */
+void device_note_freed(struct device *device);
+
+/* Whether work may be running that was submitted outside the window. `device` may be NULL. */
+static inline void device_set_blind(struct device *device, bool is_blind)
+{
+    if (__builtin_expect(device && __atomic_load_n(&device->is_blind, __ATOMIC_RELAXED) != is_blind,
+                         0)) {
+        __atomic_store_n(&device->is_blind, is_blind, __ATOMIC_SEQ_CST);
+        gauge_note(&device->blind_gauge, CURVE_BLIND, device->record->ordinal, &device->is_blind);
+    }
+}
 
 extern bool peaks_are_stale __attribute__((visibility("hidden")));
 

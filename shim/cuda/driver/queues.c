@@ -6,6 +6,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/driver.h"
 #include "cuda/driver/pass.h"
+#include "cuda/driver/tempo.h"
 
 #define HIDDEN_KEY UINTPTR_MAX
 
@@ -151,7 +152,9 @@ unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per
 {
     int saved_errno = errno;
     CUstream meant = stream_meant(stream, per_thread);
-    unsigned index = queue_of(thread, meant).index;
+    struct queue queue = queue_of(thread, meant);
+    unsigned index = queue.index;
+    tempo_follow(thread, queue.context);
     if (!stream_is_default(meant) || !contexts_are_several())
         *recent_queue(thread, stream) = recent_queue_key(stream, per_thread) | index;
     /* A queue's stretches begin with a mark, which only the general path can record. */

@@ -2,6 +2,7 @@
 
 #include "core/missed.h"
 #include "cuda/driver/account.h"
+#include "cuda/driver/tempo.h"
 #include "cuda/graphs/execs.h"
 #include "cuda/memory/memory.h"
 #include "cuda/timing/submissions.h"
@@ -52,6 +53,7 @@ void replay_done(struct call *call, CUgraphExec exec)
     if (call->captured)
         return;
     const struct exec_summary *summary = &call->thread->cuda.replaying;
+    tempo_launched(call, summary->kernel_nodes);
     account_progress(call->thread);
     if (call->launch.tally) {
         submission_log(call, 0);

@@ -172,7 +172,10 @@ void call_end_with_no_pass(struct call *call)
 
 bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_kind kind)
 {
-    return call_begin_inline(call, id, route, kind);
+    bool is_seen = call_begin_inline(call, id, route, kind);
+    if (is_seen && call->thread)
+        tempo_settle(call->thread);
+    return is_seen;
 }
 
 void call_start(struct call *call, enum hook_id id, enum call_kind kind)

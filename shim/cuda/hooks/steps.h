@@ -12,6 +12,7 @@
 #include "core/hot.h"
 #include "core/window.h"
 #include "cuda/driver/pass.h"
+#include "cuda/driver/tempo.h"
 #include "cuda/timing/waits.h"
 #include "python/lines.h"
 
@@ -92,6 +93,9 @@ ALWAYS_INLINE void call_end_inline(struct call *call, enum call_kind kind)
     struct shim_thread *thread = call->thread;
     if (call_is_recorded(kind)) {
         if (call->result == CUDA_SUCCESS && (kind == CALL_COPY || kind == CALL_SYNC)) {
+            if (kind == CALL_COPY)
+                tempo_copied(call);
+            tempo_skip_call(thread);
             account_progress(thread);
             thread->cuda.other_gpu_calls++;
         }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cuda/driver/tempo.h"
 #include "cuda/launch/kernels.h"
 #include "cuda/timing/marking.h"
 #include "cuda/timing/plan.h"
@@ -98,10 +99,12 @@ void launch_prepare(struct call *call, struct launch launch)
     submission_mark(call);
 }
 
-static int32_t quick_launches(const struct record_cuda_tally *tally)
+/* With no device time, only the thread's tempo needs a look. By chance, to spread the looks out. */
+static int32_t quick_launches(const struct record_cuda_tally *tally, uint64_t now_ticks)
 {
+    enum { MOST_UNTIMED = 1024 };
     uint32_t method = account_device_time();
-    return method == DEVICE_TIME_OFF   ? INT32_MAX
+    return method == DEVICE_TIME_OFF   ? (int32_t)((hash_table_mix(now_ticks) >> 32) % MOST_UNTIMED)
            : method == DEVICE_TIME_ALL ? 0
                                        : plan_countdown(tally);
 }
@@ -110,8 +113,10 @@ void launch_done(struct call *call)
 {
     struct record_cuda_tally *tally = call->launch.tally;
     submission_log(call, 0);
-    if (!call->captured)
+    if (!call->captured) {
+        tempo_launched(call, 1);
         account_progress(call->thread);
+    }
     if (!tally)
         return;
     call->traced_name = tally->subject;
@@ -125,7 +130,7 @@ void launch_done(struct call *call)
     launch_count(call->thread, call->launch.slot, call->launch.queue.index, call->start_ticks,
                  call->ns);
     submission_end(call);
-    call->launch.slot->countdown = quick_launches(tally);
+    call->launch.slot->countdown = quick_launches(tally, call->end_ticks);
 }
 
 /* A multi-device launch is never timed on the device. Its kernels split the call's host time. */

@@ -74,6 +74,7 @@ void memory_count_in(struct call *call, struct block *block, uint64_t ns)
 void memory_count_out(struct call *call, const struct block *block)
 {
     device_change(call->thread, block->device, -(int64_t)block->bytes, ticks_of(call));
+    device_note_freed(block->device);
     if (block->device)
         observe_release(call->thread, block->tag, block->bytes);
 }
@@ -156,6 +157,7 @@ void memory_freed(struct call *call, bool blocking)
     const struct block *block = &call->block;
     if (!block->key)
         return;
+    device_note_freed(block->device);
     call_count_as(call, block->device ? WORK_FREE : WORK_UNPIN);
     if (blocking) {
         call_count_as(call, WORK_IMPLICIT_SYNC);

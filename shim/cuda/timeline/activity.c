@@ -2,6 +2,10 @@
 
 #include "core/private.h"
 #include "core/recorder.h"
+#include "history/anchor.h"
+#include "history/curve.h"
+#include "history/locked.h"
+#include "history/spans.h"
 
 /* Long gaps may add more rows than short ones, so that stray delays cannot crowd them out. */
 enum { ROWS_FOR_ANY = 64, ROWS_FOR_MILLISECONDS = 128, MAX_ROWS = 256, MILLISECOND = 1000000 };
@@ -11,12 +15,62 @@ struct gap_row {
     struct record_cuda_gap *gap;
 };
 
+/* One instant, on the timeline and as curves have it. */
+static struct {
+    struct record_anchor anchor;
+    double timeline_ns;
+    int64_t curve_ns;
+} aligned;
+
+void activities_align(uint64_t now_ticks, double now_ns)
+{
+    anchor_renew(&aligned.anchor, now_ticks);
+    aligned.timeline_ns = now_ns;
+    aligned.curve_ns = anchor_instant_ns(&aligned.anchor, now_ticks);
+}
+
+void activities_after_fork(void)
+{
+    aligned.anchor.ns = 0;
+}
+
+static int64_t curve_instant_ns(double timeline_ns)
+{
+    return aligned.curve_ns + (int64_t)(timeline_ns - aligned.timeline_ns);
+}
+
+/* Adds the work up to `end_ns` to the curve. The figures so far account for all before
+ * `span_end_ns`. */
+static void draw_work(struct activity *activity, double end_ns, double span_end_ns)
+{
+    struct activity_time *time = &activity->time;
+    double ns = span_end_ns - time->first_ns - time->excluded_ns - time->idle_ns - time->drawn_ns;
+    if (ns >= 1 && activity->curve) {
+        int64_t start = curve_instant_ns(time->drawn_until_ns), end = curve_instant_ns(end_ns);
+        curve_add(activity->curve, start, end, ns, ns * locked_share(start, end));
+        time->drawn_ns += ns;
+    }
+    time->drawn_until_ns = later_of(time->drawn_until_ns, span_end_ns);
+}
+
+void activity_refund(struct activity *activity, double since_ns, double ns)
+{
+    struct activity_time *time = &activity->time;
+    time->refunded_ns += ns;
+    /* The reader spreads what is left out here over all of the work. */
+    if (ns >= GAP_LONG_NS)
+        spans_add_busy(activity->record->ordinal,
+                       curve_instant_ns(earlier_of(since_ns, time->reached_ns - ns)),
+                       curve_instant_ns(time->reached_ns), ns);
+}
+
 struct activity *activity_new(int32_t ordinal)
 {
     struct activity *activity = private_alloc(sizeof *activity);
     if (!activity || !(activity->record = recorder_alloc(sizeof *activity->record)))
         return NULL;
     activity->record->ordinal = ordinal;
+    activity->curve = curve_new(CURVE_BUSY, ordinal, 0);
     recorder_publish(activity->record, RECORD_CUDA_ACTIVITY,
                      offsetof(struct record_cuda_activity, span_ns));
     return activity;
@@ -114,11 +168,15 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
     struct activity_time *time = &activity->time;
     double arrival_ns = step_arrival_ns(step);
     if (!time->has_begun)
-        *time = (struct activity_time){
-            .has_begun = true, .first_ns = arrival_ns, .reached_ns = arrival_ns};
+        *time = (struct activity_time){.has_begun = true,
+                                       .first_ns = arrival_ns,
+                                       .reached_ns = arrival_ns,
+                                       .drawn_until_ns = arrival_ns};
     double idle_ns = arrival_ns - later_of(busy_ns, time->reached_ns);
     double away_ns = later_of(arrival_ns - time->called_ns - time->closed_ns, 0);
-    if (time->closed_ns > 0)
+    bool was_closed = time->closed_ns > 0;
+    double dry_ns = was_closed ? time->own_end_ns : arrival_ns - idle_ns;
+    if (was_closed)
         idle_ns = earlier_of(idle_ns, skip_closed(time, arrival_ns, away_ns));
     if (idle_ns >= 1) {
         *cause = away_ns >= GAP_LONG_NS ? GAP_HOST : time->has_synced ? GAP_SYNC : GAP_LAUNCH;
@@ -136,6 +194,9 @@ double activity_submit(struct activity *activity, const struct step *step, doubl
                                             .next = step->tally->kind},
                    (struct short_gaps){1, idle_ns, idle_ns});
     }
+    /* A lock changes hands within even a short gap, if that follows a wait. */
+    if (was_closed || idle_ns >= GAP_LONG_NS || (idle_ns >= 1 && time->has_synced && locked_ever()))
+        draw_work(activity, earlier_of(dry_ns, arrival_ns), arrival_ns);
     time->reached_ns = later_of(time->reached_ns, arrival_ns);
     time->called_ns = later_of(time->called_ns, step->end_ns);
     time->stack = step->stack;
@@ -162,6 +223,7 @@ void activity_store(struct activity *activity, double end_ns)
     if (!time->has_begun)
         return;
     end_ns = later_of(time->closed_ns > 0 ? time->own_end_ns : end_ns, time->reached_ns);
+    draw_work(activity, end_ns, end_ns);
     record->span_ns = (uint64_t)later_of(end_ns - time->first_ns - time->excluded_ns, 0);
     record->idle_ns = (uint64_t)time->idle_ns;
     record->hidden = time->hidden;

@@ -8,6 +8,7 @@
 struct activity {
     struct activity *next;
     struct record_cuda_activity *record;
+    struct curve *curve; /* NULL if there was no room */
     struct hash_table gaps;
     struct record_cuda_gap *nameless_gaps[GAP_CAUSES][TALLY_KINDS];
 
@@ -31,8 +32,15 @@ struct activity {
 
         double closed_ns;  /* how long the window has been closed since then */
         double own_end_ns; /* the end of the work from before it closed */
+
+        double drawn_until_ns; /* the curve has all work before it, */
+        double drawn_ns;       /* which is so much */
     } time;
 };
+
+/* Before a replay: `now_ns` on the timeline is `now_ticks`. */
+void activities_align(uint64_t now_ticks, double now_ns);
+void activities_after_fork(void);
 
 /* NULL if there is no room. */
 struct activity *activity_new(int32_t ordinal);
@@ -50,6 +58,9 @@ void activity_launches(struct activity *activity, const struct short_gaps gaps[T
 
 /* `share` is the part of the lane's idle time in which the other lanes were idle too. */
 void activity_learn(struct activity *activity, const struct findings *findings, double share);
+
+/* Idle time since `since_ns` has proved to be busy. */
+void activity_refund(struct activity *activity, double since_ns, double ns);
 
 /* Updates the record, for work that lasts until `end_ns`. */
 void activity_store(struct activity *activity, double end_ns);

@@ -170,6 +170,7 @@ bool lanes_begin(const struct round *round)
         recorder_publish(lanes.model.stretches, RECORD_CUDA_STRETCHES,
                          offsetof(struct record_cuda_stretches, mixed));
     }
+    activities_align(round->now_ticks, round->now_ns);
     struct lane_track *track;
     EACH_TRACK (track, round->may_read ? lanes.waiting : 0) {
         track_resume(round, track);
@@ -227,4 +228,5 @@ void lanes_after_fork(void)
 {
     memset(&lanes, 0, sizeof lanes);
     are_crowded = misses_idle_time = false;
+    activities_after_fork();
 }

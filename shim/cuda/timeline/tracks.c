@@ -96,7 +96,7 @@ static void take_findings(const struct round *round, struct lane_track *track,
     struct activity *activity = track->activity;
     double idle_since_work_ns = later_of(net_idle_ns(activity) - track->idle_at_work_ns, 0);
     if (findings->was_busy)
-        activity->time.refunded_ns += idle_since_work_ns;
+        activity_refund(activity, track->lane.arrival_ns, idle_since_work_ns);
     activity->time.hidden.doubt_ns += earlier_of(findings->maybe_busy_ns, idle_since_work_ns);
     double share = 1, idle_ns = later_of(net_idle_ns(activity) - track->idle_at_mark_ns, 0);
     if (findings->slack_ns > 0)

@@ -7,6 +7,7 @@
 #include "cuda/timing/budget.h"
 #include "cuda/timing/places.h"
 #include "cuda/timing/plan.h"
+#include "record/activity.h"
 #include "record/options.h"
 
 /* Log entries for a submission with all that may go with it. */
@@ -24,7 +25,8 @@ bool marking_is_on(struct shim_thread *thread)
     if (account_device_time() != DEVICE_TIME_OFF && (log->ring || log_open(log)))
         return true;
     log->stop = log->head;
-    log->patience_ticks = UINT64_MAX;
+    /* The thread's tempo still needs to hear of a pause. */
+    log->patience_ticks = clock_ticks_in(BRIEF_PAUSE_NS);
     return false;
 }
 

@@ -219,8 +219,11 @@ void submission_log(struct call *call, unsigned flags)
     const struct launching *launch = &call->launch;
     struct shim_thread *thread = call->thread;
     struct log *log = &thread->cuda.log;
-    if (!launch->is_logged)
+    if (!launch->is_logged) {
+        if (call->counts && !call->captured)
+            log->submitted_ticks = call->end_ticks;
         return;
+    }
     /* A mark behind a blocking copy would leave the queue busy where the program knows it empty. */
     struct recorded_mark mark = {0};
     if ((launch->is_timed || launch->pauses) && !is_done)

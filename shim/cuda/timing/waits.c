@@ -6,6 +6,7 @@
 #include "cuda/driver/account.h"
 #include "cuda/driver/captures.h"
 #include "cuda/driver/pass.h"
+#include "cuda/driver/tempo.h"
 #include "cuda/timing/budget.h"
 #include "cuda/timing/pauses.h"
 #include "regions/observe.h"
@@ -136,8 +137,8 @@ ALWAYS_INLINE void log_wait(struct call *call, const struct context *whole, unsi
              (union log_detail){.call_ns = log_call_ns(call->ns), .stack = stack, .flags = flags});
 }
 
-/* `flags` says whether the host stood still for it. */
-ALWAYS_INLINE void wait_ended(struct call *call, unsigned flags, uint32_t stack)
+/* `flags` says whether the host stood still for it. Returns the context that it was in, or NULL. */
+ALWAYS_INLINE const struct context *wait_ended(struct call *call, unsigned flags, uint32_t stack)
 {
     const struct waiting *wait = &call->wait;
     struct context *context = NULL;
@@ -158,6 +159,7 @@ ALWAYS_INLINE void wait_ended(struct call *call, unsigned flags, uint32_t stack)
             log_wait(call, context, 0, flags | STEP_CONFIRMS, stack);
     }
     wait_catch_up(call, context);
+    return !call->stream && wait->is_on_event && wait->stamp ? queue_context(wait->queue) : context;
 }
 
 void wait_implied(struct call *call, const struct context *context)
@@ -190,7 +192,7 @@ void sync_done(struct call *call)
         if (__builtin_expect(thread->cuda.wait_sites, 0) && !site)
             site = take_site(thread);
     }
-    wait_ended(call, STEP_IS_SYNC | STEP_IS_DRAWN, site);
+    tempo_synced(call, wait_ended(call, STEP_IS_SYNC | STEP_IS_DRAWN, site));
 }
 
 void spin_end(struct shim_thread *thread)

@@ -8,6 +8,7 @@
 #include "core/sys.h"
 #include "core/thread.h"
 #include "core/window.h"
+#include "history/spans.h"
 #include "sharing/locks/entries.h"
 #include "sharing/locks/holds.h"
 #include "sharing/locks/lock_files.h"
@@ -60,6 +61,7 @@ static void sink_wait(void *context, void *lock, const struct record_span *span,
     struct actor *actor = context;
     if (!feed_start_recording(actor))
         return;
+    spans_add_wait(span);
     entries_add_wait(lock, span, actor->tid, is_new);
     wait_lines_count(&actor->wait_lines, span);
 }

@@ -5,6 +5,7 @@
 #include "core/missed.h"
 #include "core/private.h"
 #include "core/recorder.h"
+#include "history/locked.h"
 #include "record/keepers.h"
 #include "sharing/locks/lock_files.h"
 
@@ -104,6 +105,8 @@ void hold_add(struct hold *hold)
     write_slot(slot, hold);
     if (hold->is_gpu)
         record_hold(slot, hold);
+    if (hold->is_gpu)
+        locked_take(hold->start_ns);
     hold->file->holds++;
     slot->id = hold->id;
 }
@@ -171,6 +174,8 @@ bool hold_remove(const struct hold *hold)
     if (!slot || !atomic_compare_exchange_strong(&slot->id, &id, SLOT_RESERVED))
         return false;
     hold_set_state(hold, HOLD_FREE);
+    if (hold->is_gpu)
+        locked_release();
     hold->file->holds--;
     slot->id = 0;
     return true;

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "core/clock.h"
 #include "core/sys.h"
+#include "history/locked.h"
 #include "sharing/infer/classify.h"
 #include "sharing/locks/lock_files.h"
 #include "sharing/locks/proc.h"
@@ -44,6 +45,7 @@ static void track_if_locked(struct actor *actor, int fd, const struct stat *info
     else if ((file = open_file_add(fd, info, key, false)))
         file->flags = FILE_INHERITED;
     inherited_ns = clock_now_ns();
+    locked_inherit(true);
 }
 
 static void look_at(int fd)
@@ -125,14 +127,17 @@ static void report(struct actor *actor, const struct open_file *file, const stru
 void inherited_let_go(struct actor *actor, const struct open_file *file)
 {
     struct lock_line line;
-    if (inherited_lock(actor, file, &line) && !is_with_an_elder(actor, file->fd, &line))
+    if (inherited_lock(actor, file, &line) && !is_with_an_elder(actor, file->fd, &line)) {
         report(actor, file, &line, KEEPER_CLOSED, clock_now_ns());
+        locked_inherit(false);
+    }
 }
 
 void inherited_unlocked(struct actor *actor, const struct open_file *file,
                         const struct lock_line *line, const struct record_claim *claim,
                         uint64_t now_ns)
 {
+    locked_inherit(false);
     /* The script of a `flock -u 9` finds out for itself, as soon as that has ended. */
     if (family_role() != ROLE_FLOCK && claim->family == line->claim.family &&
         claim->first_byte <= line->claim.last_byte && line->claim.first_byte <= claim->last_byte)

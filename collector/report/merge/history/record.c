@@ -13,6 +13,8 @@ enum { MOST_DEVICES = 128, MOST_CURVES = 16384 };
 /* A quick launch follows the one before it within a brief pause. Its call may take as long. */
 enum { QUICK_LAUNCH_NS = 2 * BRIEF_PAUSE_NS };
 
+enum { FULL_HISTORIES = 64 };
+
 struct curve_copy {
     struct record_curve curve;
     struct history_device *device;
@@ -126,9 +128,9 @@ static void follow_thread(const struct history_merge *merge, const struct curve_
 {
     const struct record_curve *curve = &copy->curve;
     struct history_device *device = copy->device;
-    uint64_t ticks = ns_between(curve->anchor_ticks, thread.since_ticks);
+    uint64_t ticks = ns_between(curve->anchor.ticks, thread.since_ticks);
     int64_t since_ns = profile_sum(
-        higher(curve->anchor_ns, 0),
+        higher(curve->anchor.ns, 0),
         profile_number(record_ticks_to_ns(ticks, merge->record->header->clock.ns_per_tick_q32)));
     since_ns = higher(curve->last_ns, lower(since_ns, merge->end_ns));
     double launches = bounded(
@@ -164,6 +166,13 @@ static void paint_tails(struct history_merge *merge, const struct list *copies)
     }
 }
 
+/* finish_history shares the steps out. Until then, a crowd of records must not fill the memory. */
+static size_t most_steps(const struct profile *profile)
+{
+    return profile->timeline.history.count < FULL_HISTORIES ? HISTORY_MOST_STEPS
+                                                            : HISTORY_MOST_STEPS / 4;
+}
+
 static int64_t instant_of(const struct record *record, uint64_t ns)
 {
     return lower(record_epoch_ns(record, ns), HISTORY_LIMIT);
@@ -182,8 +191,7 @@ void merge_history(struct profile *profile, const struct record *record, int64_t
     history_fit_totals(&merge);
     for (size_t i = 0; i < merge.devices.count; i++) {
         const struct history_device *device = merge.devices.items[i];
-        struct list steps =
-            canvas_steps(&device->canvas, profile->pool, history_allowance(profile), true);
+        struct list steps = canvas_steps(&device->canvas, profile->pool, most_steps(profile), true);
         if (steps.count == 0)
             continue;
         struct profile_history *history = pool_alloc(profile->pool, sizeof *history);

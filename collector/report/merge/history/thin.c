@@ -5,13 +5,15 @@
 #include "report/merge/history/history.h"
 #include "report/merge/parts.h"
 
-enum { JOB_STEPS = 2 * HISTORY_MOST_STEPS, FEWEST_STEPS = 4, SUMMED_STEPS = 256 };
+enum { FREE_STEPS = 4 };
 
-size_t history_allowance(const struct profile *profile)
-{
-    int64_t each = JOB_STEPS / higher((int64_t)profile->job.processes.count, 1);
-    return (size_t)higher(FEWEST_STEPS, lower(each, HISTORY_MOST_STEPS));
-}
+/* The histories of one row and GPU. */
+struct group {
+    struct list histories;
+    size_t steps;
+    int64_t start_ns;
+    int64_t end_ns;
+};
 
 void history_add_wait(struct profile *profile, const struct profile_lock_span *span)
 {
@@ -61,7 +63,7 @@ static bool is_in_order(const struct list *steps)
     return end_ns < HISTORY_LIMIT;
 }
 
-/* `group` has the histories of one row and GPU. The first of them takes in the others. */
+/* The first of the histories takes in the others. */
 static void thin_group(struct profile *profile, const struct list *group, size_t most)
 {
     struct profile_history *first = group->items[0];
@@ -80,39 +82,83 @@ static void thin_group(struct profile *profile, const struct list *group, size_t
 
 static bool is_group_of(const void *group, const void *history)
 {
-    const struct profile_history *a = ((const struct list *)group)->items[0], *b = history;
+    const struct profile_history *a = ((const struct group *)group)->histories.items[0],
+                                 *b = history;
     return a->process == b->process && compare_texts(a->device_uuid, b->device_uuid) == 0 &&
            (a->device_uuid || a->device == b->device);
 }
 
-void history_thin(struct profile *profile, size_t most, size_t most_summed)
+static void join(struct pool *scratch, struct group *group, struct profile_history *history)
 {
-    struct pool scratch = {.out_of_memory = profile->pool->out_of_memory};
-    struct list *histories = &profile->timeline.history, groups = {0};
+    const struct list *steps = &history->steps;
+    list_append(scratch, &group->histories, history);
+    group->steps += steps->count;
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct profile_history_step *step = steps->items[i];
+        group->start_ns = lower(group->start_ns, step->start_epoch_ns);
+        group->end_ns = higher(group->end_ns, profile_sum(step->start_epoch_ns, step->duration_ns));
+    }
+}
+
+static struct list groups_of(struct pool *scratch, const struct list *histories)
+{
+    struct list groups = {0};
     struct index by_key = {0};
     for (size_t i = 0; i < histories->count; i++) {
         struct profile_history *history = histories->items[i];
         uint64_t hash = hash_number(1, (uint64_t)history->process);
         hash = history->device_uuid ? hash_text(hash, history->device_uuid)
                                     : hash_number(hash, (uint64_t)history->device);
-        struct list *group = index_find(&by_key, hash, is_group_of, history);
+        struct group *group = index_find(&by_key, hash, is_group_of, history);
         if (!group) {
-            list_append(&scratch, &groups, group = pool_alloc(&scratch, sizeof *group));
-            index_add(&scratch, &by_key, hash, group);
+            group = pool_alloc(scratch, sizeof *group);
+            group->start_ns = INT64_MAX;
+            list_append(scratch, &groups, group);
+            index_add(scratch, &by_key, hash, group);
         }
-        list_append(&scratch, group, history);
+        join(scratch, group, history);
+    }
+    return groups;
+}
+
+static double wanted_steps(const struct group *group)
+{
+    return (double)higher(lower((int64_t)group->steps, HISTORY_MOST_STEPS) - FREE_STEPS, 0);
+}
+
+static double length_ns(const struct group *group)
+{
+    return wanted_steps(group) > 0 ? greater_of((double)group->end_ns - (double)group->start_ns, 1)
+                                   : 0;
+}
+
+/* Half of the budget goes by steps and half by time, so that no crowd of workers starves a server.
+ */
+void history_thin(struct profile *profile, size_t budget)
+{
+    struct pool scratch = {.out_of_memory = profile->pool->out_of_memory};
+    struct list *histories = &profile->timeline.history, groups = groups_of(&scratch, histories);
+    double all_steps = 0, all_ns = 0;
+    for (size_t i = 0; i < groups.count; i++) {
+        all_steps += wanted_steps(groups.items[i]);
+        all_ns += length_ns(groups.items[i]);
     }
     histories->count = groups.count;
     for (size_t i = 0; i < groups.count; i++) {
-        const struct list *group = groups.items[i];
-        const struct profile_history *first = histories->items[i] = group->items[0];
-        const struct profile_process *row = profile_process(profile, first->process);
-        thin_group(profile, group, row && row->summed > 0 ? most_summed : most);
+        const struct group *group = groups.items[i];
+        double steps = wanted_steps(group);
+        if (all_steps > (double)budget)
+            steps = (double)budget / 2 * (steps / all_steps + length_ns(group) / all_ns);
+        else if (group->histories.count > 1)
+            steps += ((double)budget - all_steps) / (double)groups.count;
+        histories->items[i] = group->histories.items[0];
+        thin_group(profile, &group->histories,
+                   FREE_STEPS + (size_t)lesser_of(steps, HISTORY_MOST_STEPS - FREE_STEPS));
     }
     pool_free(&scratch);
 }
 
 void finish_history(struct profile *profile)
 {
-    history_thin(profile, history_allowance(profile), SUMMED_STEPS);
+    history_thin(profile, HISTORY_JOB_STEPS);
 }
