@@ -35,7 +35,8 @@ static bool can_be_summed(const struct shape *shape, const void *item)
     if (shape == &vram_reading_shape)
         return !((const struct profile_vram_reading *)item)->out_of_memory;
     return shape == &process_shape || shape == &device_user_shape || shape == &summed_step_shape ||
-           shape == &memory_history_shape || shape == &wait_shape || shape == &memory_span_shape;
+           shape == &memory_history_shape || shape == &history_shape || shape == &wait_shape ||
+           shape == &memory_span_shape;
 }
 
 static void keep_named(const struct shape *shape, void *item, void *stays)

@@ -12,7 +12,7 @@
 enum { BRIEF_SPANS = 16, BRIEF_SUMMED_SPANS = 64, WHOLE_SUMMED_SPANS = 2048 };
 
 /* The steps that the histories in the folded file share. */
-enum { BRIEF_STEPS = 64 };
+enum { BRIEF_STEPS = 256 };
 
 struct profile *fold_copy(const struct profile *profile, struct pool *pool)
 {

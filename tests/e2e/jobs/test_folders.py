@@ -87,7 +87,7 @@ def killed_record(run, record):
 @pytest.mark.bulk
 def test_random_damage_inside_an_entry_still_gives_a_report(run, killed_record):
     whole = killed_record.read_bytes()
-    assert {kind >> 8 for _, _, kind in entries(whole)} == set(range(6))
+    assert {kind >> 8 for _, _, kind in entries(whole)} == {*range(6), 7}
     chance = random.Random(3)
     for start, size, kind in entries(whole):
         used = [at for at in range(6, size) if whole[start + at]]

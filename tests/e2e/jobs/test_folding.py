@@ -185,6 +185,15 @@ def by_pid(profile, value):
     }
 
 
+def take_history(profile):
+    """Removes the histories, which summed workers share, and gives their sums."""
+    histories = profile.pop("history")
+    assert len({(each["process"], each["device_uuid"]) for each in histories}) == len(histories)
+    steps = [step for each in histories for step in each["steps"]]
+    keys = "launches", "syncs", "busy_ns", "locked_busy_ns", "held_ns", "waited_ns"
+    return {key: sum(step[key] for step in steps) for key in keys}
+
+
 def take_byte_time(profile):
     """Removes the memory spans, which summed workers share, and gives their bytes times time."""
     spans = profile["sharing"].pop("memory_spans")
@@ -201,6 +210,7 @@ def test_summing_rows_changes_no_other_figure(run):
         assert by_ending(got) == by_ending(expected)
         assert losses(got) == losses(expected)
         assert take_byte_time(got) == pytest.approx(take_byte_time(expected), rel=0.01)
+        assert take_history(got) == take_history(expected)
         summed = {"processes", "devices", "summed_steps", "vram_readings", "memory_history"}
         for key in expected.keys() - summed - {"missed", "advice", "wall_ns", "runs", "summary"}:
             assert without_order(by_pid(got, got[key])) == without_order(
