@@ -12,6 +12,7 @@ enum {
     RECORD_PROCESS = RECORD_PROCESS_BASE,
     RECORD_COMMAND,
     RECORD_OPTIONS,
+    RECORD_STARTER, /* strings: the start of a masked command, as base/starter.h says */
 };
 
 enum {

@@ -6,6 +6,7 @@
 
 #include "base/launchers.h"
 #include "base/secrets.h"
+#include "base/starter.h"
 #include "base/stat_line.h"
 #include "core/clock.h"
 #include "core/line.h"
@@ -131,6 +132,14 @@ static void record_command(struct scratch *scratch)
                                 sizeof scratch->out));
 }
 
+static void record_starter(struct scratch *scratch)
+{
+    size_t length = starter_find(sys_getpid(), sys_read_file, scratch->in, sizeof scratch->in);
+    if (length)
+        record_strings(RECORD_STARTER, scratch->out,
+                       secrets_hide(scratch->in, length, NULL, scratch->out, STARTER_BYTES));
+}
+
 /* Values are spelled one way, so that "ON" and "1" compare equal. */
 static void record_options(struct scratch *scratch)
 {
@@ -160,6 +169,7 @@ static void identity_record_opened(void)
     record_process(scratch);
     record_command(scratch);
     record_options(scratch);
+    record_starter(scratch);
     private_unmap(scratch, sizeof *scratch);
 }
 

@@ -164,7 +164,11 @@ int run_main(struct pool *pool, int argc, char **argv)
     job.command = argv + cli_parse(pool, &usage, argc, argv);
     export_options(&run, &usage);
     const char *dir = getenv(option_specs[OPTION_DIR].variable);
-    job.dir = dir && *dir ? dir : NULL;
+    /* A series would put its output where everybody can read it. */
+    if (dir && !run.values[OPTION_DIR] && folder_is_shared(dir))
+        job.shared_dir = dir;
+    else
+        job.dir = dir && *dir ? dir : NULL;
     /* The profile may be meant to go into that folder. */
     if (job.dir)
         make_folders(job.dir);

@@ -310,7 +310,7 @@ bool job_run(struct pool *pool, const struct job_request *request, struct job_re
 {
     *result = (struct job_result){.exit_code = JOB_EXIT_CANNOT_RUN};
     struct job job = {.pool = pool, .request = request, .result = result};
-    if (!setup_make(pool, request->dir, &job.setup))
+    if (!setup_make(pool, request->dir ? request->dir : request->shared_dir, &job.setup))
         return false;
     struct list hints = launcher_hints(pool, request->command, &job.setup);
     for (size_t i = 0; i < hints.count && !request->quiet; i++)

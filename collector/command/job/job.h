@@ -22,6 +22,8 @@ enum {
 struct job_request {
     char *const *command; /* ends with NULL; its first word is looked up in PATH */
     const char *dir;      /* for record files, made if absent; NULL for a temporary folder */
+    /* The machine's folder, used if there is no `dir`. It gets the records and nothing else. */
+    const char *shared_dir;
     /* Files that take the place of this process's own streams, or NULL. */
     const char *stdin_path;
     const char *stdout_path;

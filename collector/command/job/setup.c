@@ -150,6 +150,7 @@ static void make_folders_for_records(struct pool *pool, const char *dir, struct 
                 "TMPDIR or give --dir");
         return;
     }
+    setup->dir_is_shared = folder_is_shared(setup->dir);
     setup->claim = claim_make(pool, setup->dir, setup->run_id);
     const char *spool = given(OPTION_SPOOL);
     if (spool && make_folders(spool))

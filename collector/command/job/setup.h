@@ -16,6 +16,7 @@ struct setup {
     const char *spool;
     struct run_claim claim; /* on the records in a `dir` that is kept */
     bool dir_is_temporary;
+    bool dir_is_shared;
     bool is_one_rank;        /* a launcher started this command for each rank */
     struct list temporaries; /* paths of the folders to remove, outer ones first */
 };

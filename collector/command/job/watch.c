@@ -77,6 +77,12 @@ static bool is_ours(const struct watch *watch, const struct record_file *file)
            run_id_belongs_to(file->identity.run_id, watch->setup->run_id);
 }
 
+/* A process of the job may have lost the run id. In a shared folder, most never had one. */
+static bool may_be_ours(const struct watch *watch, const struct record_file *file)
+{
+    return !*file->identity.run_id && !watch->setup->dir_is_shared;
+}
+
 static bool copy(struct watch *watch, struct live_record *live)
 {
     if (!live->identity)
@@ -161,11 +167,13 @@ static void meet(struct watch *watch, const char *folder, const struct dirent *e
     name->tries++;
     struct record_file *file =
         record_file_peek(&watch->pool, pool_printf(&watch->pool, "%s/%s", folder, text));
-    if (!file->is_identified) {
+    if (!file->is_identified && !file->is_foreign) {
         watch->is_blind |= file->fault != NULL;
         return;
     }
     name->tries = MAX_TRIES;
+    if (file->is_foreign)
+        return;
     if (is_remark(file)) {
         watch->is_blind |= is_ours(watch, file) && (file->header.flags & RECORD_REMARK_OF_WORK);
         return;
@@ -173,7 +181,7 @@ static void meet(struct watch *watch, const char *folder, const struct dirent *e
     name->stub = is_stub(file) ? entry->d_ino : 0;
     struct live_record *live =
         is_ours(watch, file) && !is_stub(file) ? live_record_open(&watch->pool, file) : NULL;
-    watch->is_blind |= !live && (is_ours(watch, file) || !*file->identity.run_id);
+    watch->is_blind |= !live && (is_ours(watch, file) || may_be_ours(watch, file));
     if (live) {
         list_append(&watch->pool, &watch->all, live);
         if (follow(watch, live))
@@ -300,12 +308,14 @@ static void add_files(struct watch *watch, struct pool *pool, const char *folder
         struct name *name = name_of(watch, path_base_name(paths.items[i]));
         if (name->is_earlier)
             continue;
-        name->is_listed = true;
         struct record_file *file = record_file_peek(pool, paths.items[i]);
+        if (file->is_foreign)
+            continue;
+        name->is_listed = true;
         if (!file->is_identified || is_ours(watch, file))
             list_append(pool, files, file);
         else
-            watch->unmarked += !*file->identity.run_id;
+            watch->unmarked += may_be_ours(watch, file);
     }
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/secrets.h"
+#include "base/starter.h"
 #include "command/machine/nvml.h"
 #include "command/machine/procfs.h"
 #include "command/os/clock.h"
@@ -69,7 +70,10 @@ static void describe(struct census *census, struct record_stranger *who)
                           ? strstr(text, "\nUid:")
                           : NULL;
     who->uid = uid ? strtoll(uid + strlen("\nUid:"), NULL, 10) : -1;
-    long length = read_start(pool_printf(pool, "%s/cmdline", folder), text, sizeof text);
+    long length =
+        census->is_for_usage ? (long)starter_find(who->pid, read_start, text, sizeof text) : 0;
+    if (length == 0)
+        length = read_start(pool_printf(pool, "%s/cmdline", folder), text, sizeof text);
     size_t room = sizeof who->command - 1;
     if (length > 0 && census->keeps_full_commands) {
         memcpy(who->command, text, (size_t)length < room ? (size_t)length : room);

@@ -32,7 +32,7 @@ struct census {
     struct index own;       /* the pids that are not to be described, as keys */
     const char *own_folder; /* nor is a process that maps a record from there; may be NULL */
     bool keeps_full_commands;
-    /* For accounts of use: no display server, and each command as it is now, after any exec. */
+    /* For accounts of use: no display server; commands read anew, and a worker's from its job. */
     bool is_for_usage;
 
     enum census_verdict failure; /* CENSUS_NONE if there are `gpus` */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +58,22 @@ bool folder_needs_spool(const char *path)
         error = mappable_reserve(fd, 0, 1);
     close(fd);
     return error == -EOPNOTSUPP;
+}
+
+bool folder_is_shared(const char *path)
+{
+    const mode_t by_all = S_ISVTX | S_IROTH | S_IWOTH, by_group = S_ISVTX | S_IRGRP | S_IWGRP;
+    struct stat info;
+    return stat(path, &info) == 0 &&
+           ((info.st_mode & by_all) == by_all || (info.st_mode & by_group) == by_group);
+}
+
+bool is_anothers_in_shared_folder(const char *path)
+{
+    char copy[PATH_MAX];
+    struct stat info;
+    return lstat(path, &info) == 0 && info.st_uid != geteuid() &&
+           snprintf(copy, sizeof copy, "%s", path) < PATH_MAX && folder_is_shared(dirname(copy));
 }
 
 uint64_t free_bytes(const char *folder)

@@ -1,12 +1,25 @@
 #include "command/records/mapping.h"
 
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "command/os/folders.h"
 
 int mapping_open(const char *path)
 {
-    return open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    struct stat info;
+    char copy[PATH_MAX];
+    if (fd < 0 || (fstat(fd, &info) == 0 && info.st_uid == geteuid()) ||
+        (snprintf(copy, sizeof copy, "%s", path) < PATH_MAX && !folder_is_shared(dirname(copy))))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 bool mapping_update(struct mapping *mapping, int fd, size_t least_bytes)

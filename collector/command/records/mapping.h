@@ -11,7 +11,10 @@ struct mapping {
     size_t length;
 };
 
-/* A descriptor for mapping_update, or -1. It follows no symbolic link and never blocks. */
+/*
+ * A descriptor for mapping_update, or -1. It follows no symbolic link and never blocks. In a shared
+ * folder it refuses another user's file, which could be cut short under the mapping.
+ */
 int mapping_open(const char *path);
 
 /*

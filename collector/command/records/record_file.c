@@ -149,11 +149,17 @@ struct record_file *record_file_peek(struct pool *pool, const char *path)
 {
     struct record_file *file = pool_alloc(pool, sizeof *file);
     file->path = path;
-    if (identify_by_start(file))
-        return file;
     struct stat info;
-    file->is_foreign = lstat(path, &info) == 0 && info.st_uid != geteuid() &&
-                       faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0 && errno == EACCES;
+    bool is_anothers = is_anothers_in_shared_folder(path);
+    if ((!is_anothers || (lstat(path, &info) == 0 && S_ISREG(info.st_mode))) &&
+        identify_by_start(file))
+        return file;
+    if (is_anothers) {
+        file->is_foreign = true;
+        file->fault = "is another user's";
+        return file;
+    }
+    file->is_foreign = lstat(path, &info) != 0 && errno == ENOENT;
 
     struct pool scratch = {0};
     struct record_buffer buffer = {0};

@@ -2,6 +2,7 @@
 #ifndef COMMAND_RECORDS_RECORD_FILE_H
 #define COMMAND_RECORDS_RECORD_FILE_H
 
+#include "command/os/folders.h"
 #include "record/process.h"
 #include "report/merge/record.h"
 
@@ -14,7 +15,8 @@ struct record_file {
     const char *path;
     const char *fault; /* why it cannot be read, "is truncated"; or NULL */
     bool is_identified;
-    bool is_foreign; /* it is another user's, and this one may not read it */
+    /* No concern of this user's: it has gone, or is another's and no record that can be read. */
+    bool is_foreign;
     struct record_header header;
     struct record_process identity; /* its texts end with NULs */
     size_t identity_offset;

@@ -66,8 +66,13 @@ void joint_note_times(struct survey_record *record, const struct profile *profil
         if (((const struct profile_memory_span *)sharing->memory_spans.items[i])->has_no_end)
             record->reach.last_ns = INT64_MAX;
     for (size_t i = 0; i < sharing->locks.count; i++) {
-        const struct list *keepers =
-            &((const struct profile_lock *)sharing->locks.items[i])->keepers;
+        const struct profile_lock *lock = sharing->locks.items[i];
+        const struct list *keepers = &lock->keepers;
+        /* Two may then have held it at once, with nobody waiting. */
+        if (lock->renamed_over > 0 || lock->replaced > 0) {
+            widen(&record->waiting, process->start_ns, process->last_ns);
+            record->has_waited = true;
+        }
         for (size_t at = 0; at < keepers->count; at++) {
             const struct profile_keeper *keeper = keepers->items[at];
             widen(&record->reach, keeper->first_ns,

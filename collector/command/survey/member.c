@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/arguments.h"
 #include "base/numbers.h"
 #include "command/load/gather.h"
 #include "command/os/clock.h"
@@ -19,6 +20,7 @@
 #include "record/python.h"
 #include "record/regions.h"
 #include "record/trace.h"
+#include "report/labels/helpers.h"
 #include "report/merge/merge.h"
 #include "report/merge/parts.h"
 
@@ -171,6 +173,20 @@ static void derive_but_for_kernels(struct profile *profile)
     profile->cuda.kernels = kernels;
 }
 
+/* A helper's own command comes first, since it may show what it runs. */
+static const char *program_of(const struct record *record, const struct profile *profile)
+{
+    struct profile_process process = *profile_process(profile, 0);
+    const char *own = command_job_name(record->pool, &process, !profile->job.full_commands);
+    const struct record_strings *starter = record_first(record, RECORD_STARTER, sizeof *starter);
+    if (!starter || starter->length > starter->entry.size_bytes - sizeof *starter ||
+        (process_is_helper(&process) && !program_is_wrapper(own) && !program_is_interpreter(own)))
+        return own;
+    process.command = split_strings(record->pool, starter->text, starter->length);
+    const char *its = command_job_name(record->pool, &process, true);
+    return program_is_interpreter(its) ? own : its;
+}
+
 static const char *merge_member(void *context)
 {
     struct reading *reading = context;
@@ -196,7 +212,7 @@ static const char *merge_member(void *context)
     member->record->can_go = member->has_ended || member->is_abandoned;
     process->uid = member->uid;
     process->user = member->user;
-    member->program = command_job_name(pool, process, !profile->job.full_commands);
+    member->program = program_of(&reading->record, profile);
     if (!(parts & SURVEY_KERNELS))
         forget_kernels(profile);
     joint_note_times(member->record, profile);
