@@ -8,6 +8,7 @@ foreach folder : [
   'survey',
   'fold',
   'export',
+  'metrics',
   'usage',
   'store',
   'watch',

@@ -1,6 +1,6 @@
 cli_sources = files(
   'budget.c', 'check.c', 'compare.c', 'diff.c', 'flags.c', 'judge.c', 'main.c', 'output.c',
-  'report.c', 'run.c', 'watch.c',
+  'report.c', 'report_metrics.c', 'run.c', 'watch.c',
   'doctor/doctor.c', 'doctor/machine.c',
   'top/frame.c', 'top/queue.c', 'top/screen.c', 'top/top.c',
 )

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "command/cli/cli.h"
+#include "command/cli/report_metrics.h"
 #include "command/export/export.h"
 #include "command/load/inputs.h"
 #include "command/os/files.h"
@@ -47,8 +48,13 @@ int report_main(struct pool *pool, int argc, char **argv)
         if (is_same_file(path, argv[i]) || has_record_magic(path))
             cli_bad_usage(&usage, "%s holds measurements, which the report would replace", path);
 
-    const struct profile *profile =
-        inputs_load(pool, argv + first, (size_t)(argc - first), &choice);
+    size_t count = (size_t)(argc - first);
+    if (strcmp(format->name, "prometheus") == 0) {
+        if (report_can_tally(pool, argv + first, count))
+            return report_metrics(pool, argv + first, count, choice.run_id, path);
+        choice.all = !choice.run_id;
+    }
+    const struct profile *profile = inputs_load(pool, argv + first, count, &choice);
     if (!profile)
         return EXIT_BAD_INPUT;
     struct text document = {.pool = pool};

@@ -139,7 +139,7 @@ bool process_is_local(const struct profile_process *process)
 }
 
 /* A uid from another host may be another user's here. */
-static void name_users(struct profile *profile)
+void name_users(struct profile *profile)
 {
     struct index names = {0};
     for (size_t i = 0; i < profile->job.processes.count; i++) {

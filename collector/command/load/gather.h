@@ -21,6 +21,9 @@ bool process_is_local(const struct profile_process *process);
 /* NVML also knows the GPUs that a process was given by UUID, by a container or by MPS. */
 void number_gpus(struct profile *profile);
 
+/* Gives a `user` to each process of this host that has only a uid. */
+void name_users(struct profile *profile);
+
 /* Names the users and finishes the profile. */
 void gather_finish(struct gathering *gathering);
 

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -26,7 +28,8 @@ struct inputs {
     struct list profiles; /* of struct profile */
     struct index saved;   /* the processes of those profiles */
     int64_t left_out;     /* record files of other runs */
-    struct list others;   /* of struct record_file: those of the runs that were not chosen */
+    int64_t private_records;
+    struct list others; /* of struct record_file: those of the runs that were not chosen */
     struct folded_reader folded;
 };
 
@@ -187,6 +190,53 @@ static bool add_profile(struct inputs *inputs, const char *path)
     return true;
 }
 
+bool folder_is_watched(const char *folder)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    return snprintf(path, sizeof path, "%s/" USAGE_DATABASE, folder) < PATH_MAX &&
+           lstat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+void say_no_records(const char *folder)
+{
+    say("%s holds no record files (*" RECORD_SUFFIX "); a process makes one there when it first "
+        "uses a GPU, with GPUPROF_DIR set",
+        folder);
+}
+
+void say_private_records(size_t count)
+{
+    say("other users' records are private, and are left out (%zu)", count);
+}
+
+/* In a folder that all may write to, another user's record is no part of one's own job. */
+static size_t drop_private_records(const char *folder, struct list *paths)
+{
+    struct stat info;
+    size_t kept = 0, count = paths->count;
+    if (stat(folder, &info) != 0 || !(info.st_mode & S_ISVTX))
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        if (access(paths->items[i], R_OK) == 0 || errno != EACCES ||
+            lstat(paths->items[i], &info) != 0 || info.st_uid == geteuid())
+            paths->items[kept++] = paths->items[i];
+    paths->count = kept;
+    return count - kept;
+}
+
+static void explain_folder(const char *folder, size_t records, size_t private_records)
+{
+    if (private_records > 0)
+        say_private_records(private_records);
+    if (folder_is_watched(folder))
+        say("gpuprof watch removes the records of finished processes from %s; for those, run: "
+            "gpuprof usage %s",
+            folder, folder);
+    else if (records == 0 && private_records == 0)
+        say_no_records(folder);
+}
+
 static bool add_folder(struct inputs *inputs, const char *folder)
 {
     struct pool *pool = inputs->pool;
@@ -203,10 +253,10 @@ static bool add_folder(struct inputs *inputs, const char *folder)
             say("cannot read the folder %s: %s", folder, strerror(errno));
         return false;
     }
-    if (paths.count == 0 && !choice->is_live)
-        say("%s holds no record files (*" RECORD_SUFFIX "); a process makes one there when it "
-            "first uses a GPU, with GPUPROF_DIR set",
-            folder);
+    size_t private_records = drop_private_records(folder, &paths);
+    inputs->private_records += (int64_t)private_records;
+    if (!choice->is_live)
+        explain_folder(folder, paths.count, private_records);
     for (size_t i = 0; i < paths.count; i++) {
         struct record_file *file = folded_peek(&inputs->folded, paths.items[i]);
         list_append(pool, file->is_identified ? &files : &inputs->files, file);
@@ -265,6 +315,7 @@ static void note_other_runs(const struct inputs *inputs, struct profile *profile
 {
     if (inputs->left_out)
         profile_miss(profile, "record files of earlier runs, left out", inputs->left_out, false);
+    profile_miss(profile, "other users' record files, left out", inputs->private_records, false);
     size_t runs = recorded_runs(inputs->pool, &inputs->files).count;
     size_t periods = recorded_periods(inputs->pool, &inputs->files);
     if (runs < 2 && periods < 2)

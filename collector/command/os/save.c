@@ -94,6 +94,16 @@ bool save_file(const char *path, const struct text *document)
     return errno == 0;
 }
 
+bool save_public_file(const char *path, const struct text *document)
+{
+    struct stat info;
+    bool is_device = lstat(path, &info) == 0 && S_ISCHR(info.st_mode);
+    if (is_device || stream_named(path) >= 0 || names_a_descriptor(path))
+        return save_file(path, document);
+    errno = save_by_rename(path, 0644, document);
+    return errno == 0;
+}
+
 bool can_save_file(const char *path)
 {
     if (stream_named(path) >= 0)

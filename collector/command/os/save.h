@@ -12,6 +12,9 @@
  */
 bool save_file(const char *path, const struct text *document);
 
+/* For a service's file: always by a rename, which follows no link, and readable by all. */
+bool save_public_file(const char *path, const struct text *document);
+
 /* Whether save_file is likely to succeed: for finding out before a long job, not after it. */
 bool can_save_file(const char *path);
 

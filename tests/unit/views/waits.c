@@ -216,7 +216,6 @@ Test(waits, a_lock_gets_one_warning_with_the_fix)
     }
     assert_says("prometheus",
                 "lock=\"gpu.lock\"} 2 # HELP gpuprof_lock_held_at_once_seconds_total");
-    assert_says(
-        "prometheus",
-        "ledger_failed_writes_total{program=\"finetune.py\",user=\"carol\",lock=\"gpu.lock\"} 1 ");
+    assert_says("prometheus", "ledger_failed_writes_total{program=\"(several)\",user=\"(several)\","
+                              "lock=\"gpu.lock\"} 1 ");
 }
