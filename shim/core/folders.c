@@ -1,9 +1,11 @@
 #include "core/folders.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 
 #include "core/line.h"
+#include "core/private.h"
 #include "core/sys.h"
 #include "record/folder.h"
 
@@ -34,6 +36,49 @@ int folders_make_for(char *path)
     return error;
 }
 
+void folders_visit(const char *path, void (*visit)(int folder, const char *name, void *context),
+                   void *context)
+{
+    enum { NAMES_BYTES = 16 * 1024 };
+    int folder = sys_open(path, O_RDONLY | O_DIRECTORY, 0);
+    if (folder < 0)
+        return;
+    char *names = private_map(NAMES_BYTES);
+    long length;
+    while (names && (length = sys_call(SYS_getdents64, folder, (long)names, NAMES_BYTES, 0)) > 0) {
+        for (const char *at = names; at < names + length;) {
+            const struct dirent64 *entry = (const void *)at;
+            visit(folder, entry->d_name, context);
+            at += entry->d_reclen;
+        }
+    }
+    if (names)
+        private_unmap(names, NAMES_BYTES);
+    sys_close(folder);
+}
+
+bool folders_is_sticky(const char *path)
+{
+    struct stat info;
+    return sys_stat(path, &info) == 0 && (info.st_mode & S_ISVTX);
+}
+
+bool folders_is_own_file(const struct stat *info)
+{
+    return S_ISREG(info->st_mode) && info->st_nlink == 1 &&
+           info->st_uid == (uid_t)sys_call(SYS_geteuid, 0, 0, 0, 0);
+}
+
+int folders_open_own_file(const char *path, int flags)
+{
+    int fd = sys_open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
+    struct stat info;
+    if (fd < 0 || (sys_fstat(fd, &info) == 0 && folders_is_own_file(&info)))
+        return fd;
+    sys_close(fd);
+    return -EACCES;
+}
+
 /* Anyone may make a folder of that name, so it has to prove to be this user's own. */
 bool folders_find_default_spool(char path[DEFAULT_SPOOL_BYTES])
 {
@@ -41,8 +86,8 @@ bool folders_find_default_spool(char path[DEFAULT_SPOOL_BYTES])
     struct line folder = line_start(path, DEFAULT_SPOOL_BYTES);
     line_add(&folder, RECORD_DEFAULT_SPOOL);
     line_add_number(&folder, uid);
-    struct stat info = {0};
-    sys_call(SYS_newfstatat, AT_FDCWD, (long)path, (long)&info, AT_SYMLINK_NOFOLLOW);
+    struct stat info;
+    sys_stat_link(AT_FDCWD, path, &info);
     return S_ISDIR(info.st_mode) && info.st_uid == uid && !(info.st_mode & 022);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
+#include "core/looks.h"
 #include "core/names.h"
 #include "core/private.h"
 #include "core/recorder.h"
@@ -40,9 +41,15 @@ static struct record_missed *find(enum record_missed_kind kind, uint32_t what)
 
 void missed_add(enum record_missed_kind kind, const char *what, uint64_t count)
 {
-    struct record_missed *missed = count && recorder_open() ? find(kind, name_id(what)) : NULL;
+    if (!count)
+        return;
+    if (kind == RECORD_MISSED_COUNTS)
+        looks_keep_record();
+    look_begin();
+    struct record_missed *missed = recorder_open() ? find(kind, name_id(what)) : NULL;
     if (missed)
         __atomic_fetch_add(&missed->count, count, __ATOMIC_RELAXED);
+    look_end();
 }
 
 void missed_after_fork(void)

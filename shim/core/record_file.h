@@ -12,11 +12,11 @@
 
 /*
  * Creates the file under its draft name (see record/folder.h) and maps its start. NULL without
- * GPUPROF_DIR, or after warning of a failure.
+ * GPUPROF_DIR, for a process that has only looked (looks.h), or after warning of a failure.
  */
 void *record_file_create(size_t bytes);
 
-/* Whether that succeeded. */
+/* Whether the record has a file, or may yet be given one. */
 bool record_file_exists(void);
 
 /* The path of the file that is mapped; NULL if there is none. */
@@ -28,16 +28,22 @@ const char *record_file_path(void);
  */
 void record_file_show(const struct record_segment *first, struct record_header *header);
 
+/* Moves a record from memory into a new file. No other thread may write to it meanwhile. */
+void record_file_give(const struct record_segment *const *segments, size_t count);
+
+/* Removes the file. The record goes on in memory, and can be given another. */
+void record_file_take_away(void);
+
 /*
- * Maps more of the file. NULL if there is no file, once it has been removed, and from the first
- * failure on, which warns.
+ * Maps more of the record. NULL if it is to have no file, once that has been removed, and from the
+ * first failure on, which warns.
  */
 void *record_file_map(size_t offset_bytes, size_t bytes);
 
 /*
  * At exit or exec: writes the record to GPUPROF_DIR if it is in the spool, or if its file has been
- * removed or replaced. Returns whether that folder now has the whole record. The file in the spool
- * is removed, unless the process `may_go_on`.
+ * removed or replaced. Returns whether that folder now has all that it is to have. The file in the
+ * spool is removed, unless the process `may_go_on`.
  */
 bool record_file_finish(const struct record_segment *const *segments, size_t count, bool may_go_on);
 

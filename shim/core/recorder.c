@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/private.h"
 #include "core/record_file.h"
 #include "core/settings.h"
@@ -163,6 +164,7 @@ static bool open_first(void)
 
 bool recorder_open(void)
 {
+    looks_keep_unless_looking();
     int seen = __atomic_load_n(&state, __ATOMIC_ACQUIRE);
     return seen == OPEN || (seen != UNAVAILABLE && open_first());
 }

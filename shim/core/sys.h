@@ -43,6 +43,13 @@ static inline int sys_stat(const char *path, struct stat *info)
     return (int)sys_call(SYS_newfstatat, AT_FDCWD, (long)path, (long)info, 0);
 }
 
+/* As sys_stat, but of a link itself. */
+static inline int sys_stat_link(int folder, const char *path, struct stat *info)
+{
+    *info = (struct stat){0};
+    return (int)sys_call(SYS_newfstatat, folder, (long)path, (long)info, AT_SYMLINK_NOFOLLOW);
+}
+
 static inline int sys_unlink(const char *path)
 {
     return (int)sys_call(SYS_unlinkat, AT_FDCWD, (long)path, 0, 0);

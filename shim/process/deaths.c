@@ -1,6 +1,5 @@
 #include "process/deaths.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -23,7 +22,6 @@ struct search {
     char boot_id[RECORD_BOOT_ID_BYTES];
     char name_part[24]; /* "-PID-" */
     char spool[DEFAULT_SPOOL_BYTES];
-    uint64_t names[1024];
     uint64_t start[RECORD_IDENTITY_WITHIN_BYTES / sizeof(uint64_t)];
 };
 
@@ -37,8 +35,11 @@ static bool is_the_child(const struct search *search, const struct record_proces
            strncmp(identity->boot_id, search->boot_id, strlen(search->boot_id)) == 0;
 }
 
-static void mark(struct search *search, int folder, const char *name)
+static void mark(int folder, const char *name, void *context)
 {
+    struct search *search = context;
+    if (!strstr(name, search->name_part) || !strstr(name, RECORD_SUFFIX))
+        return;
     int fd = (int)sys_call(SYS_openat, folder, (long)name,
                            O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0);
     if (fd < 0)
@@ -58,46 +59,28 @@ static void mark(struct search *search, int folder, const char *name)
     sys_close(fd);
 }
 
-static void search_folder(struct search *search, const char *path)
-{
-    int folder = sys_open(path, O_RDONLY | O_DIRECTORY, 0);
-    if (folder < 0)
-        return;
-    long length;
-    while ((length = sys_call(SYS_getdents64, folder, (long)search->names, sizeof search->names,
-                              0)) > 0) {
-        for (const char *at = (char *)search->names; at < (char *)search->names + length;) {
-            const struct dirent64 *entry = (const void *)at;
-            if (strstr(entry->d_name, search->name_part) && strstr(entry->d_name, RECORD_SUFFIX))
-                mark(search, folder, entry->d_name);
-            at += entry->d_reclen;
-        }
-    }
-    sys_close(folder);
-}
-
 static void search_where_records_are_mapped(struct search *search)
 {
     const char *spool = setting(OPTION_SPOOL)->text, *dir = setting(OPTION_DIR)->text;
     if (spool) {
-        search_folder(search, spool);
+        folders_visit(spool, mark, search);
         return;
     }
     if (!folder_is_on_network(dir))
-        search_folder(search, dir);
+        folders_visit(dir, mark, search);
     /* Records also go to the default spool from a local folder that cannot reserve blocks. */
     if (folders_find_default_spool(search->spool))
-        search_folder(search, search->spool);
+        folders_visit(search->spool, mark, search);
 }
 
-static void note(pid_t child, int signal)
+static bool note(pid_t child, int signal)
 {
     /* Pipelines end by SIGPIPE all the time, and it is no crash. */
     if (signal == SIGPIPE || !shim_enabled() || !setting(OPTION_DIR)->text)
-        return;
+        return false;
     struct search *search = private_map(sizeof *search);
     if (!search)
-        return;
+        return false;
     search->child = child;
     search->signal = signal;
     struct line part = line_start(search->name_part, sizeof search->name_part);
@@ -108,16 +91,17 @@ static void note(pid_t child, int signal)
     proc_boot_id(search->boot_id, sizeof search->boot_id);
     search_where_records_are_mapped(search);
     private_unmap(search, sizeof *search);
+    return true;
 }
 
-void deaths_note_status(pid_t child, const int *status)
+bool deaths_note_status(pid_t child, const int *status)
 {
-    if (child > 0 && status && WIFSIGNALED(*status))
-        note(child, WTERMSIG(*status));
+    return child > 0 && status && WIFSIGNALED(*status) && note(child, WTERMSIG(*status));
 }
 
-void deaths_note_info(const siginfo_t *info)
+bool deaths_note_info(const siginfo_t *info)
 {
-    if (info && info->si_pid > 0 && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))
-        note(info->si_pid, info->si_status);
+    return info && info->si_pid > 0 &&
+           (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED) &&
+           note(info->si_pid, info->si_status);
 }

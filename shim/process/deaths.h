@@ -6,10 +6,14 @@
 #define SHIM_PROCESS_DEATHS_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
-/* For the hooks of wait and its kin, with what the call gave. `status` and `info` may be NULL. */
-void deaths_note_status(pid_t child, const int *status);
-void deaths_note_info(const siginfo_t *info);
+/*
+ * For the hooks of wait and its kin, with what the call gave. `status` and `info` may be NULL.
+ * Each returns whether there was a death to note.
+ */
+bool deaths_note_status(pid_t child, const int *status);
+bool deaths_note_info(const siginfo_t *info);
 
 #endif

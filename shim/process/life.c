@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/record_file.h"
 #include "core/recorder.h"
 #include "core/settings.h"
@@ -41,7 +42,9 @@ bool life_begin_end(enum record_end how)
     if (!shim_enabled() || !recorder_is_ours() ||
         __atomic_exchange_n(&is_ending, true, __ATOMIC_ACQUIRE))
         return false;
+    look_begin();
     sources_process_ends(how);
+    look_end();
     return true;
 }
 
@@ -55,6 +58,7 @@ static void finish(enum record_end how, int exit_code, bool may_allocate, bool m
     header->end_ns = clock_now_ns();
     /* Release: a reader that sees the end sees its time and code. */
     __atomic_store_n(&header->end, how, __ATOMIC_RELEASE);
+    looks_finish(exit_code > 0);
 
     size_t count;
     const struct record_segment *const *segments = recorder_segments(&count);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/export.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/names.h"
 #include "core/recorder.h"
@@ -28,6 +29,7 @@ static void after_fork(void)
     int saved_errno = errno;
     uint64_t mask = sys_block_signals(UINT64_MAX);
     recorder_pause();
+    looks_after_fork();
     sources_after_fork();
     thread_after_fork();
     names_after_fork();

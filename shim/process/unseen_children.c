@@ -12,6 +12,7 @@
 #include "core/export.h"
 #include "core/folders.h"
 #include "core/line.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/private.h"
 #include "core/recorder.h"
@@ -24,7 +25,9 @@
 #include "record/process.h"
 
 /* A run names at most SLOTS programs. Two more slots stand for all the others. */
-enum { SLOTS = 32, SLOTS_TRIED = 8, NO_SLOT = -1, KNOWN_ALREADY = -2 };
+enum { SLOTS = 32, SLOTS_TRIED = 8, NAMES_TRIED = 256, NO_SLOT = -1, KNOWN_ALREADY = -2 };
+/* With no remark to remember it by, a program's file is searched each time that it starts. */
+enum { SEARCHED_ALWAYS_BYTES = 4 * 1024 * 1024 };
 
 #define ENTRY _Alignas(RECORD_ENTRY_ALIGN)
 
@@ -114,27 +117,43 @@ static void make_remark(struct work *work)
     start_entry(name, RECORD_NAME, sizeof remark->name);
 }
 
-static const char *name_slot(struct work *work, int slot)
+/*
+ * Sets the path, or empties it. Returns whether the slot is in use. Anyone can foresee its name, so
+ * in a sticky folder one that another user has taken is passed over.
+ */
+static bool name_slot(struct work *work, int slot)
 {
     const char *run_id = setting(OPTION_RUN_ID)->text;
-    struct line path = line_start(work->path, sizeof work->path);
-    line_add(&path, setting(OPTION_DIR)->text);
-    line_add(&path, "/unfollowed.");
-    line_add_number(
-        &path, hash_text((uint64_t)sys_call(SYS_geteuid, 0, 0, 0, 0), run_id ? run_id : work->job));
-    line_add(&path, ".");
-    line_add_number(&path, (uint64_t)slot);
-    line_add(&path, RECORD_SUFFIX);
-    return path.cut ? "" : path.text;
+    uid_t user = (uid_t)sys_call(SYS_geteuid, 0, 0, 0, 0);
+    uint64_t run = hash_text(user, run_id ? run_id : work->job);
+    for (unsigned tries = 0; tries < NAMES_TRIED; tries++) {
+        struct line path = line_start(work->path, sizeof work->path);
+        line_add(&path, setting(OPTION_DIR)->text);
+        line_add(&path, "/unfollowed.");
+        line_add_number(&path, run + tries);
+        line_add(&path, ".");
+        line_add_number(&path, (uint64_t)slot);
+        line_add(&path, RECORD_SUFFIX);
+        if (path.cut)
+            break;
+        struct stat info;
+        if (sys_stat_link(AT_FDCWD, work->path, &info) != 0)
+            return false;
+        if ((S_ISREG(info.st_mode) && info.st_uid == user) ||
+            !folders_is_sticky(setting(OPTION_DIR)->text))
+            return true;
+    }
+    *work->path = '\0';
+    return false;
 }
 
 static int find_slot_in_folder(struct work *work)
 {
     for (uint32_t i = 0; i < SLOTS_TRIED; i++) {
         int slot = (int)((work->key / 2 + i) % SLOTS);
-        int fd = sys_open(name_slot(work, slot), O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
-        if (fd < 0 && fd != -EACCES && fd != -ELOOP)
+        if (!name_slot(work, slot))
             return slot;
+        int fd = sys_open(work->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
         uint32_t key = 0;
         sys_call(SYS_pread64, fd, (long)&key, sizeof key, offsetof(struct remark, missed.what));
         if (fd >= 0)
@@ -148,8 +167,9 @@ static int find_slot_in_folder(struct work *work)
 /* Fails with EEXIST if another process has taken the slot meanwhile. */
 static int write_remark(struct work *work, int slot)
 {
+    name_slot(work, slot);
     struct line draft = line_start(work->draft, sizeof work->draft);
-    line_add(&draft, name_slot(work, slot));
+    line_add(&draft, work->path);
     line_add_number(&draft, clock_now_ns() ^ (uint64_t)sys_gettid() << 40);
     line_add(&draft, RECORD_DRAFT_SUFFIX);
     if (!*work->path || draft.cut)
@@ -181,6 +201,8 @@ static bool note_in_folder(struct work *work, const struct subject *subject)
         if (slot == KNOWN_ALREADY)
             return true;
         judge(work, subject, slot != NO_SLOT);
+        if (!work->may_use_gpu && looks_leave_no_file())
+            return true;
         int error = write_remark(work, slot != NO_SLOT ? slot : SLOTS + work->may_use_gpu);
         if (error != -EEXIST || slot == NO_SLOT)
             return !error || error == -EEXIST;
@@ -213,6 +235,16 @@ static void note_in_report(struct work *work, const struct subject *subject)
     report_remark(&work->remark.segment);
 }
 
+/* Whether it is of a kind that every login runs, and that is no sign of a job. */
+static bool is_commonplace(const struct subject *subject)
+{
+    struct stat info;
+    const struct executable *program = subject->program;
+    return program && (program->gains_privileges || unseen_folder_is_out_of_reach() ||
+                       (!subject->hides_children && sys_fstat(program->fd, &info) == 0 &&
+                        info.st_size > SEARCHED_ALWAYS_BYTES));
+}
+
 static void note(const struct subject *subject)
 {
     struct work *work = private_map(sizeof *work);
@@ -221,7 +253,10 @@ static void note(const struct subject *subject)
     uint64_t version = subject->program ? subject->program->version : 0;
     uint64_t hash = hash_text(hash_number(version, subject->hides_children), subject->name);
     work->key = (uint32_t)hash_text(hash, subject->reason) | 1;
-    if (!setting(OPTION_DIR)->text || !note_in_folder(work, subject)) {
+    if (looks_leave_no_file() && is_commonplace(subject)) {
+        if (looks_are_over() && recorder_header())
+            note_in_record(work, subject);
+    } else if (!setting(OPTION_DIR)->text || !note_in_folder(work, subject)) {
         if (recorder_header() && !subject->has_own_memory)
             note_in_record(work, subject);
         else
@@ -266,8 +301,11 @@ SHIM_EXPORT int chroot(const char *path)
     bool changes = inheritance_library() && recorder_is_ours() && sys_stat("/", &root) == 0 &&
                    sys_stat(path, &next) == 0 &&
                    (root.st_dev != next.st_dev || root.st_ino != next.st_ino);
-    if (changes && setting(OPTION_DIR)->text)
+    if (changes && setting(OPTION_DIR)->text) {
+        look_begin();
         recorder_open();
+        look_end();
+    }
     int result = NEXT(chroot)(path);
     if (changes && result == 0)
         __atomic_store_n(&has_changed_root, true, __ATOMIC_RELAXED);

@@ -9,6 +9,7 @@
 #include "sharing/locks/feed.h"
 #include "sharing/locks/lock_files.h"
 #include "sharing/locks/locking.h"
+#include "sharing/locks/pollers.h"
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/blind_spots.h"
 #include "sharing/scripts/family.h"
@@ -41,6 +42,7 @@ static void after_fork(void)
     holds_after_fork();
     lock_files_after_fork();
     entries_after_fork();
+    pollers_after_fork();
     family_after_fork();
 }
 
@@ -103,6 +105,7 @@ static void process_ends(enum record_end how)
     struct sharing_event end = {EVENT_BREAK, .start_ns = now_ns};
     if (actor->inference.access.name || actor->trial.count)
         feed_event(actor, &end);
+    pollers_process_ends(actor, how);
     actor_leave(actor);
 }
 

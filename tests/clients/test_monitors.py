@@ -130,6 +130,7 @@ def test_watchers_in_the_jobs_folder_never_wait(run, terminal, mib, ending, outl
     folder = run.path / "records"
     options = {"json": False, "background": True}
     options["env"] = {"GPUPROF_DIR": folder, "TERM": "linux", "COLUMNS": None, "LINES": None}
+    options["env"]["GPUPROF_RUN_ID"] = "watched"
     job = run.preloaded(workload(job_script(run, mib)), **options).wait_for("ready")
     on_terminal = {"stdin": terminal.theirs, "stdout": terminal.theirs}
     watchers = [

@@ -72,6 +72,15 @@ static bool is_polling_on(const struct record_waiter *waiter)
     return waiter->tail.count && waiter->tail.total_ns >= waiter->poll_ns / 16;
 }
 
+bool evidence_may_be_waiting(const struct record_waiter *waiter, bool is_asleep)
+{
+    if (waiter->state != WAITER_QUERIED || !waiter->polls ||
+        (waiter->flags & (WAITER_WATCHES | WAITER_UNREAD)))
+        return false;
+    return !(waiter->flags & WAITER_SAW_EMPTY) ||
+           (has_risen(waiter) && !is_asleep && !waiter->sleeps.count);
+}
+
 /* The process has used the GPU: was that held up for want of memory? */
 static enum poll_verdict judge_work(const struct record_waiter *waiter,
                                     const struct wait_event *next)

@@ -24,6 +24,9 @@ bool evidence_is_empty(const struct record_answer *answer);
 bool evidence_of_own_work(const struct record_waiter *waiter, const struct gpu_use *use);
 bool evidence_of_any_work(const struct record_waiter *waiter, const struct gpu_use *use);
 
+/* Whether polling that goes on could still prove to be a wait, with no work by its process. */
+bool evidence_may_be_waiting(const struct record_waiter *waiter, bool is_asleep);
+
 /* `next` is the event that ends the polling. It `is_prompt` unless the thread had fallen silent. */
 struct poll_finding evidence_judge(const struct record_waiter *waiter,
                                    const struct wait_event *next, bool is_prompt);

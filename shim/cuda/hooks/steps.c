@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/settings.h"
 #include "core/window.h"
@@ -44,6 +45,12 @@ static bool is_raw_child(const struct call *call)
            unseen_is_raw_child();
 }
 
+/* Whether a process may make such calls and yet not have used the GPU. */
+static bool is_look(enum call_kind kind)
+{
+    return kind > CALL_SYNC && call_is_recorded(kind);
+}
+
 static bool admit(struct call *call)
 {
     if (!call->target || is_nested(thread_self) || is_raw_child(call))
@@ -53,6 +60,10 @@ static bool admit(struct call *call)
             return false;
         call->query_begun = sharing_query_begin();
     }
+    if (is_look(call->kind))
+        look_begin();
+    else
+        looks_keep_record();
     call->thread = thread_current();
     if (call->thread) {
         pass_enter(call->thread);
@@ -62,6 +73,8 @@ static bool admit(struct call *call)
     }
     if (call_is_vram_query(call->kind))
         sharing_query_end(call->query_begun, 0, NULL);
+    if (is_look(call->kind))
+        look_end();
     return false;
 }
 
@@ -165,7 +178,7 @@ void call_end_with_no_pass(struct call *call)
     if (!spin_is_shown(thread)) {
         thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), call->end_ticks);
         /* After NVML alone a raw fork's child can use the driver, and must come to admit. */
-        if (call->kind != CALL_NVML)
+        if (call->kind != CALL_NVML && looks_are_over())
             pass_renew(thread);
     }
 }
@@ -181,14 +194,20 @@ bool call_begin(struct call *call, enum hook_id id, enum route route, enum call_
 void call_start(struct call *call, enum hook_id id, enum call_kind kind)
 {
     call_start_inline(call, id, kind);
+    if (is_look(kind))
+        look_end();
 }
 
 bool call_stop(struct call *call, enum hook_id id, enum call_kind kind, CUresult result)
 {
+    if (is_look(kind))
+        look_begin();
     return call_stop_inline(call, id, kind, result);
 }
 
 void call_end(struct call *call, enum call_kind kind)
 {
     call_end_inline(call, kind);
+    if (is_look(kind))
+        look_end();
 }

@@ -1,6 +1,7 @@
 #include "sharing/hooks/explicit.h"
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "sharing/locks/entries.h"
 #include "sharing/locks/feed.h"
 #include "sharing/scripts/unseen.h"
@@ -32,6 +33,7 @@ void sharing_phase_begin(int phase)
     struct actor *actor = enter_for(phase);
     if (!actor)
         return;
+    looks_keep_record();
     feed_start_recording(actor);
     draw_line(actor, clock_now_ns());
     actor->open_phases |= 1U << phase;
@@ -60,6 +62,7 @@ void sharing_finish_op(void)
     struct actor *actor = actor_enter();
     if (!actor)
         return;
+    looks_keep_record();
     if (actor->inferred_ops <= 0 && feed_start_recording(actor))
         entries_add_ops(1);
     actor->inferred_ops = 0;

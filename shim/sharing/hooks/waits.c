@@ -140,13 +140,13 @@ void sharing_pause_end(struct pause pause, bool has_run_out)
         return result;                                                                             \
     }
 
-static void after_wait(pid_t result)
+static void after_wait(pid_t result, bool was_killed)
 {
     if (result >= 0)
         child.is_running = result == 0;
     if (result > 0) {
         child.spawned_ns = 0;
-        family_child_ended();
+        family_child_ended(was_killed);
     }
 }
 
@@ -160,8 +160,7 @@ static pid_t reaped_by_waitid(int result, const siginfo_t *info)
     HOOK(type, name, parameters, arguments, !shim_known_disabled())                                \
     {                                                                                              \
         type result = next arguments;                                                              \
-        note;                                                                                      \
-        after_wait(reaped);                                                                        \
+        after_wait(reaped, note);                                                                  \
         return result;                                                                             \
     }
 
@@ -183,13 +182,13 @@ WAIT_HOOK(pid_t, waitpid, (pid_t pid, int *status, int options), (pid, status, o
 WAIT_HOOK(pid_t, wait3,   (int *status, int options, struct rusage *usage), (status, options, usage), deaths_note_status(result, status), result)
 WAIT_HOOK(pid_t, wait4,   (pid_t pid, int *status, int options, struct rusage *usage), (pid, status, options, usage), deaths_note_status(result, status), result)
 WAIT_HOOK(int,   waitid,  (idtype_t type, id_t id, siginfo_t *info, int options), (type, id, info, options), deaths_note_info(result == 0 ? info : NULL), reaped_by_waitid(result, info))
-WAIT_HOOK(int,   pclose,  (FILE *stream), (stream), (void)0, 1)
+WAIT_HOOK(int,   pclose,  (FILE *stream), (stream), false, 1)
 // clang-format on
 
 HOOK(int, system, (const char *command), (command), !shim_known_disabled())
 {
     int status = spawn_system(next, command);
-    after_wait(1);
+    after_wait(1, false);
     return status;
 }
 

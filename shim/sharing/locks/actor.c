@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/peak.h"
 #include "core/private.h"
 #include "core/recorder.h"
@@ -79,6 +80,7 @@ struct actor *actor_enter(void)
     }
     __atomic_store_n(&actor->is_busy, true, __ATOMIC_RELAXED);
     actor->signal_mask = mask;
+    look_begin();
     return actor;
 }
 
@@ -101,6 +103,7 @@ void actor_leave(struct actor *actor)
 {
     uint64_t mask = actor->signal_mask;
     bool is_needed = has_something_going_on(actor);
+    look_end();
     __atomic_store_n(&actor->is_busy, false, __ATOMIC_RELEASE);
     if (!is_needed)
         give_back(actor);
@@ -130,6 +133,7 @@ uint64_t actors_live_bytes(void)
 void actor_retire(struct actor *actor)
 {
     uint64_t mask = sys_block_signals(UINT64_MAX);
+    look_begin();
     struct sharing_event end = {.kind = EVENT_END, .start_ns = clock_now_ns()};
     /* A thread that is cancelled in a lock call has made an attempt, and lost. */
     feed_interrupted_call(actor, end.start_ns);
@@ -147,6 +151,7 @@ void actor_retire(struct actor *actor)
         give_back(actor);
     else if (actor_self == actor)
         actor_self = NULL;
+    look_end();
     sys_restore_signals(mask);
 }
 

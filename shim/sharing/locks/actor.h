@@ -26,6 +26,7 @@ struct actor {
     struct gpu_use use_at_pipe; /* when the thread last made a pipe */
     /* From here on, the fields are cleared when a thread takes the actor. */
     bool has_recorded;
+    bool may_wait;        /* see pollers.h */
     unsigned open_phases; /* a bit for each phase that the C API has begun */
     uint64_t phase_start_ns[PHASE_COUNT];
     uint64_t explicit_ns;         /* the total of the C API's phases that have ended */
@@ -45,7 +46,7 @@ extern __thread struct actor *actor_self
 /*
  * Returns the calling thread's actor, or NULL if nothing is to be recorded. Signals are
  * blocked until actor_leave, so that a handler's hooks never find it half updated: make no
- * call that may block in between.
+ * call that may block in between. All in between is a look (core/looks.h).
  */
 struct actor *actor_enter(void);
 void actor_leave(struct actor *actor);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/recorder.h"
 #include "core/sys.h"
@@ -12,6 +13,7 @@
 #include "sharing/locks/entries.h"
 #include "sharing/locks/holds.h"
 #include "sharing/locks/lock_files.h"
+#include "sharing/locks/pollers.h"
 #include "trace/levels.h"
 
 bool feed_start_recording(struct actor *actor)
@@ -77,6 +79,7 @@ static bool sink_believes(void *actor, enum poll_verdict verdict)
 {
     if (verdict == POLL_UNKNOWN && feed_start_recording(actor))
         missed_add(RECORD_MISSED_DETAIL, POLL_UNKNOWN_TEXT, 1);
+    pollers_judged(verdict);
     return verdict != POLL_UNKNOWN;
 }
 
@@ -96,12 +99,6 @@ void feed_connect(struct actor *actor)
     actor->inference.context = actor->inference.waiter.context = actor;
 }
 
-static uint32_t path_id(struct lock_file *lock)
-{
-    const struct record_lock *entry = lock ? lock_file_entry(lock) : NULL;
-    return entry ? entry->path : 0;
-}
-
 static void copy_part(struct record_waiter *to, const struct record_waiter *from, size_t start,
                       size_t end)
 {
@@ -114,7 +111,7 @@ static void publish_wait(struct actor *actor)
     struct record_waiter *now = &actor->inference.waiter.now;
     struct record_waiter *shown = actor->waiter;
     if (now->state != WAITER_IDLE) {
-        now->claim.path = path_id(actor->inference.waiter.lock);
+        now->claim.path = lock_file_path_id(actor->inference.waiter.lock);
         copy_part(shown, now, offsetof(struct record_waiter, by_children),
                   offsetof(struct record_waiter, call_start_ns));
         copy_part(shown, now, offsetof(struct record_waiter, span_kind), sizeof *now);
@@ -146,7 +143,7 @@ void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file 
     if (lock ? !feed_start_recording(actor) : !actor->has_recorded)
         return;
     struct record_waiter *waiter = actor->waiter;
-    uint32_t path = path_id(lock);
+    uint32_t path = lock_file_path_id(lock);
     if (lock) {
         entries_expect_sightings();
         waiter->call_claim = *claim;
@@ -156,12 +153,14 @@ void feed_announce(struct actor *actor, enum waiter_call call, struct lock_file 
         (waiter->state == WAITER_REFUSED || waiter->state == WAITER_QUERIED))
         levels_expect_sightings();
     if (call == CALL_BLOCKING) {
+        looks_keep_record();
         publish_wait(actor);
         wait_lines_show(&actor->wait_lines);
     }
     if (call != CALL_NONE)
         waiter->call_start_ns = clock_now_ns();
     __atomic_store_n(&waiter->call, call, __ATOMIC_RELEASE);
+    pollers_update(actor, call);
 
     const struct record_waiter *now = &actor->inference.waiter.now;
     bool is_polling = call == CALL_SLEEPING &&
@@ -196,13 +195,17 @@ static void end_trial(struct actor *actor, bool has_succeeded)
     trial_replay(&actor->trial, &actor->inference, has_succeeded);
 }
 
+void feed_count_queries(struct actor *actor, uint64_t count, uint64_t total_ns)
+{
+    sink_phase(actor, PHASE_VRAM_QRY, count, total_ns, false);
+    sink_ops(actor, (int64_t)count);
+}
+
 /* Counts a query during a trial at once, since the process may be killed before the trial ends. */
 static void count_query_ahead(struct actor *actor, const struct sharing_event *event)
 {
-    if (event->flags & (EVENT_MUTED | EVENT_COUNTED))
-        return;
-    sink_phase(actor, PHASE_VRAM_QRY, 1, ns_between(event->start_ns, event->end_ns), false);
-    sink_ops(actor, 1);
+    if (!(event->flags & (EVENT_MUTED | EVENT_COUNTED)))
+        feed_count_queries(actor, 1, ns_between(event->start_ns, event->end_ns));
 }
 
 static uint64_t gpu_calls_of(const struct shim_thread *thread)
@@ -314,6 +317,8 @@ static void note_line(struct actor *actor, struct shim_thread *thread,
 
 void feed_event(struct actor *actor, struct sharing_event *event)
 {
+    if (event->lock)
+        looks_keep_record();
     complete(actor, event);
     catch_up(actor, event);
     if (event->kind == EVENT_LOST || event->kind == EVENT_WON)

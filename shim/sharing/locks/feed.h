@@ -19,7 +19,11 @@ bool feed_start_recording(struct actor *actor);
 /* Fills in the rest of `event`, and infers from it. */
 void feed_event(struct actor *actor, struct sharing_event *event);
 
-/* The same for an attempt on, or the release of, a lock that is not known to be a GPU lock. */
+/* Counts VRAM queries and an op for each, ahead of an event that is EVENT_COUNTED. */
+void feed_count_queries(struct actor *actor, uint64_t count, uint64_t total_ns);
+
+/* As feed_event, for an attempt on, or the release of, a lock that is not known to be a GPU lock.
+ */
 void feed_undecided(struct actor *actor, struct sharing_event *event);
 
 /*

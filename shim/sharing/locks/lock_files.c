@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/names.h"
 #include "core/private.h"
@@ -128,7 +129,7 @@ static void record_view(void)
     recorder_publish(view, RECORD_FILE_VIEW, 0);
 }
 
-struct record_lock *lock_file_entry(struct lock_file *lock)
+static struct record_lock *find_entry(struct lock_file *lock)
 {
     struct record_lock *entry = lock->entry;
     if (entry)
@@ -143,6 +144,18 @@ struct record_lock *lock_file_entry(struct lock_file *lock)
     recorder_publish(made, RECORD_LOCK, offsetof(struct record_lock, attempts));
     record_view();
     return made;
+}
+
+struct record_lock *lock_file_entry(struct lock_file *lock)
+{
+    looks_keep_record();
+    return find_entry(lock);
+}
+
+uint32_t lock_file_path_id(struct lock_file *lock)
+{
+    const struct record_lock *entry = lock ? find_entry(lock) : NULL;
+    return entry ? entry->path : 0;
 }
 
 static void record_other(struct lock_file *lock)
@@ -182,8 +195,11 @@ void lock_file_count_other(struct lock_file *lock, int64_t attempts, int64_t tot
 {
     lock->unrecorded_attempts += (uint64_t)attempts;
     lock->unrecorded_ns += (uint64_t)total_ns;
-    if (recorder_header())
-        record_other(lock);
+    if (!recorder_header())
+        return;
+    look_begin();
+    record_other(lock);
+    look_end();
 }
 
 void lock_files_record_opened(void)

@@ -35,6 +35,9 @@ static inline bool lock_class_is_gpu(enum lock_class class)
 /* The lock's entry in the record; creates both if need be. NULL if there is no room. */
 struct record_lock *lock_file_entry(struct lock_file *lock);
 
+/* The name id of its path; 0 for NULL. Unlike lock_file_entry, this is only a look. */
+uint32_t lock_file_path_id(struct lock_file *lock);
+
 /* Counts attempts on a lock that is no GPU lock. Negative numbers take them back. */
 void lock_file_count_other(struct lock_file *lock, int64_t attempts, int64_t total_ns);
 

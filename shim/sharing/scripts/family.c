@@ -4,22 +4,26 @@
 
 #include "base/path.h"
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/missed.h"
 #include "core/procfs.h"
+#include "core/record_file.h"
 #include "core/recorder.h"
 #include "core/settings.h"
 #include "core/symbols.h"
 #include "core/sys.h"
 #include "core/thread.h"
 #include "process/identity.h"
+#include "sharing/locks/entries.h"
 #include "sharing/locks/feed.h"
 #include "sharing/locks/lock_files.h"
+#include "sharing/locks/pollers.h"
 #include "sharing/locks/proc.h"
 #include "sharing/scripts/notes.h"
 #include "sharing/scripts/signs.h"
 #include "sharing/scripts/unseen.h"
 
-enum { MAX_NOTES_PASSED_UP = 64, MAX_NOTES_IN_FILE = 512 };
+enum { MAX_NOTES_PASSED_UP = 64 };
 
 __thread uint64_t family_pipe_ns __attribute__((tls_model("initial-exec")));
 
@@ -28,7 +32,9 @@ static atomic_int is_monitor; /* 0 until it is known, then 1 or -1 */
 static atomic_bool has_taken_gpu;
 static atomic_bool has_children;
 static atomic_bool is_reading_notes;
-static uint64_t notes_offset; /* belongs to the thread that has set is_reading_notes */
+/* These belong to the thread that has set is_reading_notes. */
+static struct note_reader last_reader;
+static bool only_watches;
 
 enum family_role family_role(void)
 {
@@ -97,12 +103,26 @@ static void feed_note(struct actor *actor, const struct child_note *note)
     if (note->kind == EVENT_QUERY) {
         event.flags |= helper_output_is_unread(note->output) ? EVENT_UNREAD : 0;
         event.flags |= family_is_monitor(actor) ? EVENT_MONITOR : 0;
+        if (note->unkept_ns && note->count)
+            feed_count_queries(actor, note->count, note->unkept_ns);
     } else if (note->kind != EVENT_SLEEP) {
         event.lock = lock_file_find(note->path, note->class);
         if (!event.lock->path)
             return;
     }
     feed_event(actor, &event);
+}
+
+/* The looks of a script that goes on to start a job are a part of that job. */
+static void child_took_gpu(struct actor *actor, uint64_t start_ns)
+{
+    const struct record_waiter *now = &actor->inference.waiter.now;
+    if (now->state == WAITER_QUERIED && !now->polls)
+        feed_forget(actor);
+    else if (actor->has_recorded && !record_file_path())
+        actor->waiter->children.works_ns = start_ns;
+    if (actor->has_recorded)
+        looks_keep_record();
 }
 
 static void take_note(struct actor *actor, const struct child_note *note)
@@ -112,9 +132,7 @@ static void take_note(struct actor *actor, const struct child_note *note)
         lock_file_find(note->path, note->class);
         unseen_adopt(actor, note->fd, note->start_ns);
     } else if (note->kind == NOTE_TOOK_GPU) {
-        const struct record_waiter *now = &actor->inference.waiter.now;
-        if (now->state == WAITER_QUERIED && !now->polls)
-            feed_forget(actor);
+        child_took_gpu(actor, note->start_ns);
     } else if (note->kind == EVENT_READ) {
         missed_add(RECORD_MISSED_DETAIL,
                    "children that used a ledger under an inherited lock, which is in no phase", 1);
@@ -144,19 +162,27 @@ static bool is_wrapped(const struct child_note *note)
     return role == ROLE_QUERY_TOOL && note->kind != EVENT_ADOPT;
 }
 
+/* A monitor, or a loop that only prints the answers, has no use for its children's sleeps. */
+static bool needs_no_notes(const struct actor *actor)
+{
+    const struct record_waiter *now = &actor->inference.waiter.now;
+    only_watches = is_monitor > 0 || ((only_watches || now->polls) && (now->flags & WAITER_UNREAD));
+    return only_watches && !looks_are_over() && !pollers_have_seemed_to_wait();
+}
+
 enum reading { READ_OR_LEAVE, READ_NOW, READ_OR_PASS_UP, READ_BEFORE_EXEC };
 
 static void read_notes(struct actor *actor, enum reading how)
 {
     if (!notes_are_possible() || atomic_exchange(&is_reading_notes, true))
         return;
-    struct note_reader reader;
+    struct note_reader reader = last_reader;
     struct child_note note;
-    if (notes_open(actor, &reader, notes_offset)) {
+    if (notes_open(actor, &reader)) {
         bool goes_up =
             (how == READ_OR_LEAVE || how == READ_OR_PASS_UP) && is_go_between(actor, reader, &note);
         bool is_last = how == READ_OR_PASS_UP || how == READ_BEFORE_EXEC;
-        bool is_full = reader.offset >= MAX_NOTES_IN_FILE * sizeof note;
+        bool is_full = notes_are_spent(&reader);
         if (is_last || is_full)
             notes_remove(actor);
         if (is_full && !is_last)
@@ -164,8 +190,10 @@ static void read_notes(struct actor *actor, enum reading how)
         while ((is_last || !goes_up) && notes_next(&reader, &note))
             if (!is_wrapped(&note) && (!goes_up || !notes_post(actor, parent_pid(), &note)))
                 take_note(actor, &note);
-        notes_offset = is_last || is_full ? 0 : reader.offset;
+        last_reader = reader;
         sys_close(reader.fd);
+        if (!is_last && !goes_up && needs_no_notes(actor))
+            notes_remove(actor);
     }
     is_reading_notes = false;
 }
@@ -209,8 +237,9 @@ void family_show_wait(struct actor *actor)
                       !(now->flags & WAITER_WATCHES && !now->by_children);
     bool may_use_children =
         role != ROLE_PROGRAM || now->by_children || (now->flags & WAITER_LOOKS_AGAIN);
-    if (is_waiting && may_use_children && actor->has_recorded && notes_are_possible() &&
-        signs_invite(actor))
+    if (!record_file_path())
+        signs_close(actor);
+    else if (is_waiting && may_use_children && actor->has_recorded && signs_invite(actor))
         notes_post(actor, sys_getpid(), NULL);
 }
 
@@ -225,7 +254,7 @@ void family_took_gpu(void)
     }
 }
 
-void family_child_ended(void)
+void family_child_ended(bool was_killed)
 {
     has_children = true;
     struct actor *actor = actor_self;
@@ -234,6 +263,8 @@ void family_child_ended(void)
     actor = actor_enter();
     if (!actor)
         return;
+    if (was_killed && notes_are_possible())
+        hidden_files_sweep(actor);
     unseen_check_all(actor);
     feed_own_child(actor);
     read_notes(actor, READ_OR_LEAVE);
@@ -341,6 +372,7 @@ static void report_queries(struct actor *actor)
         (now->flags & WAITER_OUTSIDE) ||
         ns_between(now->last_event_ns, note.end_ns) > waiter_patience_ns(WAITER_QUERIED))
         return;
+    note.unkept_ns = looks_are_over() ? 0 : entries_total_ns();
     note.output = family_is_monitor(actor) || (now->flags & WAITER_UNREAD) ? helper_output() : 0;
     if (parent_listens(actor))
         notes_post(actor, parent_pid(), &note);
@@ -399,10 +431,10 @@ void family_after_fork(void)
         role = ROLE_PROGRAM;
     signs_after_fork();
     /* Each is written only if it must be, so that the page stays shared with the parent. */
-    if (has_children || notes_offset || is_reading_notes || has_taken_gpu) {
+    if (has_children || only_watches || is_reading_notes || has_taken_gpu) {
         has_children = false;
         has_taken_gpu = false;
         is_reading_notes = false;
-        notes_offset = 0;
+        only_watches = false;
     }
 }

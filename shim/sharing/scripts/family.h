@@ -21,7 +21,7 @@ bool family_is_monitor(struct actor *actor);
 bool family_has_children(void);
 
 void family_start(void);
-void family_child_ended(void);
+void family_child_ended(bool was_killed);
 
 /*
  * With Python's os.popen a thread reads a child's output from a pipe, and sleeps before it reaps

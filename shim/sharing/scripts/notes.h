@@ -1,15 +1,12 @@
 /*
  * A note is an event that a short-lived helper (nvidia-smi, sleep, flock) sends to the process that
  * runs it, which is the one that waits. A process also leaves itself notes across an exec. Each
- * addressee has a hidden file beside the record files, so notes need GPUPROF_DIR. A process removes
- * its file when it ends.
+ * addressee has a hidden file beside the record files, so notes need GPUPROF_DIR.
  */
 #ifndef SHIM_SHARING_SCRIPTS_NOTES_H
 #define SHIM_SHARING_SCRIPTS_NOTES_H
 
-#include <sys/types.h>
-
-#include "sharing/locks/actor.h"
+#include "sharing/scripts/hidden_files.h"
 
 enum { NOTE_PATH_BYTES = 432 };
 
@@ -17,16 +14,16 @@ enum { NOTE_PATH_BYTES = 432 };
 enum { NOTE_TOOK_GPU = EVENT_END };
 
 struct child_note {
-    uint32_t magic;
-    uint32_t kind;          /* enum event_kind */
-    uint64_t start_jiffies; /* the addressee's start time, since pids are reused */
+    struct file_owner addressee;
+    uint32_t kind; /* enum event_kind */
     uint64_t start_ns;
     uint64_t end_ns;
     struct record_claim claim;
     struct record_answer answer;
-    uint64_t output; /* for a query, the file that has the answer (see helper_output); or 0 */
-    uint32_t flags;  /* enum event_flag */
-    uint32_t count;  /* for a query, of the calls that it stands for */
+    uint64_t output;    /* for a query, the file that has the answer (see helper_output); or 0 */
+    uint64_t unkept_ns; /* for queries that were counted in a record with no file: their time */
+    uint32_t flags;     /* enum event_flag */
+    uint32_t count;     /* for a query, of the calls that it stands for */
     uint32_t hold_use;
     int32_t fd;     /* for EVENT_ADOPT */
     uint32_t class; /* enum lock_class */
@@ -43,20 +40,17 @@ bool notes_post(struct actor *actor, pid_t pid, struct child_note *note);
 struct note_reader {
     int fd;
     uint64_t start_jiffies;
+    uint64_t file_ns; /* when the file was made, of which `offset` has been read */
     uint64_t offset;
 };
 
-/* Opens this process's own notes. False if it has none. The caller closes `fd`. */
-bool notes_open(struct actor *actor, struct note_reader *reader, uint64_t offset);
+/* Opens this process's own notes, to go on where `reader` was. The caller closes `fd`. */
+bool notes_open(struct actor *actor, struct note_reader *reader);
 bool notes_next(struct note_reader *reader, struct child_note *note);
 
+/* Whether so much has been read that the file should make way for a new one. */
+bool notes_are_spent(const struct note_reader *reader);
+
 void notes_remove(struct actor *actor);
-
-/* Opens a hidden file of `pid`'s, whose name is that of its notes and `suffix`; or returns -1. */
-int notes_open_beside(struct actor *actor, pid_t pid, const char *suffix, int flags);
-void notes_remove_beside(struct actor *actor, const char *suffix);
-
-/* Others may be able to write to the folder, so this opens only a plain file of this user's. */
-int notes_open_own(const char *path, int flags);
 
 #endif

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "core/clock.h"
+#include "core/folders.h"
 #include "core/record_file.h"
 #include "core/recorder.h"
 #include "core/sys.h"
@@ -17,8 +18,8 @@ enum { MAX_DEPTH = 8 };
 
 /* The file has this, and then the record's path. */
 struct address {
-    uint64_t start_jiffies; /* the script's start time, since pids are reused */
-    uint64_t offset;        /* of the waiter in the record */
+    struct file_owner script;
+    uint64_t offset; /* of the waiter in the record */
 };
 
 static const struct record_waiter *_Atomic invited;
@@ -41,14 +42,14 @@ bool signs_invite(struct actor *actor)
 {
     const struct record_waiter *other = invited;
     const char *path = record_file_path();
-    struct stat_line self;
+    struct address address;
     if (!path || other == actor->waiter ||
         (other && __atomic_load_n(&other->state, __ATOMIC_RELAXED) != WAITER_IDLE) ||
         !atomic_compare_exchange_strong(&invited, &other, actor->waiter) ||
-        !proc_stat(actor, sys_getpid(), &self))
+        !hidden_file_owner(actor, sys_getpid(), &address.script))
         return false;
-    struct address address = {self.start_jiffies, offset_in_record(actor->waiter)};
-    int fd = notes_open_beside(actor, sys_getpid(), SUFFIX, O_WRONLY | O_CREAT);
+    address.offset = offset_in_record(actor->waiter);
+    int fd = hidden_file_open(actor, sys_getpid(), SUFFIX, O_WRONLY | O_CREAT);
     if (fd < 0)
         return false;
     if (sys_write_all(fd, &address, sizeof address) == 0)
@@ -59,8 +60,8 @@ bool signs_invite(struct actor *actor)
 
 void signs_close(struct actor *actor)
 {
-    if (atomic_exchange(&invited, NULL))
-        notes_remove_beside(actor, SUFFIX);
+    if (invited && atomic_exchange(&invited, NULL))
+        hidden_file_remove(actor, SUFFIX);
 }
 
 /* A script's waiter, in its record file. */
@@ -77,21 +78,21 @@ static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
 
 static bool open_target(struct actor *actor, pid_t pid, struct target *target)
 {
-    int fd = notes_open_beside(actor, pid, SUFFIX, O_RDONLY);
+    int fd = hidden_file_open(actor, pid, SUFFIX, O_RDONLY);
     if (fd < 0)
         return false;
     struct address address = {0};
     struct stat_line script;
     char *path = actor->scratch;
     long length = proc_stat(actor, pid, &script) && read_at(fd, &address, sizeof address, 0) &&
-                          address.start_jiffies == script.start_jiffies
+                          address.script.start_jiffies == script.start_jiffies
                       ? sys_call(SYS_pread64, fd, (long)path, sizeof actor->scratch, sizeof address)
                       : 0;
     sys_close(fd);
     if (length <= 0 || !memchr(path, '\0', (size_t)length))
         return false;
     struct record_waiter *seen = (void *)actor->scratch;
-    *target = (struct target){notes_open_own(path, O_RDWR), address.offset, seen};
+    *target = (struct target){folders_open_own_file(path, O_RDWR), address.offset, seen};
     if (target->fd < 0)
         return false;
     if (read_at(target->fd, seen, sizeof *seen, address.offset) &&

@@ -1,6 +1,6 @@
 core_parts = []
 foreach name : ['clock', 'line', 'missed', 'names', 'private', 'procfs', 'record_file', 'recorder',
-                'settings', 'symbols', 'sys', 'warn', 'folders']
+                'settings', 'symbols', 'sys', 'warn', 'folders', 'looks']
   core_parts += files('../../../shim/core' / name + '.c')
 endforeach
 
