@@ -16,6 +16,7 @@
 #include "core/settings.h"
 #include "core/sources.h"
 #include "core/sys.h"
+#include "process/ancestors.h"
 #include "record/process.h"
 
 /* Too large for the stack of a hook. */
@@ -170,6 +171,7 @@ static void identity_record_opened(void)
     record_command(scratch);
     record_options(scratch);
     record_starter(scratch);
+    ancestors_record(scratch->in, sizeof scratch->in);
     private_unmap(scratch, sizeof *scratch);
 }
 

@@ -68,6 +68,7 @@ int budget_main(struct pool *pool, int argc, char **argv);
 int compare_main(struct pool *pool, int argc, char **argv);
 int diff_main(struct pool *pool, int argc, char **argv);
 int top_main(struct pool *pool, int argc, char **argv);
+int usage_main(struct pool *pool, int argc, char **argv);
 int doctor_main(struct pool *pool, int argc, char **argv);
 int watch_main(struct pool *pool, int argc, char **argv);
 

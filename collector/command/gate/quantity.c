@@ -31,6 +31,11 @@ static const struct unit_word {
     {"second", 1e9, UNIT_NS, false},   {"seconds", 1e9, UNIT_NS, false},
     {"min", 60e9, UNIT_NS, false},     {"h", 3600e9, UNIT_NS, false},
     {"m", 60e9, UNIT_NS, false},       {"d", 86400e9, UNIT_NS, false},
+    {"minute", 60e9, UNIT_NS, false},  {"minutes", 60e9, UNIT_NS, false},
+    {"hour", 3600e9, UNIT_NS, false},  {"hours", 3600e9, UNIT_NS, false},
+    {"day", 86400e9, UNIT_NS, false},  {"days", 86400e9, UNIT_NS, false},
+    {"w", 604800e9, UNIT_NS, false},   {"week", 604800e9, UNIT_NS, false},
+    {"weeks", 604800e9, UNIT_NS, false},
 };
 
 enum { UNIT_WORD_COUNT = sizeof unit_words / sizeof *unit_words, MAX_NUMBER_BYTES = 64 };

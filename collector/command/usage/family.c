@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "command/usage/locks.h"
+#include "command/usage/lock_names.h"
 
 enum { MOST_GENERATIONS = 16, MOST_WORKERS = 256, MOST_WORKERS_KEPT = 8 };
 
@@ -17,12 +17,13 @@ static uint64_t pid_key(const struct profile_process *beside, int64_t pid)
 }
 
 /* The latest program of that pid that began before `child`, if it lived on or became the child. */
-static struct party *elder(const struct index *by_pid, const struct party *child, int64_t pid)
+static struct usage_party *elder(const struct index *by_pid, const struct usage_party *child,
+                                 int64_t pid)
 {
     const struct profile_process *young = &child->process;
     const struct list *namesakes = index_find(by_pid, pid_key(young, pid), NULL, NULL);
     for (size_t i = namesakes ? namesakes->count : 0; i-- > 0;) {
-        struct party *party = namesakes->items[i];
+        struct usage_party *party = namesakes->items[i];
         const struct profile_process *old = &party->process;
         if (old->start_ns >= young->start_ns)
             continue;
@@ -35,40 +36,40 @@ static struct party *elder(const struct index *by_pid, const struct party *child
     return NULL;
 }
 
-static struct party *parent_of(const struct index *by_pid, const struct party *child)
+static struct usage_party *parent_of(const struct index *by_pid, const struct usage_party *child)
 {
-    struct party *parent = elder(by_pid, child, child->process.pid);
+    struct usage_party *parent = elder(by_pid, child, child->process.pid);
     parent = parent ? parent : elder(by_pid, child, child->process.parent_pid);
-    for (size_t i = 0; !parent && i < child->ancestor_pids.count; i++)
-        parent = elder(by_pid, child, *(const int64_t *)child->ancestor_pids.items[i]);
+    for (size_t i = 0; !parent && i < RECORD_MOST_ANCESTORS && child->ancestors.pids[i] > 0; i++)
+        parent = elder(by_pid, child, child->ancestors.pids[i]);
     return parent;
 }
 
 static int by_start(const void *left, const void *right)
 {
-    const struct party *a = left, *b = right;
+    const struct usage_party *a = left, *b = right;
     return compare_numbers(a->process.start_ns, b->process.start_ns);
 }
 
 /* Another user's record must not give its name to a process's waits and holds. */
-static void join_ancestors(struct pool *pool, struct party *worker)
+static void join_ancestors(struct pool *pool, struct usage_party *worker)
 {
-    struct party *above = worker->parent;
+    struct usage_party *above = worker->parent;
     for (unsigned up = 0; above && up < MOST_GENERATIONS; up++, above = above->parent)
         if (above->record.uid == worker->record.uid && above->workers.count < MOST_WORKERS)
             list_append(pool, &above->workers, worker);
 }
 
-static void keep_relatives(struct party *living)
+static void keep_relatives(struct usage_party *living)
 {
-    struct party *above = living->parent;
+    struct usage_party *above = living->parent;
     for (unsigned up = 0; above && up < MOST_GENERATIONS; up++, above = above->parent)
         if (above->locks.count && above->record.uid == living->record.uid)
             above->record.has_ended = false;
     if (!living->is_helper || living->gpus.count)
         return;
     for (size_t i = 0; i < living->workers.count && i < MOST_WORKERS_KEPT; i++)
-        ((struct party *)living->workers.items[i])->record.has_ended = false;
+        ((struct usage_party *)living->workers.items[i])->record.has_ended = false;
 }
 
 void family_link(struct pool *pool, const struct list *parties)
@@ -79,7 +80,7 @@ void family_link(struct pool *pool, const struct list *parties)
         list_append(pool, &sorted, parties->items[i]);
     list_sort(pool, &sorted, by_start);
     for (size_t i = 0; i < sorted.count; i++) {
-        struct party *party = sorted.items[i];
+        struct usage_party *party = sorted.items[i];
         party->parent = parent_of(&by_pid, party);
         if (party->gpus.count)
             join_ancestors(pool, party);
@@ -97,7 +98,7 @@ void family_link(struct pool *pool, const struct list *parties)
         keep_relatives(living.items[i]);
 }
 
-static bool descends_from(const struct party *party, const struct party *ancestor)
+static bool descends_from(const struct usage_party *party, const struct usage_party *ancestor)
 {
     for (unsigned up = 0; party && up <= MOST_GENERATIONS; up++, party = party->parent)
         if (party == ancestor)
@@ -110,7 +111,7 @@ static bool are_same_name(const char *a, const char *b)
     return a && b && *a && strcmp(a, b) == 0;
 }
 
-bool family_is_one_job(const struct party *a, const struct party *b)
+bool family_is_one_job(const struct usage_party *a, const struct usage_party *b)
 {
     if (a->record.uid != b->record.uid)
         return false;
@@ -125,7 +126,7 @@ bool family_is_one_job(const struct party *a, const struct party *b)
              are_same_name(a->parent->record.program, a->record.program)));
 }
 
-static void add_gpus(struct pool *pool, struct list *gpus, const struct party *party,
+static void add_gpus(struct pool *pool, struct list *gpus, const struct usage_party *party,
                      const char *path)
 {
     for (size_t i = 0; i < party->gpus.count; i++) {
@@ -139,7 +140,7 @@ static void add_gpus(struct pool *pool, struct list *gpus, const struct party *p
     }
 }
 
-struct purpose family_purpose(struct pool *pool, const struct party *party, int64_t epoch_ns,
+struct purpose family_purpose(struct pool *pool, const struct usage_party *party, int64_t epoch_ns,
                               const char *path)
 {
     /* A script's `flock 9` waits for what the script runs next. */
@@ -153,12 +154,12 @@ struct purpose family_purpose(struct pool *pool, const struct party *party, int6
         return purpose;
     size_t at = 0;
     while (at + 1 < workers->count &&
-           ((const struct party *)workers->items[at])->record.last_epoch_ns < epoch_ns)
+           ((const struct usage_party *)workers->items[at])->record.last_epoch_ns < epoch_ns)
         at++;
-    const struct party *first = workers->items[at];
+    const struct usage_party *first = workers->items[at];
     purpose.program = party->is_helper ? first->record.program : party->record.program;
     for (; at < workers->count; at++) {
-        const struct party *worker = workers->items[at];
+        const struct usage_party *worker = workers->items[at];
         if (worker->process.start_ns > first->process.last_ns)
             break;
         add_gpus(pool, &purpose.gpus, worker, path);
@@ -189,18 +190,19 @@ static void add_holds(struct pool *pool, struct list *holds, const struct party_
 {
     for (size_t i = stretches_first_after(&lock->holds, from_ns);
          i < lock->holds.count && overlap_ns(lock->holds.items[i], from_ns, until_ns); i++) {
-        const struct stretch *hold = lock->holds.items[i];
+        const struct usage_stretch *hold = lock->holds.items[i];
         stretches_add(pool, holds, hold->start_epoch_ns, hold->end_epoch_ns, 0);
     }
 }
 
-struct cover family_cover(struct pool *pool, const struct party *party, const struct party_gpu *gpu)
+struct cover family_cover(struct pool *pool, const struct usage_party *party,
+                          const struct party_gpu *gpu)
 {
     struct cover cover = {0};
     struct list names = {0};
     int64_t from_ns = party->process.start_epoch_ns;
     int64_t until_ns = profile_sum(party->record.last_epoch_ns, 1);
-    const struct party *taker = party;
+    const struct usage_party *taker = party;
     for (unsigned up = 0; taker && up <= MOST_GENERATIONS; up++, taker = taker->parent) {
         for (size_t i = 0; i < taker->locks.count; i++) {
             const struct party_lock *lock = taker->locks.items[i];

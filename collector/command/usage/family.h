@@ -7,7 +7,7 @@
 /* Sets each party's `parent` and `workers`, and keeps the records that living relatives need. */
 void family_link(struct pool *pool, const struct list *parties);
 
-bool family_is_one_job(const struct party *a, const struct party *b);
+bool family_is_one_job(const struct usage_party *a, const struct usage_party *b);
 
 /* What a process waited or held a lock for: its own GPUs, or those of the workers that it ran. */
 struct purpose {
@@ -16,17 +16,17 @@ struct purpose {
 };
 
 /* At about that time. With a lock's path, only the GPUs that the lock is for. */
-struct purpose family_purpose(struct pool *pool, const struct party *party, int64_t epoch_ns,
+struct purpose family_purpose(struct pool *pool, const struct usage_party *party, int64_t epoch_ns,
                               const char *path);
 
 /* The locks that the process or an ancestor takes for a GPU that the process works on. */
 struct cover {
     const char *locks; /* as in struct usage_account */
     bool has_ledger;
-    struct list holds; /* of struct stretch, in order and apart */
+    struct list holds; /* of struct usage_stretch, in order and apart */
 };
 
-struct cover family_cover(struct pool *pool, const struct party *party,
+struct cover family_cover(struct pool *pool, const struct usage_party *party,
                           const struct party_gpu *gpu);
 
 #endif

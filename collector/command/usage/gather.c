@@ -14,7 +14,7 @@ struct usage_gathering *usage_gathering_new(struct pool *pool)
 void usage_gather(const struct survey_member *member, void *context)
 {
     struct usage_gathering *gathering = context;
-    struct party *party = party_new(gathering->pool, member);
+    struct usage_party *party = party_new(gathering->pool, member);
     list_append(gathering->pool, &gathering->parties, party);
     index_add(gathering->pool, &gathering->by_joint_id, (uint64_t)member->joint_id, party);
 }
@@ -34,7 +34,7 @@ static int64_t outside_ns(const struct usage_piece *piece, const struct cover *c
                                                                    piece->end_epoch_ns));
 }
 
-static void add_work(struct usage_gathering *gathering, struct party *party,
+static void add_work(struct usage_gathering *gathering, struct usage_party *party,
                      const struct party_gpu *gpu)
 {
     struct pool *pool = gathering->pool;
@@ -58,7 +58,7 @@ struct list usage_gathering_finish(struct usage_gathering *gathering, const stru
     struct list records = {0};
     family_link(pool, &gathering->parties);
     for (size_t i = 0; i < gathering->parties.count; i++) {
-        struct party *party = gathering->parties.items[i];
+        struct usage_party *party = gathering->parties.items[i];
         party->is_folded = recall && recall(&party->record, context);
         if (party->is_folded)
             continue;

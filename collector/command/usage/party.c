@@ -11,7 +11,7 @@ enum { MOST_CUTS = 8 };
 /* A job that asks for room under its lock, and does less of its work there, takes no turns. */
 #define SETUP_SHARE 0.1
 
-static struct party_gpu *gpu_of(struct pool *pool, struct party *party,
+static struct party_gpu *gpu_of(struct pool *pool, struct usage_party *party,
                                 const struct profile *profile, const char *uuid)
 {
     for (size_t i = 0; i < party->gpus.count; i++)
@@ -28,13 +28,13 @@ static struct party_gpu *gpu_of(struct pool *pool, struct party *party,
     return gpu;
 }
 
-static int64_t epoch_of(const struct party *party, int64_t monotonic_ns)
+static int64_t epoch_of(const struct usage_party *party, int64_t monotonic_ns)
 {
     return profile_sum(party->process.start_epoch_ns, monotonic_ns - party->process.start_ns);
 }
 
 /* Stretches that are weighed by their bytes, or by -1 where those are blurred. */
-static struct list levels_on(const struct party *party, const struct profile *profile,
+static struct list levels_on(const struct usage_party *party, const struct profile *profile,
                              const char *uuid)
 {
     struct list levels = {0};
@@ -94,7 +94,7 @@ static bool add_cut(struct pool *pool, struct party_gpu *gpu, const struct usage
     struct usage_piece held = {.start_epoch_ns = 0};
     double most_bytes = 0;
     for (; end < levels->count && overlap_ns(levels->items[end], from_ns, until_ns); end++) {
-        const struct stretch *level = levels->items[end];
+        const struct usage_stretch *level = levels->items[end];
         if (level->weight < 0 || end - first == MOST_CUTS)
             return false;
         held.end_epoch_ns += overlap_ns(level, from_ns, until_ns);
@@ -104,7 +104,7 @@ static bool add_cut(struct pool *pool, struct party_gpu *gpu, const struct usage
         fabs((double)(held.end_epoch_ns - whole->held_ns)) > 2e6 + 0.001 * (double)whole->held_ns)
         return false;
     for (int64_t done_ns = 0; first < end; first++) {
-        const struct stretch *level = levels->items[first];
+        const struct usage_stretch *level = levels->items[first];
         int64_t ns = overlap_ns(level, from_ns, until_ns), next_ns = done_ns + ns;
         struct usage_piece piece = {
             .start_epoch_ns = higher(from_ns, level->start_epoch_ns),
@@ -140,7 +140,7 @@ static void add_step(struct pool *pool, struct party_gpu *gpu,
         add_piece(pool, gpu, &piece);
 }
 
-static void add_history(struct pool *pool, struct party *party, const struct profile *profile,
+static void add_history(struct pool *pool, struct usage_party *party, const struct profile *profile,
                         const struct profile_history *history)
 {
     struct list levels = levels_on(party, profile, history->device_uuid);
@@ -159,7 +159,7 @@ static void add_history(struct pool *pool, struct party *party, const struct pro
     }
 }
 
-static bool works_under_holds(const struct party *party)
+static bool works_under_holds(const struct usage_party *party)
 {
     double busy_ns = 0, inside_ns = 0;
     for (size_t i = 0; i < party->gpus.count; i++) {
@@ -175,7 +175,7 @@ static bool works_under_holds(const struct party *party)
     return inside_ns > SETUP_SHARE * busy_ns;
 }
 
-static void add_lock(struct pool *pool, struct party *party, const struct profile *profile,
+static void add_lock(struct pool *pool, struct usage_party *party, const struct profile *profile,
                      const struct profile_lock *row)
 {
     const struct profile_sharing *sharing = &profile->sharing;
@@ -223,20 +223,24 @@ static struct profile_process identity_of(struct pool *pool, const struct profil
     };
 }
 
-struct party *party_new(struct pool *pool, const struct survey_member *member)
+struct usage_party *party_new(struct pool *pool, const struct survey_member *member)
 {
     const struct profile *profile = member->profile;
     const struct profile_process *process = profile_process(profile, 0);
-    struct party *party = pool_alloc(pool, sizeof *party);
-    *party = (struct party){
-        .record = {member->key, member->uid, .program = pool_text(pool, member->program),
-                   .has_ended = member->has_ended},
+    struct usage_party *party = pool_alloc(pool, sizeof *party);
+    *party = (struct usage_party){
+        .record = {member->key, member->uid, member->process_key,
+                   .program = pool_text(pool, member->program), .has_ended = member->has_ended},
         .process = identity_of(pool, process, member->joint_id),
         .user = pool_text(pool, member->user),
         .is_helper = process_is_helper(process),
         .is_forked = member->file->identity.flags & RECORD_PROCESS_FORKED,
         .end_is_unseen = member->has_ended && process_is_unfinished(process),
     };
+    const struct record_ancestors *ancestors =
+        record_first(member->entries, RECORD_ANCESTORS, sizeof *ancestors);
+    if (ancestors)
+        party->ancestors = *ancestors;
     party->record.start_epoch_ns = party->process.start_epoch_ns;
     party->record.last_epoch_ns = epoch_of(party, party->process.last_ns);
     for (size_t i = 0; i < member->histories.count; i++)

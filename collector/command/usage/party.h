@@ -4,6 +4,7 @@
 
 #include "command/usage/gather.h"
 #include "command/usage/stretches.h"
+#include "record/ancestors.h"
 
 struct party_gpu {
     const char *uuid;
@@ -15,24 +16,26 @@ struct party_lock {
     const char *path;
     bool guards_ledger; /* it is held to ask for room, and the work comes after */
     bool is_inherited;  /* it kept the lock after its taker had let go */
-    struct list holds;  /* of struct stretch, in order and apart */
+    struct list holds;  /* of struct usage_stretch, in order and apart */
 };
 
-struct party {
+struct usage_party {
     struct usage_record record;
     struct profile_process process; /* its identity and times; no lists */
     const char *user;
     bool is_helper;
     bool is_forked;
     bool end_is_unseen;
-    bool is_folded;            /* the database has all of it */
-    struct list ancestor_pids; /* of int64_t, the parent first */
-    struct list gpus;          /* of struct party_gpu: those that it had memory or work on */
-    struct list locks;         /* of struct party_lock */
-    struct list waiting;       /* of struct stretch, in order: its history's, weighed by the wait */
+    bool is_folded; /* the database has all of it */
+    struct record_ancestors ancestors;
+    struct list gpus;    /* of struct party_gpu: those that it had memory or work on */
+    struct list locks;   /* of struct party_lock */
+    struct list waiting; /* of struct usage_stretch, in order: its history's, weighed by the wait */
 
-    struct party *parent; /* the nearest ancestor that has a record, or the image before an exec */
-    struct list workers;  /* of struct party: the descendants that used a GPU, by their start */
+    struct usage_party
+        *parent; /* the nearest ancestor that has a record, or the image before an exec */
+    struct list
+        workers; /* of struct usage_party: the descendants that used a GPU, by their start */
 };
 
 struct usage_gathering {
@@ -42,6 +45,6 @@ struct usage_gathering {
     struct index by_joint_id;
 };
 
-struct party *party_new(struct pool *pool, const struct survey_member *member);
+struct usage_party *party_new(struct pool *pool, const struct survey_member *member);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/list.h"
 #include "report/profile/shape.h"
 
-/* Any of its texts may be NULL, for one that is not known. */
+/* A text that is not known is NULL. With no GPU, `lock` is the path that was waited for. */
 struct usage_account {
     const char *user;
     const char *program;

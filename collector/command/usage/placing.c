@@ -86,9 +86,10 @@ struct placing *placing_new(struct pool *pool, const struct profile *joint)
 struct visit {
     const struct placing *placing;
     struct pool *scratch;
-    const struct party *waiter;
+    const struct usage_party *waiter;
     const struct entries *entries;
-    struct list older; /* of struct stretch: its waiting before the timeline, by its history */
+    struct list
+        older; /* of struct usage_stretch: its waiting before the timeline, by its history */
     const struct placing_visitor *visitor;
 };
 
@@ -96,7 +97,7 @@ static double weight_of(const struct list *stretches)
 {
     double weight = 0;
     for (size_t i = 0; i < stretches->count; i++)
-        weight += ((const struct stretch *)stretches->items[i])->weight;
+        weight += ((const struct usage_stretch *)stretches->items[i])->weight;
     return weight;
 }
 
@@ -108,7 +109,7 @@ static void spread(const struct visit *visit, placing_step *take, const struct p
     int64_t given_ns = 0;
     total_ns = lower(total_ns, LONGEST_WAIT_NS);
     for (size_t i = 0; i < stretches->count && whole > 0; i++) {
-        struct stretch part = *(const struct stretch *)stretches->items[i];
+        struct usage_stretch part = *(const struct usage_stretch *)stretches->items[i];
         so_far += part.weight;
         int64_t due_ns = (int64_t)((double)total_ns * (so_far / whole) + 0.5);
         part.weight = (double)(due_ns - given_ns);
@@ -127,7 +128,7 @@ static struct list older_waiting(const struct visit *visit)
                            : INT64_MAX;
     struct list older = {0};
     for (size_t i = 0; i < history->count; i++) {
-        const struct stretch *step = history->items[i];
+        const struct usage_stretch *step = history->items[i];
         stretches_add(visit->scratch, &older, step->start_epoch_ns,
                       lower(step->end_epoch_ns, until_ns),
                       step->weight * (double)overlap_ns(step, 0, until_ns) /
@@ -167,17 +168,17 @@ static void place_lock_row(const struct visit *visit, const struct profile_wait 
 
 /* A part of the waiter's waits for memory, and the bytes that stood in its way then. */
 struct slice {
-    struct stretch stretch;
+    struct usage_stretch stretch;
     double all_bytes;
 };
 
-static int64_t monotonic_of(const struct party *party, int64_t epoch_ns)
+static int64_t monotonic_of(const struct usage_party *party, int64_t epoch_ns)
 {
     return profile_sum(party->process.start_ns, epoch_ns - party->process.start_epoch_ns);
 }
 
 static double mean_bytes(const struct visit *visit, const struct profile_wait *row,
-                         const struct stretch *stretch)
+                         const struct usage_stretch *stretch)
 {
     const struct entries *holder = entries_of(visit->placing, row->holder);
     int64_t from_ns = monotonic_of(visit->waiter, stretch->start_epoch_ns);
@@ -185,8 +186,8 @@ static double mean_bytes(const struct visit *visit, const struct profile_wait *r
     double had = 0, reserved = 0;
     for (size_t i = 0; holder && i < holder->levels.count; i++) {
         const struct profile_memory_span *span = holder->levels.items[i];
-        struct stretch level = {span->start_ns,
-                                span->has_no_end ? INT64_MAX : memory_span_end_ns(span), 0};
+        struct usage_stretch level = {span->start_ns,
+                                      span->has_no_end ? INT64_MAX : memory_span_end_ns(span), 0};
         double area =
             (double)overlap_ns(&level, from_ns, until_ns) * (double)higher(span->bytes, 1);
         if (!span->device_uuid || !row->device_uuid ||
@@ -199,7 +200,7 @@ static double mean_bytes(const struct visit *visit, const struct profile_wait *r
 }
 
 /* By the waiter's last query before the stretch's middle. */
-static double bytes_in_use(const struct visit *visit, const struct stretch *stretch)
+static double bytes_in_use(const struct visit *visit, const struct usage_stretch *stretch)
 {
     int64_t middle_ns =
         monotonic_of(visit->waiter, stretch->start_epoch_ns / 2 + stretch->end_epoch_ns / 2);
@@ -239,16 +240,16 @@ static struct list changes_of(const struct visit *visit, const struct list *rows
 }
 
 static void add_slices(const struct visit *visit, struct list *slices, const struct list *rows,
-                       struct stretch rest, const struct list *changes)
+                       struct usage_stretch rest, const struct list *changes)
 {
     double rate = rest.weight / (double)overlap_ns(&rest, 0, INT64_MAX);
     for (size_t i = stretches_first_after(changes, rest.start_epoch_ns);
          rest.start_epoch_ns < rest.end_epoch_ns; i++) {
-        const struct stretch *change = i < changes->count ? changes->items[i] : &rest;
+        const struct usage_stretch *change = i < changes->count ? changes->items[i] : &rest;
         int64_t end_ns = lower(rest.end_epoch_ns, change->end_epoch_ns);
         struct slice *slice = pool_alloc(visit->scratch, sizeof *slice);
-        slice->stretch = (struct stretch){rest.start_epoch_ns, end_ns,
-                                          rate * (double)(end_ns - rest.start_epoch_ns)};
+        slice->stretch = (struct usage_stretch){rest.start_epoch_ns, end_ns,
+                                                rate * (double)(end_ns - rest.start_epoch_ns)};
         for (size_t at = 0; at < rows->count; at++)
             slice->all_bytes += mean_bytes(visit, rows->items[at], &slice->stretch);
         slice->all_bytes = greater_of(slice->all_bytes, bytes_in_use(visit, &slice->stretch));
@@ -278,14 +279,14 @@ static struct list memory_waits(const struct visit *visit, const struct profile_
     bool has_older = lacking_ns >= 1 && (!shown.count || visit->placing->joint->sharing.lost_spans);
     double scale = has_older ? lacking_ns / weight_of(&visit->older) : 0;
     for (size_t i = 0; has_older && i < visit->older.count; i++) {
-        const struct stretch *step = visit->older.items[i];
+        const struct usage_stretch *step = visit->older.items[i];
         stretches_add(visit->scratch, &waits, step->start_epoch_ns, step->end_epoch_ns,
                       step->weight * scale);
     }
     for (size_t i = 0, together = shown.count / MOST_SLICES + 1; i < shown.count; i += together) {
         struct list run = {.items = shown.items + i,
                            .count = together < shown.count - i ? together : shown.count - i};
-        const struct stretch *first = run.items[0], *last = run.items[run.count - 1];
+        const struct usage_stretch *first = run.items[0], *last = run.items[run.count - 1];
         stretches_add(visit->scratch, &waits, first->start_epoch_ns, last->end_epoch_ns,
                       weight_of(&run));
     }
@@ -304,7 +305,7 @@ static void place_memory_rows(const struct visit *visit, const struct list *rows
     struct list waits = memory_waits(visit, &all), changes = changes_of(visit, rows), slices = {0};
     spread(visit, visit->visitor->wait, &all, all.total_ns, &waits);
     for (size_t i = 0; i < waits.count; i++)
-        add_slices(visit, &slices, rows, *(const struct stretch *)waits.items[i], &changes);
+        add_slices(visit, &slices, rows, *(const struct usage_stretch *)waits.items[i], &changes);
     for (size_t i = 0; i < rows->count; i++) {
         const struct profile_wait *row = rows->items[i];
         struct list shares = {0};
@@ -327,8 +328,8 @@ static int by_resource_and_gpu(const void *left, const void *right)
     return order ? order : compare_texts(a->device_uuid, b->device_uuid);
 }
 
-void placing_visit(const struct placing *placing, struct pool *scratch, const struct party *waiter,
-                   const struct placing_visitor *visitor)
+void placing_visit(const struct placing *placing, struct pool *scratch,
+                   const struct usage_party *waiter, const struct placing_visitor *visitor)
 {
     struct entries *entries = entries_of(placing, waiter->process.id);
     if (!entries || !entries->rows.count)

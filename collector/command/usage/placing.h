@@ -9,7 +9,7 @@ struct placing;
 struct placing *placing_new(struct pool *pool, const struct profile *joint);
 
 /* The stretch's weight is the whole nanoseconds of the row that fall in it. */
-typedef void placing_step(const struct profile_wait *row, const struct stretch *stretch,
+typedef void placing_step(const struct profile_wait *row, const struct usage_stretch *stretch,
                           void *context);
 
 struct placing_visitor {
@@ -19,7 +19,7 @@ struct placing_visitor {
 };
 
 /* Visits all of a waiter's rows. What is older than the timeline follows its history. */
-void placing_visit(const struct placing *placing, struct pool *scratch, const struct party *waiter,
-                   const struct placing_visitor *visitor);
+void placing_visit(const struct placing *placing, struct pool *scratch,
+                   const struct usage_party *waiter, const struct placing_visitor *visitor);
 
 #endif

@@ -7,14 +7,14 @@ void stretches_add(struct pool *pool, struct list *stretches, int64_t start_epoc
 {
     if (start_epoch_ns < 0 || end_epoch_ns <= start_epoch_ns)
         return;
-    struct stretch *stretch = pool_alloc(pool, sizeof *stretch);
-    *stretch = (struct stretch){start_epoch_ns, end_epoch_ns, weight};
+    struct usage_stretch *stretch = pool_alloc(pool, sizeof *stretch);
+    *stretch = (struct usage_stretch){start_epoch_ns, end_epoch_ns, weight};
     list_append(pool, stretches, stretch);
 }
 
 static int by_start(const void *left, const void *right)
 {
-    const struct stretch *a = left, *b = right;
+    const struct usage_stretch *a = left, *b = right;
     return compare_numbers(a->start_epoch_ns, b->start_epoch_ns);
 }
 
@@ -23,8 +23,8 @@ void stretches_join(struct pool *pool, struct list *stretches)
     size_t kept = 0;
     list_sort(pool, stretches, by_start);
     for (size_t i = 0; i < stretches->count; i++) {
-        struct stretch *next = stretches->items[i],
-                       *last = kept ? stretches->items[kept - 1] : NULL;
+        struct usage_stretch *next = stretches->items[i],
+                             *last = kept ? stretches->items[kept - 1] : NULL;
         if (last && next->start_epoch_ns <= last->end_epoch_ns)
             last->end_epoch_ns = higher(last->end_epoch_ns, next->end_epoch_ns);
         else
@@ -38,7 +38,7 @@ size_t stretches_first_after(const struct list *stretches, int64_t epoch_ns)
     size_t low = 0;
     for (size_t high = stretches->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (((const struct stretch *)stretches->items[middle])->end_epoch_ns <= epoch_ns)
+        if (((const struct usage_stretch *)stretches->items[middle])->end_epoch_ns <= epoch_ns)
             low = middle + 1;
         else
             high = middle;

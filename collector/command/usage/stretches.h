@@ -4,13 +4,14 @@
 
 #include "base/list.h"
 
-struct stretch {
+struct usage_stretch {
     int64_t start_epoch_ns;
     int64_t end_epoch_ns;
     double weight;
 };
 
-static inline int64_t overlap_ns(const struct stretch *stretch, int64_t from_ns, int64_t until_ns)
+static inline int64_t overlap_ns(const struct usage_stretch *stretch, int64_t from_ns,
+                                 int64_t until_ns)
 {
     int64_t start_ns = stretch->start_epoch_ns > from_ns ? stretch->start_epoch_ns : from_ns;
     int64_t end_ns = stretch->end_epoch_ns < until_ns ? stretch->end_epoch_ns : until_ns;

@@ -8,6 +8,7 @@
 #define STEADY_SHARE 0.98
 
 enum rate { RATE_HELD, RATE_BUSY, RATE_UNLOCKED, RATE_UNMEASURED, RATE_COUNT };
+enum measure { MEASURE_BUSY = 1, MEASURE_UNLOCKED = 2, MEASURE_LAUNCHES = 4 };
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW_EDGES = 64 };
 
 struct edge {
@@ -25,8 +26,8 @@ struct flow {
 struct tally {
     struct usage_row row;
     double ns[RATE_COUNT];
-    bool has_timed_use;
-    bool has_counted_use;
+    unsigned measured; /* enum measure: what some use of the GPU has, and what some lacks */
+    unsigned unmeasured;
 };
 
 /* The sum of the flows that are open in a cell or group. */
@@ -122,6 +123,9 @@ static bool is_use(const struct usage_piece *piece)
 static void add_amounts(struct sweep *sweep, uint32_t group, const struct usage_piece *piece)
 {
     int64_t ns = piece->start_epoch_ns, part_ns;
+    unsigned lacking = (piece->busy_ns == PROFILE_NULL ? MEASURE_BUSY : 0) |
+                       (piece->outside_lock_ns == PROFILE_NULL ? MEASURE_UNLOCKED : 0) |
+                       (piece->launches == PROFILE_NULL ? MEASURE_LAUNCHES : 0);
     for (struct tally *tally;
          (tally = next_part(sweep, group, &ns, piece->end_epoch_ns, &part_ns));) {
         struct usage_sum *sum = &tally->row.sum;
@@ -135,8 +139,8 @@ static void add_amounts(struct sweep *sweep, uint32_t group, const struct usage_
         sum->held_ns = higher(sum->held_ns, lower(piece->held_ns, 0));
         sum->busy_ns = higher(sum->busy_ns, lower(piece->busy_ns, 0));
         sum->unlocked_busy_ns = higher(sum->unlocked_busy_ns, lower(piece->outside_lock_ns, 0));
-        tally->has_timed_use |= is_use(piece) && piece->busy_ns != PROFILE_NULL;
-        tally->has_counted_use |= is_use(piece) && piece->launches != PROFILE_NULL;
+        tally->measured |= is_use(piece) ? ~lacking : 0;
+        tally->unmeasured |= is_use(piece) ? lacking : 0;
     }
 }
 
@@ -230,11 +234,11 @@ static void finish_rows(const struct list *rows)
         set_if_known(&sum->unlocked_busy_ns, tally->ns[RATE_UNLOCKED]);
         set_if_known(&sum->unmeasured_ns, tally->ns[RATE_UNMEASURED]);
         /* The zeroes of a mere wait say nothing of what was done on the GPU. */
-        if (tally->ns[RATE_UNMEASURED] > 0 && !tally->has_timed_use) {
-            sum->busy_ns = sum->unlocked_busy_ns = PROFILE_NULL;
-            sum->idle_byte_seconds = NAN;
-            sum->launches = tally->has_counted_use ? sum->launches : PROFILE_NULL;
-        }
+        unsigned unknown = tally->unmeasured & ~tally->measured;
+        sum->busy_ns = unknown & MEASURE_BUSY ? PROFILE_NULL : sum->busy_ns;
+        sum->idle_byte_seconds = unknown & MEASURE_BUSY ? NAN : sum->idle_byte_seconds;
+        sum->unlocked_busy_ns = unknown & MEASURE_UNLOCKED ? PROFILE_NULL : sum->unlocked_busy_ns;
+        sum->launches = unknown & MEASURE_LAUNCHES ? PROFILE_NULL : sum->launches;
     }
 }
 

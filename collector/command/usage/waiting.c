@@ -6,15 +6,12 @@
 
 #include "base/numbers.h"
 #include "command/os/printf.h"
+#include "command/records/commands.h"
+#include "command/usage/calendar.h"
 #include "command/usage/family.h"
-#include "command/usage/locks.h"
 #include "command/usage/placing.h"
 #include "command/usage/sweep.h"
 #include "record/locks.h"
-#include "report/labels/jobs.h"
-#include "report/labels/labels.h"
-
-#define SECOND_NS INT64_C(1000000000)
 
 /* A waiter may say that it slept on for so long after another user had let go. */
 #define LONGEST_OVERSLEEP_NS (60 * SECOND_NS)
@@ -25,16 +22,15 @@ enum { FEW_PIECES = 32, AGE_PARTS = 16 };
 struct charging {
     struct usage_gathering *gathering;
     const struct profile *joint;
-    struct job_names *names;
     struct pool *scratch;
 
-    struct party *waiter;
+    struct usage_party *waiter;
     struct list waits; /* both of struct usage_piece */
     struct list blame;
     int64_t settle_epoch_ns;
 };
 
-static struct party *party_of(const struct charging *charging, int64_t id)
+static struct usage_party *party_of(const struct charging *charging, int64_t id)
 {
     return index_find(&charging->gathering->by_joint_id, (uint64_t)id, NULL, NULL);
 }
@@ -62,7 +58,7 @@ static void add_pieces(struct charging *charging, struct list *pieces, struct us
 }
 
 /* A wait for memory may name its GPU itself. */
-static struct purpose purpose_of(struct charging *charging, const struct party *party,
+static struct purpose purpose_of(struct charging *charging, const struct usage_party *party,
                                  const struct profile_wait *row, int64_t epoch_ns)
 {
     struct purpose purpose = family_purpose(charging->scratch, party, epoch_ns, row->path);
@@ -78,25 +74,25 @@ static struct purpose purpose_of(struct charging *charging, const struct party *
     return purpose;
 }
 
-static struct usage_account account_of(struct charging *charging, const struct party *party,
+static struct usage_account account_of(const struct usage_party *party,
                                        const struct profile_wait *row, const char *program)
 {
-    return (struct usage_account){
-        party->user, program, party->process.host, .gpu_number = PROFILE_NULL,
-        .lock = row->path ? lock_name(charging->scratch, row->path) : NULL};
+    return (struct usage_account){party->user, program, party->process.host,
+                                  .gpu_number = PROFILE_NULL, .lock = row->path};
 }
 
-static void add_wait(const struct profile_wait *row, const struct stretch *stretch, void *context)
+static void add_wait(const struct profile_wait *row, const struct usage_stretch *stretch,
+                     void *context)
 {
     struct charging *charging = context;
     struct purpose purpose = purpose_of(charging, charging->waiter, row, stretch->end_epoch_ns);
-    add_pieces(charging, &charging->waits,
-               account_of(charging, charging->waiter, row, purpose.program), &purpose.gpus,
+    add_pieces(charging, &charging->waits, account_of(charging->waiter, row, purpose.program),
+               &purpose.gpus,
                &(struct usage_piece){NULL, stretch->start_epoch_ns, stretch->end_epoch_ns,
                                      .waited_ns = (int64_t)stretch->weight});
 }
 
-static bool is_trusted(const struct party *observer, int64_t about_uid)
+static bool is_trusted(const struct usage_party *observer, int64_t about_uid)
 {
     int64_t uid = observer->record.uid;
     return uid == 0 || uid == geteuid() || uid == about_uid;
@@ -104,12 +100,12 @@ static bool is_trusted(const struct party *observer, int64_t about_uid)
 
 /* Of a holder that has no record, nothing is known but what the waiter's record says. */
 static void blame_stranger(struct charging *charging, const struct profile_wait *row,
-                           const struct stretch *stretch)
+                           const struct usage_stretch *stretch)
 {
-    const struct profile_process *holder = job_of(charging->names, row->holder);
+    const struct profile_process *holder = profile_process(charging->joint, row->holder);
     struct purpose purpose = purpose_of(charging, charging->waiter, row, stretch->end_epoch_ns);
     struct usage_account account =
-        account_of(charging, charging->waiter, row, process_program(holder));
+        account_of(charging->waiter, row, command_job_name(charging->scratch, holder, false));
     account.user = NULL;
     if (holder->uid >= 0 && is_trusted(charging->waiter, holder->uid)) {
         const struct passwd *user = getpwuid((uid_t)holder->uid);
@@ -124,7 +120,8 @@ static void blame_stranger(struct charging *charging, const struct profile_wait 
 }
 
 /* From the start of the first hold that a stretch meets to the end of the last. */
-static void meet_holds(struct stretch *met, const struct list *holds, const struct stretch *stretch)
+static void meet_holds(struct usage_stretch *met, const struct list *holds,
+                       const struct usage_stretch *stretch)
 {
     size_t first = stretches_first_after(holds, stretch->start_epoch_ns - LONGEST_OVERSLEEP_NS);
     size_t end = stretches_first_after(holds, stretch->end_epoch_ns);
@@ -133,23 +130,24 @@ static void meet_holds(struct stretch *met, const struct list *holds, const stru
     if (first >= end)
         return;
     met->start_epoch_ns =
-        lower(met->start_epoch_ns, ((struct stretch *)holds->items[first])->start_epoch_ns);
+        lower(met->start_epoch_ns, ((struct usage_stretch *)holds->items[first])->start_epoch_ns);
     met->end_epoch_ns =
-        higher(met->end_epoch_ns, ((struct stretch *)holds->items[end - 1])->end_epoch_ns);
+        higher(met->end_epoch_ns, ((struct usage_stretch *)holds->items[end - 1])->end_epoch_ns);
 }
 
 /* Cuts a stretch of blame down to what the holder's own record bears out. False for nothing. */
-static bool bear_out(const struct party *holder, const struct profile_wait *row,
-                     struct stretch *stretch)
+static bool bear_out(const struct usage_party *holder, const struct profile_wait *row,
+                     struct usage_stretch *stretch)
 {
     bool is_for_lock = compare_texts(row->resource, RESOURCE_LOCK) == 0;
-    struct stretch met = {INT64_MAX, 0, 0};
+    struct usage_stretch met = {INT64_MAX, 0, 0};
     for (size_t i = 0; i < holder->locks.count; i++) {
         const struct party_lock *lock = holder->locks.items[i];
         if (is_for_lock)
             meet_holds(&met, &lock->holds, stretch);
         else if (lock->guards_ledger)
-            met = (struct stretch){holder->record.start_epoch_ns, holder->record.last_epoch_ns, 0};
+            met = (struct usage_stretch){holder->record.start_epoch_ns,
+                                         holder->record.last_epoch_ns, 0};
     }
     for (size_t i = 0; !is_for_lock && i < holder->gpus.count; i++) {
         const struct list *pieces = &((const struct party_gpu *)holder->gpus.items[i])->pieces;
@@ -166,12 +164,12 @@ static bool bear_out(const struct party *holder, const struct profile_wait *row,
         lower(stretch->end_epoch_ns, profile_sum(met.end_epoch_ns, LONGEST_OVERSLEEP_NS));
     double share =
         (double)overlap_ns(stretch, from_ns, until_ns) / (double)overlap_ns(stretch, 0, INT64_MAX);
-    *stretch = (struct stretch){from_ns, until_ns, stretch->weight * share};
+    *stretch = (struct usage_stretch){from_ns, until_ns, stretch->weight * share};
     return stretch->weight >= 1;
 }
 
 static void blame_party(struct charging *charging, const struct profile_wait *row,
-                        const struct party *holder, struct stretch stretch)
+                        const struct usage_party *holder, struct usage_stretch stretch)
 {
     if (!is_trusted(charging->waiter, holder->record.uid) && !bear_out(holder, row, &stretch))
         return;
@@ -182,16 +180,16 @@ static void blame_party(struct charging *charging, const struct profile_wait *ro
     struct purpose purpose = purpose_of(charging, holder, row, stretch.start_epoch_ns);
     if (!purpose.gpus.count)
         purpose.gpus = purpose_of(charging, charging->waiter, row, stretch.end_epoch_ns).gpus;
-    add_pieces(charging, &charging->blame, account_of(charging, holder, row, purpose.program),
-               &purpose.gpus,
+    add_pieces(charging, &charging->blame, account_of(holder, row, purpose.program), &purpose.gpus,
                &(struct usage_piece){NULL, stretch.start_epoch_ns, stretch.end_epoch_ns,
                                      .blocked_others_ns = (int64_t)stretch.weight});
 }
 
-static void add_blame(const struct profile_wait *row, const struct stretch *stretch, void *context)
+static void add_blame(const struct profile_wait *row, const struct usage_stretch *stretch,
+                      void *context)
 {
     struct charging *charging = context;
-    const struct party *holder = party_of(charging, row->holder);
+    const struct usage_party *holder = party_of(charging, row->holder);
     if (stretch->end_epoch_ns <= charging->waiter->record.settled_epoch_ns)
         return;
     if (holder)
@@ -277,7 +275,7 @@ void waiting_add(struct usage_gathering *gathering, const struct profile *joint)
 {
     enum { MOST_SCRATCH_BYTES = 1 << 20 };
     struct pool pool = {0}, scratch = {0};
-    struct charging charging = {gathering, joint, job_names(&pool, joint), .scratch = &scratch};
+    struct charging charging = {gathering, joint, .scratch = &scratch};
     const struct placing *placing = placing_new(&pool, joint);
     for (size_t i = 0; i < gathering->parties.count; i++) {
         charging.waiter = gathering->parties.items[i];

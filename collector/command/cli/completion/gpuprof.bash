@@ -3,6 +3,8 @@
 _gpuprof_values() {
   case "$1 $2" in
     'report --format') echo text json markdown html perfetto prometheus ;;
+    'usage --format') echo text json csv html ;;
+    'usage --by') echo user program gpu time ;;
     'diff --format') echo text json markdown ;;
     *' --format') echo text json markdown junit github ;;
     *' --device-time') echo sample all off ;;
@@ -52,7 +54,7 @@ _gpuprof() {
     fi
   done
 
-  if [[ $flag == --dir || ($command == top && -z $flag && $word != -*) ]]; then
+  if [[ $flag == --dir || ($command == @(top|usage) && -z $flag && $word != -*) ]]; then
     compopt -o filenames 2>/dev/null
     _gpuprof_offer -d
   elif [[ -n $flag ]]; then
