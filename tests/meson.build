@@ -8,7 +8,8 @@ endif
 criterion = dependency('criterion')
 # Criterion's runner does not start under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
-  foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python']
+  foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python',
+                  'usage']
     subdir('unit' / area)
   endforeach
 endif

@@ -1,0 +1,93 @@
+"""Ranges, rows and formats."""
+
+import csv
+import io
+import json
+import time
+
+import pytest
+
+from .folders import KEYS, WORK
+
+
+def test_rows_over_time_and_ranges_add_up(folder):
+    folder.job("a", f"alloc 1G; {WORK}; free")
+    middle = f"@{time.time():.6f}"
+    folder.job("b", f"alloc 2G; {WORK}; free", env={"CUDA_VISIBLE_DEVICES": 1})
+    folder.job("b", f"alloc 3G; {WORK}")
+    (whole,) = folder.rows(by="user").values()
+    assert (whole["launches"], whole["peak_bytes"]) == (15, 3 * 2**30)
+    assert folder.rows("--until", middle).keys() == {"a"}
+    assert folder.rows("--since", middle, by="program,gpu").keys() == {("b", 0), ("b", 1)}
+    steps = folder.rows("--since=1h", by="time", env={"TZ": "<+0545>-5:45"})
+    assert all(name.endswith(":00+05:45") for name in steps)
+    assert sum(row["launches"] for row in steps.values()) == 15
+    assert sum(row["held_ns"] for row in steps.values()) == pytest.approx(whole["held_ns"], abs=9)
+
+
+@pytest.mark.bulk
+def test_busy_time_that_was_not_measured_is_null(folder):
+    folder.job("a", f"alloc 1G; {WORK}", env={"GPUPROF_DEVICE_TIME": "off"})
+    row = folder.rows()["a"]
+    assert (row["busy_ns"], row["idle_byte_seconds"], row["launches"]) == (None, None, 5)
+    assert "the busy time is not known" in folder.run.gpuprof("usage", folder.path).stdout
+
+
+@pytest.mark.bulk
+def test_names_stay_text_in_every_format(folder):
+    name = '=1+1,"<script>\x1b[2J'
+    folder.job(name, "alloc 1G; launch k; sync")
+
+    def output(*flags):
+        return folder.run.gpuprof("usage", *flags, folder.path).stdout
+
+    assert json.loads(output("--format=json"))["rows"][0]["program"] == name
+    (row,) = csv.DictReader(io.StringIO(output("--format=csv")))
+    assert row["program"] == "'=1+1,\"<script>\\x1b[2J"
+    assert set(KEYS) <= row.keys()
+    text = output("--by=time,user,program,gpu")
+    assert "\x1b" not in text
+    assert max(map(len, text.splitlines())) <= 80
+    assert output("--by=time,program", "-o", "usage.html") == ""
+    page = (folder.run.path / "usage.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert '"<script>' not in page
+
+
+@pytest.mark.bulk
+def test_subfolders_are_read_and_nothing_counts_twice(folder):
+    top, folder.path = folder.path, folder.path / "node1"
+    folder.env["GPUPROF_DIR"] = folder.path
+    folder.job("a", "launch k 3; sync")
+    folder.fold()
+    folder.job("a", "launch k 4; sync")
+    for number in range(3):
+        (top / f"bad{number}.gpuprof").write_text("nonsense")
+    result = folder.run.gpuprof("usage", "--format=json", top, folder.path, top)
+    assert json.loads(result.stdout)["total"]["launches"] == 7
+    assert result.stderr.count("\n") == 1
+    assert "3 files are left out" in result.stderr
+
+
+@pytest.mark.bulk
+def test_nothing_is_an_answer(folder):
+    assert folder.rows(by="time") == {}
+    assert "No use of a GPU" in folder.run.gpuprof("usage", "--since=1h30m", folder.path).stdout
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--since=2026"], "'2026' is neither"),
+        (["--since=1M"], "'1M' is neither"),
+        (["--until=2026-02-30"], "is no day of the calendar"),
+        (["--since=1h", "--until=2 days ago"], "is after --until"),
+        (["--by=user,host"], "not 'host'"),
+        (["--step=36h"], "--step takes"),
+        (["-o", "records/usage.db"], "holds measurements"),
+        (["missing"], "missing"),
+    ],
+)
+def test_bad_input_is_named(folder, flags, message):
+    assert message in folder.run.gpuprof("usage", *flags, folder.path, status=2).stderr

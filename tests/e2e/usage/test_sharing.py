@@ -1,0 +1,91 @@
+"""Waiting suffered and caused, and work without the lock."""
+
+import pytest
+
+from .folders import WORK, assert_same, busy_ns, near
+
+pytestmark = pytest.mark.bulk
+FLOCK = ["flock", "gpu.lock"]
+IN_A_SHELL = ["sh", "-c", '"$@"; true', "sh"]
+RESERVE = "lock gpu.lock; read gpu.json; meminfo; write gpu.json; unlock"
+
+
+@pytest.mark.native
+def test_work_without_the_lock(folder):
+    (folder.run.path / "gpu.json").write_text("{}")
+    script_holds = ["sh", "-c", 'exec 9>gpu.lock; flock 9; "$@"; true', "sh"]
+    jobs = {
+        "turns": folder.start("turns", f"lock gpu.lock; {WORK}; unlock"),
+        "wrapped": folder.start("wrapped", WORK, before=FLOCK),
+        "nested": folder.start("nested", WORK, before=[*FLOCK, "timeout", "99", *IN_A_SHELL]),
+        "kept": folder.start("kept", WORK, before=["flock", "-F", "gpu.lock"]),
+        "scripted": folder.start("scripted", WORK, before=script_holds),
+        "parent": folder.start("parent", f"lock gpu.lock; fork 1 {{ {WORK} }}; wait; unlock"),
+        "ledger": folder.start("ledger", f"{RESERVE}; {WORK}; {RESERVE}"),
+        "elsewhere": folder.start("elsewhere", WORK, env={"CUDA_VISIBLE_DEVICES": 1}),
+        "none": folder.start("none", WORK),
+        "other": folder.start("other", WORK, before=["flock", "my-gpu.lock"]),
+        "half": folder.start("half", f"lock gpu.lock; {WORK}; unlock; launch k 5; sync"),
+    }
+    shares = {"none": 1, "other": 1, "half": 0.5}
+    expected = {name: busy_ns(job.finish()) * shares.get(name, 0) for name, job in jobs.items()}
+    rows = folder.rows()
+    unlocked = {name: row["unlocked_busy_ns"] for name, row in rows.items()}
+    assert unlocked == pytest.approx(expected, rel=0.1)
+    assert folder.rows(by="gpu").keys() == {0, 1}
+    folder.fold()
+    assert_same(rows, folder.rows())
+
+
+def test_a_job_does_not_block_itself(folder):
+    turn = "lock gpu.lock; alloc 1G; sleep 100ms; unlock"
+    folder.job("workers", f"fork 3 {{ {turn} }}; wait")
+    folder.job("threads", f"threads 3 {{ {turn} }}")
+    rows = folder.rows()
+    assert [row["blocked_others_ns"] for row in rows.values()] == [0, 0]
+    assert any(row["waited_ns"] for row in rows.values())
+
+
+@pytest.mark.parametrize("first_to_end", ["holder", "waiter"])
+def test_blame_outlasts_the_record_that_is_folded_first(folder, first_to_end):
+    holder = folder.start("holder", "lock gpu.lock; alloc 1G; print in; pause; unlock; pause")
+    holder.wait_for("in")
+    waiter = folder.start("waiter", "lock gpu.lock; alloc 1G; print in; pause")
+    folder.wait_for_a_wait("waiter")
+    folder.fold()
+    holder.resume()
+    waiter.wait_for("in")
+    waited_ns = folder.rows()["waiter"]["waited_ns"]
+    for job in (holder, waiter) if first_to_end == "holder" else (waiter, holder):
+        job.finish(input="\n")
+        for _ in range(2):
+            rows = folder.rows()
+            assert rows["waiter"]["waited_ns"] == near(waited_ns)
+            assert rows["holder"]["blocked_others_ns"] == near(waited_ns)
+            folder.fold()
+
+
+def test_a_wait_for_memory_is_divided_by_bytes_whenever_it_is_folded(folder):
+    large = folder.start("large", "alloc 9G; print in; pause").wait_for("in")
+    small = folder.start("small", "alloc 3G; print in; pause").wait_for("in")
+    script = "repeat 40 { meminfo; sleep 20ms }; pause; meminfo; alloc 15G; launch k; sync"
+    waiter = folder.start("waiter", script)
+    folder.wait_for_a_wait("waiter")
+    large.finish(input="\n")
+    folder.run.bare(["cp", "-a", folder.path, "kept"])
+    folder.fold()
+    small.finish(input="\n")
+    waiter.finish(input="\n")
+    folder.run.bare(["sh", "-c", "cp -a records/*.gpuprof kept"])
+    waits = folder.run.report("--all-runs", "kept")
+    names = [process["command"][0].rpartition("/")[2] for process in waits["processes"]]
+    blame = dict.fromkeys(names, 0)
+    for wait in waits["sharing"]["waits"]:
+        if wait["holder"] is not None:
+            blame[names[wait["holder"]]] += wait["total_ns"]
+    assert blame["large"] > 0
+    for _ in range(2):
+        rows = folder.rows()
+        got = {name: row["blocked_others_ns"] for name, row in rows.items()}
+        assert got == pytest.approx(blame, rel=0.02, abs=30e6)
+        folder.fold()
