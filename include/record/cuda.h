@@ -25,6 +25,7 @@ enum {
     RECORD_CUDA_GAP,
     RECORD_CUDA_STRETCHES,
     RECORD_CUDA_GRAPH_SIZES, /* in graph_sizes.h */
+    RECORD_CUDA_TREND,       /* in trend.h */
 };
 
 enum copy_direction { COPY_H2D, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER, COPY_DIRECTIONS };

@@ -13,7 +13,7 @@ shim_sources += files(
   'timeline/activity.c', 'timeline/alignment.c', 'timeline/lane.c', 'timeline/lane_marks.c',
   'timeline/lane_waits.c', 'timeline/lanes.c', 'timeline/log.c',
   'timeline/marks.c', 'timeline/order.c', 'timeline/shares.c', 'timeline/timeline.c',
-  'timeline/tracks.c',
+  'timeline/tracks.c', 'timeline/trend.c', 'timeline/trends.c',
   'timing/budget.c', 'timing/marking.c', 'timing/pauses.c', 'timing/plan.c',
   'timing/submissions.c', 'timing/tallies.c', 'timing/transfers.c', 'timing/waits.c',
 )

@@ -8,6 +8,7 @@
 #include "cuda/timeline/lanes.h"
 #include "cuda/timeline/log.h"
 #include "cuda/timeline/marks.h"
+#include "cuda/timeline/trends.h"
 #include "record/activity.h"
 
 /* Instants count from this long before the first replay, so that all are positive. */
@@ -260,4 +261,5 @@ void timeline_after_fork(void)
     lanes_after_fork();
     logs_after_fork();
     marks_after_fork();
+    trends_after_fork();
 }

@@ -4,6 +4,7 @@
 #include "core/missed.h"
 #include "core/private.h"
 #include "cuda/timeline/marks.h"
+#include "cuda/timeline/trends.h"
 #include "trace/trace.h"
 
 struct all_lanes lanes;
@@ -109,6 +110,9 @@ static void take_findings(const struct round *round, struct lane_track *track,
     track->idle_at_mark_ns = net_idle_ns(activity);
 
     const struct record_cuda_tally *tally = findings->measured.tally;
+    if (tally)
+        trends_take(tally, findings->measured.end_ns - findings->measured.start_ns,
+                    round->now_ticks, round->now_ns - findings->measured.end_ns);
     if (findings->measured.submissions)
         track_show(round, track, tally ? TRACE_KERNEL : TRACE_STRETCH,
                    tally && tally->kind != TALLY_GRAPH ? tally->subject : 0,
