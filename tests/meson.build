@@ -9,7 +9,7 @@ criterion = dependency('criterion')
 # Criterion's runner does not start under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
   foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python',
-                  'usage']
+                  'usage', 'store']
     subdir('unit' / area)
   endforeach
 endif
@@ -18,7 +18,7 @@ foreach area : ['core', 'process', 'cuda', 'loader', 'sharing', 'jobs', 'annotat
   subdir('programs' / area)
 endforeach
 foreach folder : ['stress', 'gpu', 'frameworks', 'fuzz', 'bench/overhead', 'bench/annotations',
-                  'bench/room']
+                  'bench/room', 'bench/fleet']
   subdir(folder)
 endforeach
 

@@ -141,7 +141,7 @@ void process_end(struct store *store, int64_t process)
 {
     struct list tracks = tracks_read(store, store->round->pool, process);
     for (size_t i = 0; i < tracks.count; i++)
-        track_end(store, ((const struct track *)tracks.items[i])->id);
+        track_end(store, ((const struct stored_track *)tracks.items[i])->id);
     sql_run(store, SQL(store, "DELETE FROM processes WHERE id = ?", process));
 }
 

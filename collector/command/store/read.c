@@ -112,11 +112,16 @@ bool store_open_to_read(struct store **opened, const char *path)
     return is_fine;
 }
 
+static bool is_folded(struct store *store, int64_t uid, uint64_t key)
+{
+    return sql_run(store, SQL(store, "SELECT 1 FROM folded WHERE uid = ? AND key = ?", uid,
+                              stored_key(key))) == 1;
+}
+
 enum store_memory store_remember(struct store *store, const struct usage_record *record)
 {
-    int64_t key = stored_key(record->key);
-    if (sql_run(store, SQL(store, "SELECT 1 FROM folded WHERE uid = ? AND key = ?", record->uid,
-                           key)) == 1)
+    if (is_folded(store, record->uid, record->key) ||
+        (record->uid == 0 && is_folded(store, record->stated_uid, record->stated_key)))
         return STORE_FOLDED;
     if (process_find(store, record->uid, record->key, true).id != PROFILE_NULL)
         return STORE_LIVING;
@@ -148,15 +153,15 @@ static void lay_over(struct store *store, struct pool *pool, struct usage_record
     struct stored_process outsider = process_find(store, record->uid, record->process_key, false);
     struct list tracks = tracks_read(store, pool, outsider.id);
     for (size_t i = 0; i < tracks.count; i++)
-        replace(pool, replaced, ((const struct track *)tracks.items[i])->id, record->start_epoch_ns,
-                record->last_epoch_ns);
+        replace(pool, replaced, ((const struct stored_track *)tracks.items[i])->id,
+                record->start_epoch_ns, record->last_epoch_ns);
     if (process_find(store, record->uid, record->key, true).id == PROFILE_NULL)
         return;
     struct revision revision = revision_of(store, pool, record, INT64_MAX);
     record->pieces = (struct list){0};
     record->settled = revision.settled;
     for (size_t i = 0; i < revision.tracks.count; i++) {
-        const struct track *track = revision.tracks.items[i];
+        const struct stored_track *track = revision.tracks.items[i];
         if (track->id != PROFILE_NULL)
             replace(pool, replaced, track->id, track->cut_epoch_ns, INT64_MAX);
         for (size_t at = 0; track->account && at < track->pieces.count; at++) {

@@ -19,7 +19,7 @@ enum store_memory {
     STORE_FORGOTTEN, /* it ended before the oldest key that is kept, so it may have been folded */
 };
 
-/* By the record's `uid`, `key`, `program` and `last_epoch_ns`. */
+/* It reads what usage_record_of sets, and `last_epoch_ns`. */
 enum store_memory store_remember(struct store *store, const struct usage_record *record);
 
 /* True if the record is to be left out, as folded. Else it sets `settled_epoch_ns`. */

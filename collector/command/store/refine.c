@@ -6,20 +6,20 @@
 
 #include "base/numbers.h"
 
-static const size_t offsets[FIGURE_COUNT] = {
+static const size_t offsets[AMOUNT_COUNT] = {
     offsetof(struct usage_piece, held_ns),         offsetof(struct usage_piece, busy_ns),
     offsetof(struct usage_piece, outside_lock_ns), offsetof(struct usage_piece, launches),
     offsetof(struct usage_piece, byte_seconds),    offsetof(struct usage_piece, idle_byte_seconds),
     offsetof(struct usage_piece, waited_ns),       offsetof(struct usage_piece, blocked_others_ns),
 };
 
-static bool is_real(enum figure figure)
+static bool is_real(enum amount figure)
 {
-    return figure == FIGURE_BYTE_SECONDS || figure == FIGURE_IDLE_BYTE_SECONDS;
+    return figure == AMOUNT_BYTE_SECONDS || figure == AMOUNT_IDLE_BYTE_SECONDS;
 }
 
 /* 0 for null. */
-static double get(const struct usage_piece *piece, enum figure figure)
+static double get(const struct usage_piece *piece, enum amount figure)
 {
     const void *member = (const char *)piece + offsets[figure];
     return greater_of(is_real(figure) ? *(const double *)member : (double)*(const int64_t *)member,
@@ -27,7 +27,7 @@ static double get(const struct usage_piece *piece, enum figure figure)
 }
 
 /* Null stays null. */
-static void set(struct usage_piece *piece, enum figure figure, double value)
+static void set(struct usage_piece *piece, enum amount figure, double value)
 {
     void *member = (char *)piece + offsets[figure];
     if (is_real(figure) && !isnan(*(double *)member))
@@ -49,7 +49,7 @@ struct usage_piece piece_part(const struct usage_piece *piece, int64_t from_epoc
         return part;
     part.start_epoch_ns = higher(from_epoch_ns, piece->start_epoch_ns);
     part.end_epoch_ns = lower(until_epoch_ns, piece->end_epoch_ns);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++) {
         void *member = (char *)&part + offsets[figure];
         if (is_real(figure))
             *(double *)member *= length_of(&part) / length_of(piece);
@@ -68,7 +68,7 @@ void sums_add(struct sums *sums, double sign, const struct list *pieces, int64_t
         if (piece->end_epoch_ns <= from_epoch_ns || piece->start_epoch_ns >= until_epoch_ns)
             continue;
         struct usage_piece part = piece_part(piece, from_epoch_ns, until_epoch_ns);
-        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
             sums->of[figure] += sign * get(&part, figure);
     }
 }
@@ -88,37 +88,37 @@ struct division {
 };
 
 /* The most of a figure that a part can have, given the figures before it. */
-static double capacity(const struct usage_piece *part, enum figure figure)
+static double capacity(const struct usage_piece *part, enum amount figure)
 {
     switch (figure) {
-    case FIGURE_OUTSIDE_LOCK:
-        return get(part, FIGURE_BUSY);
-    case FIGURE_LAUNCHES:
+    case AMOUNT_OUTSIDE_LOCK:
+        return get(part, AMOUNT_BUSY);
+    case AMOUNT_LAUNCHES:
         return length_of(part);
-    case FIGURE_BYTE_SECONDS:
-        return get(part, FIGURE_HELD) / 1e9 * (double)higher(part->peak_bytes, 0);
-    case FIGURE_IDLE_BYTE_SECONDS:
-        return get(part, FIGURE_BYTE_SECONDS);
+    case AMOUNT_BYTE_SECONDS:
+        return get(part, AMOUNT_HELD) / 1e9 * (double)higher(part->peak_bytes, 0);
+    case AMOUNT_IDLE_BYTE_SECONDS:
+        return get(part, AMOUNT_BYTE_SECONDS);
     default:
         return length_of(part);
     }
 }
 
-static double room(const struct usage_piece *part, enum figure figure)
+static double room(const struct usage_piece *part, enum amount figure)
 {
     return greater_of(capacity(part, figure) - get(part, figure), 0);
 }
 
-static double time_in(const struct usage_piece *part, enum figure figure)
+static double time_in(const struct usage_piece *part, enum amount figure)
 {
     (void)figure;
     return length_of(part);
 }
 
-typedef double weigher(const struct usage_piece *part, enum figure figure);
+typedef double weigher(const struct usage_piece *part, enum amount figure);
 
 /* Adds `amount` by weight, up to the sum of the weights if it `is_capped`. Returns the rest. */
-static double spread(struct usage_piece *parts, size_t count, enum figure figure, double amount,
+static double spread(struct usage_piece *parts, size_t count, enum amount figure, double amount,
                      weigher *weigh, bool is_capped)
 {
     double whole = 0, so_far = 0, given = 0;
@@ -135,13 +135,13 @@ static double spread(struct usage_piece *parts, size_t count, enum figure figure
     return amount - given;
 }
 
-static void fit_figure(struct division *division, enum figure figure, double wanted)
+static void fit_figure(struct division *division, enum amount figure, double wanted)
 {
     struct usage_piece *parts = division->parts;
     size_t count = division->count;
     double lack = wanted;
     for (size_t i = 0; i < count; i++) {
-        if (figure == FIGURE_OUTSIDE_LOCK)
+        if (figure == AMOUNT_OUTSIDE_LOCK)
             set(&parts[i], figure, lesser_of(get(&parts[i], figure), capacity(&parts[i], figure)));
         lack -= get(&parts[i], figure);
     }
@@ -161,7 +161,7 @@ static void fit_figure(struct division *division, enum figure figure, double wan
 static void fit(struct division *division, const struct usage_piece *whole)
 {
     struct usage_piece *highest = NULL;
-    fit_figure(division, FIGURE_HELD, get(whole, FIGURE_HELD));
+    fit_figure(division, AMOUNT_HELD, get(whole, AMOUNT_HELD));
     for (size_t i = 0; i < division->count; i++) {
         struct usage_piece *part = &division->parts[i];
         bool is_known = part->peak_bytes > 0 || part->held_ns <= 0;
@@ -172,7 +172,7 @@ static void fit(struct division *division, const struct usage_piece *whole)
     }
     if (highest)
         highest->peak_bytes = whole->peak_bytes;
-    for (enum figure figure = FIGURE_BUSY; figure < FIGURE_COUNT; figure++)
+    for (enum amount figure = AMOUNT_BUSY; figure < AMOUNT_COUNT; figure++)
         fit_figure(division, figure, get(whole, figure));
 }
 
@@ -185,13 +185,13 @@ static void add_gap(struct division *division, const struct usage_piece *whole, 
     struct usage_piece *gap = &division->parts[division->count++];
     *gap = piece_part(whole, from_ns, until_ns);
     gap->peak_bytes = lower(gap->peak_bytes, 0);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
         set(gap, figure, 0);
 }
 
 static bool is_empty(const struct usage_piece *piece)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
         if (get(piece, figure) > 0)
             return false;
     return piece->peak_bytes <= 0;
@@ -199,7 +199,7 @@ static bool is_empty(const struct usage_piece *piece)
 
 static bool are_equal(const struct usage_piece *a, const struct usage_piece *b)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
         if (get(a, figure) != get(b, figure))
             return false;
     return a->start_epoch_ns == b->start_epoch_ns && a->end_epoch_ns == b->end_epoch_ns &&

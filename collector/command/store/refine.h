@@ -8,20 +8,20 @@
 #include "command/usage/piece.h"
 
 /* The figures that add up, in the order of their columns. */
-enum figure {
-    FIGURE_HELD,
-    FIGURE_BUSY,
-    FIGURE_OUTSIDE_LOCK,
-    FIGURE_LAUNCHES,
-    FIGURE_BYTE_SECONDS,
-    FIGURE_IDLE_BYTE_SECONDS,
-    FIGURE_WAITED,
-    FIGURE_BLOCKED_OTHERS,
-    FIGURE_COUNT,
+enum amount {
+    AMOUNT_HELD,
+    AMOUNT_BUSY,
+    AMOUNT_OUTSIDE_LOCK,
+    AMOUNT_LAUNCHES,
+    AMOUNT_BYTE_SECONDS,
+    AMOUNT_IDLE_BYTE_SECONDS,
+    AMOUNT_WAITED,
+    AMOUNT_BLOCKED_OTHERS,
+    AMOUNT_COUNT,
 };
 
 struct sums {
-    double of[FIGURE_COUNT];
+    double of[AMOUNT_COUNT];
 };
 
 /* The part of a piece that lies in a range which it overlaps. */

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 
-enum { LOTS = 16, CHEAP_ROWS = 500 };
+enum { LOTS = 61, CHEAP_ROWS = 500 };
 
 /* After a revision of many rows, the next must wait so long for each, unless it is this shallow. */
 #define REST_PER_ROW_NS (SECONDS(1) / 2)
@@ -44,10 +44,10 @@ struct list tracks_read(struct store *store, struct pool *pool, int64_t process)
                   "idle_byte_seconds, waited_ns, blocked_others_ns FROM tracks WHERE process = ?",
                   process);
     while (sql_next(store, select)) {
-        struct track *track = pool_alloc(pool, sizeof *track);
-        *track =
-            (struct track){sql_number(select, 0), sql_number(select, 1), .cut_epoch_ns = INT64_MAX};
-        for (int i = 0; i < FIGURE_COUNT; i++)
+        struct stored_track *track = pool_alloc(pool, sizeof *track);
+        *track = (struct stored_track){sql_number(select, 0), sql_number(select, 1),
+                                       .cut_epoch_ns = INT64_MAX};
+        for (int i = 0; i < AMOUNT_COUNT; i++)
             track->sums.of[i] = sqlite3_column_double(select, 2 + i);
         list_append(pool, &tracks, track);
     }
@@ -79,11 +79,11 @@ static void sort_into_tracks(struct pool *pool, struct list *tracks, const struc
 {
     struct index by_name = {0};
     for (size_t i = 0; i < tracks->count; i++) {
-        struct track *track = tracks->items[i];
+        struct stored_track *track = tracks->items[i];
         if (!track->is_final)
             index_add(pool, &by_name, (uint64_t)track->name, track);
     }
-    struct track *track = NULL;
+    struct stored_track *track = NULL;
     const struct usage_piece *last = NULL;
     for (size_t i = 0; i < pieces->count; i++) {
         struct usage_piece *piece = pieces->items[i];
@@ -94,7 +94,7 @@ static void sort_into_tracks(struct pool *pool, struct list *tracks, const struc
             track = index_find(&by_name, (uint64_t)name, NULL, NULL);
             if (!track) {
                 track = pool_alloc(pool, sizeof *track);
-                *track = (struct track){PROFILE_NULL, .name = name};
+                *track = (struct stored_track){PROFILE_NULL, .name = name};
                 index_add(pool, &by_name, (uint64_t)name, track);
                 list_append(pool, tracks, track);
             }
@@ -111,13 +111,13 @@ static void sort_into_tracks(struct pool *pool, struct list *tracks, const struc
  */
 static bool are_close(const struct sums *a, const struct sums *b, bool must_be_exact)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++) {
         double size = greater_of(a->of[figure], b->of[figure]), slack = 0.5;
-        if (figure == FIGURE_BYTE_SECONDS)
+        if (figure == AMOUNT_BYTE_SECONDS)
             slack = 1 + size * (must_be_exact ? 1e-9 : 1e-3);
-        else if (figure != FIGURE_LAUNCHES && !must_be_exact)
+        else if (figure != AMOUNT_LAUNCHES && !must_be_exact)
             slack = 1e5 + size * 1e-5;
-        if (figure != FIGURE_IDLE_BYTE_SECONDS && fabs(a->of[figure] - b->of[figure]) > slack)
+        if (figure != AMOUNT_IDLE_BYTE_SECONDS && fabs(a->of[figure] - b->of[figure]) > slack)
             return false;
     }
     return true;
@@ -143,7 +143,7 @@ struct search {
 };
 
 /* Moves the cut back, and returns whether the track and the record agree before it. */
-static bool try_cut(const struct search *search, struct track *track, int64_t cut_ns)
+static bool try_cut(const struct search *search, struct stored_track *track, int64_t cut_ns)
 {
     struct store *store = search->store;
     struct list older =
@@ -161,7 +161,7 @@ static bool try_cut(const struct search *search, struct track *track, int64_t cu
     return are_close(&stored, &recorded, search->must_be_exact);
 }
 
-static void find_cut(const struct search *search, struct track *track)
+static void find_cut(const struct search *search, struct stored_track *track)
 {
     for (int64_t depth_ns = 0;; depth_ns = depth_ns ? 4 * depth_ns : SECONDS(4)) {
         int64_t cut_ns = depth_ns ? search->seen_ns - depth_ns : search->seen_ns;
@@ -176,7 +176,7 @@ static void find_cut(const struct search *search, struct track *track)
     }
 }
 
-static void revise_track(const struct search *search, struct track *track)
+static void revise_track(const struct search *search, struct stored_track *track)
 {
     list_sort(search->pool, &track->recorded, pieces_by_start);
     if (track->id == PROFILE_NULL) {
@@ -203,16 +203,16 @@ static bool has_lost_blame(const struct revision *revision, const struct usage_r
 {
     struct sums lost = {0};
     for (size_t i = 0; i < revision->tracks.count; i++) {
-        const struct track *track = revision->tracks.items[i];
-        lost.of[FIGURE_WAITED] += track->sums.of[FIGURE_WAITED];
-        lost.of[FIGURE_BLOCKED_OTHERS] += track->sums.of[FIGURE_BLOCKED_OTHERS];
+        const struct stored_track *track = revision->tracks.items[i];
+        lost.of[AMOUNT_WAITED] += track->sums.of[AMOUNT_WAITED];
+        lost.of[AMOUNT_BLOCKED_OTHERS] += track->sums.of[AMOUNT_BLOCKED_OTHERS];
     }
-    double stored_ns = lost.of[FIGURE_BLOCKED_OTHERS];
+    double stored_ns = lost.of[AMOUNT_BLOCKED_OTHERS];
     if (stored_ns <= 0)
         return false;
     sums_add(&lost, -1, &record->pieces, 0, revision->process.seen_ns);
     sums_add(&lost, -1, &record->settled, 0, revision->process.seen_ns);
-    return lost.of[FIGURE_BLOCKED_OTHERS] > greater_of(lost.of[FIGURE_WAITED], 0) + 1e6;
+    return lost.of[AMOUNT_BLOCKED_OTHERS] > greater_of(lost.of[AMOUNT_WAITED], 0) + 1e6;
 }
 
 static struct list without_blame_before(struct pool *pool, const struct list *pieces,
@@ -250,8 +250,8 @@ struct revision revision_of(struct store *store, struct pool *pool,
     revision.tracks = tracks_read(store, pool, process->id);
     if (has_lost_blame(&revision, record)) {
         for (size_t i = 0; i < revision.tracks.count; i++) {
-            struct track *track = revision.tracks.items[i];
-            track->is_final = track->sums.of[FIGURE_BLOCKED_OTHERS] > 0;
+            struct stored_track *track = revision.tracks.items[i];
+            track->is_final = track->sums.of[AMOUNT_BLOCKED_OTHERS] > 0;
         }
         pieces = without_blame_before(pool, &pieces, process->seen_ns);
         revision.settled = without_blame_before(pool, &record->settled, process->seen_ns);
@@ -262,11 +262,11 @@ struct revision revision_of(struct store *store, struct pool *pool,
     bool is_resting = !record->has_ended && now_epoch_ns < process->revisable_ns;
     size_t rows = 0;
     for (size_t i = 0; i < revision.tracks.count; i++) {
-        struct track *track = revision.tracks.items[i];
+        struct stored_track *track = revision.tracks.items[i];
         /* What has moved to another track, or been settled, must leave this one at once. */
         bool is_urgent =
-            !track->account || track->sums.of[FIGURE_BLOCKED_OTHERS] > 0 ||
-            ((const struct track *)revision.tracks.items[revision.tracks.count - 1])->id ==
+            !track->account || track->sums.of[AMOUNT_BLOCKED_OTHERS] > 0 ||
+            ((const struct stored_track *)revision.tracks.items[revision.tracks.count - 1])->id ==
                 PROFILE_NULL;
         struct search search = {store, pool, process->seen_ns,
                                 is_resting && !is_urgent ? higher(process->seen_ns - SHALLOW_NS, 0)

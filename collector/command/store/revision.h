@@ -21,7 +21,7 @@ struct stored_process {
     int64_t revisable_ns;
 };
 
-struct track {
+struct stored_track {
     int64_t id; /* null for a new one */
     int64_t name;
     struct sums sums;
@@ -51,7 +51,7 @@ int64_t lot_of(const char *program);
 
 struct stored_process process_find(struct store *store, int64_t uid, uint64_t key, bool has_record);
 
-/* Of struct track. */
+/* Of struct stored_track. */
 struct list tracks_read(struct store *store, struct pool *pool, int64_t process);
 int64_t track_name(const struct usage_piece *piece);
 

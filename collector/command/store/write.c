@@ -27,8 +27,8 @@ static void start_transaction(struct store *store)
 void store_begin(struct store *store, struct pool *pool, struct store_clock clock)
 {
     struct store_round *round = store->round = pool_alloc(pool, sizeof *round);
-    *round =
-        (struct store_round){pool, .clock = clock, .oldest_ns = higher(clock.round_ns - clock.keep_ns, 0)};
+    *round = (struct store_round){pool, .clock = clock,
+                                  .oldest_ns = higher(clock.round_ns - clock.keep_ns, 0)};
     store->failure = 0;
     start_transaction(store);
     if (store->failure == SQLITE_BUSY) {
@@ -81,11 +81,11 @@ static int64_t id_of_saved(struct store *store, int64_t id)
     return id != PROFILE_NULL || store->failure ? id : sqlite3_last_insert_rowid(store->db);
 }
 
-static void save_track(struct store *store, struct track *track, int64_t process)
+static void save_track(struct store *store, struct stored_track *track, int64_t process)
 {
     sqlite3_stmt *save = SQL(store, "INSERT OR REPLACE INTO tracks VALUES (?,?,?,?,?,?,?,?,?,?,?)",
                              track->id, process, track->name);
-    for (int i = 0; save && i < FIGURE_COUNT; i++)
+    for (int i = 0; save && i < AMOUNT_COUNT; i++)
         sqlite3_bind_double(save, 4 + i, track->sums.of[i]);
     sql_run(store, save);
     track->id = id_of_saved(store, track->id);
@@ -102,7 +102,8 @@ static void save_process(struct store *store, struct stored_process *process, in
 }
 
 /* `process` is null if the track is to end. Rows that need no change are not written. */
-static void apply(struct store *store, struct pool *scratch, struct track *track, int64_t process)
+static void apply(struct store *store, struct pool *scratch, struct stored_track *track,
+                  int64_t process)
 {
     struct index old = {0}, kept = {0};
     if (!track->account)
@@ -175,7 +176,7 @@ bool store_meet_again(struct store *store, const struct usage_record *record)
 }
 
 /* The look before this one, if the track had memory then; else null. */
-static int64_t look_before(struct store *store, const struct track *track,
+static int64_t look_before(struct store *store, const struct stored_track *track,
                            const struct stored_process *process)
 {
     int64_t end_ns = sql_run(store, SQL(store,
@@ -207,10 +208,10 @@ int64_t store_put_outsider(struct store *store, const struct survey_outsider *ou
     save_process(store, &process, uid, outsider->key, false, outsider->key);
 
     struct list tracks = tracks_read(store, round->pool, process.id);
-    struct track *track =
-        &(struct track){PROFILE_NULL, .name = stored_key(lasting_hash(0, outsider->gpu_uuid))};
+    struct stored_track *track = &(struct stored_track){
+        PROFILE_NULL, .name = stored_key(lasting_hash(0, outsider->gpu_uuid))};
     for (size_t i = 0; i < tracks.count; i++)
-        if (((struct track *)tracks.items[i])->name == track->name)
+        if (((struct stored_track *)tracks.items[i])->name == track->name)
             track = tracks.items[i];
     int64_t before_ns = look_before(store, track, &process);
     piece.start_epoch_ns =
@@ -219,10 +220,10 @@ int64_t store_put_outsider(struct store *store, const struct survey_outsider *ou
     piece.held_ns = higher(epoch_ns - piece.start_epoch_ns, 0);
     piece.byte_seconds =
         outsider->bytes < 0 ? NAN : (double)outsider->bytes * (double)piece.held_ns / 1e9;
-    track->sums.of[FIGURE_HELD] += (double)piece.held_ns;
+    track->sums.of[AMOUNT_HELD] += (double)piece.held_ns;
     save_track(store, track, process.id);
     add_piece(store, &piece, account, track->id);
-    return (int64_t)lesser_of(track->sums.of[FIGURE_HELD], 0x1p62);
+    return (int64_t)lesser_of(track->sums.of[AMOUNT_HELD], 0x1p62);
 }
 
 /* One that stands in for a deleted record stays, so that the record can still displace it. */

@@ -23,7 +23,19 @@ struct usage_record {
     struct list pieces;       /* of struct usage_piece. They replace those of any earlier survey */
     struct list settled;      /* likewise, but they are final, and come in no later survey */
     int64_t settled_epoch_ns; /* how far it is settled; 0 for not at all */
+    /* Whose it says it is, and its key as theirs. Root's copy of a record has another owner. */
+    int64_t stated_uid;
+    uint64_t stated_key;
 };
+
+/* What a member's record is known by; it has no instants and no pieces yet. */
+static inline struct usage_record usage_record_of(const struct survey_member *member)
+{
+    uint32_t stated_uid = member->file->identity.uid;
+    return (struct usage_record){member->key, member->uid, member->process_key, member->program,
+                                 .has_ended = member->has_ended, .stated_uid = stated_uid,
+                                 .stated_key = survey_key_of(member->file, stated_uid)};
+}
 
 /* What a folder's database has, as of one instant. */
 struct usage_stored {

@@ -229,8 +229,7 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
     const struct profile_process *process = profile_process(profile, 0);
     struct usage_party *party = pool_alloc(pool, sizeof *party);
     *party = (struct usage_party){
-        .record = {member->key, member->uid, member->process_key,
-                   .program = pool_text(pool, member->program), .has_ended = member->has_ended},
+        .record = usage_record_of(member),
         .process = identity_of(pool, process, member->joint_id),
         .user = pool_text(pool, member->user),
         .is_helper = process_is_helper(process),
@@ -241,6 +240,7 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
         record_first(member->entries, RECORD_ANCESTORS, sizeof *ancestors);
     if (ancestors)
         party->ancestors = *ancestors;
+    party->record.program = pool_text(pool, member->program);
     party->record.start_epoch_ns = party->process.start_epoch_ns;
     party->record.last_epoch_ns = epoch_of(party, party->process.last_ns);
     for (size_t i = 0; i < member->histories.count; i++)

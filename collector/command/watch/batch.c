@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "command/metrics/metrics.h"
 #include "command/os/clock.h"
 #include "command/os/say.h"
 #include "command/watch/fates.h"
@@ -16,6 +17,7 @@ struct batch {
     int64_t start_epoch_ns;
     struct survey survey;
     struct usage_gathering *gathering;
+    struct metrics *metrics;
     struct fates fates;
 };
 
@@ -29,10 +31,8 @@ static void visit(const struct survey_member *member, void *context)
     struct batch *batch = context;
     struct store *store = batch->request->store;
     struct fate *fate = fates_add(&batch->pool, &batch->fates, member);
-    const struct usage_record record = {.key = member->key,
-                                        .uid = member->uid,
-                                        .program = member->program,
-                                        .last_epoch_ns = fate->last_epoch_ns};
+    struct usage_record record = usage_record_of(member);
+    record.last_epoch_ns = fate->last_epoch_ns;
     enum store_memory memory = store_remember(store, &record);
     if (memory == STORE_FOLDED || member->is_abandoned)
         fate->kind = FATE_REMOVED;
@@ -41,6 +41,10 @@ static void visit(const struct survey_member *member, void *context)
             "neither counted nor removed",
             batch->request->folder, member->user);
     usage_gather(member, batch->gathering);
+    /* The tally forgets a record that has gone, and would count a copy anew. */
+    if (batch->metrics && memory != STORE_FORGOTTEN &&
+        (memory != STORE_FOLDED || store_meet_again(store, &record)))
+        metrics_visit(member, batch->metrics);
 }
 
 /* Whether others may have met the process after the survey read them, or are in a later batch. */
@@ -80,7 +84,12 @@ static void put_outsiders(struct batch *batch)
     const struct survey *survey = &batch->survey;
     for (size_t i = 0; i < survey->outsiders.count; i++) {
         const struct survey_outsider *it = survey->outsiders.items[i];
-        store_put_outsider(batch->request->store, it, batch->start_epoch_ns);
+        int64_t held_ns = store_put_outsider(batch->request->store, it, batch->start_epoch_ns);
+        if (batch->metrics)
+            metrics_add_stranger(batch->metrics,
+                                 &(struct metrics_stranger){it->key, it->uid, it->user, it->program,
+                                                            it->gpu_uuid, it->gpu_number, it->bytes,
+                                                            held_ns, PROFILE_NULL});
     }
     if (survey->outsiders_fault)
         say("processes without the preload may be left out: %s", survey->outsiders_fault);
@@ -116,12 +125,20 @@ static bool use_survey(struct batch *batch, bool is_last)
 {
     const struct batch_request *request = batch->request;
     survey_tell_skipped(&batch->survey);
+    if (batch->survey.joint_is_partial)
+        say("some records have too many holds and waits to be matched with the others, so who "
+            "blocked whom is known only in part");
     put_records(batch);
     if (is_last) {
         put_outsiders(batch);
         store_end_round(request->store, !batch->survey.outsiders_fault);
     }
-    bool is_done = store_commit(request->store) && remove_files(batch);
+    if (batch->metrics)
+        metrics_count(batch->metrics, &batch->survey);
+    bool is_saved = batch->metrics && metrics_save(batch->metrics);
+    bool is_done = store_commit(request->store) && is_saved && remove_files(batch);
+    if (is_last && is_saved && request->textfile)
+        is_done &= metrics_publish(batch->metrics, request->textfile);
     return is_done;
 }
 
@@ -129,12 +146,18 @@ bool batch_run(struct batch_request *request)
 {
     struct batch batch = {request, .survey.left_out_epoch_ns = PROFILE_NULL};
     batch.gathering = usage_gathering_new(&batch.pool);
+    batch.metrics = metrics_open(&batch.pool, &request->folder, 1,
+                                 (struct metrics_reader){
+                                     .is_service = true,
+                                     .will_repeat = request->clock.every_ns != PROFILE_NULL,
+                                     .is_partial = request->from_epoch_ns != 0,
+                                 });
     store_begin(request->store, &batch.pool, request->clock);
     batch.start_epoch_ns = now_epoch_ns();
     const struct survey_request asked = {
         .folders = &request->folder,
         .folder_count = 1,
-        .parts = SURVEY_HISTORIES | SURVEY_JOINT,
+        .parts = METRICS_SURVEY_PARTS | SURVEY_HISTORIES | SURVEY_JOINT,
         .visit = visit,
         .context = &batch,
         .outsiders = request->outsiders,
@@ -150,6 +173,8 @@ bool batch_run(struct batch_request *request)
     } else {
         store_commit(request->store);
     }
+    if (batch.metrics)
+        metrics_close(batch.metrics);
     pool_free(&batch.pool);
     return is_done;
 }

@@ -54,7 +54,7 @@ _gpuprof() {
     fi
   done
 
-  if [[ $flag == --dir || ($command == @(top|usage) && -z $flag && $word != -*) ]]; then
+  if [[ $flag == --dir || ($command == @(top|usage|watch) && -z $flag && $word != -*) ]]; then
     compopt -o filenames 2>/dev/null
     _gpuprof_offer -d
   elif [[ -n $flag ]]; then

@@ -1,0 +1,1 @@
+executable('month', 'month.c', dependencies: collector)
