@@ -144,7 +144,10 @@ Test(waits, an_error_lists_who_had_the_memory_and_what_is_unexplained)
 static const char *queue_on_top(void)
 {
     struct text out = {.pool = &pool};
-    top_queue_draw(&out, profile, &(struct text_style){.columns = 100}, SIZE_MAX);
+    struct top_queue queue = top_queue_of(&pool, profile, SIZE_MAX);
+    table_draw(&out, queue.table, &(struct text_style){.columns = 100});
+    for (size_t i = 0; i < queue.notes.count; i++)
+        text_add(&out, queue.notes.items[i]);
     return text_string(&out);
 }
 

@@ -1,194 +1,221 @@
 #include "command/cli/top/frame.h"
 
-#include <math.h>
 #include <string.h>
+#include <time.h>
 
+#include "command/cli/top/alerts.h"
+#include "command/cli/top/look.h"
 #include "command/cli/top/queue.h"
+#include "command/cli/top/tables.h"
 #include "command/os/printf.h"
-#include "report/labels/gpus.h"
-#include "report/labels/labels.h"
-#include "report/labels/python.h"
-#include "report/labels/units.h"
-#include "report/text/table.h"
+#include "report/text/document.h"
 
-/* The lines that a box takes besides its rows, and the lines of the footer. */
-enum { BOX_LINES = 6, FOOT_LINES = 1 };
+enum { PRINTED_KERNELS = 5, MOST_KERNELS = 20, MOST_ALERTS = 3, TALL_LINES = 36 };
 
-static int64_t launch_rate(const struct index *earlier, const struct profile_process *process)
-{
-    const struct profile_process *before = index_find(earlier, process_hash(process), NULL, NULL);
-    if (!before || !top_is_running(process) || before->launches < 0 || before->last_ns < 0 ||
-        process->launches < before->launches || process->last_ns <= before->last_ns)
-        return PROFILE_NULL;
-    return llround((double)(process->launches - before->launches) * 1e9 /
-                   (double)(process->last_ns - before->last_ns));
-}
-
-static const char *command_of(struct pool *pool, const struct profile_process *process)
-{
-    const char *command = process_command(pool, process);
-    return command ? command : "";
-}
-
-static const char *state_of(struct pool *pool, const struct profile_process *process)
-{
-    const struct profile_thread *thread = process->threads.count ? process->threads.items[0] : NULL;
-    if (top_is_running(process))
-        return thread ? thread->doing : "outside CUDA";
-    return process_ending(pool, process);
-}
-
-static void add_process(struct table *table, const struct profile_process *process, int64_t rate,
-                        bool has_hosts, const struct gpu_names *gpus)
-{
-    struct pool *pool = table->pool;
-    const struct profile_thread *thread = process->threads.count ? process->threads.items[0] : NULL;
-    table_text(table, process->summed > 0
-                          ? format_strings(pool, "%s ×", format_count(pool, process->summed))
-                          : format_number(pool, process->pid));
-    table_text(table, format_number(pool, process->rank));
-    table_text(table, has_hosts ? process->host : "");
-    table_text(table, gpus_of_process(pool, gpus, process->id));
-    table_count(table, rate);
-    table_count(table, process->launches);
-    table_bytes(table, top_is_running(process) ? process->live_bytes : PROFILE_NULL);
-    table_text(table, state_of(pool, process));
-    table_ns(table, thread && top_is_running(process) ? thread->for_ns : PROFILE_NULL);
-    table_text(table, thread && thread->python ? python_line_label(pool, thread->python) : "");
-    table_text(table, thread && thread->region ? thread->region : "");
-    table_text(table, command_of(pool, process));
-    table_end_row(table, process_ended_by(process, END_SIGNAL) ? TONE_BAD
-                         : top_is_running(process)             ? TONE_PLAIN
-                                                               : TONE_FAINT);
-}
-
-static int running_first(const void *a, const void *b)
-{
-    return top_is_running(b) - top_is_running(a);
-}
-
-struct census {
-    struct list processes;
-    struct index earlier;
-    int64_t running;
-    int64_t rate;
-    int64_t live_bytes;
-    bool has_hosts;
+/* What there is to show, or how many of each fit. A panel's heading is one of its lines. */
+struct extent {
+    size_t title;
+    size_t alerts;
+    size_t panels[PANELS];
+    size_t limits;
+    size_t blanks;
 };
 
-static struct census take_census(struct pool *pool, const struct top_frame *frame)
+/* Gives a part up to `wanted` lines, unless that would leave it with fewer than `least`. */
+static void grant(size_t *left, size_t *lines, size_t least, size_t wanted, size_t most)
 {
-    struct census census = {.rate = PROFILE_NULL};
-    for (size_t i = 0; frame->before && i < frame->before->job.processes.count; i++) {
-        struct profile_process *process = frame->before->job.processes.items[i];
-        index_add(pool, &census.earlier, process_hash(process), process);
-    }
-    for (size_t i = 0; i < frame->now->job.processes.count; i++) {
-        struct profile_process *process = frame->now->job.processes.items[i];
-        if (!process->profiled)
-            continue;
-        list_append(pool, &census.processes, process);
-        census.has_hosts |= compare_texts(process->host, profile_process(frame->now, 0)->host) != 0;
-        if (top_is_running(process)) {
-            census.running++;
-            census.rate = profile_sum(census.rate, launch_rate(&census.earlier, process));
-            census.live_bytes = profile_sum(census.live_bytes, process->live_bytes);
-        }
-    }
-    list_sort(pool, &census.processes, running_first);
-    return census;
-}
-
-static void add_line(struct text *out, const struct top_frame *frame, enum tone tone,
-                     const char *line)
-{
-    const char *safe = display_safe(out->pool, line);
-    text_add_toned(out, &frame->style, tone,
-                   display_cut(out->pool, safe, style_columns(&frame->style), CUT_END));
-    text_add_char(out, '\n');
-}
-
-static void add_summary(struct text *out, const struct top_frame *frame,
-                        const struct census *census)
-{
-    struct pool *pool = out->pool;
-    add_line(
-        out, frame, TONE_PLAIN,
-        format_strings(pool, "%s running, %s ended; %s launches/s; %s reserved",
-                       format_count(pool, census->running),
-                       format_count(pool, processes_in_rows(&census->processes) - census->running),
-                       format_count(pool, census->rate), format_bytes(pool, census->live_bytes)));
-    for (size_t i = 0; i < frame->now->job.worlds.count; i++) {
-        const struct profile_world *world = frame->now->job.worlds.items[i];
-        if (world->odd_label)
-            add_line(out, frame, TONE_WARNING,
-                     format_strings(pool, "odd one out: %s", world->odd_label));
-        if (world->missing_label)
-            add_line(out, frame, TONE_WARNING,
-                     format_strings(pool, "no record yet: %s", world->missing_label));
-    }
-    for (size_t i = 0; i < frame->now->missed.count; i++) {
-        const struct profile_missed *missed = frame->now->missed.items[i];
-        if (strstr(missed->what, "record file") || strstr(missed->what, "separate runs")) {
-            add_line(
-                out, frame, TONE_WARNING,
-                format_strings(pool, "%s %s", format_count(pool, missed->count), missed->what));
-            break;
-        }
-    }
-}
-
-/* The rows of processes that fit under what `out` holds. */
-static size_t rows_left(const struct text *out, const struct top_frame *frame)
-{
-    size_t used = BOX_LINES + FOOT_LINES;
-    for (size_t i = 0; i < out->length; i++)
-        used += out->bytes[i] == '\n';
-    if (frame->lines == 0)
-        return SIZE_MAX;
-    return frame->lines > used ? frame->lines - used : 1;
-}
-
-void top_frame_draw(struct text *out, struct top_frame *frame)
-{
-    static const struct column columns[] = {
-        {.title = "pid"},
-        {"rank", .if_used = true},
-        {"host", .cut = CUT_END, .optional = 1, .if_used = true},
-        {"gpu", .cut = CUT_END, .optional = 3},
-        {.title = "launch/s"},
-        {"launches", .optional = 2},
-        {.title = "memory"},
-        {"state", .cut = CUT_END},
-        {"for", .optional = 1},
-        {"line", .cut = CUT_START, .optional = 2, .if_used = true},
-        {"region", .cut = CUT_START, .optional = 4, .if_used = true},
-        {"command", .cut = CUT_END, .optional = 5},
-        {0},
-    };
-    struct pool *pool = out->pool;
-    add_line(out, frame, TONE_STRONG, frame->title);
-    if (!frame->now) {
-        add_line(out, frame, TONE_PLAIN,
-                 "no records yet: a process makes one when it first uses a GPU");
+    size_t total = wanted < most ? wanted : most;
+    total = total < *lines + *left ? total : *lines + *left;
+    if (total <= *lines || total < least)
         return;
-    }
-    struct census census = take_census(pool, frame);
-    add_summary(out, frame, &census);
-    top_queue_draw(out, frame->now, &frame->style, frame->lines ? frame->lines / 5 + 1 : SIZE_MAX);
+    *left -= total - *lines;
+    *lines = total;
+}
 
-    size_t count = census.processes.count, rows = rows_left(out, frame);
-    rows = rows < count ? rows : count;
-    frame->skipped = frame->skipped < count - rows ? frame->skipped : count - rows;
-    const char *title = rows == count
-                            ? "Processes"
-                            : pool_printf(pool, "Processes %zu-%zu of %zu", frame->skipped + 1,
-                                          frame->skipped + rows, count);
-    struct table *table = table_new(pool, title, columns);
-    struct gpu_names gpus = gpu_names(pool, frame->now);
-    for (size_t i = frame->skipped; i < frame->skipped + rows; i++) {
-        const struct profile_process *process = census.processes.items[i];
-        add_process(table, process, launch_rate(&census.earlier, process), census.has_hosts, &gpus);
+static struct extent share_lines(const struct extent *all, size_t lines)
+{
+    struct extent fit = {0};
+    size_t left = lines, *panels = fit.panels;
+    const size_t *most = all->panels;
+    bool is_tall = lines >= TALL_LINES;
+    grant(&left, &fit.title, 1, 1, all->title);
+    grant(&left, &panels[PANEL_PROCESSES], 1, 3, most[PANEL_PROCESSES]);
+    grant(&left, &fit.alerts, 1, 1, all->alerts);
+    grant(&left, &panels[PANEL_GPUS], 2, lines / 2, most[PANEL_GPUS]);
+    grant(&left, &panels[PANEL_PROCESSES], 1, lines / 4, most[PANEL_PROCESSES]);
+    grant(&left, &fit.alerts, 1, MOST_ALERTS, all->alerts);
+    grant(&left, &panels[PANEL_QUEUE], 3, SIZE_MAX, most[PANEL_QUEUE]);
+    grant(&left, &panels[PANEL_KERNELS], 2, lines / 7, most[PANEL_KERNELS]);
+    grant(&left, &fit.limits, 1, 1, all->limits);
+    grant(&left, &fit.blanks, all->blanks, is_tall ? SIZE_MAX : 0, all->blanks);
+    grant(&left, &panels[PANEL_PROCESSES], 1, SIZE_MAX, most[PANEL_PROCESSES]);
+    grant(&left, &fit.title, 1, SIZE_MAX, all->title);
+    grant(&left, &panels[PANEL_GPUS], 2, SIZE_MAX, most[PANEL_GPUS]);
+    grant(&left, &fit.alerts, 1, SIZE_MAX, all->alerts);
+    grant(&left, &fit.blanks, all->blanks, SIZE_MAX, all->blanks);
+    grant(&left, &panels[PANEL_KERNELS], 2, SIZE_MAX, most[PANEL_KERNELS]);
+    return fit;
+}
+
+static void add_chosen(struct pool *pool, struct list *rows, const struct list *processes, bool all)
+{
+    for (size_t i = 0; i < processes->count; i++)
+        if (all || ((const struct top_process *)processes->items[i])->is_chosen)
+            list_append(pool, rows, processes->items[i]);
+}
+
+static struct list rows_of(struct pool *pool, struct top_frame *frame,
+                           const struct top_scene *scene)
+{
+    struct list rows = {0};
+    add_chosen(pool, &rows, &scene->living, false);
+    add_chosen(pool, &rows, &scene->strangers, frame->lists_strangers);
+    order_rows(&frame->order, pool, &rows);
+    if (frame->lists_ended)
+        add_chosen(pool, &rows, &scene->ended, false);
+    return rows;
+}
+
+static const char *why_empty(const struct top_frame *frame, const struct top_scene *scene)
+{
+    if (scene->ended_count)
+        return frame->lines ? "nothing is running; e lists the ended"
+                            : "nothing is running; --ended lists the ended";
+    return frame->lists_strangers ? "no records yet: a process makes one when it first uses a GPU"
+                                  : "no records yet of that run";
+}
+
+/* In one line, the summary takes the place of as much of the title as it needs. */
+static void draw_title(struct text *out, const struct top_frame *frame,
+                       const struct top_scene *scene, size_t lines)
+{
+    struct pool *pool = out->pool;
+    char clock[16] = "";
+    struct tm local;
+    strftime(clock, sizeof clock, "%T", localtime_r(&(time_t){(time_t)scene->now_s}, &local));
+    const char *summary = top_summary(pool, scene);
+    const char *titles[] = {
+        display_safe(pool, pool_printf(pool, "gpuprof top  %s  %s  ", clock, frame->folders)),
+        pool_printf(pool, "gpuprof top  %s  ", clock), pool_printf(pool, "%s  ", clock), ""};
+    size_t i = 0;
+    while (*titles[i] && display_width(titles[i]) + display_width(summary) > frame->style.columns)
+        i++;
+    if (lines > 1 && i > 0)
+        panel_line(out, &frame->style, TONE_STRONG,
+                   pool_text_bytes(pool, titles[0], strlen(titles[0]) - 2));
+    else
+        text_add_toned(out, &frame->style, TONE_STRONG, titles[i]);
+    panel_line(out, &frame->style, TONE_PLAIN, summary);
+}
+
+static void draw_gpus(struct text *out, struct top_frame *frame, const struct table *table,
+                      size_t lines)
+{
+    size_t all = table_rows(table), rows = lines - 1;
+    bool tells_rest = rows < all && rows > 1;
+    panel_draw(out, &frame->style, table, 0, rows - tells_rest, &frame->widths[PANEL_GPUS]);
+    if (tells_rest)
+        panel_line(out, &frame->style, TONE_FAINT,
+                   pool_printf(out->pool, "and %zu more GPUs", all - rows + 1));
+}
+
+static void draw_queue(struct text *out, struct top_frame *frame, const struct top_queue *queue,
+                       size_t lines)
+{
+    size_t rows = table_rows(queue->table) < lines - 2 ? table_rows(queue->table) : lines - 2;
+    panel_line(out, &frame->style, TONE_WARNING, queue->table->title);
+    panel_draw(out, &frame->style, queue->table, 0, rows, &frame->widths[PANEL_QUEUE]);
+    for (size_t i = 0; i < lines - 2 - rows; i++)
+        panel_line(out, &frame->style, TONE_FAINT, queue->notes.items[i]);
+}
+
+static void draw_footer(struct text *out, const struct top_frame *frame, size_t rows)
+{
+    struct pool *pool = out->pool;
+    const char *place = frame->page < rows && frame->page > 0
+                            ? pool_printf(pool, "↑↓ %zu-%zu of %zu  ", frame->skipped + 1,
+                                          frame->skipped + frame->page, rows)
+                            : "";
+    const char *const keys[] = {"e ended  r reverse  sort: b busy  m memory  l launches  i idle  g "
+                                "gpu  u user  p pid  c command",
+                                "e ended  r reverse  sort: Busy Mem Launch Idle Gpu User Pid Cmd",
+                                "e ended  sort: Busy Mem Launch Idle Gpu User Pid Cmd",
+                                "e ended  b m l i g u p c r sort", NULL};
+    const char *line = "";
+    for (size_t i = 0; keys[i] && (i == 0 || display_width(line) > frame->style.columns); i++)
+        line = pool_printf(pool, "q quits  %s%s", place, keys[i]);
+    panel_line(out, &frame->style, TONE_FAINT, line);
+}
+
+static size_t with_heading(const struct table *table, size_t more_lines)
+{
+    return table_rows(table) ? table_rows(table) + 1 + more_lines : 0;
+}
+
+static size_t kernels_to_print(const struct top_scene *scene)
+{
+    size_t count = PRINTED_KERNELS;
+    while (count < scene->kernels.count &&
+           ((const struct top_kernel *)scene->kernels.items[count])->slow_since_s)
+        count++;
+    return count;
+}
+
+void top_frame_draw(struct text *out, struct top_frame *frame, const struct top_scene *scene)
+{
+    struct pool *pool = out->pool;
+    size_t columns = frame->style.columns, start = out->length;
+    bool has_footer = frame->lines > 2;
+    struct list rows = rows_of(pool, frame, scene), alerts = top_alerts(pool, scene, columns);
+    struct table *gpus = gpu_table(pool, scene, columns);
+    struct top_queue queue =
+        top_queue_of(pool, scene->profile, frame->lines ? frame->lines / 8 + 1 : SIZE_MAX);
+    struct table *processes = process_table(pool, scene, &rows, &frame->order, columns);
+    struct table *kernels =
+        kernel_table(pool, scene, frame->lines ? MOST_KERNELS : kernels_to_print(scene));
+    const char *limits = top_limits(pool, scene);
+    struct extent fit = {2,
+                         alerts.count,
+                         {with_heading(gpus, 0), with_heading(queue.table, 1 + queue.notes.count),
+                          rows.count + 1, with_heading(kernels, 0)},
+                         .limits = limits != NULL};
+    for (size_t i = 0; i < PANELS; i++)
+        fit.blanks += fit.panels[i] > 0;
+    if (frame->lines)
+        fit = share_lines(&fit, frame->lines - has_footer);
+
+    draw_title(out, frame, scene, fit.title);
+    for (size_t i = 0; i < fit.alerts; i++) {
+        const struct note *alert = alerts.items[i];
+        panel_line(out, &frame->style, alert->tone, alert->text);
     }
-    table_draw(out, table, &frame->style);
+    frame->page = fit.panels[PANEL_PROCESSES] ? fit.panels[PANEL_PROCESSES] - 1 : 0;
+    if (frame->skipped > rows.count - frame->page)
+        frame->skipped = rows.count - frame->page;
+    for (enum top_panel panel = 0; panel < PANELS; panel++) {
+        size_t lines = fit.panels[panel];
+        if (!lines)
+            continue;
+        text_add(out, fit.blanks ? "\n" : "");
+        if (panel == PANEL_GPUS)
+            draw_gpus(out, frame, gpus, lines);
+        else if (panel == PANEL_QUEUE)
+            draw_queue(out, frame, &queue, lines);
+        else if (panel == PANEL_KERNELS)
+            panel_draw(out, &frame->style, kernels, 0, lines - 1, &frame->widths[panel]);
+        else if (rows.count)
+            panel_draw(out, &frame->style, processes, frame->skipped, frame->page,
+                       &frame->widths[panel]);
+        else
+            panel_line(out, &frame->style, TONE_PLAIN, why_empty(frame, scene));
+    }
+    if (fit.limits)
+        panel_line(out, &frame->style, TONE_FAINT, limits);
+    if (!has_footer)
+        return;
+    size_t drawn = 0;
+    for (size_t i = start; i < out->length; i++)
+        drawn += out->bytes[i] == '\n';
+    text_add_repeated(out, "\n", frame->lines - 1 - drawn);
+    draw_footer(out, frame, rows.count);
 }

@@ -1,5 +1,6 @@
 #include "command/cli/top/queue.h"
 
+#include "command/cli/top/scene.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
 #include "report/labels/waits.h"
@@ -116,14 +117,16 @@ static bool waits_now(const struct profile *profile, const struct profile_unfini
     return op->waiting && process && top_is_running(process);
 }
 
-void top_queue_draw(struct text *out, const struct profile *profile, const struct text_style *style,
-                    size_t most_rows)
+struct top_queue top_queue_of(struct pool *pool, const struct profile *profile, size_t most_rows)
 {
     static const struct column columns[] = {
-        {"wants", .cut = CUT_START}, {"waiter", .cut = CUT_END}, {.title = "for"},
-        {"holder", .cut = CUT_END},  {"has", .if_used = true},   {0},
+        {"wants", .cut = CUT_START, .least = 12},
+        {"waiter", .cut = CUT_END, .least = 12},
+        {.title = "for"},
+        {"holder", .cut = CUT_END, .least = 12},
+        {"has", .if_used = true},
+        {0},
     };
-    struct pool *pool = out->pool;
     struct queue queue = {profile,
                           table_new(pool, NULL, columns),
                           job_names(pool, profile),
@@ -148,10 +151,11 @@ void top_queue_draw(struct text *out, const struct profile *profile, const struc
     }
     queue.table->title =
         format_strings(pool, "Lock queue (%s waiting)", format_count(pool, (int64_t)waiting));
-    table_draw(out, queue.table, style);
+    struct top_queue result = {.table = queue.table};
     for (size_t i = 0; i < queue.reasons.entries.count; i++) {
         const struct name_sum *reason = queue.reasons.entries.items[i];
-        text_add_wrapped(out, style, TONE_FAINT, 2,
-                         format_strings(pool, "Unknown: %s.", reason->name));
+        list_append(pool, &result.notes,
+                    (char *)format_strings(pool, "Unknown: %s.", reason->name));
     }
+    return result;
 }

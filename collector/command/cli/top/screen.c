@@ -14,6 +14,7 @@
 static struct termios modes_before;
 static bool has_keyboard;
 static int signal_fd = -1;
+static char typed[256]; /* and not yet dealt with */
 
 static void put(const char *text)
 {
@@ -60,21 +61,19 @@ size_t screen_lines(void)
     return size.ws_row ? size.ws_row : 24;
 }
 
-void screen_show(const struct text *lines, const char *foot)
+void screen_show(const struct text *lines)
 {
     struct text out = {.pool = lines->pool};
     size_t height = screen_lines();
     const char *at = text_string(lines);
     text_add(&out, "\033[H");
-    for (size_t row = 1; row < height; row++) {
+    for (size_t row = 1; row <= height; row++) {
         size_t length = strcspn(at, "\n");
         text_add(&out, "\033[K");
         text_add_bytes(&out, at, length);
-        text_add_char(&out, '\n');
+        text_add(&out, row < height ? "\n" : "");
         at += length + (at[length] != '\0');
     }
-    text_add(&out, "\033[K");
-    text_add(&out, foot);
     put(text_string(&out));
 }
 
@@ -91,32 +90,61 @@ static enum screen_event on_signal(void)
     return SCREEN_REDRAW;
 }
 
-static enum screen_event on_key(void)
+/* Takes the first key of those that have been typed. */
+static int next_key(void)
 {
     static const struct {
         const char *bytes;
         enum screen_event event;
     } keys[] = {
-        {"k", SCREEN_UP},        {"\033[A", SCREEN_UP},       {"j", SCREEN_DOWN},
-        {"\033[B", SCREEN_DOWN}, {"\033[5~", SCREEN_PAGE_UP}, {"\033[6~", SCREEN_PAGE_DOWN},
+        {"q", SCREEN_QUIT},
+        {"Q", SCREEN_QUIT},
+        {"\004", SCREEN_QUIT},
+        {"k", SCREEN_UP},
+        {"\033[A", SCREEN_UP},
+        {"\033OA", SCREEN_UP},
+        {"j", SCREEN_DOWN},
+        {"\033[B", SCREEN_DOWN},
+        {"\033OB", SCREEN_DOWN},
+        {"\033[5~", SCREEN_PAGE_UP},
+        {"\033[6~", SCREEN_PAGE_DOWN},
         {" ", SCREEN_PAGE_DOWN},
+        {"\033[H", SCREEN_HOME},
+        {"\033[1~", SCREEN_HOME},
+        {"\033[F", SCREEN_END},
+        {"\033[4~", SCREEN_END},
     };
-    char typed[32] = {0};
-    if (read(STDIN_FILENO, typed, sizeof typed - 1) <= 0 || strpbrk(typed, "qQ\004"))
-        return SCREEN_QUIT;
+    int key = (unsigned char)*typed;
+    size_t length = 1;
+    if (key == '\033' && (typed[1] == '[' || typed[1] == 'O')) {
+        length = 2 + strspn(typed + 2, "0123456789;");
+        length += typed[length] != '\0';
+    }
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (strncmp(typed, keys[i].bytes, strlen(keys[i].bytes)) == 0)
-            return keys[i].event;
-    return SCREEN_REDRAW;
+        if (strlen(keys[i].bytes) == length && strncmp(typed, keys[i].bytes, length) == 0)
+            key = (int)keys[i].event;
+    memmove(typed, typed + length, strlen(typed + length) + 1);
+    return key;
 }
 
-enum screen_event screen_wait(uint64_t deadline_ns)
+static int on_key(void)
 {
+    ssize_t count = read(STDIN_FILENO, typed, sizeof typed - 1);
+    if (count <= 0)
+        return SCREEN_QUIT;
+    typed[count] = '\0';
+    return *typed ? next_key() : SCREEN_REDRAW;
+}
+
+int screen_wait(uint64_t deadline_ns)
+{
+    if (*typed)
+        return next_key();
     struct pollfd sources[] = {{signal_fd, POLLIN, 0},
                                {has_keyboard ? STDIN_FILENO : -1, POLLIN, 0}};
     uint64_t now_ns = monotonic_ns(), left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
     struct timespec left = {(time_t)(left_ns / 1000000000), (long)(left_ns % 1000000000)};
     if (ppoll(sources, 2, &left, NULL) <= 0)
         return SCREEN_TIME_UP;
-    return sources[0].revents ? on_signal() : on_key();
+    return sources[0].revents ? (int)on_signal() : on_key();
 }

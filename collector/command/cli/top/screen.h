@@ -4,14 +4,17 @@
 
 #include "base/text.h"
 
+/* Any other key is its character. */
 enum screen_event {
-    SCREEN_TIME_UP,
+    SCREEN_TIME_UP = 256,
     SCREEN_REDRAW,
     SCREEN_QUIT,
     SCREEN_UP,
     SCREEN_DOWN,
     SCREEN_PAGE_UP,
     SCREEN_PAGE_DOWN,
+    SCREEN_HOME,
+    SCREEN_END,
 };
 
 void screen_open(void);
@@ -19,10 +22,10 @@ void screen_close(void);
 
 size_t screen_lines(void);
 
-/* Shows as many of the lines as fit, and `foot` on the last one. */
-void screen_show(const struct text *lines, const char *foot);
+/* Shows as many of the lines as fit. */
+void screen_show(const struct text *lines);
 
 /* Waits for a key or a signal until `deadline_ns` on CLOCK_MONOTONIC. */
-enum screen_event screen_wait(uint64_t deadline_ns);
+int screen_wait(uint64_t deadline_ns);
 
 #endif
