@@ -1,6 +1,7 @@
 #include "command/export/memory_stack.h"
 
 #include "base/numbers.h"
+#include "command/export/memory_levels.h"
 #include "report/labels/labels.h"
 #include "report/labels/units.h"
 
@@ -209,8 +210,9 @@ struct list memory_stacks(struct pool *pool, const struct profile *profile,
             name_sums_file(&stacks, use_key(pool, user->process, user->ordinal), 0, stack);
         }
     }
-    for (size_t i = 0; i < profile->timeline.memory_history.count; i++) {
-        struct profile_memory_history *history = profile->timeline.memory_history.items[i];
+    struct list levels = memory_levels(pool, profile);
+    for (size_t i = 0; i < levels.count; i++) {
+        struct profile_memory_history *history = levels.items[i];
         struct memory_stack *stack =
             stack_of(&stacks, &all, history->device_uuid, history->process, history->device);
         if (history_peak_bytes(history) > 0)

@@ -17,15 +17,19 @@ static void include(struct bounds *bounds, int64_t start_epoch_ns, int64_t lengt
     bounds->last = end > bounds->last ? end : bounds->last;
 }
 
+static int64_t lifetime_ns(const struct profile_process *process)
+{
+    bool is_summed = process->summed > 0 && process->start_ns >= 0 && process->last_ns >= 0;
+    return is_summed ? process->last_ns - process->start_ns : process->wall_ns;
+}
+
 struct job_span job_span_of(const struct profile *profile)
 {
     struct bounds bounds = {INT64_MAX, 0};
     for (size_t i = 0; i < profile->job.processes.count; i++) {
         const struct profile_process *process = profile->job.processes.items[i];
-        bool is_summed = process->summed > 0 && process->start_ns >= 0 && process->last_ns >= 0;
         if (process->profiled)
-            include(&bounds, process->start_epoch_ns,
-                    is_summed ? process->last_ns - process->start_ns : process->wall_ns);
+            include(&bounds, process->start_epoch_ns, lifetime_ns(process));
     }
     for (size_t i = 0; i < profile->sharing.timeline.count; i++) {
         const struct profile_lock_span *span = profile->sharing.timeline.items[i];
@@ -60,9 +64,9 @@ int64_t job_span_offset(const struct job_span *span, int64_t epoch_ns)
 
 int64_t job_span_process_end(const struct job_span *span, const struct profile_process *process)
 {
-    if (!process || process->start_epoch_ns <= 0 || process->wall_ns < 0)
+    if (!process || process->start_epoch_ns <= 0 || lifetime_ns(process) < 0)
         return span->length_ns;
-    return job_span_offset(span, profile_sum(process->start_epoch_ns, process->wall_ns));
+    return job_span_offset(span, profile_sum(process->start_epoch_ns, lifetime_ns(process)));
 }
 
 struct name_sums spans_by_awaited(struct pool *pool, const struct profile *profile)

@@ -173,7 +173,7 @@ static void name_user(struct looker *looker, struct profile_process *row)
     row->user = *name ? name : NULL;
 }
 
-static void name_users(struct looker *looker, const struct top_scene *scene)
+static void name_all_users(struct looker *looker, const struct top_scene *scene)
 {
     for (size_t i = 0; i < scene->profile->job.processes.count; i++)
         name_user(looker, scene->profile->job.processes.items[i]);
@@ -251,7 +251,7 @@ void looker_look(struct looker *looker, uint64_t patience_ns, bool lists_ended)
 
     finish(scene);
     gpus_find(scene, before, answer, &own_pids);
-    name_users(looker, scene);
+    name_all_users(looker, scene);
     kernels_find(scene, before, &looker->labels);
     for (size_t i = 0; i < scene->living.count; i++) {
         struct top_process *process = scene->living.items[i];

@@ -1,8 +1,10 @@
 #include "command/export/html/chart_json.h"
 
+#include <math.h>
 #include <time.h>
 
 #include "base/numbers.h"
+#include "command/os/printf.h"
 #include "report/json/json.h"
 #include "report/labels/units.h"
 
@@ -32,6 +34,16 @@ void chart_name(struct text *json, const char *opening, const char *name)
 {
     chart_open(json, opening);
     json_add_string(json, display_safe(json->pool, name));
+}
+
+void chart_step(struct text *json, int64_t offset_ns, int64_t duration_ns, const double *values,
+                size_t count)
+{
+    chart_number(json, "[", offset_ns);
+    chart_number(json, "", duration_ns);
+    for (size_t i = 0; i < count; i++)
+        chart_open(json, isfinite(values[i]) ? pool_printf(json->pool, "%.5g", values[i]) : "null");
+    text_add_char(json, ']');
 }
 
 static struct tm local_time(time_t epoch_s)

@@ -11,6 +11,10 @@ void chart_number(struct text *json, const char *opening, int64_t number); /* 0 
 void chart_process(struct text *json, const char *opening, int64_t id);    /* -1 for none */
 void chart_name(struct text *json, const char *opening, const char *name);
 
+/* [start, duration, values…] for plots.js, with null for NAN. */
+void chart_step(struct text *json, int64_t offset_ns, int64_t duration_ns, const double *values,
+                size_t count);
+
 /* Opens the JSON with the time axis: its length, and this host's time zone along it. */
 struct text chart_json_start(struct pool *pool, const struct job_span *span);
 

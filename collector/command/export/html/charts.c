@@ -1,5 +1,7 @@
 #include "command/export/html/charts.h"
 
+#include "report/labels/units.h"
+
 static void add_processes(struct chart_writer *writer)
 {
     const struct document *document = writer->document;
@@ -22,8 +24,21 @@ void html_add_charts(struct html_page *page, const struct document *document)
     struct chart_writer writer = {document, page, span, chart_json_start(document->pool, &span)};
     add_processes(&writer);
     chart_lanes(&writer);
+    chart_history(&writer);
     chart_memory(&writer);
     chart_json_add(page, &writer.json);
+}
+
+const char *chart_gpu_title(const struct document *document, size_t index)
+{
+    if (index == SIZE_MAX)
+        return "GPU ?";
+    const struct profile_device *device = document->profile->cuda.devices.items[index];
+    const struct profile_process *user = gpu_first_user(document->profile, device);
+    const char *title = format_strings(document->pool, "GPU %s", document->gpus.labels[index]);
+    return document->has_many_hosts && user && user->host
+               ? format_strings(document->pool, "%s on %s", title, user->host)
+               : title;
 }
 
 void chart_add_note(struct pool *pool, struct section *section, const char *text)

@@ -15,7 +15,11 @@ struct chart_writer {
 
 /* Each adds its key to the JSON, and its section to the page if it has anything to draw. */
 void chart_lanes(struct chart_writer *writer);
+void chart_history(struct chart_writer *writer);
 void chart_memory(struct chart_writer *writer);
+
+/* "GPU 2", with its host if there are several. `index` is into the devices, or SIZE_MAX. */
+const char *chart_gpu_title(const struct document *document, size_t index);
 
 void chart_add_note(struct pool *pool, struct section *section, const char *text);
 

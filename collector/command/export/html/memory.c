@@ -6,19 +6,6 @@
 
 enum { MOST_GPUS = 64, MOST_ERRORS = 100, MOST_HOLDERS = 5 };
 
-static const char *gpu_title(const struct document *document, const struct memory_stack *stack)
-{
-    if (stack->device == SIZE_MAX)
-        return "GPU ?";
-    const struct profile_device *device = document->profile->cuda.devices.items[stack->device];
-    const struct profile_process *user = gpu_first_user(document->profile, device);
-    const char *title =
-        format_strings(document->pool, "GPU %s", document->gpus.labels[stack->device]);
-    return document->has_many_hosts && user && user->host
-               ? format_strings(document->pool, "%s on %s", title, user->host)
-               : title;
-}
-
 static void add_error(struct chart_writer *writer, const struct profile_vram_reading *error)
 {
     struct text *json = &writer->json;
@@ -50,7 +37,7 @@ static void add_error(struct chart_writer *writer, const struct profile_vram_rea
 static void add_stack(struct chart_writer *writer, const struct memory_stack *stack)
 {
     struct text *json = &writer->json;
-    chart_name(json, "{\"name\":", gpu_title(writer->document, stack));
+    chart_name(json, "{\"name\":", chart_gpu_title(writer->document, stack->device));
     chart_number(json, "\"capacity\":", stack->capacity_bytes);
     chart_number(json, "\"peak\":", stack->peak_bytes);
     chart_open(json, "\"layers\":[");
@@ -82,22 +69,6 @@ static int errors_then_fullest(const void *left, const void *right)
     return order ? order : larger_first(a->peak_bytes, b->peak_bytes);
 }
 
-static int64_t workers_without_history(const struct profile *profile)
-{
-    struct index drawn = {0};
-    for (size_t i = 0; i < profile->timeline.memory_history.count; i++) {
-        struct profile_memory_history *history = profile->timeline.memory_history.items[i];
-        index_add(profile->pool, &drawn, (uint64_t)history->process, history);
-    }
-    int64_t count = 0;
-    for (size_t i = 0; i < profile->job.processes.count; i++) {
-        const struct profile_process *row = profile->job.processes.items[i];
-        if (row->summed > 0 && row->peak_bytes > 0 && !index_find(&drawn, i, NULL, NULL))
-            count = profile_sum(count, row->summed);
-    }
-    return count;
-}
-
 void chart_memory(struct chart_writer *writer)
 {
     struct pool *pool = writer->json.pool;
@@ -112,11 +83,6 @@ void chart_memory(struct chart_writer *writer)
                                        format_count(pool, MOST_GPUS),
                                        format_count(pool, (int64_t)stacks.count)));
     }
-    int64_t summed = workers_without_history(profile);
-    if (summed > 0)
-        text_add(&note, format_strings(
-                            pool, " The stack lacks %s; --dir keeps every history.",
-                            format_counted(pool, summed, "finished worker", "finished workers")));
     bool has_errors = false;
     chart_open(&writer->json, "\"gpus\":[");
     for (size_t i = 0; i < stacks.count && i < MOST_GPUS; i++) {

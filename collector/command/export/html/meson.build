@@ -1,11 +1,13 @@
 command_sources += files(
-  'chart_json.c', 'charts.c', 'lanes.c', 'memory.c', 'page.c', 'plots.c', 'report.c', 'table.c')
+  'chart_json.c', 'charts.c', 'history.c', 'lanes.c', 'memory.c', 'page.c', 'plots.c', 'report.c',
+  'table.c')
 
 sed = find_program('sed')
 embedded = {
   'html_style': ['page.css'],
   'html_script': [
-    'page.js', 'tables.js', 'clock.js', 'charts.js', 'plots.js', 'lanes.js', 'memory.js'],
+    'page.js', 'tables.js', 'clock.js', 'charts.js', 'plots.js', 'history.js', 'lanes.js',
+    'memory.js'],
 }
 foreach name, sources : embedded
   command_sources += custom_target(

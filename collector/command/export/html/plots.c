@@ -1,10 +1,7 @@
 #include "command/export/html/plots.h"
 
-#include <math.h>
-
 #include "base/numbers.h"
 #include "command/export/html/chart_json.h"
-#include "command/os/printf.h"
 
 static struct job_span span_of_layers(const struct list *layers)
 {
@@ -20,7 +17,6 @@ static struct job_span span_of_layers(const struct list *layers)
     return last > first ? (struct job_span){first, last - first} : (struct job_span){0};
 }
 
-/* A step is [start, duration, its value in each plot…]. */
 static void add_layer(struct text *json, const struct job_span *span,
                       const struct plot_layer *layer, size_t plot_count)
 {
@@ -28,11 +24,8 @@ static void add_layer(struct text *json, const struct job_span *span,
     chart_open(json, "\"steps\":[");
     for (size_t i = 0; i < layer->steps.count; i++) {
         const struct plot_step *step = layer->steps.items[i];
-        chart_number(json, "[", job_span_offset(span, step->start_epoch_ns));
-        chart_number(json, "", step->duration_ns);
-        for (const double *value = step->values; value < step->values + plot_count; value++)
-            chart_open(json, isfinite(*value) ? pool_printf(json->pool, "%.5g", *value) : "null");
-        text_add_char(json, ']');
+        chart_step(json, job_span_offset(span, step->start_epoch_ns), step->duration_ns,
+                   step->values, plot_count);
     }
     text_add(json, "]}");
 }

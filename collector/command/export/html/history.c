@@ -1,0 +1,80 @@
+/* What history.js draws: each process's busy share, launches, syncs and waiting on each GPU. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "command/export/html/charts.h"
+#include "report/labels/units.h"
+
+/* A history is kept by the second, so it says nothing of a shorter run. */
+#define SHORTEST_SPAN_NS INT64_C(1000000000)
+
+static const char *gpu_of(const struct document *document, const struct name_sums *titles,
+                          const struct profile_history *history)
+{
+    const struct name_sum *title =
+        history->device_uuid ? name_sums_find(titles, history->device_uuid) : NULL;
+    if (title)
+        return title->items.items[0];
+    return history->device == PROFILE_NULL
+               ? "No GPU yet"
+               : format_strings(document->pool, "GPU %s",
+                                gpu_of_ordinal(&document->gpus, history->process, history->device));
+}
+
+static bool has_activity(const struct profile_history_step *step)
+{
+    return step->duration_ns > 0 &&
+           (step->launches > 0 || step->syncs > 0 || step->busy_ns != 0 || step->waited_ns > 0);
+}
+
+/* Returns whether it has anything to draw. */
+static bool add_history(struct chart_writer *writer, const struct name_sums *titles,
+                        const struct profile_history *history)
+{
+    struct text *json = &writer->json;
+    bool is_open = false;
+    for (size_t i = 0; i < history->steps.count; i++) {
+        const struct profile_history_step *step = history->steps.items[i];
+        if (!has_activity(step))
+            continue;
+        if (!is_open) {
+            chart_process(json, "{\"process\":", history->process);
+            chart_name(json, "\"gpu\":", gpu_of(writer->document, titles, history));
+            chart_open(json, "\"steps\":[");
+            is_open = true;
+        }
+        double ns = (double)step->duration_ns;
+        const double values[] = {step->busy_ns < 0 ? NAN : (double)step->busy_ns / ns,
+                                 greater_of((double)step->launches, 0) * 1e9 / ns,
+                                 greater_of((double)step->syncs, 0) * 1e9 / ns,
+                                 greater_of((double)step->waited_ns, 0) / ns};
+        chart_step(json, job_span_offset(&writer->span, step->start_epoch_ns), step->duration_ns,
+                   values, sizeof values / sizeof *values);
+    }
+    text_add(json, is_open ? "]}" : "");
+    return is_open;
+}
+
+void chart_history(struct chart_writer *writer)
+{
+    const struct profile *profile = writer->document->profile;
+    struct name_sums titles = {.pool = writer->json.pool};
+    if (writer->span.length_ns < SHORTEST_SPAN_NS)
+        return;
+    for (size_t i = 0; i < profile->cuda.devices.count; i++) {
+        const struct profile_device *device = profile->cuda.devices.items[i];
+        if (device->uuid)
+            name_sums_file(&titles, device->uuid, 0, (char *)chart_gpu_title(writer->document, i));
+    }
+    bool has_any = false;
+    chart_open(&writer->json, "\"histories\":[");
+    for (size_t i = 0; i < profile->timeline.history.count; i++)
+        has_any |= add_history(writer, &titles, profile->timeline.history.items[i]);
+    text_add_char(&writer->json, ']');
+    if (has_any)
+        html_add_chart(writer->page,
+                       &(struct section){.id = "history",
+                                         .title = "History",
+                                         .subtitle = "drag to zoom; older steps are longer"},
+                       "history", "");
+}
