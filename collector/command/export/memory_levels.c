@@ -39,10 +39,10 @@ static void add_steps(struct pool *pool, struct profile_memory_history *levels,
         int64_t end_ns = profile_sum(step->start_epoch_ns, step->duration_ns),
                 most = step->peak_bytes;
         if (is_summed)
-            most = (int64_t)(lesser_of(
-                greater_of((double)step->mean_bytes * (double)step->held_ns / (double)step->duration_ns,
-                     0),
-                0x1p62));
+            most = (int64_t)(lesser_of(greater_of((double)step->mean_bytes * (double)step->held_ns /
+                                                      (double)step->duration_ns,
+                                                  0),
+                                       0x1p62));
         add_point(pool, levels,
                   (struct profile_memory_point){step->start_epoch_ns,
                                                 is_summed || is_level(step) ? most : 0, most});
@@ -77,7 +77,7 @@ static struct profile_memory_history *refined(struct pool *pool,
     return levels;
 }
 
-struct list memory_levels(struct pool *pool, const struct profile *profile)
+struct list finest_memory_levels(struct pool *pool, const struct profile *profile)
 {
     const struct profile_timeline *timeline = &profile->timeline;
     struct index histories = {0}, drawn = {0};

@@ -8,6 +8,6 @@
  * Of struct profile_memory_history: the profile's own, whose steps are all of one length, with the
  * end of a long run taken from `history`. A row of summed workers gets their mean level.
  */
-struct list memory_levels(struct pool *pool, const struct profile *profile);
+struct list finest_memory_levels(struct pool *pool, const struct profile *profile);
 
 #endif

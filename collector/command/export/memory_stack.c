@@ -210,7 +210,7 @@ struct list memory_stacks(struct pool *pool, const struct profile *profile,
             name_sums_file(&stacks, use_key(pool, user->process, user->ordinal), 0, stack);
         }
     }
-    struct list levels = memory_levels(pool, profile);
+    struct list levels = finest_memory_levels(pool, profile);
     for (size_t i = 0; i < levels.count; i++) {
         struct profile_memory_history *history = levels.items[i];
         struct memory_stack *stack =

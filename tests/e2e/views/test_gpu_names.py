@@ -47,7 +47,10 @@ def test_each_view_has_the_hosts_numbers(run, workers, values, nvml_sees):
     assert column(text, "Processes") == ["3", "2"]
     assert column(text, "Memory", "where")[:2] == ["gpu 3", "gpu 2"]
     assert sorted(column(text, "Whose memory")) == ["2", "3"]
-    assert sorted(column(view("top", "--once"), "Processes")) == ["2", "3"]
+    assert sorted(re.findall(r"(?m)^ *\d+ +\S+ +(\d) .* exit 0", view("top", "--ended"))) == [
+        "2",
+        "3",
+    ]
     for form in ("markdown", "html", "perfetto"):
         named = re.findall(r"\bgpu (\d)", view("report", "--format", form))
         assert set(named) == {"2", "3"}, form

@@ -4,8 +4,6 @@
 
 #include "report/labels/units.h"
 
-enum { ROOMY_COLUMNS = 100 };
-
 struct layout {
     const struct table *table;
     const struct text_style *style;
@@ -27,11 +25,11 @@ static size_t total_width(const struct layout *layout)
     return total;
 }
 
-static bool drop_column(struct layout *layout)
+static bool drop_column(struct layout *layout, unsigned least_optional)
 {
     const struct column *columns = layout->table->columns;
     size_t *least_wanted = NULL;
-    for (size_t i = 0, highest = 0; i < layout->table->column_count; i++) {
+    for (size_t i = 0, highest = least_optional - 1; i < layout->table->column_count; i++) {
         if (layout->widths[i] && columns[i].optional > highest) {
             highest = columns[i].optional;
             least_wanted = &layout->widths[i];
@@ -40,6 +38,17 @@ static bool drop_column(struct layout *layout)
     if (least_wanted)
         *least_wanted = 0;
     return least_wanted != NULL;
+}
+
+static void narrow(struct layout *layout, size_t times_least, unsigned least_optional)
+{
+    for (size_t i = 0; i < layout->table->column_count; i++) {
+        const struct column *column = &layout->table->columns[i];
+        size_t least = column->least * (column->optional < LUXURY ? times_least : 1);
+        layout->widths[i] = least && least < layout->widths[i] ? least : layout->widths[i];
+    }
+    while (total_width(layout) > layout->style->columns && drop_column(layout, least_optional))
+        continue;
 }
 
 /* By turns, with a double share for the last column. */
@@ -63,16 +72,16 @@ static void lay_out(struct layout *layout, struct panel_widths *widest)
     const struct table *table = layout->table;
     size_t columns = layout->style->columns;
     for (size_t i = 0; i < table->column_count; i++) {
-        size_t least = table->columns[i].least, *width = &widest->of[i];
+        size_t *width = &widest->of[i];
         if (table_uses_column(table, i)) {
             widen(width, table->columns[i].title);
             for (size_t row = 0; row < table_rows(table); row++)
                 widen(width, table_cell(table, row, i)->text);
         }
-        layout->widths[i] = least && least < *width ? least : *width;
+        layout->widths[i] = *width;
     }
-    while (total_width(layout) > columns && drop_column(layout))
-        continue;
+    narrow(layout, 2, LUXURY);
+    narrow(layout, 1, 1);
     if (total_width(layout) < columns)
         share_out(layout, widest, columns - total_width(layout));
 }

@@ -4,7 +4,10 @@
 
 #include "report/text/table.h"
 
-enum { PANEL_COLUMNS = 16 };
+enum { PANEL_COLUMNS = 16, ROOMY_COLUMNS = 100 };
+
+/* A column that is so optional, or more, is shown only if the others have twice their `least`. */
+enum { LUXURY = 8 };
 
 /* The widest that each column has been, so that none moves back and forth. All zeroes is a start.
  */

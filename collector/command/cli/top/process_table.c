@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "command/cli/top/panel.h"
 #include "command/cli/top/tables.h"
 #include "command/cli/top/words.h"
 #include "report/labels/labels.h"
@@ -9,8 +10,6 @@
 
 /* How long a call or a pause lasts before it is the state, and a pause before it is idleness. */
 enum { STEADY_S = 1, IDLE_S = 3, LONG_IDLE_S = 60 };
-
-enum { ROOMY_COLUMNS = 100 };
 
 struct rows {
     struct table *table;
@@ -194,7 +193,7 @@ struct table *process_table(struct pool *pool, const struct top_scene *scene,
         {"line", .cut = CUT_START, .least = 14, .optional = 8, .if_used = true},
         {"region", .cut = CUT_START, .least = 10, .optional = 9, .if_used = true},
         {heading(pool, order, BY_COMMAND, "command"), .cut = CUT_END,
-         .least = rows.is_roomy ? 24 : 10},
+         .least = rows.is_roomy ? 14 : 11},
         {0},
     };
     rows.table = table_new(pool, NULL, headings);
