@@ -207,12 +207,15 @@ struct cover family_cover(struct pool *pool, const struct usage_party *party,
         for (size_t i = 0; i < taker->locks.count; i++) {
             const struct party_lock *lock = taker->locks.items[i];
             bool has_held = stretches_overlap_ns(&lock->holds, from_ns, until_ns) > 0;
-            if (!lock_may_be_for(lock->path, gpu->uuid, gpu->number) ||
-                (taker != party && !has_held && !lock->guards_ledger))
+            if (taker != party && !has_held && !lock->guards_ledger)
                 continue;
+            if (!lock_may_be_for(lock->path, gpu->uuid, gpu->number)) {
+                cover.has_foreign = true;
+                continue;
+            }
             list_append(pool, &names, lock_name(pool, lock->path));
             cover.has_ledger |= lock->guards_ledger;
-            if (taker != party || lock->is_inherited)
+            if (taker != party)
                 add_holds(pool, &cover.holds, lock, from_ns, until_ns);
         }
     }

@@ -23,7 +23,8 @@ struct purpose family_purpose(struct pool *pool, const struct usage_party *party
 struct cover {
     const char *locks; /* as in struct usage_account */
     bool has_ledger;
-    struct list holds; /* of struct usage_stretch, in order and apart */
+    bool has_foreign;  /* some lock is for another GPU */
+    struct list holds; /* the ancestors': of struct usage_stretch, in order and apart */
 };
 
 struct cover family_cover(struct pool *pool, const struct usage_party *party,

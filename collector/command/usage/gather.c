@@ -23,7 +23,7 @@ void usage_gather(const struct survey_member *member, void *context)
  */
 static int64_t outside_ns(const struct usage_piece *piece, const struct cover *cover)
 {
-    if (piece->busy_ns == PROFILE_NULL || !cover->locks)
+    if (piece->busy_ns == PROFILE_NULL || (!cover->locks && cover->has_foreign))
         return piece->busy_ns;
     if (cover->has_ledger)
         return 0;

@@ -48,10 +48,12 @@ static void add_chart(struct html_page *page, struct pool *pool, const struct us
                                     rate_of(sum->waited_ns, line)}};
         list_append(pool, &layer_of(pool, &layers, answer->query, line->group)->steps, step);
     }
-    html_add_plots(
-        page,
-        &(struct section){.id = "time", .title = "Over time", .subtitle = "the mean of each step"},
-        plots, &layers);
+    struct section section = {"time", "Over time", .subtitle = "the mean of each step"};
+    struct note stacked = {.text = "The layers are stacked, so a GPU that two hold shows twice."};
+    if (layers.count > 1 &&
+        !(answer->query->key_count == 2 && usage_query_has(answer->query, USAGE_GPU)))
+        list_append(pool, &section.notes, &stacked);
+    html_add_plots(page, &section, plots, &layers);
 }
 
 void usage_write_html(struct text *out, const struct usage_answer *answer,

@@ -91,13 +91,17 @@ int64_t usage_locks_unlocked_ns(const struct usage_piece *piece, const struct li
 {
     if (piece->busy_ns <= 0)
         return piece->busy_ns;
-    int64_t outside_ns = piece->account->lock ? piece->outside_lock_ns : 0;
+    /* A job that names no lock may still have inherited one. */
+    bool has_lock = piece->account->lock;
+    int64_t followed_ns = has_lock ? piece->outside_lock_ns : 0;
+    int64_t lacked_ns =
+        has_lock || piece->outside_lock_ns < 0 ? piece->busy_ns : piece->outside_lock_ns;
     int64_t lacking_ns = stretches_overlap_ns(lacking, piece->start_epoch_ns, piece->end_epoch_ns);
     if (!lacking_ns)
-        return outside_ns;
-    outside_ns = higher(outside_ns, 0);
-    return outside_ns + usage_piece_share(piece, piece->busy_ns - outside_ns, piece->start_epoch_ns,
-                                          piece->start_epoch_ns + lacking_ns);
+        return followed_ns;
+    followed_ns = higher(followed_ns, 0);
+    return followed_ns + usage_piece_share(piece, lacked_ns - followed_ns, piece->start_epoch_ns,
+                                           piece->start_epoch_ns + lacking_ns);
 }
 
 struct usage_gpu *usage_locks_gpu(struct pool *pool, const struct usage_gpus *gpus,

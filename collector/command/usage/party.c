@@ -8,6 +8,8 @@
 /* A step in which the memory changed more often than this is taken as even. */
 enum { MOST_CUTS = 8 };
 
+enum { MOST_LOCKS = 64 };
+
 /* A job that asks for room under its lock, and does less of its work there, takes no turns. */
 #define SETUP_SHARE 0.1
 
@@ -175,11 +177,21 @@ static bool works_under_holds(const struct usage_party *party)
     return inside_ns > SETUP_SHARE * busy_ns;
 }
 
+/* A query outside a hold is an op of its own. */
+static bool queries_under_holds(const struct profile_sharing *sharing)
+{
+    int64_t lone_queries = sharing->ops;
+    for (size_t i = 0; i < sharing->locks.count; i++)
+        lone_queries = profile_sum(
+            lone_queries, -((const struct profile_lock *)sharing->locks.items[i])->holds.count);
+    return sharing->phases.of[PHASE_VRAM_QRY].duration.count > higher(lone_queries, 0);
+}
+
 static void add_lock(struct pool *pool, struct usage_party *party, const struct profile *profile,
                      const struct profile_lock *row)
 {
     const struct profile_sharing *sharing = &profile->sharing;
-    bool asks_for_room = row->ledger_holds > 0 || sharing->phases.of[PHASE_VRAM_QRY].duration.count;
+    bool asks_for_room = row->ledger_holds > 0 || queries_under_holds(sharing);
     struct party_lock *lock = pool_alloc(pool, sizeof *lock);
     lock->path = pool_text(pool, row->path);
     lock->guards_ledger =
@@ -188,7 +200,6 @@ static void add_lock(struct pool *pool, struct usage_party *party, const struct 
     for (size_t i = 0; i < sharing->timeline.count; i++) {
         const struct profile_lock_span *span = sharing->timeline.items[i];
         logged_since_ns = lower(logged_since_ns, span->start_epoch_ns);
-        lock->is_inherited |= span->tid == PROFILE_NULL && !compare_texts(span->path, row->path);
         if (span->process == 0 && lock_span_is_hold(span) && !compare_texts(span->path, row->path))
             stretches_add(pool, &lock->holds, span->start_epoch_ns,
                           span->unfinished && (span->has_no_end || !party->record.has_ended)
@@ -201,6 +212,24 @@ static void add_lock(struct pool *pool, struct usage_party *party, const struct 
         stretches_add(pool, &lock->holds, party->process.start_epoch_ns, logged_since_ns, 0);
     stretches_join(pool, &lock->holds);
     list_append(pool, &party->locks, lock);
+}
+
+/* A lock that the process only kept after its taker has a hold on the timeline, and no row. */
+static void add_locks(struct pool *pool, struct usage_party *party, const struct profile *profile)
+{
+    const struct profile_sharing *sharing = &profile->sharing;
+    struct name_sums paths = {.pool = profile->pool};
+    for (size_t i = 0; i < sharing->locks.count && i < MOST_LOCKS; i++) {
+        const struct profile_lock *row = sharing->locks.items[i];
+        name_sums_add(&paths, row->path, 1);
+        add_lock(pool, party, profile, row);
+    }
+    for (size_t i = 0; i < sharing->timeline.count && party->locks.count < MOST_LOCKS; i++) {
+        const struct profile_lock_span *span = sharing->timeline.items[i];
+        if (span->process == 0 && span->tid == PROFILE_NULL && span->path &&
+            name_sums_add(&paths, span->path, 1)->sum == 1)
+            add_lock(pool, party, profile, &(struct profile_lock){.path = span->path});
+    }
 }
 
 static struct profile_process identity_of(struct pool *pool, const struct profile_process *process,
@@ -245,7 +274,6 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
     party->record.last_epoch_ns = epoch_of(party, party->process.last_ns);
     for (size_t i = 0; i < member->histories.count; i++)
         add_history(pool, party, profile, member->histories.items[i]);
-    for (size_t i = 0; i < profile->sharing.locks.count; i++)
-        add_lock(pool, party, profile, profile->sharing.locks.items[i]);
+    add_locks(pool, party, profile);
     return party;
 }

@@ -15,7 +15,6 @@ struct party_gpu {
 struct party_lock {
     const char *path;
     bool guards_ledger; /* it is held to ask for room, and the work comes after */
-    bool is_inherited;  /* it kept the lock after its taker had let go */
     struct list holds;  /* of struct usage_stretch, in order and apart */
 };
 

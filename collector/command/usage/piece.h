@@ -25,7 +25,7 @@ struct usage_piece {
     int64_t end_epoch_ns;
     int64_t held_ns;
     int64_t busy_ns;
-    int64_t outside_lock_ns; /* the part of busy_ns that was outside the holds of account->lock */
+    int64_t outside_lock_ns; /* the part of busy_ns in which its job held no GPU lock */
     int64_t launches;
     int64_t peak_bytes;
     double byte_seconds;

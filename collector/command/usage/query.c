@@ -254,7 +254,7 @@ static void add_lines(struct asking *asking, struct usage_answer *answer,
     bool has_all_steps = is_by_time && query->key_count == 1;
     for (size_t i = 0; has_all_steps && i < count; i++)
         lines[i] = (struct usage_line){asking->groups.items[0], i ? edges[i] : first_step_ns,
-                                       edges[i], edges[i + 1], .is_quiet = true};
+                                       edges[i], .end_epoch_ns = edges[i + 1]};
     for (size_t i = 0; i < rows->rows.count; i++) {
         const struct usage_row *row = rows->rows.items[i];
         lines[has_all_steps ? row->step : i] = (struct usage_line){

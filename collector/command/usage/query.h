@@ -34,8 +34,7 @@ struct usage_line {
     int64_t step_epoch_ns;  /* where its step begins, which may be before the range does */
     int64_t start_epoch_ns; /* its part of the range */
     int64_t end_epoch_ns;
-    struct usage_sum sum;
-    bool is_quiet; /* nothing happened; only a query by time alone has such lines */
+    struct usage_sum sum; /* by time alone, a quiet step has a line of zeroes */
 };
 
 struct usage_answer {

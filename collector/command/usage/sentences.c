@@ -70,12 +70,18 @@ static int64_t idle_ns(const struct usage_sum *sum)
     return sum->busy_ns < 0 ? 0 : higher(sum->held_ns, 0) - sum->busy_ns - sum->unmeasured_ns;
 }
 
+static bool compares_jobs(const struct usage_answer *answer)
+{
+    const struct usage_query *query = answer->query;
+    return answer->lines.count > 1 && !usage_query_has(query, USAGE_TIME) &&
+           (usage_query_has(query, USAGE_USER) || usage_query_has(query, USAGE_PROGRAM));
+}
+
 static const char *idlest(struct pool *pool, const struct usage_answer *answer)
 {
     const struct usage_query *query = answer->query;
     const struct usage_line *worst = NULL;
-    if (usage_query_has(query, USAGE_TIME) || answer->lines.count < 2 ||
-        (query->key_count == 1 && query->keys[0] == USAGE_GPU))
+    if (!compares_jobs(answer))
         return NULL;
     for (size_t i = 0; i < answer->lines.count; i++) {
         const struct usage_line *line = answer->lines.items[i];
@@ -97,30 +103,50 @@ bool usage_is_mostly_idle(const struct usage_sum *sum)
     return sum->held_ns > 0 && idle_ns(sum) > sum->held_ns / 2;
 }
 
-struct list usage_headlines(struct pool *pool, const struct usage_answer *answer)
+static const char *how_busy(struct pool *pool, const struct usage_answer *answer)
 {
     const struct usage_sum *total = &answer->total;
-    struct list headlines = {0};
     if (total->held_ns <= 0)
-        return headlines;
-    const char *gpus =
-        answer->gpus.count > 1
-            ? format_strings(pool, "%s GPUs were", format_count(pool, (int64_t)answer->gpus.count))
-            : "The GPU was";
-    const char *busy = "; the busy time is not known";
-    if (total->busy_ns != PROFILE_NULL)
-        busy = format_strings(pool, ", and busy for %s%s", total->unmeasured_ns ? "at least " : "",
-                              usage_format_ns(pool, total->busy_ns));
-    if (total->busy_ns >= 0 && total->busy_ns <= total->held_ns)
-        busy =
-            format_strings(pool, "%s (%s)", busy,
-                           format_percent(pool, (double)total->busy_ns / (double)total->held_ns));
-    list_append(pool, &headlines,
-                (void *)format_strings(pool, "%s held for %s%s%s.", gpus,
-                                       usage_format_ns(pool, total->held_ns),
-                                       answer->gpus.count > 1 ? " in all" : "", busy));
-    const char *idle = idlest(pool, answer);
-    if (idle)
-        list_append(pool, &headlines, (void *)idle);
+        return NULL;
+    const char *held = usage_format_ns(pool, total->held_ns);
+    held = answer->gpus.count > 1
+               ? format_strings(pool, "%s GPUs were held for %s in all",
+                                format_count(pool, (int64_t)answer->gpus.count), held)
+               : format_strings(pool, "The GPU was held for %s", held);
+    if (total->busy_ns == PROFILE_NULL)
+        return format_strings(pool, "%s; the busy time is not known.", held);
+    const char *share = format_percent(pool, (double)total->busy_ns / (double)total->held_ns);
+    return format_strings(
+        pool, "%s, and busy for %s%s%s.", held, total->unmeasured_ns ? "at least " : "",
+        usage_format_ns(pool, total->busy_ns),
+        total->busy_ns <= total->held_ns ? format_strings(pool, " (%s)", share) : "");
+}
+
+static const char *who_blocked(struct pool *pool, const struct usage_answer *answer)
+{
+    const struct usage_line *worst = NULL;
+    if (answer->total.waited_ns <= 0)
+        return NULL;
+    for (size_t i = 0; compares_jobs(answer) && i < answer->lines.count; i++) {
+        const struct usage_line *line = answer->lines.items[i];
+        if (line->sum.blocked_others_ns > (worst ? worst->sum.blocked_others_ns : 0))
+            worst = line;
+    }
+    const char *waited = usage_format_ns(pool, answer->total.waited_ns);
+    if (!worst)
+        return format_strings(pool, "Jobs waited for %s.", waited);
+    return format_strings(pool, "Jobs waited for %s; %s caused %s of that.", waited,
+                          usage_group_title(pool, answer->query, worst->group),
+                          usage_format_ns(pool, worst->sum.blocked_others_ns));
+}
+
+struct list usage_headlines(struct pool *pool, const struct usage_answer *answer)
+{
+    const char *sentences[] = {how_busy(pool, answer), idlest(pool, answer),
+                               who_blocked(pool, answer)};
+    struct list headlines = {0};
+    for (size_t i = 0; i < sizeof sentences / sizeof *sentences; i++)
+        if (sentences[i])
+            list_append(pool, &headlines, (void *)sentences[i]);
     return headlines;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "command/usage/calendar.h"
 #include "command/usage/locks.h"
 #include "command/usage/view.h"
@@ -20,9 +21,9 @@ struct tabling {
     bool has_unknown;
 };
 
-static bool has_sharing(const struct usage_sum *sum)
+static int64_t sharing_ns(const struct usage_sum *sum)
 {
-    return sum->waited_ns > 0 || sum->blocked_others_ns > 0 || sum->unlocked_busy_ns > 0;
+    return profile_sum(profile_sum(sum->waited_ns, sum->blocked_others_ns), sum->unlocked_busy_ns);
 }
 
 static const struct column *choose_columns(struct tabling *tabling)
@@ -157,15 +158,13 @@ static void add_quiet(struct tabling *tabling, int64_t from_ns, int64_t until_ns
 {
     const struct usage_query *query = tabling->answer->query;
     struct table *table = tabling->section->table;
-    if (from_ns >= until_ns || tabling->columns != USAGE_OF_GPUS)
+    if (from_ns >= until_ns || tabling->columns != USAGE_OF_GPUS ||
+        !usage_query_has(query, USAGE_TIME))
         return;
+    const char *words =
+        format_strings(tabling->pool, "%s quiet", format_ns(tabling->pool, until_ns - from_ns));
     for (size_t i = 0; i < query->key_count; i++)
-        table_text(table, query->keys[i] != USAGE_TIME
-                              ? ""
-                              : calendar_format(tabling->pool, tabling->time_format,
-                                                calendar_floor(from_ns, tabling->answer->step_ns)));
-    table_text(table, "none for");
-    table_text(table, format_ns(tabling->pool, until_ns - from_ns));
+        table_text(table, query->keys[i] == USAGE_TIME ? words : "");
     table_end_row(table, TONE_FAINT);
 }
 
@@ -234,40 +233,69 @@ static const char *subtitle_of(struct pool *pool, const struct usage_answer *ans
                           units[unit].name);
 }
 
+static int by_sharing(const void *left, const void *right)
+{
+    const struct usage_line *a = left, *b = right;
+    return larger_first(sharing_ns(&a->sum), sharing_ns(&b->sum));
+}
+
+/* A table with only some of the columns has only the rows that say something in those. */
+static struct list choose_lines(const struct tabling *tabling)
+{
+    const struct usage_answer *answer = tabling->answer;
+    struct list lines = {0};
+    for (size_t i = 0; i < answer->lines.count; i++) {
+        struct usage_line *line = answer->lines.items[i];
+        const struct usage_sum *sum = &line->sum;
+        bool has_use =
+            sum->held_ns > 0 || sum->busy_ns > 0 || sum->launches > 0 || sum->unmeasured_ns > 0;
+        if (tabling->columns == USAGE_OF_GPUS
+                ? has_use
+                : tabling->columns != USAGE_OF_SHARING || sharing_ns(sum) > 0)
+            list_append(tabling->pool, &lines, line);
+    }
+    if (tabling->columns == USAGE_OF_SHARING && answer->step_ns == PROFILE_NULL)
+        list_sort(tabling->pool, &lines, by_sharing);
+    return lines;
+}
+
+static void add_rows(struct tabling *tabling, const struct list *lines, size_t count)
+{
+    const struct usage_answer *answer = tabling->answer;
+    int64_t shown_until_ns = answer->start_epoch_ns;
+    for (size_t i = 0; i < count; i++) {
+        const struct usage_line *line = lines->items[i];
+        add_quiet(tabling, shown_until_ns, line->start_epoch_ns);
+        shown_until_ns = line->end_epoch_ns;
+        add_keys(tabling, line);
+        add_sum(tabling, &line->sum, false);
+    }
+    if (count == lines->count)
+        add_quiet(tabling, shown_until_ns, answer->end_epoch_ns);
+    if (lines->count > 1) {
+        table_text(tabling->section->table, "total")->is_remainder = true;
+        table_skip(tabling->section->table, answer->query->key_count - 1);
+        add_sum(tabling, &answer->total, true);
+    }
+}
+
 struct section *usage_section(struct pool *pool, const struct usage_answer *answer,
                               unsigned columns, size_t most_rows)
 {
-    bool is_sharing = columns == USAGE_OF_SHARING, is_by_time = answer->step_ns != PROFILE_NULL;
-    if (!answer->lines.count || (is_sharing && !has_sharing(&answer->total)))
-        return NULL;
     struct section *section = pool_alloc(pool, sizeof *section);
-    struct tabling tabling = {pool, answer, columns, section,
-                              .time_format = time_format_of(pool, answer)};
-    *section = (struct section){"usage", is_sharing ? "Sharing" : "Usage",
+    struct tabling tabling = {pool, answer, columns, .section = section};
+    struct list lines = choose_lines(&tabling);
+    if (!lines.count)
+        return NULL;
+    tabling.time_format = time_format_of(pool, answer);
+    *section = (struct section){"usage", columns == USAGE_OF_SHARING ? "Sharing" : "Usage",
                                 subtitle_of(pool, answer), .is_main = true};
     const char *title = section->subtitle
                             ? format_strings(pool, "%s (%s)", section->title, section->subtitle)
                             : section->title;
     section->table = table_new(pool, title, choose_columns(&tabling));
-    size_t rows = 0;
-    int64_t shown_until_ns = answer->start_epoch_ns;
-    for (size_t i = 0; i < answer->lines.count; i++) {
-        const struct usage_line *line = answer->lines.items[i];
-        if ((is_sharing && !has_sharing(&line->sum)) ||
-            (line->is_quiet && columns == USAGE_OF_GPUS) || ++rows > most_rows)
-            continue;
-        add_quiet(&tabling, shown_until_ns, line->start_epoch_ns);
-        shown_until_ns = line->end_epoch_ns;
-        add_keys(&tabling, line);
-        add_sum(&tabling, &line->sum, false);
-    }
-    if (is_by_time && rows <= most_rows)
-        add_quiet(&tabling, shown_until_ns, answer->end_epoch_ns);
-    if (rows > 1) {
-        table_text(section->table, "total")->is_remainder = true;
-        table_skip(section->table, answer->query->key_count - 1);
-        add_sum(&tabling, &answer->total, true);
-    }
-    add_notes(&tabling, rows > most_rows ? rows - most_rows : 0);
+    size_t count = lines.count < most_rows ? lines.count : most_rows;
+    add_rows(&tabling, &lines, count);
+    add_notes(&tabling, lines.count - count);
     return section;
 }

@@ -8,7 +8,7 @@
 /* The range, in words. */
 const char *usage_summary(struct pool *pool, const struct usage_answer *answer);
 
-/* Of const char *: how busy the GPUs were, and who left one idle for longest. */
+/* Of const char *: how busy the GPUs were, who left one idle longest, and who blocked most. */
 struct list usage_headlines(struct pool *pool, const struct usage_answer *answer);
 
 /* "train.py (alice) on GPU 2"; NULL unless the query has one of those keys. */

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import wait_until
+
 from .folders import WORK, assert_same, busy_ns, near
 
 pytestmark = pytest.mark.bulk
@@ -23,11 +25,14 @@ def test_work_without_the_lock(folder):
         "parent": folder.start("parent", f"lock gpu.lock; fork 1 {{ {WORK} }}; wait; unlock"),
         "ledger": folder.start("ledger", f"{RESERVE}; {WORK}; {RESERVE}"),
         "elsewhere": folder.start("elsewhere", WORK, env={"CUDA_VISIBLE_DEVICES": 1}),
+        "asks": folder.start("asks", f"meminfo; lock gpu.lock; unlock; {WORK}"),
+        "admitted": folder.start("admitted", f"lock gpu.lock; meminfo; unlock; {WORK}"),
+        "mistaken": folder.start("mistaken", WORK, before=["flock", "gpu1.lock"]),
         "none": folder.start("none", WORK),
         "other": folder.start("other", WORK, before=["flock", "my-gpu.lock"]),
         "half": folder.start("half", f"lock gpu.lock; {WORK}; unlock; launch k 5; sync"),
     }
-    shares = {"none": 1, "other": 1, "half": 0.5}
+    shares = {"asks": 1, "mistaken": 1, "none": 1, "other": 1, "half": 0.5}
     expected = {name: busy_ns(job.finish()) * shares.get(name, 0) for name, job in jobs.items()}
     rows = folder.rows()
     unlocked = {name: row["unlocked_busy_ns"] for name, row in rows.items()}
@@ -35,6 +40,19 @@ def test_work_without_the_lock(folder):
     assert folder.rows(by="gpu").keys() == {0, 1}
     folder.fold()
     assert_same(rows, folder.rows())
+
+
+@pytest.mark.native
+def test_a_daemon_keeps_the_lock_that_it_was_started_under(folder):
+    in_the_background = ["sh", "-c", 'exec 8<&0; "$@" <&8 &', "sh"]
+    folder.job("turns", f"lock gpu.lock; {WORK}; unlock")
+    script = f"pause; {WORK}; print done; pause"
+    daemon = folder.start("daemon", script, before=[*FLOCK, *in_the_background])
+    daemon.popen.wait()
+    daemon.resume()
+    wait_until(lambda: "done" in daemon.stdout)
+    row = folder.rows()["daemon"]
+    assert (row["launches"], row["unlocked_busy_ns"]) == (5, 0)
 
 
 def test_a_job_does_not_block_itself(folder):

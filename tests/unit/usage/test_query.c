@@ -180,6 +180,6 @@ Test(query, quiet_steps_are_rows_for_programs_and_one_line_for_people)
     const struct usage_answer *answer = ask(USAGE_TIME);
     cr_expect_eq(answer->step_ns, HOUR_NS);
     cr_expect_geq(answer->lines.count, 24);
-    const char *text = written(usage_write_text, answer), *quiet = strstr(text, "none for");
-    cr_expect(quiet && !strstr(quiet + 1, "none for"), "%s", text);
+    const char *text = written(usage_write_text, answer), *quiet = strstr(text, "quiet");
+    cr_expect(quiet && !strstr(quiet + 1, "quiet"), "%s", text);
 }
