@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "command/cli/cli.h"
 #include "command/load/inputs.h"
+#include "command/load/planted.h"
 #include "command/metrics/metrics.h"
 #include "command/os/printf.h"
 
@@ -16,12 +18,10 @@ struct visiting {
     int64_t uid; /* null once there are several */
 };
 
-/* In a shared folder anybody can make a file of that name. */
-static bool is_folded(struct pool *pool, const char *folder, const struct stat *info)
+static bool is_folded(struct pool *pool, const char *folder)
 {
-    struct stat file;
-    return lstat(pool_printf(pool, "%s/" FOLDED_FILE, folder), &file) == 0 &&
-           file.st_uid == info->st_uid;
+    const char *path = pool_printf(pool, "%s/" FOLDED_FILE, folder);
+    return access(path, F_OK) == 0 && !is_planted(path);
 }
 
 bool report_can_tally(struct pool *pool, char *const *paths, size_t count)
@@ -29,8 +29,8 @@ bool report_can_tally(struct pool *pool, char *const *paths, size_t count)
     size_t folders = 0;
     for (size_t i = 0; i < count; i++) {
         struct stat info;
-        folders += stat(paths[i], &info) == 0 && S_ISDIR(info.st_mode) &&
-                   !is_folded(pool, paths[i], &info);
+        folders +=
+            stat(paths[i], &info) == 0 && S_ISDIR(info.st_mode) && !is_folded(pool, paths[i]);
     }
     if (folders > 0 && folders < count)
         say("beside a file, a folder's tally is not used, so a counter may fall when a record is "
@@ -90,7 +90,7 @@ static bool count_folders(struct visiting *visiting, struct pool *pool, char *co
     if (!visiting->run)
         survey_tell_skipped(&survey);
     if (survey.private_count > 0 && !visiting->run)
-        say_private_records(survey.private_count);
+        say("other users' records are private, and are left out (%zu)", survey.private_count);
     bool is_watched = check_services(visiting->metrics, folders, count);
     /* Advice is about one job: the latest, as in the text report. A machine's folder has none. */
     const struct profile *job = visiting->run;

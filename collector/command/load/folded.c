@@ -14,6 +14,7 @@
 #include "base/mappable.h"
 #include "base/path.h"
 #include "command/load/fields.h"
+#include "command/load/planted.h"
 #include "command/os/files.h"
 #include "command/os/printf.h"
 #include "report/json/json.h"
@@ -62,7 +63,7 @@ static const struct shape folded_shape = {"folded", sizeof(struct folded), folde
 static int open_lock(const char *folder, int flags)
 {
     char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/" LOCK_FILE, folder) >= PATH_MAX)
+    if (snprintf(path, sizeof path, "%s/" LOCK_FILE, folder) >= PATH_MAX || is_planted(path))
         return -1;
     return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | flags, 0600);
 }
@@ -188,7 +189,8 @@ static void identify(struct record_file *file)
 struct record_file *folded_peek(struct folded_reader *reader, const char *path)
 {
     struct pool *pool = reader->pool;
-    if (strcmp(path_base_name(path), FOLDED_FILE) != 0 || has_record_magic(path))
+    if (strcmp(path_base_name(path), FOLDED_FILE) != 0 || is_planted(path) ||
+        has_record_magic(path))
         return record_file_peek(pool, path);
     struct folded folded = {0};
     struct record_file *file = pool_alloc(pool, sizeof *file);

@@ -1,5 +1,6 @@
 #include "command/load/gather.h"
 
+#include <libgen.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "command/live/holders.h"
 #include "command/live/memory_watch.h"
 #include "command/load/demangler.h"
+#include "command/load/planted.h"
 #include "command/load/renumber.h"
 #include "command/machine/host.h"
 #include "command/machine/procfs.h"
@@ -97,6 +99,12 @@ static const char *add_record(struct gathering *gathering, const struct record_f
     return NULL;
 }
 
+/* In a shared folder the service may remove a finished record at any time. */
+static bool was_pruned(struct pool *pool, const char *path)
+{
+    return access(path, F_OK) != 0 && folder_is_watched(dirname(pool_text(pool, path)));
+}
+
 size_t gather_records(struct gathering *gathering, struct list *files)
 {
     struct profile *profile = gathering->profile;
@@ -114,7 +122,9 @@ size_t gather_records(struct gathering *gathering, struct list *files)
         }
         const char *fault =
             file->fault ? file->fault : add_record(gathering, file, &buffer, &memory, &scratch);
-        if (fault) {
+        if (fault && !file->fault && was_pruned(profile->pool, file->path)) {
+            profile_miss(profile, "records that gpuprof watch has just taken", 1, false);
+        } else if (fault) {
             skip(gathering, file, fault, faults++);
         } else {
             last = file;

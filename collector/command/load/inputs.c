@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -15,6 +13,7 @@
 #include "command/load/gather.h"
 #include "command/load/load.h"
 #include "command/load/neighbours.h"
+#include "command/load/planted.h"
 #include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/records/run_ids.h"
@@ -28,8 +27,7 @@ struct inputs {
     struct list profiles; /* of struct profile */
     struct index saved;   /* the processes of those profiles */
     int64_t left_out;     /* record files of other runs */
-    int64_t private_records;
-    struct list others; /* of struct record_file: those of the runs that were not chosen */
+    struct list others;   /* of struct record_file: those of the runs that were not chosen */
     struct folded_reader folded;
 };
 
@@ -44,10 +42,11 @@ static bool find_records(struct inputs *inputs, const char *folder, int depth, s
     for (size_t i = 0; i < own.count; i++)
         list_append(pool, paths, own.items[i]);
     DIR *entries = own.count == 0 && depth < MAX_FOLDER_DEPTH ? opendir(folder) : NULL;
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
-        if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
-            find_records(inputs, pool_printf(pool, "%s/%s", folder, entry->d_name), depth + 1,
-                         paths);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        const char *inner = pool_printf(pool, "%s/%s", folder, entry->d_name);
+        if (entry->d_name[0] != '.' && entry->d_type != DT_REG && !is_planted(inner))
+            find_records(inputs, inner, depth + 1, paths);
+    }
     if (entries)
         closedir(entries);
     return true;
@@ -190,14 +189,6 @@ static bool add_profile(struct inputs *inputs, const char *path)
     return true;
 }
 
-bool folder_is_watched(const char *folder)
-{
-    char path[PATH_MAX];
-    struct stat info;
-    return snprintf(path, sizeof path, "%s/" USAGE_DATABASE, folder) < PATH_MAX &&
-           lstat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
 void say_no_records(const char *folder)
 {
     say("%s holds no record files (*" RECORD_SUFFIX "); a process makes one there when it first "
@@ -205,35 +196,15 @@ void say_no_records(const char *folder)
         folder);
 }
 
-void say_private_records(size_t count)
+static void explain_folder(const char *folder, size_t own, size_t foreign)
 {
-    say("other users' records are private, and are left out (%zu)", count);
-}
-
-/* In a folder that all may write to, another user's record is no part of one's own job. */
-static size_t drop_private_records(const char *folder, struct list *paths)
-{
-    struct stat info;
-    size_t kept = 0, count = paths->count;
-    if (stat(folder, &info) != 0 || !(info.st_mode & S_ISVTX))
-        return 0;
-    for (size_t i = 0; i < count; i++)
-        if (access(paths->items[i], R_OK) == 0 || errno != EACCES ||
-            lstat(paths->items[i], &info) != 0 || info.st_uid == geteuid())
-            paths->items[kept++] = paths->items[i];
-    paths->count = kept;
-    return count - kept;
-}
-
-static void explain_folder(const char *folder, size_t records, size_t private_records)
-{
-    if (private_records > 0)
-        say_private_records(private_records);
-    if (folder_is_watched(folder))
-        say("gpuprof watch removes the records of finished processes from %s; for those, run: "
-            "gpuprof usage %s",
+    if (own == 0 && foreign > 0)
+        say("%s holds only other users' records; `gpuprof usage %s` sums them up", folder, folder);
+    else if (folder_is_watched(folder))
+        say("gpuprof watch removes the records of finished processes from %s; `gpuprof usage %s` "
+            "has those",
             folder, folder);
-    else if (records == 0 && private_records == 0)
+    else if (own == 0)
         say_no_records(folder);
 }
 
@@ -244,7 +215,7 @@ static bool add_folder(struct inputs *inputs, const char *folder)
     struct list paths = {0}, files = {0};
     const char *series = pool_printf(pool, "%s/%s", folder, SERIES_FILE);
     if (!choice->is_live && !choice->all && !choice->run_id && access(series, F_OK) == 0 &&
-        list_record_paths(pool, folder, &paths) && paths.count == 0)
+        !is_planted(series) && list_record_paths(pool, folder, &paths) && paths.count == 0)
         return add_profile(inputs, series);
 
     paths = (struct list){0};
@@ -253,15 +224,16 @@ static bool add_folder(struct inputs *inputs, const char *folder)
             say("cannot read the folder %s: %s", folder, strerror(errno));
         return false;
     }
-    size_t private_records = drop_private_records(folder, &paths);
-    inputs->private_records += (int64_t)private_records;
-    if (!choice->is_live)
-        explain_folder(folder, paths.count, private_records);
+    size_t own = 0;
     for (size_t i = 0; i < paths.count; i++) {
         struct record_file *file = folded_peek(&inputs->folded, paths.items[i]);
-        list_append(pool, file->is_identified ? &files : &inputs->files, file);
+        if (!file->is_foreign)
+            list_append(pool, file->is_identified ? &files : &inputs->files, file);
+        own += !file->is_foreign;
     }
-    return paths.count == 0 || choose_run(inputs, folder, &files);
+    if (!choice->is_live)
+        explain_folder(folder, own, paths.count - own);
+    return own == 0 || choose_run(inputs, folder, &files);
 }
 
 static bool add_path(struct inputs *inputs, const char *path)
@@ -315,7 +287,6 @@ static void note_other_runs(const struct inputs *inputs, struct profile *profile
 {
     if (inputs->left_out)
         profile_miss(profile, "record files of earlier runs, left out", inputs->left_out, false);
-    profile_miss(profile, "other users' record files, left out", inputs->private_records, false);
     size_t runs = recorded_runs(inputs->pool, &inputs->files).count;
     size_t periods = recorded_periods(inputs->pool, &inputs->files);
     if (runs < 2 && periods < 2)

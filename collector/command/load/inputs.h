@@ -7,9 +7,6 @@
 /* In the folder of a series, beside run-001 and the rest: the profile with all its runs. */
 #define SERIES_FILE "series.json"
 
-/* What `gpuprof watch` keeps in a folder. */
-#define USAGE_DATABASE "usage.db"
-
 /* Which run to take from a folder that holds several. All zeroes takes the latest. */
 struct run_choice {
     const char *run_id;
@@ -25,10 +22,6 @@ struct run_choice {
 struct profile *inputs_load(struct pool *pool, char *const *paths, size_t count,
                             const struct run_choice *choice);
 
-/* Whether `gpuprof watch` has moved the folder's finished records into its database. */
-bool folder_is_watched(const char *folder);
-
 void say_no_records(const char *folder);
-void say_private_records(size_t count);
 
 #endif

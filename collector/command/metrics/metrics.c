@@ -186,6 +186,8 @@ bool metrics_have_past(const struct metrics *metrics)
 static void count_survey_losses(struct metrics *metrics, const struct survey *survey)
 {
     struct shelf *first = &metrics->shelves.all[0];
+    if (survey->joint_is_partial)
+        metrics_add_loss(metrics);
     for (size_t i = 0; i < survey->skipped.count; i++) {
         const struct survey_skip *skip = survey->skipped.items[i];
         count_lack(new_party(metrics, first, skip->uid, skip->user, NULL));
@@ -232,9 +234,9 @@ void metrics_count(struct metrics *metrics, const struct survey *survey)
     for (size_t i = 0; i < metrics->strangers.count; i++)
         metric_gpus_label(&gpus, metrics->strangers.items[i]);
     count_waits(&cast, jobs, &gpus);
+    bool is_whole = !metrics->reader.is_partial && survey->left_out_epoch_ns == PROFILE_NULL;
     count_overlaps(&cast, present_marks(metrics, &metrics->shelves.all[0], SOURCE_OVERLAPS, 0, 0),
-                   !metrics->reader.is_partial && !survey->joint_is_partial &&
-                       survey->skipped_count == 0);
+                   is_whole && !survey->joint_is_partial && survey->skipped_count == 0);
     count_survey_losses(metrics, survey);
     lives_count(&metrics->counting);
 
@@ -242,7 +244,7 @@ void metrics_count(struct metrics *metrics, const struct survey *survey)
     for (size_t i = 0; i < metrics->shelves.count; i++) {
         struct metrics_tally *tally = &metrics->shelves.all[i].tally;
         metric_groups_settle(&tally->groups, now_s(metrics));
-        if (!metrics->reader.is_partial)
+        if (is_whole)
             mark_book_tidy(&tally->book, survey->skipped_count + survey->private_count,
                            now_s(metrics));
         tally->is_served |= metrics->reader.is_service;

@@ -1,0 +1,4 @@
+test('metrics',
+     executable('test-metrics', 'test_tally.c', 'test_waits.c', 'test_text.c',
+                dependencies: [criterion, collector]),
+     suite: 'unit')
