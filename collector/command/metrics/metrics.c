@@ -82,9 +82,25 @@ static struct metric_party *new_party(struct metrics *metrics, struct shelf *she
     return party;
 }
 
+/* The history of a killed process may show that it outlived the end that its row has. */
+static int64_t wall_ns_of(const struct survey_member *member)
+{
+    const struct profile_process *process = profile_process(member->profile, 0);
+    int64_t wall_ns = process->wall_ns;
+    for (size_t i = 0; process_ended_by(process, END_SIGNAL) && i < member->histories.count; i++) {
+        const struct list *steps = &((struct profile_history *)member->histories.items[i])->steps;
+        const struct profile_history_step *last =
+            steps->count ? steps->items[steps->count - 1] : NULL;
+        if (last)
+            wall_ns =
+                higher(wall_ns, last->start_epoch_ns + last->duration_ns - process->start_epoch_ns);
+    }
+    return wall_ns;
+}
+
 /* Of a process that cannot be seen the gauges know nothing, so each sign of life is a loss. */
 static void count_member_losses(struct metrics *metrics, struct metric_party *party,
-                                const struct profile *profile)
+                                const struct profile *profile, int64_t wall_ns)
 {
     const struct profile_process *process = profile_process(profile, 0);
     int64_t losses = 0;
@@ -96,9 +112,8 @@ static void count_member_losses(struct metrics *metrics, struct metric_party *pa
     }
     int64_t now_ns = metrics->counting.now_epoch_ns;
     count_losses(party, losses,
-                 party->is_final
-                     ? lower(profile_sum(process->start_epoch_ns, process->wall_ns), now_ns)
-                     : now_ns);
+                 party->is_final ? lower(profile_sum(process->start_epoch_ns, wall_ns), now_ns)
+                                 : now_ns);
 }
 
 void metrics_visit(const struct survey_member *member, void *context)
@@ -125,9 +140,9 @@ void metrics_visit(const struct survey_member *member, void *context)
     struct cast cast = {counting, profile,
                         pool_array(profile->pool, profile->job.processes.count, sizeof party)};
     cast.parties[0] = party;
-    lives_add(&cast, process, process->wall_ns, profile_is_simulated(profile));
-    count_member_losses(metrics, party, profile);
-    count_work(&cast);
+    lives_add(&cast, process, wall_ns_of(member), profile_is_simulated(profile));
+    count_member_losses(metrics, party, profile, wall_ns_of(member));
+    count_work(&cast, &member->histories);
     count_record_sharing(counting, party, profile, member->entries);
     if (metrics->reader.is_service && member->uid != geteuid())
         return;

@@ -103,7 +103,7 @@ void saved_write(struct text *out, const struct profile *profile)
     struct saved saved = cast_profile(&counting, &groups, profile);
     struct gpu_names gpus = gpu_names(pool, profile);
     count_processes(&saved);
-    struct metric_party *workers = count_work(&saved.cast);
+    struct metric_party *workers = count_work(&saved.cast, &profile->timeline.history);
     count_kernels(&counting, workers ? workers : saved.everybody, profile);
     count_regions(&counting, saved.everybody, profile);
     count_advice(&counting, advised_party(&saved), profile);

@@ -45,10 +45,10 @@ static void add_history(struct use *use, const struct profile_history *history)
 }
 
 /* Lists of struct use, by process id. */
-static struct list *find_uses(struct pool *scratch, const struct cast *cast)
+static struct list *find_uses(struct pool *scratch, const struct cast *cast,
+                              const struct list *histories)
 {
     const struct profile *profile = cast->profile;
-    const struct list *histories = &profile->timeline.history;
     struct pool *pool = cast->counting->pool;
     struct list *uses = pool_array(scratch, profile->job.processes.count, sizeof *uses);
     struct gpu_names names = gpu_names(scratch, profile);
@@ -202,11 +202,11 @@ static void count_totals(struct metric_party *party, const struct metric_gpu *gp
                                totals->graph_device_ns, graph_error_ns, party->is_final);
 }
 
-struct metric_party *count_work(const struct cast *cast)
+struct metric_party *count_work(const struct cast *cast, const struct list *histories)
 {
     const struct profile *profile = cast->profile;
     struct pool *scratch = profile->pool, *pool = cast->counting->pool;
-    struct list *uses = find_uses(scratch, cast);
+    struct list *uses = find_uses(scratch, cast, histories);
     /* Beside a process that did work, one that only asked about memory is left out of the sum. */
     struct metric_party *users[2] = {NULL, NULL};
     const struct metric_gpu *gpus[2] = {NULL, NULL};

@@ -8,6 +8,6 @@
  * Counts each process under its GPUs, as far as the profile tells them apart, and appends those to
  * its party's `gpus`. Returns the party of all who used a GPU, or NULL.
  */
-struct metric_party *count_work(const struct cast *cast);
+struct metric_party *count_work(const struct cast *cast, const struct list *histories);
 
 #endif

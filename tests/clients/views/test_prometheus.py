@@ -1,81 +1,56 @@
-"""The metrics, judged by promtool and served by node_exporter."""
+"""The metrics, judged by promtool, served by node_exporter and scraped by Prometheus."""
 
-import http.client
 import re
-import socket
-import subprocess
+import signal
+import time
 
 import pytest
+from clients.views.monitoring import Prometheus, checked, get, start_node_exporter
+from e2e.metrics.scraping import start
 from e2e.views import jobs
 
-from harness import GPUPROF, workload
+from harness import GPUPROF, ROOT, wait_until, workload
+from harness.metrics import COUNTER, Metrics
 
 pytestmark = pytest.mark.native
 
 
-def parse(text):
-    """Each family's samples, as (labels, value)."""
-    families = {}
-    for name, labels, value in re.findall(r"^(gpuprof_\w+)\{(.*)\} (\S+)$", text, re.M):
-        pairs = re.findall(r'(\w+)="((?:[^"\\]|\\.)*)"', labels)
-        unescaped = {key: re.sub(r"\\(.)", r"\1", each) for key, each in pairs}
-        families.setdefault(name, []).append((unescaped, float(value)))
-    return families
+def exported(run, source):
+    return checked(jobs.export(run, source, "prometheus"))
 
 
-def checked(run, source):
-    text = jobs.export(run, source, "prometheus")
-    verdict = subprocess.run(
-        ["promtool", "check", "metrics"], input=text, text=True, capture_output=True, check=False
-    )
-    assert (verdict.returncode, verdict.stdout + verdict.stderr) == (0, "")
-    return parse(text)
-
-
-def total(samples):
-    return sum(value for _, value in samples)
-
-
-def test_promtool_accepts_them_and_they_equal_the_profile(run):
-    result = run.job(jobs.training(workers=2, steps=3))
-    metrics, profile = checked(run, result.profile_path), result.profile
-    assert total(metrics["gpuprof_launches_total"]) == result.truth.totals["launches"]
-    assert total(metrics["gpuprof_copied_bytes_total"]) == result.truth.copies["h2d"]["bytes"]
-    ((labels, seconds),) = metrics["gpuprof_lock_wait_seconds_total"]
+@pytest.mark.parametrize("is_saved", [True, False], ids=["profile", "folder"])
+def test_promtool_accepts_them_and_they_equal_the_profile(run, is_saved):
+    result = run.job(jobs.training(workers=2, steps=3), "--dir", "records")
+    metrics, profile = exported(run, result.profile_path if is_saved else "records"), result.profile
+    assert metrics.total("launches_total") == result.truth.totals["launches"]
+    assert metrics.total("copied_bytes_total") == result.truth.copies["h2d"]["bytes"]
+    ((labels, seconds),) = metrics.select("lock_wait_seconds_total")
     assert (labels["lock"], labels["program"]) == ("gpu.lock", "train")
     assert round(seconds * 1e9) == profile["sharing"]["locks"][0]["wait_ns"]
-    counts = {labels["phase"]: value for labels, value in metrics["gpuprof_phase_seconds_count"]}
-    assert counts == {name: each["count"] for name, each in profile["sharing"]["phases"].items()}
-    assert total(metrics["gpuprof_simulated"]) == 1
+    counts = {name: each["count"] for name, each in profile["sharing"]["phases"].items()}
+    assert metrics.by("phase", "phase_seconds_count") == counts
+    assert metrics.total("sharing_ops_total") == profile["sharing"]["ops"]
+    assert metrics.total("simulated") == 1
 
 
 def test_the_series_are_bounded_and_still_add_up(run):
     name = "x" * 200
     script = f"""repeat 300 {{ lock gpu%i.lock; launch k%i; launch {name}%i{name} 2; unlock }}
                  repeat 26 {{ push a%ib; launch k; pop }}"""
-    result = run.job(workload(script))
-    metrics = checked(run, result.profile_path)
-    assert len(metrics["gpuprof_kernel_launches_total"]) == 21
-    assert total(metrics["gpuprof_kernel_launches_total"]) == 926
-    assert len(metrics["gpuprof_lock_holds_total"]) == 21
-    assert total(metrics["gpuprof_lock_holds_total"]) == 300
-    assert sum(map(len, metrics.values())) <= 300
+    run.job(workload(script), "--dir", "records")
+    metrics = exported(run, "records")
+    assert len(metrics.select("kernel_launches_total")) == 21
+    assert metrics.total("kernel_launches_total") == 926
+    assert metrics.total("lock_holds_total") == 300
+    assert len(metrics.samples) <= 300
 
 
 def test_unmeasured_time_has_no_series(run):
     result = run.job(workload("launch k"), "--device-time", "off")
-    metrics = checked(run, result.profile_path)
-    assert total(metrics["gpuprof_kernel_launches_total"]) == 1
-    assert [name for name in metrics if "device" in name] == []
-
-
-def scrape(port):
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    try:
-        connection.request("GET", "/metrics")
-        return connection.getresponse().read().decode()
-    finally:
-        connection.close()
+    metrics = exported(run, result.profile_path)
+    assert metrics.total("kernel_launches_total") == 1
+    assert [name for name, _ in metrics.samples if "device" in name] == []
 
 
 def test_node_exporter_serves_two_jobs_with_their_names_as_text(run):
@@ -83,7 +58,7 @@ def test_node_exporter_serves_two_jobs_with_their_names_as_text(run):
     folder.mkdir()
     run.job(jobs.hostile(run.path), "--dir", "hostile")
     run.job(workload("launch k 42"), "--dir", "plain")
-    checked(run, "hostile")
+    exported(run, "hostile")
     for job in ("hostile", "plain"):
         run.gpuprof(
             "report", "--format", "prometheus", "-o", folder / f"{job}.prom", job, umask=0o22
@@ -93,22 +68,83 @@ def test_node_exporter_serves_two_jobs_with_their_names_as_text(run):
         "plain.prom": 0o644,
     }
 
-    # The port stays this test's own: node_exporter gets the listening socket, as from systemd.
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        start = f'LISTEN_PID=$$ LISTEN_FDS=1 exec "$@" 3<&{listener.fileno()}'
-        flags = ["--collector.disable-defaults", "--collector.textfile", "--web.systemd-socket"]
-        flags.append(f"--collector.textfile.directory={folder}")
-        command = ["bash", "-c", start, "-", "prometheus-node-exporter", *flags]
-        run.bare(command, pass_fds=[listener.fileno()], background=True)
-        served = scrape(listener.getsockname()[1])
+    served = get(start_node_exporter(run, folder), "/metrics")
     assert "\nnode_textfile_scrape_error 0\n" in served
-    metrics = parse(served)
-    launches = {
-        labels["kernel"]: value for labels, value in metrics["gpuprof_kernel_launches_total"]
-    }
+    metrics = Metrics(served)
+    launches = metrics.by("kernel", "kernel_launches_total")
     assert launches == {"k": 42} | {f"K{name}": 2 for name in jobs.SHOWN.values()}
-    locks = {labels["lock"] for labels, _ in metrics["gpuprof_lock_holds_total"]}
+    locks = set(metrics.by("lock", "lock_holds_total"))
     assert locks == {f"gpu{jobs.as_file_name(name)}" for name in jobs.SHOWN.values()}
+
+
+def stretches(worker):
+    return worker.truth.busy_stretches(0) + worker.truth.busy_stretches(1)
+
+
+def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(run):
+    run.variables["SIMCUDA_DEVICES"] = "2"
+    for name in "records", "textfile":
+        (run.path / name).mkdir()
+    textfile = run.path / "textfile/gpuprof.prom"
+    prometheus = Prometheus(run, start_node_exporter(run, textfile.parent))
+    wait_until(lambda: prometheus.value("up"), "the first scrape")
+
+    def start_service():
+        flags = ["--every", "100ms", "--prometheus", textfile]
+        return run.gpuprof("watch", *flags, "records", background=True)
+
+    def await_launches():
+        launches = sum(each.truth.totals["launches"] for each in workers)
+        wait_until(lambda: prometheus.value("sum(gpuprof_launches_total)") == launches, launches)
+
+    service = start_service()
+    turn = "lock gpu.lock; push step; launch-for k%i 50us..2ms 5; sync; pop; unlock; print turn"
+    server = start(run, "serve", f"alloc 1G; repeat 5 {{ repeat 30 {{ {turn} }}; pause }}")
+    workers = [server]
+    for wave in range(1, 5):
+        env = {"CUDA_VISIBLE_DEVICES": str(wave % 2), "GPUPROF_RUN_ID": f"run{wave}"}
+        script = f"alloc 2G; repeat 10 {{ {turn} }}"
+        ending, doomed = (start(run, "train", script + end, env=env) for end in ("", "; hang"))
+        workers += [ending, doomed]
+        ending.finish()
+        doomed.wait_for("turn", 10)
+        server.wait_for("turn", 30 * wave)
+        await_launches()
+        doomed.kill().finish(-signal.SIGKILL)
+        server.resume()
+        if wave == 2:
+            service.kill().finish(-signal.SIGKILL)
+            service = start_service()
+    server.wait_for("turn", 150)
+    wait_until(lambda: len(list(run.path.glob("records/*.gpuprof"))) == 1, "the pruning")
+    since = int(time.time()) + 1
+    wait_until(lambda: prometheus.value("gpuprof_watch_timestamp_seconds") > since, "a new round")
+    await_launches()
+
+    for gpu in 0, 1:
+        launches = sum(
+            each.truth.totals["launches"] for each in workers if each.truth.busy_stretches(gpu)
+        )
+        assert prometheus.value(f'sum(gpuprof_launches_total{{gpu="{gpu}"}})') == launches
+    busy_ns = sum(to - at for each in workers for at, to in stretches(each))
+    assert prometheus.value("sum(gpuprof_busy_seconds_total)") == pytest.approx(busy_ns / 1e9, 0.1)
+    assert prometheus.value("sum(gpuprof_lock_holds_total)") == 230
+    assert prometheus.value("sum(gpuprof_region_calls_total)") == 230
+    assert prometheus.value("sum(gpuprof_lock_blocked_seconds_total)") == pytest.approx(
+        prometheus.value("sum(gpuprof_lock_wait_seconds_total)")
+    )
+    assert prometheus.value('sum(gpuprof_ended_processes_total{end="signal"})') == 4
+    assert prometheus.value("sum(gpuprof_memory_live_bytes)") == 1 << 30
+    assert prometheus.value("max(gpuprof_incomplete)") == 0
+    assert prometheus.value("max_over_time(node_textfile_scrape_error[1h])") == 0
+
+    counters = {name for name, _ in checked(textfile.read_text()).samples if COUNTER.search(name)}
+    assert len(counters) > 25
+    for name in counters:
+        assert prometheus.value(f"sum(resets(gpuprof_{name}[1h]))") == 0, name
+    for block in re.findall(r"```promql\n(.*?)```", (ROOT / "docs/metrics.md").read_text(), re.S):
+        for query in block.split("\n\n"):
+            assert prometheus.query(query), query
 
 
 def test_the_file_is_replaced_by_one_rename(run):

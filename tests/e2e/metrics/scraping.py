@@ -18,7 +18,7 @@ def start(run, name, script, folder="records", env=None):
 
 
 def record_of(run, process, folder="records"):
-    (path,) = (run.path / folder).glob(f"*.{process.pid}.*gpuprof")
+    (path,) = (run.path / folder).glob(f"*-{process.pid}-*.gpuprof")
     return path
 
 

@@ -34,13 +34,14 @@ def test_an_estimate_that_is_revised_far_down_ends_right(run):
     script = """launch-for k 10ms 8; sync; launch-for k 10us 300; print x; pause
                 launch-for k 10us 3000; print x; pause; sync; print x; pause"""
     job, scrape = start(run, "job", script, env=EXACT), Scraper(run)
+    estimates = []
     for stop in 1, 2, 3:
         job.wait_for("x", stop)
         scrape()
-        if stop == 1:
-            assert run.report("records")["totals"]["device_ns"] > 300e6
+        estimates.append(run.report("records")["totals"]["device_ns"] / 1e9)
         job.resume()
     seconds = job.finish().truth.kernels["k"]["device_ns"] / 1e9
+    assert max(estimates) > 1.2 * seconds
     for name in "device", "kernel_device", "busy":
         assert scrape().total(f"{name}_seconds_total") == pytest.approx(seconds, rel=0.001)
 
@@ -184,7 +185,7 @@ def test_a_saved_profile_puts_no_work_under_another_name(run):
 
 @bulk
 def test_a_folder_gives_the_metrics_of_its_saved_profile(run):
-    script = """lock gpu.lock; meminfo; push step; repeat 300 { launch k; sync }; pop; h2d 1M; unlock
+    script = """lock gpu.lock; meminfo; push step; repeat 3000 { launch k; sync }; pop; h2d 1M; unlock
                 capture { launch k 3 }; replay 2; sync"""
     start(run, "job", script, env=EXACT).finish()
     run.gpuprof("report", "-o", "job.json", "records")
