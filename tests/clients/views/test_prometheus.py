@@ -77,10 +77,6 @@ def test_node_exporter_serves_two_jobs_with_their_names_as_text(run):
     assert locks == {f"gpu{jobs.as_file_name(name)}" for name in jobs.SHOWN.values()}
 
 
-def stretches(worker):
-    return worker.truth.busy_stretches(0) + worker.truth.busy_stretches(1)
-
-
 def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(run):
     run.variables["SIMCUDA_DEVICES"] = "2"
     for name in "records", "textfile":
@@ -94,18 +90,23 @@ def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(ru
         return run.gpuprof("watch", *flags, "records", background=True)
 
     def await_launches():
-        launches = sum(each.truth.totals["launches"] for each in workers)
+        launches = sum(each.truth.totals["launches"] for each in on_gpu[0] + on_gpu[1])
         wait_until(lambda: prometheus.value("sum(gpuprof_launches_total)") == launches, launches)
 
     service = start_service()
     turn = "lock gpu.lock; push step; launch-for k%i 50us..2ms 5; sync; pop; unlock; print turn"
-    server = start(run, "serve", f"alloc 1G; repeat 5 {{ repeat 30 {{ {turn} }}; pause }}")
-    workers = [server]
+    script = "alloc 1G; lock gpu.lock; print held; pause; unlock"
+    server = start(run, "serve", f"{script}; repeat 5 {{ repeat 30 {{ {turn} }}; pause }}")
+    server.wait_for("held")
+    on_gpu = {0: [server], 1: []}
     for wave in range(1, 5):
         env = {"CUDA_VISIBLE_DEVICES": str(wave % 2), "GPUPROF_RUN_ID": f"run{wave}"}
         script = f"alloc 2G; repeat 10 {{ {turn} }}"
         ending, doomed = (start(run, "train", script + end, env=env) for end in ("", "; hang"))
-        workers += [ending, doomed]
+        on_gpu[wave % 2] += [ending, doomed]
+        if wave == 1:
+            wait_until(lambda: prometheus.value("sum(gpuprof_waiters)") == 2, "two waiters")
+            server.resume()
         ending.finish()
         doomed.wait_for("turn", 10)
         server.wait_for("turn", 30 * wave)
@@ -121,14 +122,13 @@ def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(ru
     wait_until(lambda: prometheus.value("gpuprof_watch_timestamp_seconds") > since, "a new round")
     await_launches()
 
-    for gpu in 0, 1:
-        launches = sum(
-            each.truth.totals["launches"] for each in workers if each.truth.busy_stretches(gpu)
-        )
-        assert prometheus.value(f'sum(gpuprof_launches_total{{gpu="{gpu}"}})') == launches
-    busy_ns = sum(to - at for each in workers for at, to in stretches(each))
-    assert prometheus.value("sum(gpuprof_busy_seconds_total)") == pytest.approx(busy_ns / 1e9, 0.1)
-    assert prometheus.value("sum(gpuprof_lock_holds_total)") == 230
+    for gpu, its_workers in on_gpu.items():
+        truths = [each.truth for each in its_workers]
+        launches = prometheus.value(f'sum(gpuprof_launches_total{{gpu="{gpu}"}})')
+        assert launches == sum(truth.totals["launches"] for truth in truths)
+        busy = prometheus.value(f'sum(gpuprof_busy_seconds_total{{gpu="{gpu}"}})')
+        assert busy == pytest.approx(sum(truth.activity().busy_ns for truth in truths) / 1e9, 0.1)
+    assert prometheus.value("sum(gpuprof_lock_holds_total)") == 231
     assert prometheus.value("sum(gpuprof_region_calls_total)") == 230
     assert prometheus.value("sum(gpuprof_lock_blocked_seconds_total)") == pytest.approx(
         prometheus.value("sum(gpuprof_lock_wait_seconds_total)")
