@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
-from .build import BUILD, DEPS, ROOT
+from .build import BUILD, DEPS, ROOT, workload
 
 WORK = "kernel gemm 50us; launch gemm 100; h2d 1M; sync"
+GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
 
 
 def call(*command, cwd=None, **variables):
@@ -24,6 +27,21 @@ def clone(repository, folder):
     call("git", "clone", f"file://{repository}", folder / "source")
     yield folder / "source"
     shutil.rmtree(folder / "source")
+
+
+def assert_keeps_usage(run, command, loader=()):
+    """A job's record is folded into the database, and its launches are read back from there."""
+    (run.path / "kept").mkdir()
+    run.bare([command, "run", "--dir", "kept", "--", *workload(WORK)])
+    run.bare([*loader, command, "watch", "--once", "kept"])
+    assert list(run.path.glob("kept/*.gpuprof")) == []
+    rows = json.loads(run.bare([*loader, command, "usage", "--format=json", "kept"]).stdout)["rows"]
+    assert sum(row["launches"] for row in rows) == 100
+
+
+def libraries_from_outside(command, prefix):
+    loaded = re.findall(r"(\S+) => (\S+)", call("ldd", command))
+    return {name for name, path in loaded if not Path(path).is_relative_to(prefix)}
 
 
 def benchmark_sources(name):
@@ -53,6 +71,8 @@ def assert_runs_on_glibc_2_28(run, command):
     profile = json.loads(run.bare([*loader, *report]).stdout)
     assert profile["totals"]["launches"] == launches > 0
     assert profile["sharing"]["phases"]["lock_acq"]["count"] == flocks / 2 > 0
+
+    assert_keeps_usage(run, command, loader)
 
     source = ROOT / "tests/programs/sharing/probes_closefrom.c"
     call(*compiler, source, "-ldl", "-oprobes", cwd=run.path)

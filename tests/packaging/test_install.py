@@ -9,7 +9,15 @@ import tarfile
 import pytest
 
 from harness import BUILD, ROOT, assert_matches_truth, load_profile, workload
-from harness.installing import WORK, assert_runs_on_glibc_2_28, call, clone
+from harness.installing import (
+    GLIBC,
+    WORK,
+    assert_keeps_usage,
+    assert_runs_on_glibc_2_28,
+    call,
+    clone,
+    libraries_from_outside,
+)
 
 # The builds are shared by the tests, and each keeps every core busy.
 pytestmark = [pytest.mark.xdist_group("install"), pytest.mark.timeout(1200)]
@@ -58,6 +66,14 @@ def test_gpuprof_run_does_the_main_job(prefix, run):
     result = run.bare([prefix / "bin/gpuprof", "run", "--json", "p.json", "--", *workload(WORK)])
     assert "gemm" in result.stderr
     assert_matches_truth(load_profile(run.path / "p.json"), result.truth)
+
+
+def test_usage_is_kept_in_a_database(prefix, run):
+    assert_keeps_usage(run, prefix / "bin/gpuprof")
+
+
+def test_the_library_needs_glibc_alone(prefix):
+    assert set(re.findall(r"(\S+) =>", call("ldd", *prefix.rglob("libgpuprof.so")))) <= GLIBC
 
 
 def test_a_bare_preload_does_the_main_job(prefix, run):
@@ -116,11 +132,18 @@ def test_a_build_with_the_tests_installs_none_of_them():
 def test_the_debian_package_names_what_it_needs(from_deb):
     root = f"--root={from_deb.parent}"
     needs = call("dpkg-query", root, "--show", "--showformat=${Depends}", "gpuprof")
-    assert re.findall(r"(?:^|, )(\S+)", needs) == ["libc6", "libjansson4"]
+    assert re.findall(r"(?:^|, )(\S+)", needs) == ["libc6", "libjansson4", "libsqlite3-0"]
     assert call("dpkg", root, "--verify", "gpuprof") == ""
 
 
-@pytest.mark.parametrize("file", ["lib/libgpuprof.so", "bin/gpuprof", "lib/gpuprof/*.so.4"])
+def test_the_portable_build_brings_its_libraries_and_their_licences(from_portable):
+    assert libraries_from_outside(from_portable / "bin/gpuprof", from_portable) <= GLIBC
+    licences = from_portable / "share/doc/gpuprof"
+    assert "Petri Lehtinen" in (licences / "LICENSE.jansson").read_text()
+    assert "disclaims copyright" in (licences / "LICENSE.sqlite").read_text()
+
+
+@pytest.mark.parametrize("file", ["lib/libgpuprof.so", "bin/gpuprof", "lib/gpuprof/*.so.*"])
 def test_the_portable_build_asks_for_no_glibc_after_2_28(from_portable, file):
     versions = call("readelf", "--version-info", *from_portable.glob(file))
     minors = [int(minor) for minor in re.findall(r"Name: GLIBC_2\.(\d+)", versions)]

@@ -10,7 +10,14 @@ from pathlib import Path
 import pytest
 
 from harness import DEPS, ROOT, assert_matches_truth, load_profile, workload
-from harness.installing import WORK, assert_runs_on_glibc_2_28, call
+from harness.installing import (
+    GLIBC,
+    WORK,
+    assert_keeps_usage,
+    assert_runs_on_glibc_2_28,
+    call,
+    libraries_from_outside,
+)
 
 pytestmark = pytest.mark.timeout(1200)
 # The wheel shares its build with the portable archive. The build from git runs beside those.
@@ -92,6 +99,10 @@ def test_the_command_and_the_library_do_the_main_job(installed, run):
     assert_matches_truth(result.profile, result.truth)
 
 
+def test_usage_is_kept_in_a_database(installed, run):
+    assert_keeps_usage(run, installed.command)
+
+
 def test_the_command_demangles_long_names(installed, run):
     name = f"_Z1100{'k' * 1100}Pf"
     work = workload(f"kernel {name} 1us; launch {name} 1")
@@ -127,14 +138,13 @@ def test_no_interpreter_comes_before_the_job(installed, run, disposition):
 
 
 def test_it_needs_no_library_of_the_machine_but_glibc(installed):
-    loaded = re.findall(r"(\S+) => (\S+)", call("ldd", installed.command))
-    outside = {name for name, path in loaded if not Path(path).is_relative_to(installed.folder)}
-    assert "libc.so.6" in outside <= {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
+    assert "libc.so.6" in libraries_from_outside(installed.command, installed.folder) <= GLIBC
 
 
 def test_it_has_its_licences_and_manual_and_nothing_of_nvidias(installed):
     licences = installed.folder / "share/doc/gpuprof"
     assert "Petri Lehtinen" in (licences / "LICENSE.jansson").read_text()
+    assert re.search("disclaims copyright|public-domain", (licences / "LICENSE.sqlite").read_text())
     assert "Free Software" in (licences / "LICENSE.libiberty").read_text()
     assert (installed.folder / "share/man/man1/gpuprof-run.1").is_file()
     assert (installed.folder / "include/gpuprof/gpuprof.h").is_file()
@@ -227,7 +237,7 @@ def test_the_command_finds_its_library_wherever_it_is_put(wheel, run, way):
     if way == "link":
         (command := run.path / "gpuprof").symlink_to(home / "bin/gpuprof")
     assert Path(call(command, "--library")).is_relative_to(run.path)
-    assert f"libjansson.so.4 => {run.path}" in call("ldd", command.resolve())
+    assert libraries_from_outside(command.resolve(), run.path) <= GLIBC
     assert_profiles_regions(run, command, python, **variables)
 
 
@@ -253,13 +263,14 @@ def refusal(run, repository, *flags, **variables):
 
 @of_git
 def test_a_build_names_all_that_it_lacks(repository, run):
-    """This compiler names no folder for libiberty.a to be in, and pkg-config knows no Jansson."""
+    """This compiler names no folder for libiberty.a to be in, and pkg-config knows nothing."""
     compiler = run.path / "cc"
     silenced = 'case "$*" in *-print-search-dirs) exit; esac'
     compiler.write_text(f'#!/bin/sh\n{silenced}\nexec cc "$@"\n')
     compiler.chmod(0o755)
     said = refusal(run, repository, CC=compiler, PKG_CONFIG_LIBDIR=run.path, CMAKE="absent")
     assert "apt install libjansson-dev" in said
+    assert "apt install libsqlite3-dev" in said
     assert "apt install libiberty-dev" in said
 
 

@@ -56,7 +56,7 @@ bool helper_is_monitor(const char *arguments)
 {
     for (const char *word = arguments; *word; word = next_argument(word)) {
         if (is_among(path_base_name(word),
-                     "nvitop nvitop-exporter gpustat nvtop btop glances watch "))
+                     "nvitop nvitop-exporter gpustat nvtop btop glances watch gpuprof "))
             return true;
         if (*word != '-' && !(word == arguments && starts_with(path_base_name(word), "python")))
             break;
