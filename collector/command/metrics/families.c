@@ -34,7 +34,7 @@ static const struct metric_family program_families[PROGRAM_VALUES] = {
     [PROGRAM_PROCESSES] = {"processes", "Profiled processes on record, by their end.", VALUE_SUM,
                            FORM_COUNT, "end", process_end_names, PROCESS_ENDS},
     [PROGRAM_ENDED] = {"ended_processes_total", "Profiled processes that have ended.",
-                       VALUE_COUNTER, FORM_COUNT, "end", process_end_names, FINAL_ENDS},
+                       VALUE_COUNTER, FORM_COUNT, "how", process_end_names, FINAL_ENDS},
     [PROGRAM_INCOMPLETE_PROCESSES] =
         COUNTS("incomplete_processes_total", "Processes whose counts may be too low."),
     [PROGRAM_UNPROFILED] = GAUGE("unprofiled_processes", VALUE_SUM, FORM_COUNT,

@@ -25,7 +25,7 @@ enum group_kind {
 
 enum { PROCESS_ENDS = 5, FINAL_ENDS = 3 };
 
-/* The values of the label `end`. After the first FINAL_ENDS, a process is over. */
+/* How processes end. With one of the first FINAL_ENDS, a process is over. */
 extern const char *const process_end_names[PROCESS_ENDS];
 
 enum {

@@ -99,6 +99,17 @@ static bool rests_on_others(const struct profile *profile,
     return has_polled || memory_wait_ns(&profile->sharing) > 0 || (totals && totals->ops < 0);
 }
 
+/* Each query of a poller is an op of its own, until they prove to be one wait. */
+static int64_t settled_ops(const struct record *record, const struct record_sharing_totals *totals)
+{
+    struct list waiters = record_entries(record, RECORD_WAITER, sizeof(struct record_waiter));
+    int64_t ops = totals->ops;
+    for (size_t i = 0; i < waiters.count; i++)
+        ops = profile_sum(ops,
+                          -profile_number(((struct record_waiter *)waiters.items[i])->spare_ops));
+    return ops;
+}
+
 void count_record_sharing(struct counting *counting, struct metric_party *party,
                           const struct profile *profile, const struct record *record)
 {
@@ -123,7 +134,7 @@ void count_record_sharing(struct counting *counting, struct metric_party *party,
         if (totals)
             duration_add_record(profile->pool, &phases.of[i].duration, &totals->phases[i]);
     }
-    count_phases(party, totals ? totals->ops : 0, &phases, 0);
+    count_phases(party, totals ? settled_ops(record, totals) : 0, &phases, 0);
 }
 
 void count_doubt(struct metric_party *party)

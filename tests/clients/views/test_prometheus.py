@@ -133,7 +133,7 @@ def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(ru
     assert prometheus.value("sum(gpuprof_lock_blocked_seconds_total)") == pytest.approx(
         prometheus.value("sum(gpuprof_lock_wait_seconds_total)")
     )
-    assert prometheus.value('sum(gpuprof_ended_processes_total{end="signal"})') == 4
+    assert prometheus.value('sum(gpuprof_ended_processes_total{how="signal"})') == 4
     assert prometheus.value("sum(gpuprof_memory_live_bytes)") == 1 << 30
     assert prometheus.value("max(gpuprof_incomplete)") == 0
     assert prometheus.value("max_over_time(node_textfile_scrape_error[1h])") == 0

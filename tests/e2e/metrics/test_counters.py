@@ -69,7 +69,7 @@ def test_records_may_go_come_back_and_be_unreadable(run):
     live.finish()
     assert record_of(run, live).exists()
     assert scrape().total("launches_total") == 18
-    assert scrape.latest.by("end", "ended_processes_total") == {"exit": 2, "signal": 0, "exec": 0}
+    assert scrape.latest.by("how", "ended_processes_total") == {"exit": 2, "signal": 0, "exec": 0}
 
 
 @bulk
@@ -129,6 +129,40 @@ def test_blame_stays_with_the_job_that_held_the_lock(run):
     assert scrape.latest.total("waiters") == scrape.latest.total("longest_wait_seconds") == 0
     assert scrape.latest.total("phase_seconds_count", program="serve", phase="lock_acq") == 1
     assert scrape.latest.by("program", "lock_holds_total") == {"train": 1, "serve": 1}
+
+
+@pytest.mark.native
+def test_polling_for_vram_counts_once_it_is_known_to_be_a_wait(run):
+    scrape = Scraper(run)
+    hog = start(run, "hog", "alloc 12G; launch k; print x; pause").wait_for("x")
+    (run.path / "poll.sh").write_text(
+        """free() { nvidia-smi --query-gpu=memory.free --format=csv,noheader,nounits; }
+           while [ "$(free)" -lt 8000 ]; do echo full; sleep 0.05; done; "$@"; true"""
+    )
+    command = ["sh", "poll.sh", *workload("alloc 7G; launch k")]
+    script = run.preloaded(command, env={"GPUPROF_DIR": run.path / "records"}, background=True)
+    script.wait_for("full", 5)
+    wait_until(lambda: scrape().total("waiters"))
+    assert scrape.latest.total("memory_blocked_seconds_total") is None
+    hog.resume()
+    hog.finish()
+    script.finish()
+    sharing = run.report("records")["sharing"]
+    assert scrape().total("sharing_ops_total") == sharing["ops"] == 1
+    blamed = scrape.latest.total("memory_blocked_seconds_total", program="poll.sh", gpu="0")
+    assert blamed == pytest.approx(sum(wait["total_ns"] for wait in sharing["waits"]) / 1e9)
+
+
+@bulk
+def test_a_tally_goes_with_the_temporary_folder_of_a_run(run):
+    (run.path / "tmp").mkdir()
+    script = workload("launch k 4; print x; pause")
+    job = run.job(script, env={"TMPDIR": run.path / "tmp"}, background=True).wait_for("x")
+    (folder,) = (run.path / "tmp").iterdir()
+    assert Scraper(run, folder)().total("launches_total") == 4
+    job.resume()
+    job.finish()
+    assert not folder.exists()
 
 
 @bulk
