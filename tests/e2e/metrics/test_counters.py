@@ -178,6 +178,25 @@ def test_readers_at_once_count_each_rise_once(run):
 
 
 @bulk
+def test_the_service_adds_what_only_nvml_shows(run):
+    def watched():
+        run.gpuprof("watch", "--once", "--prometheus", "all.prom", "records")
+        return Metrics((run.path / "all.prom").read_text())
+
+    start(run, "job", "alloc 1G; print x; pause").wait_for("x")
+    bare = run.bare(workload("alloc 2G; print x; pause"), background=True).wait_for("x")
+    before = watched()
+    assert before.total("unprofiled_processes") == 1
+    assert before.total("memory_live_bytes", program="job", gpu="0") == GIB
+    assert before.total("memory_live_bytes", gpu="0") >= 3 * GIB
+    bare.resume()
+    bare.finish()
+    after = watched()
+    assert after.fallen_since(before) == []
+    assert (after.total("unprofiled_processes"), after.total("memory_live_bytes")) == (0, GIB)
+
+
+@bulk
 def test_each_folder_has_its_own_tally(run):
     start(run, "job", "launch k 3", folder="a").finish()
     start(run, "job", "launch k 4", folder="b").finish()
@@ -219,8 +238,8 @@ def test_a_saved_profile_puts_no_work_under_another_name(run):
 
 @bulk
 def test_a_folder_gives_the_metrics_of_its_saved_profile(run):
-    script = """lock gpu.lock; meminfo; push step; repeat 3000 { launch k; sync }; pop; h2d 1M; unlock
-                capture { launch k 3 }; replay 2; sync"""
+    script = """lock gpu.lock; meminfo; push step; repeat 3000 { launch k; sync }; pop; h2d 1M
+                unlock; capture { launch k 3 }; replay 2; sync"""
     start(run, "job", script, env=EXACT).finish()
     run.gpuprof("report", "-o", "job.json", "records")
     of_folder, of_profile = Scraper(run)(), Scraper(run, "job.json")()
