@@ -32,8 +32,12 @@ struct usage_record {
 static inline struct usage_record usage_record_of(const struct survey_member *member)
 {
     uint32_t stated_uid = member->file->identity.uid;
-    return (struct usage_record){member->key, member->uid, member->process_key, member->program,
-                                 .has_ended = member->has_ended, .stated_uid = stated_uid,
+    return (struct usage_record){member->key,
+                                 member->uid,
+                                 member->process_key,
+                                 member->program,
+                                 .has_ended = member->has_ended,
+                                 .stated_uid = stated_uid,
                                  .stated_key = survey_key_of(member->file, stated_uid)};
 }
 

@@ -34,7 +34,9 @@ class Folder:
         return self.start(*arguments, **options).finish()
 
     def rows(self, *flags, by="program", **options):
-        result = self.run.gpuprof("usage", "--format=json", "--by", by, *flags, self.path, **options)
+        result = self.run.gpuprof(
+            "usage", "--format=json", "--by", by, *flags, self.path, **options
+        )
         rows = json.loads(result.stdout)["rows"]
         keys = [tuple(row[key] for key in by.split(",")) for row in rows]
         return {key if len(key) > 1 else key[0]: row for key, row in zip(keys, rows, strict=True)}
