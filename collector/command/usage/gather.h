@@ -48,8 +48,9 @@ struct usage_stored {
      * zeroes from its first start to its last end, whatever the range.
      */
     struct list pieces;
-    int64_t round_epoch_ns; /* of the service's last round; null if there was none */
-    int64_t every_ns;       /* between its rounds; null after `watch --once` */
+    int64_t dropped_epoch_ns; /* up to when --keep has dropped pieces; 0 if it never has */
+    int64_t round_epoch_ns;   /* of the service's last round; null if there was none */
+    int64_t every_ns;         /* between its rounds; null after `watch --once` */
 };
 
 struct usage_gathering;

@@ -5,7 +5,7 @@
 
 #define LONGEST_WAIT_NS (INT64_C(1) << 60)
 
-/* The waits for memory are looked at in about so many slices. */
+/* A waiter's older waiting, and its waits for memory, are looked at in about so many slices. */
 enum { MOST_SLICES = 256 };
 
 /* What the joint profile has of one process. */
@@ -126,20 +126,13 @@ static struct list older_waiting(const struct visit *visit)
     int64_t until_ns = spans->count
                            ? ((const struct profile_lock_span *)spans->items[0])->start_epoch_ns
                            : INT64_MAX;
-    struct list older = {0};
-    for (size_t i = 0; i < history->count; i++) {
-        const struct usage_stretch *step = history->items[i];
-        stretches_add(visit->scratch, &older, step->start_epoch_ns,
-                      lower(step->end_epoch_ns, until_ns),
-                      step->weight * (double)overlap_ns(step, 0, until_ns) /
-                          (double)overlap_ns(step, 0, INT64_MAX));
-    }
+    struct list older = stretches_within(visit->scratch, history, 0, until_ns);
     if (!older.count)
         stretches_add(
             visit->scratch, &older, record->start_epoch_ns,
             higher(lower(until_ns, record->last_epoch_ns), profile_sum(record->start_epoch_ns, 1)),
             1);
-    return older;
+    return stretches_thinned(visit->scratch, &older, MOST_SLICES);
 }
 
 static void add_wait_span(struct pool *pool, struct list *stretches,
@@ -149,21 +142,41 @@ static void add_wait_span(struct pool *pool, struct list *stretches,
                   profile_sum(span->start_epoch_ns, span->duration_ns), (double)span->duration_ns);
 }
 
-static void place_lock_row(const struct visit *visit, const struct profile_wait *row)
+/* The older waiting while the row's holder lived, in fewer stretches the more rows there are. */
+static struct list older_blame(const struct visit *visit, const struct profile_wait *row)
 {
-    const struct list *spans =
-        index_find(&visit->placing->lock_spans,
-                   row_key(row->waiter, row->holder, row->path, row->reason), NULL, NULL);
-    struct list stretches = {0};
-    for (size_t i = 0; spans && i < spans->count; i++)
-        add_wait_span(visit->scratch, &stretches, spans->items[i]);
-    int64_t shown_ns =
-        (int64_t)lesser_of(weight_of(&stretches), (double)lower(row->total_ns, LONGEST_WAIT_NS));
-    placing_step *const steps[] = {visit->visitor->wait, visit->visitor->blame};
-    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
-        spread(visit, steps[i], row, shown_ns, &stretches);
-        spread(visit, steps[i], row, row->total_ns - shown_ns, &visit->older);
+    const struct profile_process *holder = profile_process(visit->placing->joint, row->holder);
+    struct list older = {0};
+    if (holder && holder->start_epoch_ns >= 0 && holder->wall_ns >= 0)
+        older = stretches_within(visit->scratch, &visit->older, holder->start_epoch_ns,
+                                 profile_sum(holder->start_epoch_ns, holder->wall_ns));
+    return stretches_thinned(visit->scratch, older.count ? &older : &visit->older,
+                             MOST_SLICES / visit->entries->rows.count + 1);
+}
+
+/* The rows are of one lock. */
+static void place_lock_rows(const struct visit *visit, const struct list *rows)
+{
+    int64_t older_ns = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct profile_wait *row = rows->items[i];
+        const struct list *spans =
+            index_find(&visit->placing->lock_spans,
+                       row_key(row->waiter, row->holder, row->path, row->reason), NULL, NULL);
+        struct list shown = {0};
+        for (size_t at = 0; spans && at < spans->count; at++)
+            add_wait_span(visit->scratch, &shown, spans->items[at]);
+        int64_t shown_ns =
+            (int64_t)lesser_of(weight_of(&shown), (double)lower(row->total_ns, LONGEST_WAIT_NS));
+        spread(visit, visit->visitor->wait, row, shown_ns, &shown);
+        spread(visit, visit->visitor->blame, row, shown_ns, &shown);
+        if (shown_ns >= row->total_ns)
+            continue;
+        struct list older = older_blame(visit, row);
+        spread(visit, visit->visitor->blame, row, row->total_ns - shown_ns, &older);
+        older_ns = profile_sum(older_ns, row->total_ns - shown_ns);
     }
+    spread(visit, visit->visitor->wait, rows->items[0], older_ns, &visit->older);
 }
 
 /* A part of the waiter's waits for memory, and the bytes that stood in its way then. */
@@ -283,13 +296,9 @@ static struct list memory_waits(const struct visit *visit, const struct profile_
         stretches_add(visit->scratch, &waits, step->start_epoch_ns, step->end_epoch_ns,
                       step->weight * scale);
     }
-    for (size_t i = 0, together = shown.count / MOST_SLICES + 1; i < shown.count; i += together) {
-        struct list run = {.items = shown.items + i,
-                           .count = together < shown.count - i ? together : shown.count - i};
-        const struct usage_stretch *first = run.items[0], *last = run.items[run.count - 1];
-        stretches_add(visit->scratch, &waits, first->start_epoch_ns, last->end_epoch_ns,
-                      weight_of(&run));
-    }
+    shown = stretches_thinned(visit->scratch, &shown, MOST_SLICES);
+    for (size_t i = 0; i < shown.count; i++)
+        list_append(visit->scratch, &waits, shown.items[i]);
     return waits;
 }
 
@@ -321,10 +330,12 @@ static void place_memory_rows(const struct visit *visit, const struct list *rows
     }
 }
 
-static int by_resource_and_gpu(const void *left, const void *right)
+static int by_what_was_awaited(const void *left, const void *right)
 {
     const struct profile_wait *a = left, *b = right;
     int order = compare_texts(a->resource, b->resource);
+    if (!order && is_for_lock(a->resource))
+        return compare_texts(a->path, b->path);
     return order ? order : compare_texts(a->device_uuid, b->device_uuid);
 }
 
@@ -337,17 +348,16 @@ void placing_visit(const struct placing *placing, struct pool *scratch,
     struct visit visit = {placing, scratch, waiter, entries, .visitor = visitor};
     struct list *rows = &entries->rows;
     visit.older = older_waiting(&visit);
-    list_sort(scratch, rows, by_resource_and_gpu);
+    list_sort(scratch, rows, by_what_was_awaited);
     for (size_t first = 0, end; first < rows->count; first = end) {
         const struct profile_wait *row = rows->items[first];
         end = first + 1;
-        if (is_for_lock(row->resource)) {
-            place_lock_row(&visit, row);
-            continue;
-        }
-        while (end < rows->count && by_resource_and_gpu(row, rows->items[end]) == 0)
+        while (end < rows->count && by_what_was_awaited(row, rows->items[end]) == 0)
             end++;
-        place_memory_rows(&visit,
-                          &(struct list){.items = rows->items + first, .count = end - first});
+        struct list alike = {.items = rows->items + first, .count = end - first};
+        if (is_for_lock(row->resource))
+            place_lock_rows(&visit, &alike);
+        else
+            place_memory_rows(&visit, &alike);
     }
 }

@@ -246,6 +246,7 @@ static void add_lines(struct asking *asking, struct usage_answer *answer,
                       const struct usage_grouping *rows)
 {
     const struct usage_query *query = asking->query;
+    static const struct usage_group everybody;
     const int64_t *edges = rows->edges_epoch_ns;
     bool is_by_time = usage_query_has(query, USAGE_TIME);
     size_t count = is_by_time && query->key_count == 1 ? rows->step_count : rows->rows.count;
@@ -253,8 +254,8 @@ static void add_lines(struct asking *asking, struct usage_answer *answer,
     struct usage_line *lines = pool_array(asking->pool, count, sizeof *lines);
     bool has_all_steps = is_by_time && query->key_count == 1;
     for (size_t i = 0; has_all_steps && i < count; i++)
-        lines[i] = (struct usage_line){asking->groups.items[0], i ? edges[i] : first_step_ns,
-                                       edges[i], .end_epoch_ns = edges[i + 1]};
+        lines[i] = (struct usage_line){&everybody, i ? edges[i] : first_step_ns, edges[i],
+                                       .end_epoch_ns = edges[i + 1]};
     for (size_t i = 0; i < rows->rows.count; i++) {
         const struct usage_row *row = rows->rows.items[i];
         lines[has_all_steps ? row->step : i] = (struct usage_line){

@@ -33,6 +33,40 @@ void stretches_join(struct pool *pool, struct list *stretches)
     stretches->count = kept;
 }
 
+struct list stretches_thinned(struct pool *pool, const struct list *stretches, size_t most)
+{
+    struct list thinned = {0};
+    size_t together = stretches->count / most + 1;
+    for (size_t i = 0; i < stretches->count; i++) {
+        const struct usage_stretch *next = stretches->items[i];
+        struct usage_stretch *last = i % together ? thinned.items[thinned.count - 1] : NULL;
+        if (last) {
+            last->start_epoch_ns = lower(last->start_epoch_ns, next->start_epoch_ns);
+            last->end_epoch_ns = higher(last->end_epoch_ns, next->end_epoch_ns);
+            last->weight += next->weight;
+        } else {
+            last = pool_alloc(pool, sizeof *last);
+            *last = *next;
+            list_append(pool, &thinned, last);
+        }
+    }
+    return thinned;
+}
+
+struct list stretches_within(struct pool *pool, const struct list *stretches, int64_t from_ns,
+                             int64_t until_ns)
+{
+    struct list parts = {0};
+    for (size_t i = 0; i < stretches->count; i++) {
+        const struct usage_stretch *whole = stretches->items[i];
+        double share =
+            (double)overlap_ns(whole, from_ns, until_ns) / (double)overlap_ns(whole, 0, INT64_MAX);
+        stretches_add(pool, &parts, higher(whole->start_epoch_ns, from_ns),
+                      lower(whole->end_epoch_ns, until_ns), whole->weight * share);
+    }
+    return parts;
+}
+
 size_t stretches_first_after(const struct list *stretches, int64_t epoch_ns)
 {
     size_t low = 0;

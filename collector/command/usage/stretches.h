@@ -24,6 +24,13 @@ void stretches_add(struct pool *pool, struct list *stretches, int64_t start_epoc
 /* Sorts them, and joins those that touch. Their weights are lost. */
 void stretches_join(struct pool *pool, struct list *stretches);
 
+/* At most `most` stretches, each for a run of these, which are in order. Weights add up. */
+struct list stretches_thinned(struct pool *pool, const struct list *stretches, size_t most);
+
+/* Their parts in a range, with as much of their weights. */
+struct list stretches_within(struct pool *pool, const struct list *stretches, int64_t from_ns,
+                             int64_t until_ns);
+
 /* Of stretches in order and apart: the first that ends after an instant, and what they cover. */
 size_t stretches_first_after(const struct list *stretches, int64_t epoch_ns);
 int64_t stretches_overlap_ns(const struct list *stretches, int64_t from_ns, int64_t until_ns);

@@ -1,5 +1,7 @@
 """Waiting suffered and caused, and work without the lock."""
 
+import time
+
 import pytest
 
 from harness import wait_until
@@ -107,3 +109,17 @@ def test_a_wait_for_memory_is_divided_by_bytes_whenever_it_is_folded(folder):
         got = {name: row["blocked_others_ns"] for name, row in rows.items()}
         assert got == pytest.approx(blame, rel=0.02, abs=30e6)
         folder.fold()
+
+
+def test_waits_older_than_the_timeline_still_count(folder):
+    holder = folder.start("holder", "lock gpu.lock; print in; pause").wait_for("in")
+    script = "lock gpu.lock; unlock; print in; pause; repeat 11000 { lock gpu.lock; unlock }"
+    waiter = folder.start("waiter", script)
+    folder.wait_for_a_wait("waiter")
+    holder.finish(input="\n")
+    waiter.wait_for("in")
+    waited_ns, then = folder.rows()["waiter"]["waited_ns"], f"@{time.time():.6f}"
+    waiter.finish(input="\n")
+    assert folder.run.report("--all-runs", folder.path)["sharing"]["lost_spans"] > 0
+    assert folder.rows()["waiter"]["waited_ns"] == near(waited_ns)
+    assert folder.rows("--until", then)["holder"]["blocked_others_ns"] == near(waited_ns)

@@ -123,3 +123,20 @@ def test_only_a_trusted_record_blames_a_user_who_has_none(folder):
     own = folder.rows(by="user,program", **reading_as(folder, BOB))
     assert own[ALICE, "train"]["blocked_others_ns"] > 0
     assert own[ALICE, "train"]["held_ns"] is None
+
+
+def test_a_record_cannot_blame_a_user_whose_own_record_shows_no_hold(folder):
+    lock = folder.run.path / "turn"
+    lock.touch()
+    lock.chmod(0o666)
+    script = "alloc 1G; lock turn; print held; pause"
+    holder = folder.start("train", script, **as_user(ALICE)).wait_for("held")
+    before = [folder.run.path / "gpuprof", "run", "--dir", folder.path, "--locks", "turn", "--"]
+    env = {"LD_PRELOAD": None, "GPUPROF_LIBRARY": folder.env["LD_PRELOAD"]}
+    bob = folder.start("evaluate", "lock turn", before=before, env=env, **as_user(BOB))
+    wait_until(lambda: "train" in folder.rows(**reading_as(folder, BOB)), "a sighting")
+    holder.finish(input="\n")
+    bob.finish()
+    rows = folder.rows(by="user")
+    assert rows[BOB]["waited_ns"] > 0
+    assert rows[ALICE]["blocked_others_ns"] == 0

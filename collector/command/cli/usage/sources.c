@@ -22,7 +22,8 @@ struct reading {
     struct index folders; /* by device and inode */
     struct list stores;
     size_t distrusted;
-    int64_t stale_epoch_ns; /* the oldest last round of a service that has fallen silent */
+    int64_t dropped_epoch_ns; /* if the range begins before that */
+    int64_t stale_epoch_ns;   /* the oldest last round of a service that has fallen silent */
 };
 
 static bool open_store(struct reading *reading, const char *folder)
@@ -105,6 +106,9 @@ static bool read_pieces(struct reading *reading, const struct list *records,
         if (!store_read(reading->stores.items[i], reading->pool, records,
                         higher(query->since_epoch_ns, 0), until_ns, &stored))
             return false;
+        if (query->since_epoch_ns != PROFILE_NULL &&
+            query->since_epoch_ns < stored.dropped_epoch_ns)
+            reading->dropped_epoch_ns = higher(reading->dropped_epoch_ns, stored.dropped_epoch_ns);
         int64_t allowed_ns =
             higher(60 * SECOND_NS, STALE_ROUNDS * lower(higher(stored.every_ns, 0), DAY_NS));
         if (stored.round_epoch_ns > 0 &&
@@ -156,6 +160,10 @@ static void add_notes(struct reading *reading, const struct survey *survey, int6
                                       counted(reading, survey->skipped_count, "file", "files"),
                                       first->path, first->fault));
     }
+    if (reading->dropped_epoch_ns)
+        add_note(reading,
+                 format_strings(pool, "What happened before %s is no longer kept.",
+                                calendar_format(pool, "%F %T", reading->dropped_epoch_ns)));
     if (reading->distrusted)
         add_note(reading, format_strings(pool, "%s left out. Name such a folder to read it.",
                                          counted(reading, reading->distrusted,
