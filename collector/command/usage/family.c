@@ -121,7 +121,7 @@ bool family_is_one_job(const struct usage_party *a, const struct usage_party *b)
     /* Workers of one parent are a job. Commands of one shell are not. */
     return a->process.parent_pid == b->process.parent_pid && !a->is_helper && !b->is_helper &&
            are_same_name(a->record.program, b->record.program) &&
-           ((a->is_forked && b->is_forked) ||
+           ((a->is_worker && b->is_worker) ||
             (a->parent && a->parent == b->parent &&
              are_same_name(a->parent->record.program, a->record.program)));
 }

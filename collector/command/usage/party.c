@@ -262,7 +262,8 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
         .process = identity_of(pool, process, member->joint_id),
         .user = pool_text(pool, member->user),
         .is_helper = process_is_helper(process),
-        .is_forked = member->file->identity.flags & RECORD_PROCESS_FORKED,
+        .is_worker = member->file->identity.flags & RECORD_PROCESS_FORKED ||
+                     record_first(member->entries, RECORD_STARTER, sizeof(struct record_strings)),
         .end_is_unseen = member->has_ended && process_is_unfinished(process),
     };
     const struct record_ancestors *ancestors =

@@ -23,7 +23,7 @@ struct usage_party {
     struct profile_process process; /* its identity and times; no lists */
     const char *user;
     bool is_helper;
-    bool is_forked;
+    bool is_worker; /* forked, or with a command that leaves its name to whoever started it */
     bool end_is_unseen;
     bool is_folded; /* the database has all of it */
     struct record_ancestors ancestors;

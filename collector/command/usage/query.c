@@ -276,7 +276,7 @@ struct usage_answer *usage_ask(struct pool *pool, const struct usage_query *quer
     *answer = (struct usage_answer){query, query->since_epoch_ns, query->until_epoch_ns,
                                     .step_ns = PROFILE_NULL};
     choose_pieces(&asking, pieces);
-    if (!asking.pieces.count)
+    if (!asking.pieces.count || !asking.groups.count)
         return answer;
     set_range(&asking, answer);
     list_gpus(&asking, answer);

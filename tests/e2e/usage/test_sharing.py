@@ -1,5 +1,6 @@
 """Waiting suffered and caused, and work without the lock."""
 
+import sys
 import time
 
 import pytest
@@ -64,6 +65,34 @@ def test_a_job_does_not_block_itself(folder):
     rows = folder.rows()
     assert [row["blocked_others_ns"] for row in rows.values()] == [0, 0]
     assert any(row["waited_ns"] for row in rows.values())
+
+
+SPAWNS = """
+import fcntl, multiprocessing, time
+
+def take_a_turn(ready):
+    with open("gpu.lock", "w") as lock:
+        ready.wait()
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        time.sleep(0.3)
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context("spawn")
+    ready = context.Barrier(2)
+    workers = [context.Process(target=take_a_turn, args=[ready]) for _ in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+"""
+
+
+@pytest.mark.native
+def test_spawned_workers_are_their_scripts_job(folder):
+    (folder.run.path / "pool.py").write_text(SPAWNS)
+    folder.run.bare([sys.executable, "pool.py"], env=folder.env)
+    blame = {name: row["blocked_others_ns"] for name, row in folder.rows().items()}
+    assert blame == {"pool.py": 0}
 
 
 @pytest.mark.parametrize("first_to_end", ["holder", "waiter"])
