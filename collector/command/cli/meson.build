@@ -1,7 +1,7 @@
 cli_sources = files(
   'budget.c', 'check.c', 'compare.c', 'diff.c', 'flags.c', 'judge.c', 'main.c', 'output.c',
   'report.c', 'report_metrics.c', 'run.c', 'watch.c',
-  'doctor/doctor.c', 'doctor/machine.c',
+  'doctor/doctor.c', 'doctor/machine.c', 'doctor/sharing.c',
   'usage/sources.c', 'usage/times.c', 'usage/usage.c',
   'top/alerts.c', 'top/driver.c', 'top/folder.c', 'top/frame.c', 'top/gpu_table.c', 'top/gpus.c',
   'top/kernel_table.c', 'top/kernels.c', 'top/look.c', 'top/member.c', 'top/order.c', 'top/panel.c',

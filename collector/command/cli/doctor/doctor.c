@@ -51,6 +51,7 @@ static void check_folder(struct doctor *doctor, const char *dir)
                     dir, geteuid());
     else
         doctor_find(doctor, FINDING_OK, "records", "%s can hold them", dir);
+    doctor_check_sharing(doctor, dir);
 }
 
 static void check_variable(struct doctor *doctor, const char *name, const char *text)
@@ -84,7 +85,9 @@ static void check_variables(struct doctor *doctor)
                            sign + 1);
     }
     const char *preload = getenv("LD_PRELOAD"), *nvtx = getenv("NVTX_INJECTION64_PATH");
-    if (preload && *preload)
+    if (preload && strstr(preload, "libgpuprof"))
+        doctor_find(doctor, FINDING_OK, "variables", "LD_PRELOAD has the library already");
+    else if (preload && *preload)
         doctor_find(doctor, FINDING_NOTE, "variables",
                     "LD_PRELOAD is set already (%s); gpuprof run adds the library after it",
                     preload);

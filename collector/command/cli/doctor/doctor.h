@@ -22,4 +22,7 @@ void doctor_check_library(struct doctor *doctor);
 void doctor_check_driver(struct doctor *doctor);
 void doctor_check_system(struct doctor *doctor);
 
+/* Says nothing unless other users can write to the record folder. */
+void doctor_check_sharing(struct doctor *doctor, const char *dir);
+
 #endif
