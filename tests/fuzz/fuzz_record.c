@@ -1,8 +1,9 @@
-/* The record reader, through merging and every view. */
+/* The record reader, through merging and every view, and through a survey to pieces of usage. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "exercise.h"
+#include "exercise_survey.h"
 #include "report/finish.h"
 #include "report/merge/merge.h"
 
@@ -56,6 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         finish_profile(profile, false);
         exercise_views(&pool, profile);
     }
+    exercise_survey(&pool, &input);
     pool_free(&pool);
     return 0;
 }

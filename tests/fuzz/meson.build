@@ -3,6 +3,7 @@ mutate = static_library('mutate', 'mutate.c', include_directories: project_inclu
 # With -Dfuzz=true these are libFuzzer programs. Otherwise they replay their seeds as unit tests.
 foreach target : ['record', 'profile', 'rules']
   sources = ['fuzz_' + target + '.c', 'exercise.c']
+  sources += target == 'record' ? ['exercise_survey.c'] : []
   if get_option('fuzz')
     executable('fuzz-' + target, sources, dependencies: collector, link_args: '-fsanitize=fuzzer',
                link_whole: target == 'rules' ? [] : mutate)

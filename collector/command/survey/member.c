@@ -32,6 +32,8 @@
 
 enum {
     ALLOWANCE_NS_PER_BYTE = 30,
+    LEAST_MEMORY_BYTES = 64 << 20,
+    MEMORY_PER_BYTE = 8,
     /* A record's blocks are reserved, but a copy may have holes, and a disk may compress. */
     MAX_HOLE_BYTES = 2 << 20,
     MAX_COMPRESSION = 64,
@@ -322,21 +324,19 @@ static const char *visit_file(struct survey_state *state, struct survey_record *
         add_remark(&reading);
         return NULL;
     }
+    state->scratch.most_bytes = LEAST_MEMORY_BYTES + reading.length * MEMORY_PER_BYTE;
     fault = guarded(&state->scratch, &file->owner->allowance_ns, merge_member, &reading);
+    state->scratch.most_bytes = 0;
     /* A stub's record will count once it has come. */
     if (!fault || is_stub(&reading.start))
         outsiders_explain(state, &reading.start, owner->uid, pid);
     if (fault)
         return fault;
-    /* The visitor may use the pool. */
-    size_t most_bytes = state->scratch.most_bytes;
-    state->scratch.most_bytes = 0;
     reading.start.path = place_path(&state->scratch, &file->place);
     number_gpus(member->profile);
     if (state->request->parts & SURVEY_JOINT)
         member->joint_id = joint_add_row(state, member);
     state->request->visit(member, state->request->context);
-    state->scratch.most_bytes = most_bytes;
     return NULL;
 }
 

@@ -7,8 +7,6 @@
 #include "command/survey/member.h"
 #include "command/survey/outsiders.h"
 
-#define MAX_SCRATCH_BYTES ((size_t)512 << 20)
-
 enum { MAX_TOLD_SKIPS = 10 };
 
 /* Records with the same start are never parted, so the next survey always gets further. */
@@ -39,11 +37,8 @@ static void visit_records(struct survey_state *state, const struct list *records
 bool survey_take(struct survey *survey, struct pool *pool, const struct survey_request *request)
 {
     struct survey_state *state = pool_alloc(pool, sizeof *state);
-    *state = (struct survey_state){.survey = survey,
-                                   .callers_pool = pool,
-                                   .request = request,
-                                   .scan.pool = &state->pool,
-                                   .scratch.most_bytes = MAX_SCRATCH_BYTES};
+    *state = (struct survey_state){
+        .survey = survey, .callers_pool = pool, .request = request, .scan.pool = &state->pool};
     *survey = (struct survey){
         .joint = profile_new(&state->pool), .left_out_epoch_ns = PROFILE_NULL, .state = state};
     if (request->outsiders)
