@@ -66,6 +66,16 @@ static void skip(struct gathering *gathering, const struct record_file *file, co
         say("%s %s; skipped, so the report is incomplete", file->path, fault);
 }
 
+void glance_at_holders(struct live_record *live, struct memory_watch *memory)
+{
+    live->identity = (void *)record_first(&live->record, RECORD_PROCESS, sizeof *live->identity);
+    if (!live->identity)
+        return;
+    live_record_read_threads(live);
+    holders_watch(&(struct list){.items = (void *[]){live}, .count = 1});
+    memory_watch_glance(memory, live);
+}
+
 static const char *add_record(struct gathering *gathering, const struct record_file *file,
                               struct record_buffer *buffer, struct memory_watch *memory,
                               struct pool *scratch)
@@ -87,14 +97,8 @@ static const char *add_record(struct gathering *gathering, const struct record_f
     record->liveness = liveness;
     record->seen_ns = liveness == PROCESS_RUNNING ? monotonic_ns() : 0;
     record->may_allocate = true;
-    if (liveness == PROCESS_RUNNING && !gathering->is_watched) {
-        live.identity = (void *)record_first(record, RECORD_PROCESS, sizeof *live.identity);
-        if (live.identity) {
-            live_record_read_threads(&live);
-            holders_watch(&(struct list){.items = (void *[]){&live}, .count = 1});
-            memory_watch_glance(memory, &live);
-        }
-    }
+    if (liveness == PROCESS_RUNNING && !gathering->is_watched)
+        glance_at_holders(&live, memory);
     merge_record(gathering->profile, record);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef COMMAND_LOAD_GATHER_H
 #define COMMAND_LOAD_GATHER_H
 
+#include "command/live/memory_watch.h"
 #include "command/records/record_file.h"
 #include "report/profile/profile.h"
 
@@ -14,6 +15,9 @@ struct gathering {
 
 /* Adds `files`, of struct record_file, by rank and start. Returns how many could be read. */
 size_t gather_records(struct gathering *gathering, struct list *files);
+
+/* Notes in the copy of a running process's record who is in its way now. Set `record` and `pid`. */
+void glance_at_holders(struct live_record *live, struct memory_watch *memory);
 
 /* As proc_is_local, for a row of a profile. */
 bool process_is_local(const struct profile_process *process);

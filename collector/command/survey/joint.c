@@ -1,8 +1,10 @@
 #include "command/survey/joint.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
+#include "command/load/gather.h"
 #include "command/os/clock.h"
 #include "command/os/guard.h"
 #include "command/survey/member.h"
@@ -29,6 +31,7 @@ struct batch {
     struct survey_period waiting;
     const struct survey_owner *left_out[MAX_LEFT_OUT];
     size_t left_out_count;
+    struct memory_watch memory;
 
     /* Of one try. */
     struct pool pool;
@@ -180,6 +183,16 @@ static struct share *share_of(struct pool *pool, struct index *shares,
     return share;
 }
 
+/* It searches /proc by what the record says, so it is done for the reader's own records alone. */
+static void glance(struct batch *batch, const struct survey_file *file)
+{
+    struct survey_state *state = batch->state;
+    struct live_record live = {.pid = batch->record->pid};
+    if (live.pid && file->owner->uid == geteuid() && is_waiter(batch, batch->record) &&
+        !member_parse(state, &state->scratch, batch->length, 0, PROCESS_RUNNING, &live.record))
+        glance_at_holders(&live, &batch->memory);
+}
+
 /* Returns NULL, or the user without whose records to try again. */
 static const struct survey_owner *try_batch(struct batch *batch, struct pool *pool)
 {
@@ -197,6 +210,7 @@ static const struct survey_owner *try_batch(struct batch *batch, struct pool *po
         if (!takes_part(batch, record) ||
             member_load(state, &copy, &(struct record_file){0}, &batch->length))
             continue;
+        glance(batch, file);
         size_t before_bytes = batch->pool.total_bytes;
         const char *fault = guarded(&batch->pool, &file->owner->allowance_ns, merge_one, batch);
         struct share *share = share_of(pool, &shares, file->owner);
@@ -288,6 +302,7 @@ static void match_batch(struct batch *batch, struct pool *pool)
     batch->state->survey->joint_is_partial |= batch->left_out_count > 0;
     if (!costly)
         adopt(batch);
+    memory_watch_end(&batch->memory);
     pool_free(&batch->pool);
 }
 

@@ -306,6 +306,7 @@ static const char *visit_file(struct survey_state *state, struct survey_record *
     const char *fault = load_and_locate(&reading, &pid);
     if (fault)
         return fault;
+    record->pid = pid;
     bool is_a_remark = is_remark(&reading.start);
     record->run_id = pool_text(&state->pool, reading.start.identity.run_id);
     member->key = survey_key_of(&reading.start, owner->uid);

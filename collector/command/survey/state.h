@@ -34,6 +34,7 @@ struct survey_record {
     struct list files; /* of struct survey_file: its copies, the one that counts first */
     const char *run_id;
     bool can_go;
+    pid_t pid; /* here, while it runs; else 0 */
 
     /* For the joint profile. Instants are on its own CLOCK_MONOTONIC. */
     struct profile_process *row;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,10 +20,9 @@ class Machine:
         root.chmod(0o755)
         installed = json.loads((BUILD / "meson-info/intro-installed.json").read_text())
         for source, target in installed.items():
-            if Path(source).name in ("gpuprof", "libgpuprof.so") or "/data/" in source:
-                if Path(source).is_file():
-                    self.path(target).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(source, self.path(target))
+            if re.search(r"(bin/gpuprof|\.so|\.service|shared-machine/.*)$", target):
+                self.path(target).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(source, self.path(target))
         (self.gpuprof,) = root.rglob("bin/gpuprof")
         (self.library,) = root.rglob("libgpuprof.so")
         self.prefix = "/" + str(self.gpuprof.parents[1].relative_to(root))

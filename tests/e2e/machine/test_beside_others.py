@@ -46,7 +46,9 @@ def test_run_reports_its_own_job_alone_and_whole(shared, uid):
 def test_report_top_and_usage_say_nothing_of_each_of_the_others_files(shared):
     shared.as_user(ALICE, shared.workload("launch k 5; sync"), env=shared.recording())
     crowd(shared)
-    report = shared.as_user(ALICE, [shared.gpuprof, "report", "--format=json", shared.folder])
+    report = shared.as_user(
+        ALICE, [shared.gpuprof, "report", "--format=json", shared.folder], timeout=30
+    )
     profile = json.loads(report.stdout)
     assert profile["totals"]["launches"] == 5 and not losses(profile) and report.stderr == ""
     assert shared.as_user(ALICE, [shared.gpuprof, "top", "--once", shared.folder]).stderr == ""

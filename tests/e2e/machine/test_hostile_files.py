@@ -135,7 +135,7 @@ def test_nothing_outside_the_folder_is_opened_and_nothing_in_it_mapped(run, comm
     opened = re.findall(rf"open.* = \d+<{re.escape(str(folder))}/([^>]*)>", trace)
     assert good.name in opened and set(opened) & planted == {"folded.gpuprof"}
     assert not re.search(r"mmap\(.*\.gpuprof>", trace)
-    assert "leased.gpuprof cannot be read" in result.stdout + result.stderr
+    assert command == "usage" or "leased.gpuprof cannot be read" in result.stderr
     assert planted <= set(os.listdir(folder)) and theirs.exists()
     assert good.exists() == (command == "usage")
     leased.unlink()

@@ -60,7 +60,9 @@ def start_service(machine, trace):
     command = [*setpriv, *shlex.split(machine.rooted(command)), "--every", "200ms"]
     umask = int(settings(machine, "UMask")[0], 8)
     strace = ["strace", "-D", "-f", "-y", "-o", trace]
-    return machine.as_user(0, [*strace, *command], background=True, umask=umask)
+    return machine.as_user(
+        0, [*strace, *command], env={"SIMCUDA_LOG": None}, background=True, umask=umask
+    )
 
 
 def allowed_calls(machine):
@@ -125,7 +127,8 @@ def test_three_users_see_all_usage_and_no_record_but_their_own(ready):
     def seen_by(uid):
         return {(row["user"], row["program"]): row for row in machine.usage(uid)}
 
-    wait_until(lambda: seen_by(61001).keys() == everybody, "the living jobs")
+    wait_until(lambda: service.stderr or seen_by(61001).keys() == everybody, "the living jobs")
+    assert service.stderr == ""
     assert all(path.exists() for path in records.values())
     for job in (*jobs.values(), plain):
         job.resume()
@@ -148,14 +151,14 @@ def test_three_users_see_all_usage_and_no_record_but_their_own(ready):
     assert set(re.findall(r'^gpuprof_launches_total.*user="(\d+)"', textfile.stdout, re.M)) == {
         str(uid) for uid in USERS
     }
-    assert "everybody's use" in " ".join(
-        log_in(machine, 61001, [machine.gpuprof, "doctor"]).stdout.split()
-    )
+    doctor = log_in(machine, 61001, [machine.gpuprof, "doctor"]).stdout
+    assert "everybody's use" in " ".join(doctor.split())
+    assert list(machine.folder.glob("*.gpuprof")) == []
     wait_until(lambda: f"{service.pid} +++ exited" in re.sub(" +", " ", trace.read_text()))
     assert_keeps_to_the_unit(machine, trace)
 
     follow(machine, BLOCKS[-1])
-    assert [path for path in machine.path("/etc").rglob("gpuprof*")] == []
+    assert list(machine.path("/etc").rglob("gpuprof*")) == []
 
 
 def test_a_folder_that_the_library_made_first_is_not_used_until_it_is_mended(ready):

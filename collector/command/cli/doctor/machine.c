@@ -16,6 +16,8 @@
 #include "command/records/record_file.h"
 #include "record/options.h"
 
+#define PROBE_VARIABLE "DOCTOR_PROBES_LIBGPUPROF"
+
 enum { PROBE_PATIENCE_S = 30 };
 
 /* Runs `probe` in a child, and gives the first line that it printed. True if it exited with 0. */
@@ -52,19 +54,29 @@ static bool in_child(struct pool *pool, void (*probe)(const void *), const void 
 }
 
 /* Loads libgpuprof.so, and has it record a region. */
+static void load_and_record(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void (*push)(const char *) = library ? dlsym(library, "gpuprof_region_push") : NULL;
+    if (!push) {
+        dprintf(STDOUT_FILENO, "%s", dlerror());
+        _exit(EXIT_FAILURE);
+    }
+    push("doctor");
+    _exit(EXIT_SUCCESS);
+}
+
+/* A library that is preloaded here has its settings already, so the probe must then start anew. */
 static void probe_library(const void *argument)
 {
     const struct setup *setup = argument;
     clearenv();
     setenv(option_specs[OPTION_DIR].variable, setup->dir, true);
-    void *library = dlopen(setup->library, RTLD_NOW | RTLD_LOCAL);
-    void (*push)(const char *) = library ? dlsym(library, "gpuprof_region_push") : NULL;
-    if (!push) {
-        dprintf(STDOUT_FILENO, "%s", dlerror());
-        return;
+    if (dlsym(RTLD_DEFAULT, "gpuprof_region_push")) {
+        setenv(PROBE_VARIABLE, setup->library, true);
+        execl("/proc/self/exe", "gpuprof", "doctor", (char *)NULL);
     }
-    push("doctor");
-    _exit(EXIT_SUCCESS);
+    load_and_record(setup->library);
 }
 
 static bool holds_a_record(struct pool *pool, const char *folder)
@@ -76,6 +88,8 @@ static bool holds_a_record(struct pool *pool, const char *folder)
 
 void doctor_check_library(struct doctor *doctor)
 {
+    if (getenv(PROBE_VARIABLE))
+        load_and_record(getenv(PROBE_VARIABLE));
     const char *looked_in, *printed;
     struct setup setup = {.library = library_find(doctor->pool, &looked_in)};
     if (!setup.library) {
