@@ -69,6 +69,9 @@ static void add(struct survey_state *state, const struct census_gpu *gpu,
 {
     struct pool *pool = state->callers_pool;
     const struct record_stranger *who = user->who;
+    /* One that is ending, or is in the middle of an exec, has no command. */
+    if (who->start_jiffies && !*who->command)
+        return;
     struct profile_process process = {
         .command = noted_command(pool, who->command, sizeof who->command), .host = host};
     /* The driver writes a MIG slice's UUID with "GPU-", and NVML with "MIG-". */

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 
 import pytest
@@ -53,7 +52,8 @@ def test_report_top_and_usage_say_nothing_of_each_of_the_others_files(shared):
     assert profile["totals"]["launches"] == 5 and not losses(profile) and report.stderr == ""
     assert shared.as_user(ALICE, [shared.gpuprof, "top", "--once", shared.folder]).stderr == ""
     usage = shared.as_user(ALICE, [shared.gpuprof, "usage", shared.folder])
-    assert not re.search(r"\.gpuprof", usage.stdout + usage.stderr)
+    (his,) = (path.name for path in shared.folder.glob("*-*.gpuprof") if path.stat().st_uid == BOB)
+    assert "1 file of another user" in usage.stdout and his not in usage.stdout + usage.stderr
     assert [row["launches"] for row in shared.usage(ALICE)] == [5]
 
 

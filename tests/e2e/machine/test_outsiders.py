@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -53,7 +54,10 @@ def test_a_record_in_a_container_explains_the_pid_that_nvml_gives_on_the_host(ru
     recorded = ["env", f"LD_PRELOAD={LIBRARY}", f"GPUPROF_DIR={folder}"]
     job = run.bare([*container, *recorded, *workload(f"alloc 1G; {HOLD}")], background=True)
     job.wait_for("ready")
-    (row,), _ = rows_after_a_round(run, folder)
+    # The simulated NVML gives the pid that the process knows, which is 1.
+    pid = int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text())
+    (row,), stderr = rows_after_a_round(run, folder, {"SIMCUDA_PID_OFFSET": pid - 1})
+    assert stderr == ""
     assert row["peak_bytes"] == GIB and len(list(folder.glob("*.gpuprof"))) == 1
 
 

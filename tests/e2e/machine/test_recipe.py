@@ -148,7 +148,7 @@ def test_three_users_see_all_usage_and_no_record_but_their_own(ready):
     textfile = machine.as_user(
         65534, ["cat", machine.path("/var/lib/gpuprof-metrics/gpuprof.prom")]
     )
-    assert set(re.findall(r'^gpuprof_launches_total.*user="(\d+)"', textfile.stdout, re.M)) == {
+    assert set(re.findall(r'^gpuprof_launches_total.*user="uid (\d+)"', textfile.stdout, re.M)) == {
         str(uid) for uid in USERS
     }
     doctor = log_in(machine, 61001, [machine.gpuprof, "doctor"]).stdout
