@@ -9,7 +9,7 @@ criterion = dependency('criterion')
 # Criterion's runner does not start under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
   foreach area : ['core', 'cuda', 'sharing', 'jobs', 'gate', 'annotations', 'views', 'python',
-                  'usage', 'store', 'metrics']
+                  'usage', 'store', 'metrics', 'history']
     subdir('unit' / area)
   endforeach
 endif

@@ -80,7 +80,9 @@ static inline void tempo_synced(struct call *call, const struct context *context
     struct tempo *tempo = tempo_follow(call->thread, context);
     if (!tempo)
         return;
-    tempo_reach(call->thread, tempo, call->end_ticks);
+    /* A sync may follow every launch, so within a step it does no more than count. */
+    if (__builtin_expect(call->end_ticks >= tempo->due_ticks, 0))
+        tempo_advance(call->thread, call->end_ticks);
     curve_raise(tempo->record, 1, 1);
     device_set_blind(tempo->device, false);
 }
