@@ -61,7 +61,8 @@ struct record_curve {
     uint64_t peak;       /* since the finest tier's latest knot */
     uint64_t whole_peak; /* since first_ns */
 
-    struct record_anchor anchor;
+    uint64_t origin_epoch_ns; /* the header's, which a reader may correct */
+    struct record_anchor anchor; /* for calls, a thread that polls the device keeps it fresh */
 
     /*
      * For calls. Quick launches reach a curve late. While `thread` is not 0, it is one more than

@@ -7,8 +7,9 @@ enum { READING_NS = 20000, READING_TRIES = 3 };
 
 int64_t history_instant_ns(uint64_t ns)
 {
-    const struct record_clock *clock = &recorder_header()->clock;
-    return (int64_t)(clock->origin_epoch_ns + (ns - clock->origin_ns));
+    /* A child that a signal handler has forked returns into the hook with no record. */
+    const struct record_header *header = recorder_header();
+    return (int64_t)(header ? header->clock.origin_epoch_ns + (ns - header->clock.origin_ns) : ns);
 }
 
 void anchor_renew(struct record_anchor *anchor, uint64_t now_ticks)

@@ -19,13 +19,15 @@ struct curve *curve_new(enum curve_kind kind, int32_t ordinal, uint32_t gpu_key)
 {
     struct record_curve *record = recorder_alloc(sizeof *record);
     struct curve *curve = record ? private_alloc(sizeof *curve) : NULL;
-    if (!curve)
+    const struct record_header *header = recorder_header();
+    if (!curve || !header)
         return NULL;
     curve->record = record;
     record->id = __atomic_add_fetch(&curves_made, 1, __ATOMIC_RELAXED);
     record->kind = kind;
     record->ordinal = ordinal;
     record->gpu_key = gpu_key;
+    record->origin_epoch_ns = header->clock.origin_epoch_ns;
     record->is_before_reset = 1;
     recorder_publish(record, RECORD_CURVE, offsetof(struct record_curve, is_before_reset));
     return curve;

@@ -96,6 +96,7 @@ static const char *add_record(struct gathering *gathering, const struct record_f
         return fault;
     record->liveness = liveness;
     record->seen_ns = liveness == PROCESS_RUNNING ? monotonic_ns() : 0;
+    record->is_stopped = proc_is_stopped(live.pid);
     record->may_allocate = true;
     if (liveness == PROCESS_RUNNING && !gathering->is_watched)
         glance_at_holders(&live, memory);

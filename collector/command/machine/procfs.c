@@ -56,9 +56,16 @@ bool proc_read(pid_t pid, struct proc_state *state)
         .wait_status = line.wait_status,
         /* The first thread may end before the others. */
         .has_ended = (line.state == 'Z' || line.state == 'X') && line.threads <= 1,
+        .is_stopped = line.state == 'T' || line.state == 't',
         .has_one_thread = line.threads == 1,
     };
     return true;
+}
+
+bool proc_is_stopped(pid_t pid)
+{
+    struct proc_state state;
+    return pid > 0 && proc_read(pid, &state) && state.is_stopped;
 }
 
 uint64_t proc_age_ns(uint64_t start_jiffies)

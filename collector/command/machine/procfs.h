@@ -13,6 +13,7 @@ struct proc_state {
     uint64_t start_jiffies;
     int wait_status; /* of one that has ended and awaits its parent; 0 if we may not know */
     bool has_ended;
+    bool is_stopped;
     bool has_one_thread;
 };
 
@@ -21,6 +22,9 @@ const char *proc_fault(void);
 
 /* False if there is no such process, or it is hidden from us. */
 bool proc_read(pid_t pid, struct proc_state *state);
+
+/* False for a pid of 0. */
+bool proc_is_stopped(pid_t pid);
 
 /* Its pid in the innermost namespace that it is in. */
 pid_t proc_innermost_pid(pid_t pid);

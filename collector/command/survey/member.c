@@ -45,6 +45,7 @@ struct reading {
     struct record_file start;
     size_t length;
     enum record_liveness liveness;
+    bool is_stopped;
     struct record record;
     struct survey_member member;
 };
@@ -200,6 +201,7 @@ static const char *merge_member(void *context)
         member_parse(state, pool, reading->length, parts, reading->liveness, &reading->record);
     if (fault)
         return fault;
+    reading->record.is_stopped = reading->is_stopped;
     if (!(parts & SURVEY_KERNELS))
         lump_kernels(&reading->record);
     struct profile *profile = member->profile = profile_new(pool);
@@ -288,6 +290,7 @@ static const char *load_and_locate(struct reading *reading, pid_t *pid)
     if (fault)
         return fault;
     *pid = find_writer(reading);
+    reading->is_stopped = proc_is_stopped(*pid);
     if (reading->liveness == PROCESS_GONE && !has_settled(&reading->start))
         fault = member_load(state, reading->file, &reading->start, &reading->length);
     return fault;

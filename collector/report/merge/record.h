@@ -18,6 +18,7 @@ struct record {
     /* The caller may set these before merge_record. */
     enum record_liveness liveness;
     uint64_t seen_ns;  /* on the record's CLOCK_MONOTONIC: now, or when it died; 0 if unknown */
+    bool is_stopped;   /* by a signal or a debugger, so its threads wait for nothing */
     bool may_allocate; /* false in a signal handler */
 };
 

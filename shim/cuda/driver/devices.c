@@ -180,7 +180,7 @@ static void note_memory(struct device *device)
 
 void device_note_freed(struct device *device)
 {
-    if (device)
+    if (device && device->record)
         note_memory(device);
 }
 

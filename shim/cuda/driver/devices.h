@@ -37,6 +37,13 @@ bool devices_are_several(void);
 void device_change(struct shim_thread *thread, struct device *device, int64_t change,
                    uint64_t ticks);
 
+/* -1 for NULL, and in a child that a signal handler has forked from within a hook. */
+static inline int32_t device_ordinal(const struct device *device)
+{
+    const struct record_cuda_device *record = device ? device->record : NULL;
+    return record ? record->ordinal : -1;
+}
+
 /* After a fall, once the memory has gone: a free may first wait for the device's work. */
 void device_note_freed(struct device *device);
 
@@ -46,7 +53,7 @@ static inline void device_set_blind(struct device *device, bool is_blind)
     if (__builtin_expect(device && __atomic_load_n(&device->is_blind, __ATOMIC_RELAXED) != is_blind,
                          0)) {
         __atomic_store_n(&device->is_blind, is_blind, __ATOMIC_SEQ_CST);
-        gauge_note(&device->blind_gauge, CURVE_BLIND, device->record->ordinal, &device->is_blind);
+        gauge_note(&device->blind_gauge, CURVE_BLIND, device_ordinal(device), &device->is_blind);
     }
 }
 

@@ -32,7 +32,7 @@ static struct tempo *tempo_of(struct shim_thread *thread, struct device *device)
          other = other->next)
         if (other->device == device)
             return other;
-    struct curve *curve = curve_new(CURVE_CALLS, device ? device->record->ordinal : -1, 0);
+    struct curve *curve = curve_new(CURVE_CALLS, device_ordinal(device), 0);
     struct tempo *made = curve ? private_alloc(sizeof *made) : NULL;
     if (!made)
         return NULL;

@@ -74,6 +74,14 @@ static inline void tempo_skip_call(struct shim_thread *thread)
         __atomic_store_n(&record->other_calls, record->other_calls + 1, __ATOMIC_RELAXED);
 }
 
+/* The thread has asked once more whether the device has finished, and it has not. */
+static inline void tempo_polled(struct call *call)
+{
+    struct tempo *tempo = call->thread->cuda.tempo;
+    if (tempo && call->end_ticks >= tempo->due_ticks)
+        anchor_renew(&tempo->record->anchor, call->end_ticks);
+}
+
 /* `context` is the one that it waited in, or NULL. */
 static inline void tempo_synced(struct call *call, const struct context *context)
 {

@@ -223,6 +223,7 @@ void query_done(struct call *call)
     } else if (spin_is_shown(thread)) {
         if (spin->queries == 2 && call->stream && marking_is_due(thread))
             wait_closes(call);
+        tempo_polled(call);
         /* Keeps the next launch off the quick path, which would not end the spin. */
         pass_give_up(thread);
         thread_set_doing(thread, record_doing(ACTIVITY_QUERY_SPIN, spin->name), spin->start_ticks);

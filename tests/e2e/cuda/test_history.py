@@ -130,13 +130,20 @@ def test_a_kill_at_any_instant_leaves_steps_that_add_up(run, start):
 
 
 @pytest.mark.native
-def test_a_kernel_that_still_runs_is_not_idle(run, start):
-    process = start("alloc 1M; kernel k 1ms; print up; launch k; sync", SIMCUDA_HANG="k")
+@pytest.mark.parametrize("wait", ["sync", "spin"])
+def test_a_kernel_that_still_runs_is_not_idle_unless_its_process_is_stopped(run, start, wait):
+    process = start(f"alloc 1M; launch k; sleep 1ms; print up; {wait}", SIMCUDA_HANG="k")
     process.wait_for("up")
-    wait_until(lambda: total(steps_of(run.report("records")), "busy_ns") > 100 * MS, "busy time")
-    last = steps_of(run.report("records"))[-1]
+
+    def busy_ns():
+        return total(steps_of(run.report("records")), "busy_ns")
+
+    wait_until(lambda: busy_ns() > 300 * MS, "busy time")
+    steps = steps_of(run.report("records"))
     ((since, _),) = process.truth.busy_stretches(0)
-    assert last["busy_ns"] == pytest.approx(last["until"] - max(since, last["since"]), abs=50 * MS)
+    assert total(steps, "busy_ns") == pytest.approx(steps[-1]["until"] - since, abs=SLACK_NS)
+    process.kill(signal.SIGSTOP)
+    wait_until(lambda: busy_ns() < total(steps, "busy_ns"), "a stopped process to be idle")
 
 
 @pytest.mark.native

@@ -42,6 +42,12 @@ void recorder_publish(void *entry, unsigned type, size_t reset_from)
     ((struct record_entry *)entry)->type = (uint16_t)type;
 }
 
+struct record_header *recorder_header(void)
+{
+    static struct record_header header;
+    return &header;
+}
+
 void *private_alloc(size_t bytes)
 {
     return pool_alloc(&private_pool, bytes);
@@ -64,7 +70,7 @@ static struct list steps_of(struct pool *pool, const void *bytes, int64_t now_ns
          at += page_bytes)
         list_append(pool, &pages, (char *)bytes + at);
     struct canvas canvas = {.scratch = pool, .is_one_process = true};
-    curve_paint(&canvas, &curve, &pages);
+    curve_paint(&canvas, &curve, &pages, 0);
     curve_paint_level(&canvas, &curve, now_ns);
     struct list steps = canvas_steps(&canvas, pool, HISTORY_MOST_STEPS, true);
     cr_assert_leq(steps.count, HISTORY_MOST_STEPS);

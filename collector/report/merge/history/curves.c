@@ -13,6 +13,7 @@ struct ring {
 struct walk {
     struct canvas *canvas;
     enum curve_kind kind;
+    int64_t shift_ns;
     int64_t ns;
     double totals[CURVE_TOTALS];
     uint64_t peak; /* of the time just before `ns` */
@@ -48,6 +49,11 @@ static const struct record_knot *knot_before(const struct ring *ring, uint32_t b
     return knot && knot->number == number ? knot : NULL;
 }
 
+static int64_t shifted(int64_t ns, int64_t shift_ns)
+{
+    return higher(0, lower(profile_sum(ns, shift_ns), HISTORY_LIMIT));
+}
+
 static void go_back(struct walk *walk, const struct record_knot *knot, int64_t grain_ns)
 {
     struct stroke stroke = {.start_ns = lower(knot->to_ns, walk->ns),
@@ -61,8 +67,10 @@ static void go_back(struct walk *walk, const struct record_knot *knot, int64_t g
         stroke.amounts[i] = walk->totals[i] - total;
         walk->totals[i] = total;
     }
-    canvas_add(walk->canvas, stroke);
     walk->ns = lower(knot->from_ns, stroke.start_ns);
+    stroke.start_ns = shifted(stroke.start_ns, walk->shift_ns);
+    stroke.end_ns = shifted(stroke.end_ns, walk->shift_ns);
+    canvas_add(walk->canvas, stroke);
     walk->peak = knot->peak;
 }
 
@@ -87,16 +95,18 @@ static void catch_up(struct record_curve *curve, const struct record_knot *lates
         curve->totals[i] =
             bounded(latest ? greater_of(curve->totals[i], latest->totals[i]) : curve->totals[i],
                     (double)HISTORY_LIMIT * (double)HISTORY_LIMIT);
-    curve->last_ns = higher(0, lower(higher(curve->last_ns, curve->first_ns), HISTORY_LIMIT));
+    curve->last_ns = higher(curve->last_ns, curve->first_ns);
 }
 
-void curve_paint(struct canvas *canvas, struct record_curve *curve, const struct list *pages)
+void curve_paint(struct canvas *canvas, struct record_curve *curve, const struct list *pages, int64_t shift_ns)
 {
     struct ring ring = read_ring(canvas->scratch, pages, 0);
     catch_up(curve, ring.latest ? knot_before(&ring, 0) : NULL);
+    struct walk walk = {canvas, curve->kind, shift_ns, curve->last_ns, .peak = curve->peak};
+    curve->last_ns = shifted(curve->last_ns, shift_ns);
+    curve->anchor.ns = shifted(curve->anchor.ns, shift_ns);
     if (curve->first_ns <= 0)
         return;
-    struct walk walk = {canvas, curve->kind, curve->last_ns, .peak = curve->peak};
     memcpy(walk.totals, curve->totals, sizeof walk.totals);
     unsigned tier = 0;
     while (!follow_ring(&walk, &ring, tier)) {

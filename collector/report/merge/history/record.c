@@ -13,7 +13,13 @@ enum { MOST_DEVICES = 128, MOST_CURVES = 16384 };
 /* A quick launch follows the one before it within a brief pause. Its call may take as long. */
 enum { QUICK_LAUNCH_NS = 2 * BRIEF_PAUSE_NS };
 
-enum { FULL_HISTORIES = 64 };
+enum { FULL_HISTORIES = 64, FULL_QUEUE = 256 };
+
+/* A thread that has waited for so long shows work that no total has yet. */
+enum { BLOCKED_NS = 100 * 1000 * 1000 };
+
+/* A thread that has not asked for so long has stopped polling. */
+enum { POLL_NS = 1000 * 1000 * 1000 };
 
 struct curve_copy {
     struct record_curve curve;
@@ -100,7 +106,8 @@ static struct list paint_curves(struct history_merge *merge)
             continue;
         struct history_device *device = copy->device = device_of(merge, curve);
         struct list none = {0}, *pages = index_find(&by_curve, curve->id, NULL, NULL);
-        curve_paint(&device->canvas, curve, pages ? pages : &none);
+        curve_paint(&device->canvas, curve, pages ? pages : &none,
+(int64_t)(record->header->clock.origin_epoch_ns - curve->origin_epoch_ns));
         if (pages)
             pages->count = 0;
         merge->has_curves = true;
@@ -115,11 +122,24 @@ static struct list paint_curves(struct history_merge *merge)
     return copies;
 }
 
-static bool awaits_device(const struct record_thread *thread)
+/* Until when the thread is known to have waited for its device's work; 0 if it does not. */
+static int64_t blocked_until_ns(const struct history_merge *merge, const struct record_curve *curve,
+                                const struct record_thread *thread)
 {
-    uint32_t activity = record_doing_activity(thread->doing);
-    return thread->live && (activity == ACTIVITY_SYNC || activity == ACTIVITY_QUERY_SPIN ||
-                            activity == ACTIVITY_COPY || activity == ACTIVITY_LAUNCH);
+    if (!thread->live || !process_is_unfinished(merge->process) || merge->record->is_stopped)
+        return 0;
+    switch (record_doing_activity(thread->doing)) {
+    case ACTIVITY_SYNC:
+    case ACTIVITY_COPY:
+        return merge->end_ns;
+    case ACTIVITY_LAUNCH:
+        /* With few queued, it is more likely to be loading the kernel. */
+        return merge->process->unawaited_launches >= FULL_QUEUE ? merge->end_ns : 0;
+    case ACTIVITY_QUERY_SPIN:
+        return merge->end_ns - curve->anchor.ns < POLL_NS ? merge->end_ns : curve->anchor.ns;
+    default:
+        return 0;
+    }
 }
 
 /* Adds the quick launches that the thread has made since it last wrote to the curve. */
@@ -130,7 +150,7 @@ static void follow_thread(const struct history_merge *merge, const struct curve_
     struct history_device *device = copy->device;
     uint64_t ticks = ns_between(curve->anchor.ticks, thread.since_ticks);
     int64_t since_ns = profile_sum(
-        higher(curve->anchor.ns, 0),
+        curve->anchor.ns,
         profile_number(record_ticks_to_ns(ticks, merge->record->header->clock.ns_per_tick_q32)));
     since_ns = higher(curve->last_ns, lower(since_ns, merge->end_ns));
     double launches = bounded(
@@ -139,9 +159,15 @@ static void follow_thread(const struct history_merge *merge, const struct curve_
     canvas_add(&device->canvas, (struct stroke){curve->last_ns, end_ns, CURVE_SECOND_NS,
                                                 CURVE_CALLS, .amounts = {launches}});
     device->last_call_ns = higher(device->last_call_ns, end_ns);
-    if (!awaits_device(&thread) || !process_is_unfinished(merge->process))
+    int64_t until_ns = blocked_until_ns(merge, curve, &thread);
+    if (record_doing_activity(thread.doing) == ACTIVITY_QUERY_SPIN)
+        since_ns = curve->last_ns;
+    if (until_ns - since_ns < BLOCKED_NS)
         return;
-    device->blocked_ns = device->blocked_ns ? lower(device->blocked_ns, since_ns) : since_ns;
+    /* A copy is work of its own. Any other wait is for work that has run since the last call. */
+    if (record_doing_activity(thread.doing) == ACTIVITY_COPY)
+        device->blocked_since_ns = higher(device->blocked_since_ns, since_ns);
+    device->blocked_until_ns = higher(device->blocked_until_ns, until_ns);
     device->is_locked |= curve->level != 0;
 }
 

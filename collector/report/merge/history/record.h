@@ -12,7 +12,9 @@ struct history_device {
     struct canvas canvas;
     int64_t last_call_ns; /* its latest launch or sync; 0 if that is not known */
     int64_t last_busy_ns;
-    int64_t blocked_ns; /* since when a thread that used it last is in a sync; or 0 */
+    /* A thread has waited for it until then, or 0. The work began no sooner than the other. */
+    int64_t blocked_until_ns;
+    int64_t blocked_since_ns;
     bool is_locked;     /* whether the process had a GPU lock then */
 };
 

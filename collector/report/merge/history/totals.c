@@ -8,9 +8,6 @@
 #include "record/thread.h"
 #include "report/merge/history/record.h"
 
-/* A thread that has stood in a sync for so long is waiting for work that no total has yet. */
-enum { BLOCKED_NS = 100 * 1000 * 1000 };
-
 static double busy_total_ns(const struct history_merge *merge, const struct history_device *device)
 {
     const struct profile_activity *activity = merge->process->activity;
@@ -114,12 +111,9 @@ static void fit_busy(const struct history_merge *merge, struct history_device *d
     struct canvas *canvas = &device->canvas;
     if (!merge->was_reset)
         canvas->extra_busy_ns = busy_total_ns(merge, device) - canvas->totals[CURVE_BUSY][0];
-    if (!device->blocked_ns || merge->end_ns - device->blocked_ns < BLOCKED_NS)
-        return;
-    int64_t start_ns =
-        higher(device->last_busy_ns, lower(device->last_call_ns, device->blocked_ns));
-    double ns = (double)(merge->end_ns - start_ns);
-    canvas_add(canvas, (struct stroke){start_ns, merge->end_ns, CURVE_SECOND_NS, CURVE_BUSY,
+    int64_t start_ns = higher(device->blocked_since_ns, higher(device->last_busy_ns, device->last_call_ns));
+    double ns = (double)higher(device->blocked_until_ns - start_ns, 0);
+    canvas_add(canvas, (struct stroke){start_ns, device->blocked_until_ns, CURVE_SECOND_NS, CURVE_BUSY,
                                        .amounts = {ns, device->is_locked ? ns : 0}});
 }
 
