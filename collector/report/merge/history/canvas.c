@@ -33,11 +33,11 @@ void canvas_add(struct canvas *canvas, struct stroke stroke)
                 memcpy(pool_alloc(canvas->scratch, sizeof stroke), &stroke, sizeof stroke));
 }
 
-static void paint(const struct grid *grid, struct cell *cells, const struct stroke *stroke)
+static void paint(struct grid *grid, struct cell *cells, const struct stroke *stroke)
 {
     const int64_t *edges_ns = grid->edges_ns;
     double length_ns = (double)(stroke->end_ns - stroke->start_ns);
-    for (size_t at = grid_edges_until(grid, stroke->start_ns) - 1; edges_ns[at] < stroke->end_ns;
+    for (size_t at = grid_find(grid, stroke->start_ns); edges_ns[at] < stroke->end_ns;
          at++) {
         double ns = (double)(lower(stroke->end_ns, edges_ns[at + 1]) -
                              higher(stroke->start_ns, edges_ns[at]));

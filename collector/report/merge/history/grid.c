@@ -10,22 +10,20 @@ static const int32_t grains_s[] = {1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3
 struct attempt {
     const struct canvas *canvas;
     struct grid grid;
+    int64_t *room;
     size_t most_edges;
     double coarseness; /* no grain is chosen that is longer than this part of its age */
     int64_t cell_start_ns, cell_end_ns; /* the latest that was added */
 };
 
-size_t grid_edges_until(const struct grid *grid, int64_t ns)
+size_t grid_find(struct grid *grid, int64_t ns)
 {
-    size_t low = 0;
-    for (size_t high = grid->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (grid->edges_ns[middle] <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = grid->found;
+    while (grid->edges_ns[at] > ns)
+        at--;
+    while (grid->edges_ns[at + 1] <= ns)
+        at++;
+    return grid->found = at;
 }
 
 static int64_t grain_at(const struct attempt *attempt, int64_t ns)
@@ -49,13 +47,16 @@ static bool add_edge(struct attempt *attempt, int64_t ns)
     struct grid *grid = &attempt->grid;
     if (ns <= attempt->canvas->start_ns || ns >= attempt->canvas->end_ns)
         return true;
-    size_t at = grid_edges_until(grid, ns);
-    if (grid->edges_ns[at - 1] == ns)
+    size_t at = grid_find(grid, ns);
+    if (grid->edges_ns[at] == ns)
         return true;
     if (grid->count == attempt->most_edges)
         return false;
-    memmove(grid->edges_ns + at + 1, grid->edges_ns + at, (grid->count++ - at) * sizeof ns);
+    /* It grows downwards, since curves are read from their ends. */
+    memmove(grid->edges_ns - 1, grid->edges_ns, (at + 1) * sizeof ns);
     grid->edges_ns[at] = ns;
+    grid->edges_ns--;
+    grid->count++;
     return true;
 }
 
@@ -64,7 +65,8 @@ static bool cut_at(struct attempt *attempt, int64_t ns, int64_t grain_ns)
 {
     if (ns == attempt->cell_start_ns || ns == attempt->cell_end_ns)
         return true;
-    grain_ns = higher(grain_ns, grain_at(attempt, ns));
+    if (attempt->coarseness > 0)
+        grain_ns = higher(grain_ns, grain_at(attempt, ns));
     int64_t start_ns = attempt->cell_start_ns = ns - ns % grain_ns;
     int64_t end_ns = attempt->cell_end_ns = start_ns == ns ? ns : start_ns + grain_ns;
     return add_edge(attempt, start_ns) && (end_ns == start_ns || add_edge(attempt, end_ns));
@@ -73,9 +75,9 @@ static bool cut_at(struct attempt *attempt, int64_t ns, int64_t grain_ns)
 static bool try_grid(struct attempt *attempt, bool by_the_second)
 {
     const struct canvas *canvas = attempt->canvas;
+    attempt->grid = (struct grid){attempt->room + attempt->most_edges - 2, .count = 2};
     attempt->grid.edges_ns[0] = attempt->cell_start_ns = canvas->start_ns;
     attempt->grid.edges_ns[1] = attempt->cell_end_ns = canvas->end_ns;
-    attempt->grid.count = 2;
     int64_t ns = canvas->end_ns - canvas->end_ns % CURVE_SECOND_NS;
     for (int i = 0; by_the_second && i <= FINE_SECONDS && ns > canvas->start_ns; i++) {
         if (!cut_at(attempt, ns, CURVE_SECOND_NS))
@@ -95,7 +97,7 @@ struct grid grid_of(const struct canvas *canvas, size_t most, bool by_the_second
 {
     struct attempt attempt = {.canvas = canvas,
                               .most_edges = (most < FEWEST_STEPS ? FEWEST_STEPS : most) + 1};
-    attempt.grid.edges_ns = pool_array(canvas->scratch, attempt.most_edges, sizeof(int64_t));
+    attempt.room = pool_array(canvas->scratch, attempt.most_edges, sizeof(int64_t));
     /* Once one grain is longer than all of time, any grid fits. */
     while (!try_grid(&attempt, by_the_second) && attempt.coarseness < (double)HISTORY_LIMIT)
         attempt.coarseness = greater_of(attempt.coarseness * 1.5, 4 / (double)attempt.most_edges);

@@ -8,12 +8,13 @@
 struct grid {
     int64_t *edges_ns; /* ascending, from the canvas's start to its end */
     size_t count;      /* one more than the steps */
+    size_t found;      /* by the latest search, since the next is seldom far from it */
 };
 
 /* For a canvas with strokes. The arguments are canvas_steps's. */
 struct grid grid_of(const struct canvas *canvas, size_t most, bool by_the_second);
 
-/* How many edges are at or before the instant. */
-size_t grid_edges_until(const struct grid *grid, int64_t ns);
+/* The step that has the instant, which is within the canvas. */
+size_t grid_find(struct grid *grid, int64_t ns);
 
 #endif
