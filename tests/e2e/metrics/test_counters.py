@@ -131,6 +131,27 @@ def test_blame_stays_with_the_job_that_held_the_lock(run):
     assert scrape.latest.by("program", "lock_holds_total") == {"train": 1, "serve": 1}
 
 
+@bulk
+def test_a_holder_without_the_preload_is_named_while_it_is_awaited(run):
+    run.bare(workload("lock gpu.lock; print x; pause"), background=True).wait_for("x")
+    start(run, "serve", "lock gpu.lock; launch k")
+    wait_until(lambda: list(run.path.glob("records/*.gpuprof")))
+    scrape = Scraper(run)
+    wait_until(lambda: scrape().total("lock_blocked_seconds_total", holder_program="workload"))
+
+
+@bulk
+def test_a_running_process_on_two_gpus_has_its_launches_on_each(run):
+    script = "launch k 7; print x; pause; device 1; launch k 9; sync; device 0; launch k; sync"
+    job = start(run, "both", f"{script}; print x; pause", env={"SIMCUDA_DEVICES": "2"})
+    scrape = Scraper(run)
+    job.wait_for("x")
+    assert scrape().by("gpu", "launches_total") == {"0": 7}
+    job.resume()
+    job.wait_for("x", 2)
+    assert scrape().by("gpu", "launches_total") == {"0": 8, "1": 9}
+
+
 @pytest.mark.native
 def test_polling_for_vram_counts_once_it_is_known_to_be_a_wait(run):
     scrape = Scraper(run)
