@@ -61,7 +61,7 @@ struct record_curve {
     uint64_t peak;       /* since the finest tier's latest knot */
     uint64_t whole_peak; /* since first_ns */
 
-    uint64_t origin_epoch_ns; /* the header's, which a reader may correct */
+    uint64_t origin_epoch_ns;    /* the header's, which a reader may correct */
     struct record_anchor anchor; /* for calls, a thread that polls the device keeps it fresh */
 
     /*

@@ -9,6 +9,7 @@
 #ifndef SHIM_CUDA_DRIVER_QUEUES_H
 #define SHIM_CUDA_DRIVER_QUEUES_H
 
+#include "core/hot.h"
 #include "cuda/driver/account.h"
 #include "cuda/driver/contexts.h"
 #include "cuda/driver/pass.h"
@@ -108,7 +109,7 @@ static inline struct context *queue_context(unsigned index)
  * As queue_of, by way of the thread's cache. A default stream's cached queue is checked against the
  * current context: the thread may have switched to one that no hook has seen.
  */
-static inline struct queue queue_for(struct shim_thread *thread, CUstream stream)
+ALWAYS_INLINE struct queue queue_for(struct shim_thread *thread, CUstream stream)
 {
     if (pass_stays_good(thread)) {
         unsigned index = queue_index_of(thread, stream, false);

@@ -36,7 +36,8 @@ def steps_of(profile, device=0, process=None):
     row = profile["processes"][history["process"]]
     shift = row["start_ns"] - row["start_epoch_ns"]
     return [
-        step | {"since": (since := step["start_epoch_ns"] + shift), "until": since + step["duration_ns"]}
+        step
+        | {"since": (since := step["start_epoch_ns"] + shift), "until": since + step["duration_ns"]}
         for step in history["steps"]
     ]
 
@@ -74,8 +75,8 @@ def busy_between(truth, since, until):
 @pytest.mark.native
 def test_work_and_memory_are_where_the_driver_had_them(run, start):
     script = """kernel long 2100ms; kernel short 100ms; launch short; sync; sleep 1200ms
-        alloc 8M; alloc 24M; free; launch long; free; launch short; sync; alloc 1M; sleep 300ms; reset
-        sleep 500ms"""
+        alloc 8M; alloc 24M; free; launch long; free; launch short; sync; alloc 1M; sleep 300ms
+        reset; sleep 500ms"""
     result = start(script).finish()
     profile, truth = run.report("records"), result.truth
     assert_adds_up(profile)
@@ -108,8 +109,12 @@ def test_bursts_keep_their_second_and_their_gpu_after_a_kill(run, start, method)
     assert steps_of(dead)[-1]["until"] < before_ns
     for profile in live, dead:
         assert_adds_up(profile)
-        launches = Counter(launch.device for launch in truth.select("launch") if launch.how != "captured")
-        assert {device: total(steps_of(profile, device), "launches") for device in (0, 1)} == launches
+        launches = Counter(
+            launch.device for launch in truth.select("launch") if launch.how != "captured"
+        )
+        assert {
+            device: total(steps_of(profile, device), "launches") for device in (0, 1)
+        } == launches
         assert_launches_are_placed(steps_of(profile), truth, 0)
         assert steps_of(profile, 1)[-1]["since"] < before_ns - 1000 * MS
         assert total(steps_of(profile, 1), "syncs") == 1
@@ -206,7 +211,9 @@ def test_a_reset_leaves_history_alone(run):
 
 @pytest.mark.bulk
 def test_a_short_worker_starts_empty_and_its_record_stays_small(run, start):
-    start("fork 2 { alloc 1M; launch a 20; sync }; wait; launch a 3", SIMCUDA_CLOCK="instant").finish()
+    start(
+        "fork 2 { alloc 1M; launch a 20; sync }; wait; launch a 3", SIMCUDA_CLOCK="instant"
+    ).finish()
     profile = run.report("records")
     assert sorted(total(each["steps"], "launches") for each in profile["history"]) == [3, 20, 20]
     assert {path.stat().st_size for path in run.path.glob("records/*.gpuprof")} == {64 << 10}
@@ -217,7 +224,9 @@ def test_records_without_curves_still_add_up(run):
     profile = run.report(shutil.copytree(ROOT / "tests/formats/version-1/records", run.path / "r"))
     assert profile["totals"]["launches"] == 22
     for row in profile["processes"]:
-        steps = [s for each in profile["history"] if each["process"] == row["id"] for s in each["steps"]]
+        steps = [
+            s for each in profile["history"] if each["process"] == row["id"] for s in each["steps"]
+        ]
         assert total(steps, "launches") == (row["launches"] or 0)
         assert total(steps, "syncs") == (row["syncs"] or 0)
         waits = [wait for wait in profile["sharing"]["waits"] if wait["waiter"] == row["id"]]

@@ -108,25 +108,29 @@ static struct event next_event(uint64_t *random, uint64_t seed, int64_t after_ns
 {
     int64_t start_ns = after_ns + (int64_t)random_magnitude(random, 30 + seed % 17);
     int64_t ns = 1 + (int64_t)random_magnitude(random, 20 + seed * 7 % 23);
-    return (struct event){start_ns, start_ns + ns, 1 + (int64_t)(random_next(random) % (uint64_t)ns)};
+    return (struct event){start_ns, start_ns + ns,
+                          1 + (int64_t)(random_next(random) % (uint64_t)ns)};
 }
 
 static double truth_until(const struct event *events, int64_t ns)
 {
     double sum = 0;
-    for (const struct event *event = events; event < events + EVENTS && event->start_ns < ns; event++)
+    for (const struct event *event = events; event < events + EVENTS && event->start_ns < ns;
+         event++)
         sum += (double)event->amount *
-               lesser_of((double)(ns - event->start_ns) / (double)(event->end_ns - event->start_ns), 1);
+               lesser_of((double)(ns - event->start_ns) / (double)(event->end_ns - event->start_ns),
+                         1);
     return sum;
 }
 
 /* The longest step that may be the finest known at that age. */
 static int64_t promised_ns(int64_t age_ns)
 {
-    return age_ns < 5 * MINUTE ? SECOND
+    return age_ns < 5 * MINUTE    ? SECOND
            : age_ns < 90 * MINUTE ? MINUTE
-           : age_ns < 36 * HOUR ? 15 * MINUTE
-           : age_ns < 30 * DAY ? 6 * HOUR : 16 * DAY;
+           : age_ns < 36 * HOUR   ? 15 * MINUTE
+           : age_ns < 30 * DAY    ? 6 * HOUR
+                                  : 16 * DAY;
 }
 
 Test(curves, work_stays_where_it_was_for_months)
@@ -149,9 +153,10 @@ Test(curves, work_stays_where_it_was_for_months)
         for (size_t i = 0; i < steps.count; i++) {
             const step_t *step = steps.items[i];
             int64_t ns = step->start_epoch_ns, grain_ns = promised_ns(now_ns - ns);
-            int64_t before_ns = ns - ns % grain_ns, after_ns = ns % grain_ns ? before_ns + grain_ns : ns;
+            int64_t before_ns = ns - ns % grain_ns,
+                    after_ns = ns % grain_ns ? before_ns + grain_ns : ns;
             if (now_ns - ns < 400 * DAY && (sum < truth_until(events, before_ns) - slack ||
-                                           sum > truth_until(events, after_ns) + slack))
+                                            sum > truth_until(events, after_ns) + slack))
                 cr_assert_fail("seed %lu: step %zu has work from another time", seed, i);
             sum += (double)step->busy_ns;
         }
@@ -175,7 +180,8 @@ Test(curves, a_server_of_months_shows_last_night_by_the_quarter_hour)
     for (size_t i = 1; i < steps.count; i++) {
         const step_t *step = steps.items[i];
         int64_t age_ns = end_ns - step->start_epoch_ns;
-        cr_assert_leq(step->duration_ns, promised_ns(age_ns), "at an age of %ld s", age_ns / SECOND);
+        cr_assert_leq(step->duration_ns, promised_ns(age_ns), "at an age of %ld s",
+                      age_ns / SECOND);
         cr_assert_eq(step->start_epoch_ns % SECOND, 0);
     }
     pool_free(&pool);
@@ -203,8 +209,9 @@ Test(curves, memory_keeps_its_time_its_mean_and_each_peak)
         int64_t now_ns = BIRTH, held_ns = 0;
         double area = 0, found_area = 0;
         for (struct event *event = events; event < events + EVENTS; event++) {
-            *event = (struct event){now_ns, next_event(&random, seed, now_ns).end_ns,
-                                    random_next(&random) % 4 ? (int64_t)random_magnitude(&random, 36) : 0};
+            *event = (struct event){
+                now_ns, next_event(&random, seed, now_ns).end_ns,
+                random_next(&random) % 4 ? (int64_t)random_magnitude(&random, 36) : 0};
             curve_set_level(curve, now_ns, (uint64_t)event->amount);
             held_ns += event->amount ? event->end_ns - now_ns : 0;
             area += (double)event->amount * (double)(event->end_ns - now_ns);
@@ -219,11 +226,13 @@ Test(curves, memory_keeps_its_time_its_mean_and_each_peak)
             found_area += (double)step->mean_bytes * (double)step->held_ns;
             while (first->end_ns <= step->start_epoch_ns)
                 first++;
-            for (const struct event *event = first; event < events + EVENTS && event->start_ns < end_ns; event++)
+            for (const struct event *event = first;
+                 event < events + EVENTS && event->start_ns < end_ns; event++)
                 peak = higher(peak, event->amount);
             bool is_exact = now_ns - step->start_epoch_ns < 5 * MINUTE;
             if (step->peak_bytes < peak || (is_exact && step->peak_bytes != peak))
-                cr_assert_fail("seed %lu, step %zu: a peak of %ld, not %ld", seed, i, step->peak_bytes, peak);
+                cr_assert_fail("seed %lu, step %zu: a peak of %ld, not %ld", seed, i,
+                               step->peak_bytes, peak);
         }
         cr_assert_leq(fabs(found_area / area - 1), 1e-6, "seed %lu", seed);
         pool_free(&pool);
@@ -248,11 +257,14 @@ Test(curves, no_mix_of_old_and_new_words_loses_or_doubles_anything)
             for (unsigned keep = 0; is_cut && keep < 4; keep++) {
                 struct pool pool = {0};
                 for (size_t at = 0; at < used_bytes / 8; at++)
-                    mixed[at] = before[at] == written.words[at] || random_next(&random) % 8 < 1u << keep
-                                    ? written.words[at] : before[at];
+                    mixed[at] =
+                        before[at] == written.words[at] || random_next(&random) % 8 < 1u << keep
+                            ? written.words[at]
+                            : before[at];
                 int64_t sum = SUM(steps_of(&pool, mixed, 0), launches);
                 cr_assert(sum >= (keep == 3 ? total + launches : total) && sum <= total + launches,
-                          "seed %lu, addition %d: %ld from %ld and %ld", seed, i, sum, total, launches);
+                          "seed %lu, addition %d: %ld from %ld and %ld", seed, i, sum, total,
+                          launches);
                 pool_free(&pool);
             }
             now_ns = event.end_ns;
@@ -271,9 +283,11 @@ Test(curves, any_rubbish_gives_bounded_steps_in_order)
             curve_add(curve, BIRTH + i * MINUTE, BIRTH + i * MINUTE + 5, 1, 1);
         for (size_t at = offsetof(struct record_curve, totals) / 8; at < used_bytes / 8; at++)
             if (random_next(&random) % 4 == 0)
-                written.words[at] = random_magnitude(&random, 64) * (random_next(&random) % 2 ? 1 : UINT64_MAX);
+                written.words[at] =
+                    random_magnitude(&random, 64) * (random_next(&random) % 2 ? 1 : UINT64_MAX);
         for (struct record_knots **page = curve->rings[0].pages; *page; page++)
-            for (struct record_knot *knot = (*page)->knots; knot < (*page)->knots + CURVE_PAGE_KNOTS; knot++)
+            for (struct record_knot *knot = (*page)->knots;
+                 knot < (*page)->knots + CURVE_PAGE_KNOTS; knot++)
                 knot->check = knot_check(knot);
         steps_of(&pool, &written, BIRTH + DAY);
         pool_free(&pool);

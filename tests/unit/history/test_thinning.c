@@ -25,10 +25,11 @@ Test(thinning, workers_do_not_starve_a_server_and_no_launch_is_lost)
     enum { WORKERS = 2000 };
     struct pool pool = {0};
     struct profile *profile = profile_new(&pool);
-    const struct profile_history *server =
-        add_history(profile, 0, 1000, (struct profile_history_step){START, 900 * SECOND, .launches = 7});
+    const struct profile_history *server = add_history(
+        profile, 0, 1000, (struct profile_history_step){START, 900 * SECOND, .launches = 7});
     for (int i = 1; i <= WORKERS; i++)
-        add_history(profile, i, 30, (struct profile_history_step){START + i * SECOND, SECOND, .launches = 1});
+        add_history(profile, i, 30,
+                    (struct profile_history_step){START + i * SECOND, SECOND, .launches = 1});
     size_t counts[2] = {0};
     for (int round = 0; round < 2; round++) {
         history_thin(profile, HISTORY_JOB_STEPS);
@@ -51,7 +52,8 @@ Test(thinning, summed_workers_add_up_and_what_was_not_measured_stays_null)
 {
     struct pool pool = {0};
     struct profile *profile = profile_new(&pool);
-    struct profile_history_step step = {START, SECOND, 5, 1, SECOND, 10, SECOND, 100, 150, .waited_ns = 2};
+    struct profile_history_step step = {START, SECOND, 5,   1,   SECOND,
+                                        10,    SECOND, 100, 150, .waited_ns = 2};
     const struct profile_history *sum = add_history(profile, 0, 1, step);
     step.busy_ns = step.locked_busy_ns = PROFILE_NULL;
     step.mean_bytes = step.peak_bytes = 300;

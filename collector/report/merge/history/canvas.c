@@ -37,8 +37,7 @@ static void paint(struct grid *grid, struct cell *cells, const struct stroke *st
 {
     const int64_t *edges_ns = grid->edges_ns;
     double length_ns = (double)(stroke->end_ns - stroke->start_ns);
-    for (size_t at = grid_find(grid, stroke->start_ns); edges_ns[at] < stroke->end_ns;
-         at++) {
+    for (size_t at = grid_find(grid, stroke->start_ns); edges_ns[at] < stroke->end_ns; at++) {
         double ns = (double)(lower(stroke->end_ns, edges_ns[at + 1]) -
                              higher(stroke->start_ns, edges_ns[at]));
         for (unsigned i = 0; i < CURVE_TOTALS; i++)

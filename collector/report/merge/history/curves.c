@@ -98,7 +98,8 @@ static void catch_up(struct record_curve *curve, const struct record_knot *lates
     curve->last_ns = higher(curve->last_ns, curve->first_ns);
 }
 
-void curve_paint(struct canvas *canvas, struct record_curve *curve, const struct list *pages, int64_t shift_ns)
+void curve_paint(struct canvas *canvas, struct record_curve *curve, const struct list *pages,
+                 int64_t shift_ns)
 {
     struct ring ring = read_ring(canvas->scratch, pages, 0);
     catch_up(curve, ring.latest ? knot_before(&ring, 0) : NULL);

@@ -107,7 +107,7 @@ static struct list paint_curves(struct history_merge *merge)
         struct history_device *device = copy->device = device_of(merge, curve);
         struct list none = {0}, *pages = index_find(&by_curve, curve->id, NULL, NULL);
         curve_paint(&device->canvas, curve, pages ? pages : &none,
-(int64_t)(record->header->clock.origin_epoch_ns - curve->origin_epoch_ns));
+                    (int64_t)(record->header->clock.origin_epoch_ns - curve->origin_epoch_ns));
         if (pages)
             pages->count = 0;
         merge->has_curves = true;

@@ -15,7 +15,7 @@ struct history_device {
     /* A thread has waited for it until then, or 0. The work began no sooner than the other. */
     int64_t blocked_until_ns;
     int64_t blocked_since_ns;
-    bool is_locked;     /* whether the process had a GPU lock then */
+    bool is_locked; /* whether the process had a GPU lock then */
 };
 
 struct history_merge {

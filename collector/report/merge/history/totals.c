@@ -111,10 +111,11 @@ static void fit_busy(const struct history_merge *merge, struct history_device *d
     struct canvas *canvas = &device->canvas;
     if (!merge->was_reset)
         canvas->extra_busy_ns = busy_total_ns(merge, device) - canvas->totals[CURVE_BUSY][0];
-    int64_t start_ns = higher(device->blocked_since_ns, higher(device->last_busy_ns, device->last_call_ns));
+    int64_t start_ns =
+        higher(device->blocked_since_ns, higher(device->last_busy_ns, device->last_call_ns));
     double ns = (double)higher(device->blocked_until_ns - start_ns, 0);
-    canvas_add(canvas, (struct stroke){start_ns, device->blocked_until_ns, CURVE_SECOND_NS, CURVE_BUSY,
-                                       .amounts = {ns, device->is_locked ? ns : 0}});
+    canvas_add(canvas, (struct stroke){start_ns, device->blocked_until_ns, CURVE_SECOND_NS,
+                                       CURVE_BUSY, .amounts = {ns, device->is_locked ? ns : 0}});
 }
 
 void history_fit_totals(struct history_merge *merge)
