@@ -136,6 +136,19 @@ def test_the_debian_package_names_what_it_needs(from_deb):
     assert call("dpkg", root, "--verify", "gpuprof") == ""
 
 
+@pytest.mark.parametrize(
+    ("kind", "home"), [("deb", "/usr"), ("portable", r"/opt/gpuprof-[\d.]+-linux-\w+")]
+)
+def test_the_files_for_a_shared_machine_name_the_packages_own(request, kind, home):
+    prefix = request.getfixturevalue(f"from_{kind}")
+    unit = (prefix / "lib/systemd/system/gpuprof-watch.service").read_text()
+    assert re.search(f'^ExecStart="{home}/bin/gpuprof" ', unit, re.M)
+    login = (prefix / "share/gpuprof/shared-machine/profile.sh").read_text()
+    assert (prefix / re.search(f"'{home}/(.*?libgpuprof.so)'", login)[1]).is_file()
+    # In these folders, a file takes effect by being there.
+    assert list(prefix.rglob("*.d")) == []
+
+
 def test_the_portable_build_brings_its_libraries_and_their_licences(from_portable):
     assert libraries_from_outside(from_portable / "bin/gpuprof", from_portable) <= GLIBC
     licences = from_portable / "share/doc/gpuprof"
