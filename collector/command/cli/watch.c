@@ -29,9 +29,8 @@ int watch_main(struct pool *pool, int argc, char **argv)
     const struct usage usage = {
         "watch",
         "DIR",
-        "Keeps a record folder small. It saves what 'gpuprof usage' shows in DIR/usage.db,\n"
-        "removes the records of finished processes, and adds from NVML the processes that\n"
-        "run without the preload.\n",
+        "Keeps a record folder small. It saves usage in DIR/usage.db, removes the records\n"
+        "of finished processes, and adds from NVML those that run without the preload.\n",
         flags,
         .min_operands = 1,
         .max_operands = 1,

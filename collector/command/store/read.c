@@ -160,6 +160,9 @@ static void lay_over(struct store *store, struct pool *pool, struct usage_record
     struct revision revision = revision_of(store, pool, record, INT64_MAX);
     record->pieces = (struct list){0};
     record->settled = revision.settled;
+    if (revision.settled_track)
+        replace(pool, replaced, revision.settled_track->id, revision.settled_track->cut_epoch_ns,
+                INT64_MAX);
     for (size_t i = 0; i < revision.tracks.count; i++) {
         const struct stored_track *track = revision.tracks.items[i];
         if (track->id != PROFILE_NULL)

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 
-enum { LOTS = 61, CHEAP_ROWS = 500 };
+enum { LOTS = 61, CHEAP_ROWS = 500, LEAST_LOSS_NS = 1000000 };
 
 /* After a revision of many rows, the next must wait so long for each, unless it is this shallow. */
 #define REST_PER_ROW_NS (SECONDS(1) / 2)
@@ -29,7 +29,7 @@ struct stored_process process_find(struct store *store, int64_t uid, uint64_t ke
     while (sql_next(store, find))
         process =
             (struct stored_process){sql_number(find, 0), sql_number(find, 1), sql_number(find, 2),
-                                    sql_number(find, 3), sql_number(find, 4)};
+                                    sql_number(find, 3), sql_number(find, 4), .only_polls = false};
     return process;
 }
 
@@ -142,16 +142,21 @@ struct search {
     bool must_be_exact;
 };
 
+static struct list rows_of_track(struct store *store, struct pool *pool, int64_t track,
+                                 int64_t after_ns, int64_t until_ns)
+{
+    return rows_read(store, pool,
+                     SQL(store,
+                         "SELECT " ROW_COLUMNS " FROM pieces INDEXED BY pieces_by_track "
+                         "WHERE track = ? AND end_ns > ? AND end_ns <= ?",
+                         track, after_ns, until_ns));
+}
+
 /* Moves the cut back, and returns whether the track and the record agree before it. */
 static bool try_cut(const struct search *search, struct stored_track *track, int64_t cut_ns)
 {
-    struct store *store = search->store;
     struct list older =
-        rows_read(store, search->pool,
-                  SQL(store,
-                      "SELECT " ROW_COLUMNS " FROM pieces INDEXED BY "
-                      "pieces_by_track WHERE track = ? AND end_ns > ? AND end_ns <= ?",
-                      track->id, cut_ns, track->cut_epoch_ns));
+        rows_of_track(search->store, search->pool, track->id, cut_ns, track->cut_epoch_ns);
     for (size_t i = 0; i < older.count; i++)
         list_append(search->pool, &track->old_rows, older.items[i]);
     track->cut_epoch_ns = cut_ns;
@@ -195,11 +200,9 @@ static void revise_track(const struct search *search, struct stored_track *track
     sums_add(&track->sums, 1, &track->pieces, 0, INT64_MAX);
 }
 
-/*
- * Whether blame has gone from waits that are still there. The holder's record was then deleted, or
- * is one that this reader may not see, or the holds are older than its log.
- */
-static bool has_lost_blame(const struct revision *revision, const struct usage_record *record)
+/* How much less the record has than the tracks, of the time that they cover. */
+static struct sums lost_since_last_look(const struct revision *revision,
+                                        const struct usage_record *record)
 {
     struct sums lost = {0};
     for (size_t i = 0; i < revision->tracks.count; i++) {
@@ -207,12 +210,11 @@ static bool has_lost_blame(const struct revision *revision, const struct usage_r
         lost.of[AMOUNT_WAITED] += track->sums.of[AMOUNT_WAITED];
         lost.of[AMOUNT_BLOCKED_OTHERS] += track->sums.of[AMOUNT_BLOCKED_OTHERS];
     }
-    double stored_ns = lost.of[AMOUNT_BLOCKED_OTHERS];
-    if (stored_ns <= 0)
-        return false;
-    sums_add(&lost, -1, &record->pieces, 0, revision->process.seen_ns);
-    sums_add(&lost, -1, &record->settled, 0, revision->process.seen_ns);
-    return lost.of[AMOUNT_BLOCKED_OTHERS] > greater_of(lost.of[AMOUNT_WAITED], 0) + 1e6;
+    if (lost.of[AMOUNT_WAITED] > 0 || lost.of[AMOUNT_BLOCKED_OTHERS] > 0) {
+        sums_add(&lost, -1, &record->pieces, 0, revision->process.seen_ns);
+        sums_add(&lost, -1, &record->settled, 0, revision->process.seen_ns);
+    }
+    return lost;
 }
 
 static struct list without_blame_before(struct pool *pool, const struct list *pieces,
@@ -233,6 +235,33 @@ static struct list without_blame_before(struct pool *pool, const struct list *pi
     return kept;
 }
 
+static struct stored_track *take_settled_track(struct list *tracks)
+{
+    for (size_t i = 0; i < tracks->count; i++) {
+        struct stored_track *track = tracks->items[i];
+        if (track->name == SETTLED_TRACK) {
+            tracks->items[i] = tracks->items[--tracks->count];
+            return track;
+        }
+    }
+    return NULL;
+}
+
+/* Polling that was taken for a wait may prove to be watching. Its settled blame then goes too. */
+static void withdraw_blame(struct store *store, struct pool *pool, struct revision *revision,
+                           const struct usage_record *record)
+{
+    struct stored_track *track = revision->settled_track;
+    int64_t end_ns = 0;
+    for (size_t i = 0; i < record->pieces.count; i++) {
+        const struct usage_piece *piece = record->pieces.items[i];
+        if (piece->waited_ns > 0 && piece->start_epoch_ns < revision->process.settled_ns)
+            end_ns = higher(end_ns, piece->end_epoch_ns);
+    }
+    track->cut_epoch_ns = profile_sum(end_ns, EXIT_NS);
+    track->old_rows = rows_of_track(store, pool, track->id, track->cut_epoch_ns, INT64_MAX);
+}
+
 struct revision revision_of(struct store *store, struct pool *pool,
                             const struct usage_record *record, int64_t now_epoch_ns)
 {
@@ -248,7 +277,16 @@ struct revision revision_of(struct store *store, struct pool *pool,
     struct list pieces = record->pieces;
     revision.settled = record->settled;
     revision.tracks = tracks_read(store, pool, process->id);
-    if (has_lost_blame(&revision, record)) {
+    revision.settled_track = take_settled_track(&revision.tracks);
+    struct sums lost = lost_since_last_look(&revision, record);
+    double withdrawn_ns = greater_of(lost.of[AMOUNT_WAITED], 0);
+    if (revision.settled_track && withdrawn_ns > LEAST_LOSS_NS)
+        withdraw_blame(store, pool, &revision, record);
+    /*
+     * Blame has gone from waits that are still there. So the holder's record was deleted, or is one
+     * that this reader may not see, or its holds are older than its log. What is stored must stay.
+     */
+    if (lost.of[AMOUNT_BLOCKED_OTHERS] > withdrawn_ns + LEAST_LOSS_NS) {
         for (size_t i = 0; i < revision.tracks.count; i++) {
             struct stored_track *track = revision.tracks.items[i];
             track->is_final = track->sums.of[AMOUNT_BLOCKED_OTHERS] > 0;

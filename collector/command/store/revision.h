@@ -19,6 +19,7 @@ struct stored_process {
     int64_t seen_ns;
     int64_t settled_ns;
     int64_t revisable_ns;
+    bool only_polls;
 };
 
 struct stored_track {
@@ -34,10 +35,14 @@ struct stored_track {
     struct list pieces;   /* in their place; some may be among them */
 };
 
+/* The name of the track that has a waiter's settled blame, on any account. No record revises it. */
+enum { SETTLED_TRACK = -1 };
+
 struct revision {
     struct stored_process process; /* as it is to be */
     struct list tracks;
-    struct list settled; /* final pieces to add */
+    struct list settled;                /* pieces to add to `settled_track` */
+    struct stored_track *settled_track; /* not among `tracks`; NULL if there is none yet */
 };
 
 /* A key as a column has it: never PROFILE_NULL. */

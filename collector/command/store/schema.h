@@ -31,6 +31,7 @@
     "  seen_ns INTEGER NOT NULL,  -- its pieces are known up to here\n"                            \
     "  settled_ns INTEGER NOT NULL,  -- its blame is final up to here; or NVML's look before\n"    \
     "  revisable_ns INTEGER NOT NULL,  -- its old pieces are left alone until then\n"              \
+    "  only_polls INTEGER NOT NULL,  -- its record goes if it proves to be a monitor\n"            \
     "  UNIQUE (uid, key, has_record)\n"                                                            \
     ");\n"                                                                                         \
     "CREATE TABLE tracks (  -- the sums of a process's pieces for one account\n"                   \

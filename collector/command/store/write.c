@@ -94,10 +94,10 @@ static void save_track(struct store *store, struct stored_track *track, int64_t 
 static void save_process(struct store *store, struct stored_process *process, int64_t uid,
                          uint64_t key, bool has_record, uint64_t process_key)
 {
-    sql_run(store, SQL(store, "INSERT OR REPLACE INTO processes VALUES (?,?,?,?,?,?,?,?,?)",
+    sql_run(store, SQL(store, "INSERT OR REPLACE INTO processes VALUES (?,?,?,?,?,?,?,?,?,?)",
                        process->id, uid, stored_key(key), has_record, stored_key(process_key),
                        store->round->clock.round_ns, process->seen_ns, process->settled_ns,
-                       process->revisable_ns));
+                       process->revisable_ns, process->only_polls));
     process->id = id_of_saved(store, process->id);
 }
 
@@ -137,21 +137,33 @@ static void displace_outsider(struct store *store, const struct usage_record *re
                            outsider, record->start_epoch_ns, record->last_epoch_ns));
 }
 
-void store_put(struct store *store, const struct usage_record *record)
+static void settle(struct store *store, const struct revision *revision, bool has_ended)
+{
+    struct stored_track fresh = {PROFILE_NULL, .name = SETTLED_TRACK};
+    struct stored_track *track = revision->settled_track ? revision->settled_track : &fresh;
+    for (size_t i = 0; i < track->old_rows.count; i++)
+        row_delete(store, track->old_rows.items[i]);
+    if (track == &fresh && revision->settled.count && !has_ended)
+        save_track(store, track, revision->process.id);
+    for (size_t i = 0; i < revision->settled.count; i++) {
+        const struct usage_piece *piece = revision->settled.items[i];
+        add_piece(store, piece, piece->account, track->id);
+    }
+}
+
+void store_put(struct store *store, const struct usage_record *record, bool only_polls)
 {
     struct store_round *round = store->round;
     struct pool *scratch = &round->scratch;
     struct revision revision = revision_of(store, scratch, record, round->clock.round_ns);
+    revision.process.only_polls = only_polls;
     displace_outsider(store, record);
     if (!record->has_ended)
         save_process(store, &revision.process, record->uid, record->key, true, record->process_key);
     for (size_t i = 0; i < revision.tracks.count; i++)
         apply(store, scratch, revision.tracks.items[i],
               record->has_ended ? PROFILE_NULL : revision.process.id);
-    for (size_t i = 0; i < revision.settled.count; i++) {
-        const struct usage_piece *piece = revision.settled.items[i];
-        add_piece(store, piece, piece->account, PROFILE_NULL);
-    }
+    settle(store, &revision, record->has_ended);
     if (record->has_ended) {
         if (revision.process.id != PROFILE_NULL)
             process_end(store, revision.process.id);
@@ -241,6 +253,20 @@ static void end_outsiders(struct store *store)
     }
 }
 
+static void withdraw_monitors(struct store *store)
+{
+    for (int64_t id;
+         (id = sql_run(store,
+                       SQL(store, "SELECT min(id) FROM processes WHERE only_polls AND met_ns <> ?",
+                           store->round->clock.round_ns))) != PROFILE_NULL;) {
+        sql_run(store,
+                SQL(store,
+                    "DELETE FROM pieces WHERE track IN (SELECT id FROM tracks WHERE process = ?)",
+                    id));
+        process_end(store, id);
+    }
+}
+
 static void widen_accounts(struct store *store)
 {
     struct store_round *round = store->round;
@@ -256,6 +282,7 @@ void store_end_round(struct store *store, bool saw_all_outsiders)
 {
     struct store_round *round = store->round;
     int64_t round_ns = round->clock.round_ns;
+    withdraw_monitors(store);
     if (saw_all_outsiders)
         end_outsiders(store);
     int64_t swept_ns = sql_run(store, SQL(store, "SELECT swept_ns FROM service"));

@@ -17,8 +17,11 @@ struct store_clock {
  */
 void store_begin(struct store *store, struct pool *pool, struct store_clock clock);
 
-/* For a record that store_recall has not called folded. */
-void store_put(struct store *store, const struct usage_record *record);
+/*
+ * For a record that store_recall has not called folded. A process that `only_polls` has had no
+ * memory and tried no lock. It takes its record back if it was not waiting, and its pieces then go.
+ */
+void store_put(struct store *store, const struct usage_record *record, bool only_polls);
 
 /* For a folded record. False if it has been away, and is back. */
 bool store_meet_again(struct store *store, const struct usage_record *record);

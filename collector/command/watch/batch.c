@@ -73,9 +73,9 @@ static void put_records(struct batch *batch)
     struct list records = usage_gathering_finish(batch->gathering, &batch->survey, recall, batch);
     for (size_t i = 0; i < records.count; i++) {
         const struct usage_record *record = records.items[i];
-        store_put(batch->request->store, record);
-        fates_find(&batch->fates, record->uid, record->key)->settled_epoch_ns =
-            record->settled_epoch_ns;
+        struct fate *fate = fates_find(&batch->fates, record->uid, record->key);
+        fate->settled_epoch_ns = record->settled_epoch_ns;
+        store_put(batch->request->store, record, !fate->is_holder);
     }
 }
 

@@ -56,7 +56,8 @@ struct fate *fates_add(struct pool *pool, struct fates *fates, const struct surv
         .key = member->key,
         .has_ended = member->has_ended,
         .last_epoch_ns = record_epoch_ns(member->entries, (uint64_t)process->last_ns),
-        .is_holder = process->peak_bytes > 0 || member->profile->sharing.locks.count,
+        .is_holder = process->peak_bytes > 0 || process->launches > 0 || process->copies > 0 ||
+                     member->profile->sharing.locks.count,
         .byte_seconds = (double)higher(process->peak_bytes, 0) *
                         (double)(process->last_ns - process->start_ns) / 1e9,
         .waits_since_epoch_ns = INT64_MAX,

@@ -18,7 +18,7 @@ struct fate {
 
     bool has_ended;
     int64_t last_epoch_ns;
-    bool is_holder; /* it had memory or a GPU lock */
+    bool is_holder; /* it used the GPU, or tried a GPU lock */
     double byte_seconds;
 
     /* Of its waits that are going on, or may be; INT64_MAX without any. */

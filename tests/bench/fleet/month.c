@@ -86,7 +86,7 @@ int main(int argc, char **argv)
                 .has_ended = true,
             };
             add_steps(&pool, &record, account, now_ns);
-            store_put(store, &record);
+            store_put(store, &record, false);
         }
         store_end_round(store, true);
         if (!store_commit(store))

@@ -66,7 +66,7 @@ static void round_with(int64_t now_ns, struct usage_record *record)
 {
     begin(now_ns);
     if (record && !store_recall(store, record))
-        store_put(store, record);
+        store_put(store, record, false);
     finish();
 }
 
@@ -263,6 +263,25 @@ Test(store, blame_goes_with_the_wait_but_not_with_the_holders_record)
     cr_assert_eq(usage_in_all(NULL).waited_ns, SECONDS(30));
 }
 
+Test(store, settled_blame_goes_when_polling_proves_to_be_watching)
+{
+    for (int has_vanished = 0; has_vanished < 2; has_vanished++) {
+        int64_t s = 100 * has_vanished;
+        struct usage_record record = waiter_at(s + 10, s + 10, s + 10);
+        add(&pool, &record.settled,
+            (struct usage_piece){&holder, AT(s), AT(s + 10), .blocked_others_ns = SECONDS(10)});
+        record.settled_epoch_ns = AT(s + 10);
+        begin(AT(s + 10));
+        store_put(store, &record, true);
+        finish();
+        cr_assert_eq(usage_in_all(NULL).blocked_others_ns, SECONDS(10));
+        record = waiter_at(0, 0, s + 20);
+        cr_assert(has_vanished || usage_in_all(&record).blocked_others_ns == 0);
+        round_with(AT(s + 20), has_vanished ? NULL : &record);
+        cr_assert_eq(rows_in("SELECT count(*) FROM pieces"), 0);
+    }
+}
+
 static struct usage_record job(uint64_t key, const struct usage_account *account, int64_t from_ns,
                                int64_t length_ns)
 {
@@ -281,7 +300,7 @@ Test(store, a_crash_loop_is_merged_with_its_totals_and_its_oldest_copies_do_not_
             struct usage_record record =
                 job(2 * (uint64_t)at, &server, AT(0) + at * GAP_NS, LENGTH_NS);
             cr_assert_eq(store_remember(store, &record), STORE_NEW);
-            store_put(store, &record);
+            store_put(store, &record, false);
         }
         finish();
     }
@@ -306,7 +325,7 @@ Test(store, jobs_that_overlap_still_count_a_gpu_once_when_they_are_old)
     for (uint64_t i = 0; i < 8; i++) {
         struct usage_record record =
             job(2 * i, i % 2 ? &server : &holder, AT(10 + 700 * (int64_t)(i / 4)), SECONDS(100));
-        store_put(store, &record);
+        store_put(store, &record, false);
     }
     finish();
     round_with(AT(10 * DAY), NULL);
@@ -328,7 +347,7 @@ Test(store, endless_names_share_one_account_and_old_ones_make_room)
             account->program = pool_printf(&round_pool, "%d-%d.py", (int)turn, (int)i);
             struct usage_record record =
                 job(2 * (uint64_t)(turn * NAMES + i), account, AT(turn * 3 * DAY) + i * 1000, 1000);
-            store_put(store, &record);
+            store_put(store, &record, false);
         }
         finish();
         cr_assert_eq(rows_in("SELECT count(*) FROM accounts"), 4096 + 1);
