@@ -109,10 +109,11 @@ static size_t merge_cell(struct store *store, struct pool *scratch, const struct
 
 void age_pieces(struct store *store, int64_t budget)
 {
-    const struct store_round *round = store->round;
+    struct store_round *round = store->round;
     struct pool scratch = {0};
     sql_run(store, SQL(store, "DELETE FROM pieces WHERE " EVERY_GRAIN " AND end_ns <= ?",
                        round->oldest_ns));
+    round->has_dropped = !store->failure && sqlite3_changes(store->db) > 0;
     for (const struct grain *to = grains + 1; to < grains + GRAIN_COUNT; to++) {
         int64_t width_ns = SECONDS(to->width_s);
         int64_t due_ns = round->clock.round_ns - SECONDS(to->from_age_s);

@@ -157,7 +157,7 @@ static void lay_over(struct store *store, struct pool *pool, struct usage_record
                 record->start_epoch_ns, record->last_epoch_ns);
     if (process_find(store, record->uid, record->key, true).id == PROFILE_NULL)
         return;
-    struct revision revision = revision_of(store, pool, record, INT64_MAX);
+    struct revision revision = revision_of(store, pool, record);
     record->pieces = (struct list){0};
     record->settled = revision.settled;
     if (revision.settled_track)
@@ -230,10 +230,11 @@ bool store_read(struct store *store, struct pool *pool, const struct list *recor
                  row.piece.start_epoch_ns >= range->until_ns)
             append(pool, &out->pieces, &row.piece);
     }
-    select = SQL(store, "SELECT round_ns, every_ns FROM service");
+    select = SQL(store, "SELECT round_ns, every_ns, dropped_ns FROM service");
     while (sql_next(store, select)) {
         out->round_epoch_ns = sql_number(select, 0);
         out->every_ns = sql_number(select, 1);
+        out->dropped_epoch_ns = higher(out->dropped_epoch_ns, sql_number(select, 2));
     }
     if (was_overwritten(store)) {
         store->failure = 0;

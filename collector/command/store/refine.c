@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "record/history.h"
 
 static const size_t offsets[AMOUNT_COUNT] = {
     offsetof(struct usage_piece, held_ns),         offsetof(struct usage_piece, busy_ns),
@@ -109,6 +110,12 @@ static double room(const struct usage_piece *part, enum amount figure)
     return greater_of(capacity(part, figure) - get(part, figure), 0);
 }
 
+/* A revised estimate scales what there was. */
+static double room_to_double(const struct usage_piece *part, enum amount figure)
+{
+    return lesser_of(room(part, figure), get(part, figure));
+}
+
 static double time_in(const struct usage_piece *part, enum amount figure)
 {
     (void)figure;
@@ -153,6 +160,7 @@ static void fit_figure(struct division *division, enum amount figure, double wan
     }
     if (division->has_tail)
         lack = spread(parts + count - 1, 1, figure, lack, room, true);
+    lack = spread(parts, count, figure, lack, room_to_double, true);
     lack = spread(parts, count, figure, lack, room, true);
     if (lack > (is_real(figure) ? wanted * 1e-12 : 0))
         spread(parts, count, figure, lack, time_in, false);
@@ -217,7 +225,7 @@ static void keep(struct pool *pool, struct list *out, const struct usage_piece *
 
 /* `stored` are those that overlap `whole`. False if they also overlap each other. */
 static bool divide(struct pool *pool, struct list *out, const struct usage_piece *whole,
-                   void *const *stored, size_t count)
+                   void *const *stored, size_t count, int64_t seen_epoch_ns)
 {
     struct division division = {
         .parts = pool_array(pool, 2 * count + 1, sizeof *division.parts),
@@ -235,6 +243,7 @@ static bool divide(struct pool *pool, struct list *out, const struct usage_piece
         at_ns = piece->end_epoch_ns;
     }
     add_gap(&division, whole, at_ns, whole->end_epoch_ns);
+    division.has_tail &= whole->end_epoch_ns > seen_epoch_ns;
     fit(&division, whole);
     for (size_t i = 0; i < division.count; i++)
         keep(pool, out, &division.parts[i], division.origins[i]);
@@ -246,8 +255,41 @@ static const struct usage_piece *piece_at(const struct list *pieces, size_t at)
     return at < pieces->count ? pieces->items[at] : NULL;
 }
 
+int64_t window_width_ns(const struct list *recorded, int64_t epoch_ns)
+{
+    const struct usage_piece *last = piece_at(recorded, recorded->count - 1);
+    const struct curve_tier *tier = curve_tiers;
+    while (last && tier < curve_tiers + CURVE_TIERS - 1 &&
+           last->end_epoch_ns - epoch_ns > tier->step_ns * (tier->knots - 2))
+        tier++;
+    return tier->step_ns;
+}
+
+/* Takes the recorded pieces from `first` on that start in its window or overlap, as one. */
+static size_t join_window(const struct list *recorded, size_t first, int64_t cut_ns,
+                          struct usage_piece *whole)
+{
+    *whole = piece_part(piece_at(recorded, first), cut_ns, INT64_MAX);
+    int64_t width_ns = window_width_ns(recorded, whole->start_epoch_ns);
+    int64_t until_ns = profile_sum(whole->start_epoch_ns / width_ns * width_ns, width_ns);
+    size_t end = first + 1;
+    for (const struct usage_piece *next;
+         (next = piece_at(recorded, end)) &&
+         next->start_epoch_ns < higher(until_ns, whole->end_epoch_ns);
+         end++) {
+        if (next->end_epoch_ns <= cut_ns)
+            continue;
+        struct usage_piece part = piece_part(next, cut_ns, INT64_MAX);
+        for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
+            set(whole, figure, get(whole, figure) + get(&part, figure));
+        whole->end_epoch_ns = higher(whole->end_epoch_ns, part.end_epoch_ns);
+        whole->peak_bytes = higher(whole->peak_bytes, part.peak_bytes);
+    }
+    return end;
+}
+
 struct list refine(struct pool *pool, const struct list *stored, const struct list *recorded,
-                   int64_t cut_epoch_ns)
+                   int64_t cut_epoch_ns, int64_t seen_epoch_ns)
 {
     struct list out = {0};
     const struct usage_piece *piece;
@@ -255,25 +297,29 @@ struct list refine(struct pool *pool, const struct list *stored, const struct li
         struct usage_piece part = piece_part(piece, INT64_MIN, cut_epoch_ns);
         keep(pool, &out, &part, piece);
     }
-    int64_t covered_ns = INT64_MIN;
-    for (size_t i = 0, first = 0; (piece = piece_at(recorded, i)); i++) {
-        if (piece->end_epoch_ns <= cut_epoch_ns)
+    for (size_t i = 0, first = 0; i < recorded->count;) {
+        if (piece_at(recorded, i)->end_epoch_ns <= cut_epoch_ns) {
+            i++;
             continue;
-        struct usage_piece whole = piece_part(piece, cut_epoch_ns, INT64_MAX);
-        const struct usage_piece *next = piece_at(recorded, i + 1), *old;
-        bool is_apart = whole.start_epoch_ns >= covered_ns &&
-                        (!next || next->start_epoch_ns >= whole.end_epoch_ns);
-        covered_ns = higher(covered_ns, whole.end_epoch_ns);
-        while ((old = piece_at(stored, first)) && old->end_epoch_ns <= whole.start_epoch_ns)
+        }
+        struct usage_piece whole;
+        size_t next = join_window(recorded, i, cut_epoch_ns, &whole);
+        while ((piece = piece_at(stored, first)) && piece->end_epoch_ns <= whole.start_epoch_ns)
             first++;
         size_t end = first;
-        while (is_apart && (old = piece_at(stored, end)) &&
-               old->start_epoch_ns < whole.end_epoch_ns)
+        while ((piece = piece_at(stored, end)) && piece->start_epoch_ns < whole.end_epoch_ns)
             end++;
         /* The latest second is no finer for having been seen in two rounds. */
-        bool is_coarse = length_of(&whole) > 1e9 && end > first;
-        if (!is_coarse || !divide(pool, &out, &whole, stored->items + first, end - first))
-            keep(pool, &out, &whole, piece_at(stored, first));
+        bool is_divided =
+            length_of(&whole) > 1e9 && end > first &&
+            divide(pool, &out, &whole, stored->items + first, end - first, seen_epoch_ns);
+        for (; !is_divided && i < next; i++) {
+            if (piece_at(recorded, i)->end_epoch_ns <= cut_epoch_ns)
+                continue;
+            struct usage_piece part = piece_part(piece_at(recorded, i), cut_epoch_ns, INT64_MAX);
+            keep(pool, &out, &part, piece_at(stored, first));
+        }
+        i = next;
     }
     return out;
 }

@@ -36,11 +36,17 @@ void sums_add(struct sums *sums, double sign, const struct list *pieces, int64_t
 int pieces_by_start(const void *left, const void *right);
 
 /*
+ * The width of the steps in which a history still has that instant. The pieces inside such a window
+ * may look finer, but only their sum is known. Windows start at multiples of their width.
+ */
+int64_t window_width_ns(const struct list *recorded, int64_t epoch_ns);
+
+/*
  * The pieces to keep in place of `stored`: the same before the cut, and after it with the sums of
- * each of `recorded`. Both lists are in the order of their starts, and of one usage_piece_kind.
- * A stored piece that needs no change is returned itself.
+ * `recorded`. Both lists are in the order of their starts, and of one usage_piece_kind. `stored`
+ * was complete up to `seen_epoch_ns`. A stored piece that needs no change is returned itself.
  */
 struct list refine(struct pool *pool, const struct list *stored, const struct list *recorded,
-                   int64_t cut_epoch_ns);
+                   int64_t cut_epoch_ns, int64_t seen_epoch_ns);
 
 #endif

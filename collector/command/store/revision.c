@@ -5,11 +5,11 @@
 
 #include "base/numbers.h"
 
-enum { LOTS = 61, CHEAP_ROWS = 500, LEAST_LOSS_NS = 1000000 };
+enum { LOTS = 61, CHEAP_ROWS = 100, LEAST_LOSS_NS = 1000000 };
 
-/* After a revision of many rows, the next must wait so long for each, unless it is this shallow. */
+/* A process rests for so long for each row of a large revision. A young one has few rows. */
 #define REST_PER_ROW_NS (SECONDS(1) / 2)
-#define SHALLOW_NS SECONDS(64)
+#define YOUTH_NS SECONDS(120)
 
 /* A process may be seen alive for so long after the end that its record gives. */
 #define EXIT_NS (SECONDS(1) / 20)
@@ -106,20 +106,34 @@ static void sort_into_tracks(struct pool *pool, struct list *tracks, const struc
 }
 
 /*
- * Idle memory is left out: it is worked out step by step, so its sum changes as steps are joined.
- * While the process lives, neither is what rounding leaves worth a revision.
+ * How far sums may differ, and still agree. Each new sample changes all of a process's busy time a
+ * little, which is not worth rewriting its past in every round.
  */
-static bool are_close(const struct sums *a, const struct sums *b, bool must_be_exact)
+enum strictness { EXACT, YOUNG, GROWN, RESTING };
+
+static double slack_of(enum amount figure, double size, enum strictness strictness)
 {
-    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++) {
-        double size = greater_of(a->of[figure], b->of[figure]), slack = 0.5;
-        if (figure == AMOUNT_BYTE_SECONDS)
-            slack = 1 + size * (must_be_exact ? 1e-9 : 1e-3);
-        else if (figure != AMOUNT_LAUNCHES && !must_be_exact)
-            slack = 1e5 + size * 1e-5;
-        if (figure != AMOUNT_IDLE_BYTE_SECONDS && fabs(a->of[figure] - b->of[figure]) > slack)
+    bool is_bytes = figure == AMOUNT_BYTE_SECONDS;
+    double rounding = figure == AMOUNT_LAUNCHES ? 0.5 : 1e5 + size * (is_bytes ? 1e-3 : 1e-5);
+    if (strictness == EXACT)
+        return is_bytes ? 1 + size * 1e-9 : 0.5;
+    if (strictness == YOUNG || figure == AMOUNT_WAITED || figure == AMOUNT_BLOCKED_OTHERS)
+        return rounding;
+    if (strictness == RESTING)
+        return rounding + size * 0.02;
+    return rounding +
+           (is_bytes ? 0 : lesser_of(size * 0.005, figure == AMOUNT_LAUNCHES ? 1e3 : 1e9));
+}
+
+/* Idle memory is left out: it is worked out step by step, so its sum changes as steps are joined.
+ */
+static bool are_close(const struct sums *a, const struct sums *b, enum strictness strictness)
+{
+    for (enum amount figure = 0; figure < AMOUNT_COUNT; figure++)
+        if (figure != AMOUNT_IDLE_BYTE_SECONDS &&
+            fabs(a->of[figure] - b->of[figure]) >
+                slack_of(figure, greater_of(a->of[figure], b->of[figure]), strictness))
             return false;
-    }
     return true;
 }
 
@@ -138,8 +152,7 @@ struct search {
     struct store *store;
     struct pool *pool;
     int64_t seen_ns;
-    int64_t deepest_ns;
-    bool must_be_exact;
+    enum strictness strictness;
 };
 
 static struct list rows_of_track(struct store *store, struct pool *pool, int64_t track,
@@ -163,20 +176,19 @@ static bool try_cut(const struct search *search, struct stored_track *track, int
     struct sums stored = track->sums, recorded = {0};
     sums_add(&stored, -1, &track->old_rows, cut_ns, INT64_MAX);
     sums_add(&recorded, 1, &track->recorded, 0, cut_ns);
-    return are_close(&stored, &recorded, search->must_be_exact);
+    return are_close(&stored, &recorded, search->strictness);
 }
 
 static void find_cut(const struct search *search, struct stored_track *track)
 {
-    for (int64_t depth_ns = 0;; depth_ns = depth_ns ? 4 * depth_ns : SECONDS(4)) {
-        int64_t cut_ns = depth_ns ? search->seen_ns - depth_ns : search->seen_ns;
-        cut_ns = depth_ns ? higher(cut_ns - cut_ns % SECONDS(1), 0) : cut_ns;
+    for (int64_t depth_ns = SECONDS(2); track->cut_epoch_ns > 0;
+         depth_ns = profile_sum(depth_ns, depth_ns)) {
+        int64_t cut_ns = higher(search->seen_ns - depth_ns, 0);
+        cut_ns -= cut_ns % window_width_ns(&track->recorded, cut_ns);
+        if (cut_ns >= track->cut_epoch_ns)
+            continue;
         int64_t edge_ns = edge_before(&track->recorded, cut_ns);
-        bool may_go_to_edge = edge_ns < cut_ns && edge_ns >= search->deepest_ns;
-        if (cut_ns < track->cut_epoch_ns &&
-            (try_cut(search, track, cut_ns) || (may_go_to_edge && try_cut(search, track, edge_ns))))
-            return;
-        if (cut_ns <= search->deepest_ns || depth_ns > INT64_MAX / 4)
+        if (try_cut(search, track, cut_ns) || (edge_ns < cut_ns && try_cut(search, track, edge_ns)))
             return;
     }
 }
@@ -189,8 +201,8 @@ static void revise_track(const struct search *search, struct stored_track *track
     } else {
         find_cut(search, track);
         list_sort(search->pool, &track->old_rows, pieces_by_start);
-        track->pieces =
-            refine(search->pool, &track->old_rows, &track->recorded, track->cut_epoch_ns);
+        track->pieces = refine(search->pool, &track->old_rows, &track->recorded,
+                               track->cut_epoch_ns, search->seen_ns);
     }
     /* Pieces that were dropped for their age are in no row, and in the record's sums. */
     if (track->cut_epoch_ns == 0)
@@ -263,7 +275,7 @@ static void withdraw_blame(struct store *store, struct pool *pool, struct revisi
 }
 
 struct revision revision_of(struct store *store, struct pool *pool,
-                            const struct usage_record *record, int64_t now_epoch_ns)
+                            const struct usage_record *record)
 {
     struct revision revision = {.process = process_find(store, record->uid, record->key, true)};
     struct stored_process *process = &revision.process;
@@ -297,25 +309,24 @@ struct revision revision_of(struct store *store, struct pool *pool,
     }
     sort_into_tracks(pool, &revision.tracks, &pieces);
 
-    bool is_resting = !record->has_ended && now_epoch_ns < process->revisable_ns;
-    size_t rows = 0;
+    enum strictness usual = record->has_ended                                           ? EXACT
+                            : record->last_epoch_ns - record->start_epoch_ns < YOUTH_NS ? YOUNG
+                            : record->last_epoch_ns < process->revisable_ns             ? RESTING
+                                                                                        : GROWN;
+    size_t most_rows = 0;
     for (size_t i = 0; i < revision.tracks.count; i++) {
         struct stored_track *track = revision.tracks.items[i];
-        /* What has moved to another track, or been settled, must leave this one at once. */
-        bool is_urgent =
-            !track->account || track->sums.of[AMOUNT_BLOCKED_OTHERS] > 0 ||
-            ((const struct stored_track *)revision.tracks.items[revision.tracks.count - 1])->id ==
-                PROFILE_NULL;
-        struct search search = {store, pool, process->seen_ns,
-                                is_resting && !is_urgent ? higher(process->seen_ns - SHALLOW_NS, 0)
-                                                         : 0,
-                                record->has_ended || !track->account || record->settled.count};
+        /* What has moved to another track, or been settled, must all leave this one. */
+        bool has_moved =
+            !track->account || (record->settled.count && track->sums.of[AMOUNT_BLOCKED_OTHERS] > 0);
         if (!track->is_final)
-            revise_track(&search, track);
-        rows += track->old_rows.count;
+            revise_track(&(struct search){store, pool, process->seen_ns, has_moved ? EXACT : usual},
+                         track);
+        most_rows = track->old_rows.count > most_rows ? track->old_rows.count : most_rows;
     }
-    if (rows > CHEAP_ROWS)
-        process->revisable_ns = profile_sum(now_epoch_ns, (int64_t)rows * REST_PER_ROW_NS);
+    if (most_rows > CHEAP_ROWS)
+        process->revisable_ns =
+            profile_sum(record->last_epoch_ns, (int64_t)most_rows * REST_PER_ROW_NS);
     process->seen_ns = higher(process->seen_ns, record->last_epoch_ns);
     process->settled_ns = higher(process->settled_ns, record->settled_epoch_ns);
     return revision;

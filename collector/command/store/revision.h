@@ -60,8 +60,7 @@ struct stored_process process_find(struct store *store, int64_t uid, uint64_t ke
 struct list tracks_read(struct store *store, struct pool *pool, int64_t process);
 int64_t track_name(const struct usage_piece *piece);
 
-/* With `now_epoch_ns` at INT64_MAX, no revision is put off for its cost. */
 struct revision revision_of(struct store *store, struct pool *pool,
-                            const struct usage_record *record, int64_t now_epoch_ns);
+                            const struct usage_record *record);
 
 #endif

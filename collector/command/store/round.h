@@ -11,6 +11,7 @@ struct store_round {
     struct store_clock clock;
     int64_t earlier_round_ns;
     int64_t oldest_ns; /* what ends by then is not kept */
+    bool has_dropped;
     int64_t serial;
     int64_t fresh_pieces;
     int64_t fresh_folded;

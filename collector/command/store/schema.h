@@ -30,7 +30,7 @@
     "  met_ns INTEGER NOT NULL,  -- the last round that met it\n"                                  \
     "  seen_ns INTEGER NOT NULL,  -- its pieces are known up to here\n"                            \
     "  settled_ns INTEGER NOT NULL,  -- its blame is final up to here; or NVML's look before\n"    \
-    "  revisable_ns INTEGER NOT NULL,  -- its old pieces are left alone until then\n"              \
+    "  revisable_ns INTEGER NOT NULL,  -- until then, only large news revises it\n"                \
     "  only_polls INTEGER NOT NULL,  -- its record goes if it proves to be a monitor\n"            \
     "  UNIQUE (uid, key, has_record)\n"                                                            \
     ");\n"                                                                                         \
@@ -52,10 +52,11 @@
     ") WITHOUT ROWID;\n"                                                                           \
     "CREATE TABLE service (  -- one row\n"                                                         \
     "  round_ns INTEGER, every_ns INTEGER,  -- its last round; NULL after --once\n"                \
+    "  dropped_ns INTEGER NOT NULL,  -- pieces before this have been dropped, or 0\n"              \
     "  serial INTEGER NOT NULL,  -- the last piece's\n"                                            \
     "  fresh_pieces INTEGER NOT NULL,  -- how many the last round added\n"                         \
     "  swept_ns INTEGER NOT NULL, fresh_folded INTEGER NOT NULL  -- the last sweep, and since\n"   \
     ");\n"                                                                                         \
-    "INSERT INTO service VALUES (NULL, NULL, 0, 0, 0, 0);\n"
+    "INSERT INTO service VALUES (NULL, NULL, 0, 0, 0, 0, 0);\n"
 
 #endif

@@ -65,6 +65,7 @@ static void add_piece(struct store *store, const struct usage_piece *piece,
                       const struct usage_account *account, int64_t track)
 {
     struct store_round *round = store->round;
+    round->has_dropped |= piece->start_epoch_ns < round->oldest_ns;
     if (piece->end_epoch_ns <= higher(round->oldest_ns, piece->start_epoch_ns))
         return;
     struct used_account *used = use_account(store, account);
@@ -155,7 +156,7 @@ void store_put(struct store *store, const struct usage_record *record, bool only
 {
     struct store_round *round = store->round;
     struct pool *scratch = &round->scratch;
-    struct revision revision = revision_of(store, scratch, record, round->clock.round_ns);
+    struct revision revision = revision_of(store, scratch, record);
     revision.process.only_polls = only_polls;
     displace_outsider(store, record);
     if (!record->has_ended)
@@ -307,6 +308,9 @@ bool store_commit(struct store *store)
     widen_accounts(store);
     sql_run(store, SQL(store, "UPDATE service SET serial = ?, fresh_pieces = ?, fresh_folded = ?",
                        round->serial + 1, round->fresh_pieces, round->fresh_folded));
+    if (round->has_dropped)
+        sql_run(store,
+                SQL(store, "UPDATE service SET dropped_ns = max(dropped_ns, ?)", round->oldest_ns));
     sql_run(store, SQL(store, "COMMIT"));
     pool_free(&round->scratch);
     store->round = NULL;

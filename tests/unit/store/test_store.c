@@ -165,6 +165,12 @@ static struct usage_record record_at(struct pool *into, const struct life *life,
         add(into, &record.pieces,
             work(&server, AT(s), AT(s + width), sum_of(life->busy_ns, s, s + width),
                  sum_of(life->launches, s, s + width)));
+        /* A step is cut where another figure changed, and then only looks finer. */
+        if (width > 1) {
+            struct usage_piece *step = record.pieces.items[record.pieces.count - 1];
+            add(into, &record.pieces, piece_part(step, AT(s + 1), INT64_MAX));
+            *step = piece_part(step, 0, AT(s + 1));
+        }
     }
     return record;
 }
@@ -196,6 +202,24 @@ Test(store, a_server_keeps_finer_steps_than_its_record_and_a_round_writes_little
     }
 }
 
+Test(store, an_estimate_that_drifts_rewrites_little_and_keeps_the_shape)
+{
+    enum { END_S = HOUR / 2, EVERY_S = 15 };
+    struct life life = life_of(END_S);
+    for (int64_t s = EVERY_S; s <= END_S; s += EVERY_S) {
+        int64_t per_mille = draw(5) - 1;
+        for (int64_t at = 0; at < s; at++)
+            life.busy_ns[at] += life.busy_ns[at] * per_mille / 1000;
+        struct usage_record record = record_at(&round_pool, &life, s);
+        record.has_ended = s == END_S;
+        round_with(AT(s), &record);
+    }
+    cr_assert_lt(rows_in("SELECT serial FROM service"), 8 * END_S);
+    assert_is_life(usage_in_all(NULL), &life, 0, END_S, 1000);
+    for (int64_t s = 0; s < END_S; s += 37)
+        assert_is_life(usage_of(AT(s), AT(s + 1), NULL), &life, s, s + 1, life.busy_ns[s] / 20);
+}
+
 Test(store, late_news_arrives_whatever_its_age_and_however_rare_the_rounds)
 {
     enum { END_S = 3 * DAY };
@@ -206,7 +230,8 @@ Test(store, late_news_arrives_whatever_its_age_and_however_rare_the_rounds)
             life.busy_ns[at] = lower(life.busy_ns[at] * percent / 100 + 1000, SECONDS(1));
         struct usage_record record = record_at(&round_pool, &life, s);
         if (draw(4) == 0)
-            assert_is_life(usage_in_all(&record), &life, 0, s, 200000 + s * 10000);
+            assert_is_life(usage_in_all(&record), &life, 0, s,
+                           200000 + sum_of(life.busy_ns, 0, s) / 49);
         round_with(AT(s), &record);
     }
     struct usage_record record = record_at(&pool, &life, END_S);
