@@ -29,8 +29,9 @@
 /* Kept here, since the thread may have no actor. One word: thread storage is scarce. */
 static __thread struct {
     uint64_t
-        spawned_ns : 63;     /* when it last made a pipe, if it has reaped no child since; else 0 */
+        spawned_ns : 62;     /* when it last made a pipe, if it has reaped no child since; else 0 */
     uint64_t is_running : 1; /* the last wait call found a child still running */
+    uint64_t has_piped : 1;  /* it has made a pipe since its last sleep, and may have notes */
 } child __attribute__((tls_model("initial-exec")));
 
 /* Python's wait with a timeout alternates WNOHANG and naps, which are not polls for the GPU. */
@@ -49,7 +50,9 @@ static uint64_t sleep_begin(void)
     if (!actor)
         return 0;
     unseen_check_watched(actor, now_ns);
-    family_before_sleep(actor);
+    if (child.has_piped)
+        family_before_sleep(actor);
+    child.has_piped = false;
     /* A signal handler may sleep while its thread is blocked on a lock. */
     bool counts = !actor->blocked_on;
     if (counts)
@@ -79,7 +82,7 @@ static void sleep_end(uint64_t start_ns)
 
 static inline bool may_be_poll(void)
 {
-    return family_pipe_ns || (actor_self && actor_is_attentive(actor_self));
+    return child.has_piped || (actor_self && actor_is_attentive(actor_self));
 }
 
 #define SLEEP_HOOK(type, name, parameters, arguments)                                              \
@@ -195,8 +198,8 @@ HOOK(int, system, (const char *command), (command), !shim_known_disabled())
 static void before_pipe(void)
 {
     child.spawned_ns = clock_now_ns();
-    family_pipe_ns = notes_are_possible() ? child.spawned_ns : 0;
-    struct actor *actor = family_pipe_ns && actor_self ? actor_enter() : NULL;
+    child.has_piped = notes_are_possible();
+    struct actor *actor = child.has_piped && actor_self ? actor_enter() : NULL;
     if (!actor)
         return;
     feed_expect_child(actor);

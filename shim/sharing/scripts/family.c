@@ -25,8 +25,6 @@
 
 enum { MAX_NOTES_PASSED_UP = 64 };
 
-__thread uint64_t family_pipe_ns __attribute__((tls_model("initial-exec")));
-
 static enum family_role role;
 static atomic_int is_monitor; /* 0 until it is known, then 1 or -1 */
 static atomic_bool has_taken_gpu;
@@ -274,9 +272,7 @@ void family_child_ended(bool was_killed)
 
 void family_before_sleep(struct actor *actor)
 {
-    if (family_pipe_ns)
-        read_notes(actor, READ_OR_LEAVE);
-    family_pipe_ns = 0;
+    read_notes(actor, READ_OR_LEAVE);
 }
 
 void family_take_charge(struct actor *actor)

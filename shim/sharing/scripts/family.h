@@ -25,11 +25,8 @@ void family_child_ended(bool was_killed);
 
 /*
  * With Python's os.popen a thread reads a child's output from a pipe, and sleeps before it reaps
- * the child. So a thread that has made a pipe also reads the notes before its next sleep. This is
- * when it made its last one, or 0 if it has slept since.
+ * the child. So a thread that has made a pipe also reads the notes before its next sleep.
  */
-extern __thread uint64_t family_pipe_ns
-    __attribute__((tls_model("initial-exec"), visibility("hidden")));
 void family_before_sleep(struct actor *actor);
 
 /*
