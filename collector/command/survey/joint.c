@@ -19,6 +19,7 @@
 enum {
     BATCH_WAITERS = 256,
     MAX_LEFT_OUT = 3,
+    MAX_ENDLESS = 128,
     MATCHING_NS_PER_BYTE = 30,
     ROW_WORDS = 12,
     ROW_WORD_BYTES = 256,
@@ -31,6 +32,7 @@ struct batch {
     struct survey_period waiting;
     const struct survey_owner *left_out[MAX_LEFT_OUT];
     size_t left_out_count;
+    int64_t first_endless_id;
     struct memory_watch memory;
 
     /* Of one try. */
@@ -59,15 +61,16 @@ void joint_note_times(struct survey_record *record, const struct profile *profil
     for (size_t i = 0; i < sharing->timeline.count; i++) {
         const struct profile_lock_span *span = sharing->timeline.items[i];
         int64_t end_ns = profile_sum(span->start_ns, span->duration_ns);
-        widen(&record->reach, span->start_ns, span->has_no_end ? INT64_MAX : end_ns);
+        widen(&record->reach, span->start_ns, end_ns);
+        record->has_no_end |= span->has_no_end;
         if (lock_span_is_hold(span))
             continue;
         widen(&record->waiting, span->start_ns, end_ns);
         record->has_waited = true;
     }
     for (size_t i = 0; i < sharing->memory_spans.count; i++)
-        if (((const struct profile_memory_span *)sharing->memory_spans.items[i])->has_no_end)
-            record->reach.last_ns = INT64_MAX;
+        record->has_no_end |=
+            ((const struct profile_memory_span *)sharing->memory_spans.items[i])->has_no_end;
     for (size_t i = 0; i < sharing->locks.count; i++) {
         const struct profile_lock *lock = sharing->locks.items[i];
         const struct list *keepers = &lock->keepers;
@@ -78,8 +81,8 @@ void joint_note_times(struct survey_record *record, const struct profile *profil
         }
         for (size_t at = 0; at < keepers->count; at++) {
             const struct profile_keeper *keeper = keepers->items[at];
-            widen(&record->reach, keeper->first_ns,
-                  keeper->has_no_end ? INT64_MAX : keeper->gone_ns);
+            widen(&record->reach, keeper->first_ns, keeper->gone_ns);
+            record->has_no_end |= keeper->has_no_end;
         }
     }
 }
@@ -154,7 +157,9 @@ static bool takes_part(const struct batch *batch, const struct survey_record *re
     if (is_waiter(batch, record))
         return true;
     int64_t first_ns = profile_sum(record->reach.first_ns, -MARGIN_NS);
-    int64_t last_ns = profile_sum(record->reach.last_ns, MARGIN_NS);
+    int64_t last_ns = record->has_no_end && record->row->id >= batch->first_endless_id
+                          ? INT64_MAX
+                          : profile_sum(record->reach.last_ns, MARGIN_NS);
     if (first_ns > batch->waiting.last_ns || last_ns < batch->waiting.first_ns)
         return false;
     for (size_t i = 0; i < batch->waiters.count; i++) {
@@ -294,8 +299,18 @@ static void adopt(struct batch *batch)
         ((struct survey_record *)batch->records.items[i])->is_joined = true;
 }
 
+/* Of the processes that died unseen before the batch, only the latest may still be in its way. */
+static int64_t first_endless_id(const struct batch *batch)
+{
+    int64_t id = ((const struct survey_record *)batch->waiters.items[0])->row->id;
+    for (unsigned met = 0; id > 0 && met < MAX_ENDLESS;)
+        met += ((const struct survey_record *)batch->state->members.items[--id])->has_no_end;
+    return id;
+}
+
 static void match_batch(struct batch *batch, struct pool *pool)
 {
+    batch->first_endless_id = first_endless_id(batch);
     const struct survey_owner *costly;
     while ((costly = try_batch(batch, pool)) && batch->left_out_count < MAX_LEFT_OUT)
         batch->left_out[batch->left_out_count++] = costly;

@@ -42,6 +42,7 @@ struct survey_record {
         int64_t first_ns;
         int64_t last_ns;
     } reach, waiting; /* in which it may have been in another's way; in which it waited */
+    bool has_no_end;  /* it had a lock or memory when it died, at a time that nobody saw */
     bool has_waited;
     bool is_joined;
 };
