@@ -38,7 +38,8 @@ static void make_another_process(struct text *record)
         return;
     memcpy(&header, record->bytes + RECORD_ENTRY_ALIGN, sizeof header);
     header.pid ^= 1;
-    header.clock.origin_epoch_ns = clock_ns(CLOCK_REALTIME) - HOUR_NS;
+    if (header.clock.origin_epoch_ns > clock_ns(CLOCK_REALTIME))
+        header.clock.origin_epoch_ns = clock_ns(CLOCK_REALTIME) - HOUR_NS;
     memcpy(record->bytes + RECORD_ENTRY_ALIGN, &header, sizeof header);
 }
 
