@@ -134,7 +134,9 @@ static void add_file(struct listing *listing, struct survey_place *place)
     file->origin_ns = start.header.clock.origin_ns;
     file->start_epoch_ns = start.header.clock.origin_epoch_ns;
     file->latest_ns = start.header.end_ns ? start.header.end_ns : start.identity.seen_ns;
-    file->is_closed = start.header.end != RECORD_END_NONE;
+    file->is_closed =
+        start.header.end != RECORD_END_NONE || start.identity.flags & RECORD_PROCESS_GONE;
+    file->pid = start.header.pid;
     file->claimed_uid = start.identity.uid;
     file->flags = start.header.flags;
     list_append(&state->pool, &listing->files, file);

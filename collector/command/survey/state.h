@@ -14,6 +14,7 @@ struct survey_owner {
     uid_t uid;
     const char *user;
     size_t names;         /* of files and subfolders */
+    size_t met_again;     /* records that an earlier part of the folder had too */
     int64_t allowance_ns; /* of CPU time for merging; each file adds to it */
 };
 
@@ -25,7 +26,8 @@ struct survey_file {
     uint64_t origin_ns;
     uint64_t start_epoch_ns;
     uint64_t latest_ns;
-    bool is_closed;
+    bool is_closed; /* `latest_ns` is its end */
+    pid_t pid;
     uint32_t claimed_uid;
     uint32_t flags; /* enum record_flag */
 };

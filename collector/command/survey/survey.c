@@ -7,7 +7,22 @@
 #include "command/survey/member.h"
 #include "command/survey/outsiders.h"
 
-enum { MAX_TOLD_SKIPS = 10 };
+enum { MAX_TOLD_SKIPS = 10, MAX_MET_AGAIN = 1024 };
+
+/*
+ * Whether a record of an earlier part may have lived on into this one. A flood of records with no
+ * end must not be read anew for each part, so past a limit their pids must at least be in use.
+ */
+static bool is_met_again(const struct survey_file *file, int64_t from_epoch_ns)
+{
+    int64_t life_ns = profile_number(ns_between(file->origin_ns, file->latest_ns));
+    if (file->is_closed && profile_sum((int64_t)file->start_epoch_ns, life_ns) < from_epoch_ns)
+        return false;
+    size_t *met = &file->owner->met_again;
+    bool is_met = *met < MAX_MET_AGAIN || (*met < 4 * MAX_MET_AGAIN && pid_exists(file->pid));
+    *met += is_met;
+    return is_met;
+}
 
 /* Records with the same start are never parted, so the next survey always gets further. */
 static void visit_records(struct survey_state *state, const struct list *records)
@@ -19,9 +34,8 @@ static void visit_records(struct survey_state *state, const struct list *records
         struct survey_record *record = records->items[i];
         const struct survey_file *file = record->files.items[0];
         int64_t start_ns = (int64_t)file->start_epoch_ns;
-        int64_t life_ns = profile_number(ns_between(file->origin_ns, file->latest_ns));
-        if (request->from_epoch_ns && file->is_closed &&
-            profile_sum(start_ns, life_ns) < request->from_epoch_ns)
+        if (request->from_epoch_ns && start_ns < request->from_epoch_ns &&
+            !is_met_again(file, request->from_epoch_ns))
             continue;
         if (request->most_records && visited >= request->most_records && start_ns > latest_ns) {
             state->survey->left_out_epoch_ns = start_ns;
