@@ -4,14 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "command/os/clock.h"
 #include "command/os/guard.h"
 
 #define MINUTE_NS INT64_C(60000000000)
 
+/* ThreadSanitizer holds a signal back until a call or an atomic. */
 static const char *spin(void *turns)
 {
-    while (++*(volatile uint64_t *)turns)
-        continue;
+    while (__atomic_add_fetch((uint64_t *)turns, 1, __ATOMIC_RELAXED))
+        monotonic_ns();
     return NULL;
 }
 
