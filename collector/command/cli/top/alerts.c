@@ -49,7 +49,7 @@ static const char *slowdown(struct pool *pool, const struct top_scene *scene, si
         others++;
     const char *rest = format_strings(
         pool, " is %s slower for %s in %s%s%s", kernel_factor(pool, kernel),
-        time_in_short(pool, scene->now_s - kernel->slow_since_s),
+        time_in_short(pool, fmax(scene->now_s - kernel->slow_since_s, 1)),
         display_safe(pool, kernel_users(pool, scene, kernel)),
         isnan(before) ? ""
                       : format_strings(pool, "; launch/s %s → %s", rate_in_short(pool, before),

@@ -91,10 +91,10 @@ static void add_identity(const struct rows *rows, const struct top_process *proc
     table_text(table, *process->gpus ? process->gpus : "-");
 }
 
-static double highest(const struct trail *trail, size_t length)
+static double highest(const struct trail *trail)
 {
     double top = 0;
-    for (size_t i = 0; i < length; i++)
+    for (size_t i = 0; i < TRAIL_SECONDS; i++)
         top = fmax(top, trail->at[i]);
     return top;
 }
@@ -116,9 +116,8 @@ static void add_pace(const struct rows *rows, const struct top_process *process)
     table_text(table, format_strings(pool, "%s%s", has_fallen ? "↓" : "",
                                      rate_in_short(pool, process->launches.at[0])))
         ->tone = has_fallen ? TONE_WARNING : TONE_PLAIN;
-    table_text(table,
-               trail_drawn(pool, &process->launches, highest(&process->launches, rows->seconds),
-                           rows->seconds, row->profiled ? known : 0));
+    table_text(table, trail_drawn(pool, &process->launches, highest(&process->launches),
+                                  rows->seconds, row->profiled ? known : 0));
 }
 
 static void add_command(const struct rows *rows, const struct top_process *process)
