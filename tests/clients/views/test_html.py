@@ -1,5 +1,6 @@
 """The HTML report in a real browser."""
 
+import json
 import re
 
 import pytest
@@ -59,7 +60,7 @@ def test_the_timeline_names_the_holder_and_zooms(run, page):
     page.mouse.up()
     assert page.locator("#lock-timeline .axis").text_content() != whole
     assert page.locator("rect.hold").count() == 1
-    page.get_by_text("Reset zoom").click()
+    page.get_by_text("Reset zoom").first.click()
     assert page.locator("#lock-timeline .axis").text_content() == whole
 
 
@@ -90,6 +91,90 @@ def test_a_full_gpu_is_stacked_by_job_with_its_error_and_its_waiter(run, page):
     assert page.locator("#lock-timeline .strong").all_text_contents() == ["free VRAM on GPU 0"]
     page.locator("rect.wait").first.hover()
     assert f"Largest holder: train {pids['train']} (" in tip.text_content()
+
+
+SECOND, HOUR = 10**9, 3600 * 10**9
+NOON = 1_774_864_800 * SECOND  # of 30 March 2026 in Berlin, the day after the clocks changed
+
+
+def tip_at(page, plot, share):
+    """What a plot of the history says at that share of its width."""
+    svg = page.locator(f"#history svg[aria-label^='{plot}']")
+    svg.scroll_into_view_if_needed()
+    box = svg.locator("line.grid").last.bounding_box()
+    page.mouse.move(box["x"] + share * box["width"], box["y"] + 20)
+    return page.locator(".tip").text_content().split("\n")
+
+
+def test_the_history_has_every_launch_by_gpu_and_by_process(run, page):
+    steps = "alloc 1M; repeat 11 { launch-for k 10ms 10; sync }"
+    script = f"fork 2 {{ device 0; {steps} }}; fork 1 {{ device 1; {steps} }}; wait"
+    profile = show(run, page, workload(script), env={"SIMCUDA_DEVICES": 2})
+    data = json.loads(page.locator("#chart-data").text_content())
+    drawn = sum(step[1] * step[3] for each in data["histories"] for step in each["steps"]) / SECOND
+    assert drawn == pytest.approx(330, rel=1e-3)
+    legend = page.locator("#history .legend > *")
+    assert legend.all_text_contents() == ["GPU 0", "GPU 1"]
+    assert 1 < float(tip_at(page, "GPUs busy", 0.5)[0].split()[-1]) <= 2
+    legend.first.click()
+    pids = [int(name.split()[1]) for name in legend.all_text_contents()]
+    assert len(pids) == 2 and set(pids) < {process["pid"] for process in profile["processes"]}
+    assert page.locator("#history svg.plot").count() == 3, "memory has its own chart"
+
+
+def test_three_weeks_show_when_a_server_slowed_down_last_night(run, page):
+    profile = run.job(workload("alloc 1G; launch k; sync")).profile
+    start = NOON - 504 * HOUR
+
+    def step(from_hour, hours, rate, busy=0.5, gib=1):
+        ns = round(hours * HOUR)
+        return {
+            "start_epoch_ns": NOON + round(from_hour * HOUR),
+            "duration_ns": ns,
+            "launches": round(rate * hours * 3600),
+            "busy_ns": busy and round(busy * ns),
+            "held_ns": ns,
+            "mean_bytes": gib << 30,
+            "peak_bytes": gib << 30,
+        }
+
+    profile["processes"][0] |= {"start_epoch_ns": start, "wall_ns": 504 * HOUR}
+    (memory,) = profile["memory_history"]
+    memory["step_ns"] = 8 * HOUR
+    memory["points"] = [{"epoch_ns": start, "live_bytes": 1 << 30, "peak_bytes": 1 << 30}]
+    profile["history"][0]["steps"] = [
+        step(-504, 126, 1000),
+        step(-378, 126, 1000, busy=None),
+        step(-126, 116, 1000),
+        step(-10, 0.25, 200, busy=1),
+        step(-9.75, 9.7, 1000),
+        step(-0.05, 0.05, 1000, gib=3),
+    ]
+    (run.path / "long.json").write_text(json.dumps(profile))
+    run.gpuprof(
+        "report", "-o", "report.html", "long.json", env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+    )
+    page.goto((run.path / "report.html").as_uri())
+    axis = page.locator("#history .axis")
+    assert "Mon 9 Mar 2026CET (UTC+01:00), then CEST" in axis.text_content()
+    assert tip_at(page, "Launches", 0.1)[0] == "Launches a second: 1,000"
+    assert tip_at(page, "Busy", 0.4)[0] == "Busy: not measured"
+    assert tip_at(page, "Busy", 0.6)[0] == "Busy: 0%"
+
+    page.get_by_text("Last 24 hours").click()
+    assert "00:00Mon 30 Mar" in axis.text_content()
+    assert page.locator("#memory-timeline .axis").text_content() == axis.text_content()
+    assert tip_at(page, "Launches", 14.1 / 24) == [
+        "Launches a second: 200",
+        "Mon 30 Mar 02:00 to 02:15 CEST (15 min)",
+    ]
+    page.get_by_text("Last 5 minutes").click()
+    area = page.locator("#memory-timeline path.area")
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    for share, gib in (0.3, 1), (0.5, 3):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] - 5)
+        assert page.locator(".tip").text_content().startswith(f"{gib} GiB at Mon 30 Mar 11:5")
 
 
 def test_a_lane_has_the_name_of_the_job_and_not_of_flock(run, page):

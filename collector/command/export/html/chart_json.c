@@ -8,7 +8,6 @@
 #include "report/json/json.h"
 #include "report/labels/units.h"
 
-#define SECOND_NS INT64_C(1000000000)
 enum { DAY_S = 86400, MOST_LOOKS_AT_ZONE = 1000 };
 
 void chart_open(struct text *json, const char *opening)

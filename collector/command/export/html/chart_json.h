@@ -5,6 +5,8 @@
 #include "command/export/html/page.h"
 #include "command/export/span.h"
 
+#define SECOND_NS INT64_C(1000000000)
+
 /* Each adds a comma where one is due, then `opening`, such as a key, and then its value. */
 void chart_open(struct text *json, const char *opening);
 void chart_number(struct text *json, const char *opening, int64_t number); /* 0 if below that */

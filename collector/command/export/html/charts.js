@@ -39,6 +39,10 @@ class Charts {
       chart.parentNode.querySelector("h2").after(reset);
       return reset;
     });
+    const lately = [[DAY, "Last 24 hours"], [HOUR, "Last hour"], [5 * MINUTE, "Last 5 minutes"]];
+    document.querySelector("#history h2")?.after(...lately
+      .filter(([ns]) => data.end > ns * 1.5)
+      .map(([ns, name]) => element("button", { onclick: () => this.zoom(data.end - ns, data.end) }, name)));
     this.zoom(0, data.end);
     addEventListener("resize", () => this.draw());
   }

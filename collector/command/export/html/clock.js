@@ -63,7 +63,8 @@ class Clock {
   }
 
   range(from, to) {
-    const grain = (to - from) / 10;
+    const isRound = [from, to].every((ns) => this.local(ns) % SECOND === 0);
+    const grain = Math.max((to - from) / 10, isRound ? SECOND : 1);
     const isOneDay = this.date(from) === this.date(to) && this.zone(from) === this.zone(to);
     if (!isOneDay) return `${this.instant(from, grain)} to ${this.instant(to, grain)}`;
     return this.instant(from, grain).replace(/ \S+$/, (zone) => ` to ${this.time(to, grain)}${zone}`);

@@ -5,9 +5,6 @@
 #include "command/export/html/charts.h"
 #include "report/labels/units.h"
 
-/* A history is kept by the second, so it says nothing of a shorter run. */
-#define SHORTEST_SPAN_NS INT64_C(1000000000)
-
 static const char *gpu_of(const struct document *document, const struct name_sums *titles,
                           const struct profile_history *history)
 {
@@ -27,6 +24,27 @@ static bool has_activity(const struct profile_history_step *step)
            (step->launches > 0 || step->syncs > 0 || step->busy_ns != 0 || step->waited_ns > 0);
 }
 
+/*
+ * A process's first and last steps are spread over whole seconds, as the others are. Or one that
+ * hands over to another within a second would seem to have run beside it.
+ */
+static void add_step(struct chart_writer *writer, const struct profile_history_step *step)
+{
+    int64_t first_ns = higher(step->start_epoch_ns, 0),
+            last_ns = profile_sum(first_ns, step->duration_ns - 1);
+    int64_t start_ns = job_span_offset(&writer->span, first_ns - first_ns % SECOND_NS);
+    int64_t end_ns =
+        job_span_offset(&writer->span, profile_sum(last_ns - last_ns % SECOND_NS, SECOND_NS));
+    double ns = (double)(end_ns - start_ns);
+    const double values[] = {step->busy_ns < 0 ? NAN : (double)step->busy_ns / ns,
+                             (double)higher(step->launches, 0) * 1e9 / ns,
+                             (double)higher(step->syncs, 0) * 1e9 / ns,
+                             (double)higher(step->waited_ns, 0) / ns};
+    if (end_ns > start_ns)
+        chart_step(&writer->json, start_ns, end_ns - start_ns, values,
+                   sizeof values / sizeof *values);
+}
+
 /* Returns whether it has anything to draw. */
 static bool add_history(struct chart_writer *writer, const struct name_sums *titles,
                         const struct profile_history *history)
@@ -43,13 +61,7 @@ static bool add_history(struct chart_writer *writer, const struct name_sums *tit
             chart_open(json, "\"steps\":[");
             is_open = true;
         }
-        double ns = (double)step->duration_ns;
-        const double values[] = {step->busy_ns < 0 ? NAN : (double)step->busy_ns / ns,
-                                 greater_of((double)step->launches, 0) * 1e9 / ns,
-                                 greater_of((double)step->syncs, 0) * 1e9 / ns,
-                                 greater_of((double)step->waited_ns, 0) / ns};
-        chart_step(json, job_span_offset(&writer->span, step->start_epoch_ns), step->duration_ns,
-                   values, sizeof values / sizeof *values);
+        add_step(writer, step);
     }
     text_add(json, is_open ? "]}" : "");
     return is_open;
@@ -59,7 +71,8 @@ void chart_history(struct chart_writer *writer)
 {
     const struct profile *profile = writer->document->profile;
     struct name_sums titles = {.pool = writer->json.pool};
-    if (writer->span.length_ns < SHORTEST_SPAN_NS)
+    /* A history is kept by the second, so it says nothing of a shorter run. */
+    if (writer->span.length_ns < SECOND_NS)
         return;
     for (size_t i = 0; i < profile->cuda.devices.count; i++) {
         const struct profile_device *device = profile->cuda.devices.items[i];

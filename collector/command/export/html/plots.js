@@ -6,6 +6,7 @@
 
 const MOST_LAYERS = 8;
 const PLOT_TOP = 14;
+const ROUNDING = 1e-9;
 const UNITS = {
   number: (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 }),
   share: (value) => `${Number((value * 100).toPrecision(value < 0.1 ? 2 : 3))}%`,
@@ -21,18 +22,20 @@ drawers.plots = (charts, parent) => {
 function meansOf(layer, plot, index, from, to, count) {
   const means = new Float64Array(count), unmeasured = new Uint8Array(count);
   const scale = count / (to - from);
+  const cap = plot.cap ?? Infinity;
   for (const group of layer.groups) {
-    const sums = new Float64Array(count);
+    const sums = plot.cap && group.length > 1 ? new Float64Array(count) : means;
     for (const steps of group)
       for (const step of steps) {
         const left = Math.max((step[0] - from) * scale, 0);
         const right = Math.min((step[0] + step[1] - from) * scale, count);
         const value = step[index + 2];
-        for (let x = Math.floor(left); value !== 0 && left < right && x < right; x++)
+        if (value === 0 || right < ROUNDING || left > count - ROUNDING) continue;
+        for (let x = Math.floor(left); x < right; x++)
           if (value === null) unmeasured[x] = 1;
-          else sums[x] += value * (Math.min(right, x + 1) - Math.max(left, x));
+          else sums[x] += Math.min(value, cap) * (Math.min(right, x + 1) - Math.max(left, x));
       }
-    sums.forEach((sum, x) => (means[x] += Math.min(sum, plot.cap ?? Infinity)));
+    if (sums !== means) sums.forEach((sum, x) => (means[x] += Math.min(sum, cap)));
   }
   return { means, unmeasured };
 }
@@ -46,22 +49,25 @@ function largestLayers(charts, plots, layers) {
     means.forEach((mean, i) => (parts[i] += total && mean / total));
   });
   const ranked = layers.map((layer, i) => i).sort((a, b) => parts[b] - parts[a]);
-  const kept = new Set(ranked.slice(0, layers.length > MOST_LAYERS ? MOST_LAYERS - 1 : MOST_LAYERS));
+  const kept = new Set(layers.length <= MOST_LAYERS
+    ? ranked
+    : ranked.slice(0, MOST_LAYERS - 1).filter((i) => parts[i] >= 0.01));
   const shown = layers.filter((layer, i) => kept.has(i)), rest = layers.filter((layer, i) => !kept.has(i));
   const free = [...Array(MOST_LAYERS).keys()].filter((colour) => !shown.some((layer) => layer.colour === colour));
   const coloured = shown.map((layer) => ({ ...layer, colour: layer.colour ?? free.shift() }));
-  const others = { name: `${UNITS.number(rest.length)} others`, colour: "rest", groups: rest.flatMap(({ groups }) => groups) };
+  const others = { name: `${rest.length.toLocaleString("en")} ${shown.length ? "others" : "together"}`, colour: "rest", groups: rest.flatMap(({ groups }) => groups) };
   return rest.length ? [...coloured, others] : coloured;
 }
 
 // `mostInAll` bounds the stack of a plot that has a cap.
 function drawPlots(charts, parent, plots, allLayers, mostInAll = Infinity) {
   const layers = largestLayers(charts, plots, allLayers);
-  parent.before(element("div", { className: "legend" }, ...layers.map((layer) => {
+  const legend = element("div", { className: "legend" }, ...layers.map((layer) => {
     const key = element("i", { style: `background: var(--layer-${layer.colour})` });
     const { onclick, title = layer.name } = layer;
     return element(onclick ? "button" : "span", { onclick, title }, key, cut(layer.name, 60));
-  })));
+  }));
+  parent.before(legend);
   plots.forEach((plot, index) => {
     if (plot.hidden) return;
     const most = plot.cap ? mostInAll : Infinity;
@@ -70,6 +76,8 @@ function drawPlots(charts, parent, plots, allLayers, mostInAll = Infinity) {
     svg.classList.add("plot");
     drawStack(charts, svg, layers, plot, index, most);
   });
+  if (parent.querySelector(".unmeasured"))
+    legend.append(element("span", {}, element("i", { className: "dotted" }), "not measured"));
 }
 
 function drawStack(charts, svg, layers, plot, index, most) {

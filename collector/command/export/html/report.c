@@ -80,11 +80,12 @@ void html_write(struct text *out, const struct profile *profile, const struct te
     add_headlines(&page, document);
     if (profile->advice.count > 0)
         add_advice(&page, &profile->advice);
-    bool was_memory_short = document->wait_headline || ran_out_of_memory(profile);
-    if (was_memory_short)
+    bool charts_lead =
+        document->wait_headline || ran_out_of_memory(profile) || profile->wall_ns > 60 * SECOND_NS;
+    if (charts_lead)
         html_add_charts(&page, document);
     add_sections(&page, &document->sections, PLACE_OPENING);
-    if (!was_memory_short)
+    if (!charts_lead)
         html_add_charts(&page, document);
     add_sections(&page, &document->sections, PLACE_MAIN);
     add_sections(&page, &document->sections, PLACE_REST);
