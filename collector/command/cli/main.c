@@ -20,7 +20,7 @@ static const struct subcommand {
     {"budget", budget_main, "write a starter budget from a profile"},
     {"compare", compare_main, "run two commands in turn, and judge the difference"},
     {"diff", diff_main, "rank what changed between two profiles"},
-    {"top", top_main, "watch a running job"},
+    {"top", top_main, "watch the GPUs and the processes on them"},
     {"usage", usage_main, "say who held the GPUs, and what they did with them"},
     {"watch", watch_main, "fold a folder's finished records into its database"},
     {"doctor", doctor_main, "say whether this machine and a program can be profiled"},

@@ -225,6 +225,32 @@ def test_it_sorts_by_flag_and_by_key(run, record, terminal):
 
 
 @bulk
+def test_a_row_keeps_its_place_until_its_figure_changes_much(record, terminal):
+    first = start(record, "alloc 1010M")
+    second = start(record, "alloc 1000M", "pause; alloc 20M; pause; alloc 1028M; hang")
+    top = terminal([GPUPROF, "top", "--interval", "50ms", "--sort", "memory", "records"], lines=24)
+    top.wait_for("0.977G")
+    second.resume()
+    assert pids(top.wait_for("0.996G", "q quits")) == [first.pid, second.pid]
+    second.resume()
+    wait_until(lambda: pids(top.text) == [second.pid, first.pid])
+
+
+@pytest.mark.native
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to be another user")
+def test_others_records_are_one_count_and_their_memory_shows(run, record):
+    record("fork 5 { launch a }; wait")
+    job = start(record, "alloc 4G")
+    for path in run.path.glob("records/*"):
+        os.chown(path, 4711, 4711)
+    blind = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    result = run.bare([*blind, GPUPROF, "top", "records"])
+    assert re.search(r" 4.00G no record ", row(result.stdout, job.pid))
+    assert result.stdout.endswith("\n6 records are private to other users\n") and not result.stderr
+    assert row(once(run), job.pid).split()[1] == "4711", "the file's owner"
+
+
+@bulk
 def test_eight_gpus_and_64_processes_fit_any_terminal(record, terminal):
     env = {"SIMCUDA_DEVICES": 8, "SIMCUDA_LOG": None}
     script = "repeat 8 { fork 8 { device %i; alloc 1G; launch a; sync; print up; hang } }; wait"

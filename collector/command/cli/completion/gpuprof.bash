@@ -7,6 +7,7 @@ _gpuprof_values() {
     'usage --by') echo user program gpu time ;;
     'diff --format') echo text json markdown ;;
     *' --format') echo text json markdown junit github ;;
+    'top --sort') echo busy memory launches idle gpu user pid command ;;
     *' --device-time') echo sample all off ;;
     *' --command') echo safe full ;;
     *' --window') echo all profiler range: ;;

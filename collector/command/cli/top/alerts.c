@@ -139,7 +139,8 @@ const char *top_limits(struct pool *pool, const struct top_scene *scene)
         add_clause(&line, format_strings(pool, "%s, so only records count", scene->nvml_fault));
     if (scene->private_count)
         add_clause(&line, format_counted(pool, (int64_t)scene->private_count,
-                                         "record is another user's", "records are other users'"));
+                                         "record is private to another user",
+                                         "records are private to other users"));
     if (scene->faulty_count)
         add_clause(&line, format_strings(pool, "%s skipped: %s",
                                          format_counted(pool, (int64_t)scene->faulty_count,

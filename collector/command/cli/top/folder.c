@@ -41,8 +41,8 @@ double top_file_epoch_s(const struct record_file *file, uint64_t instant_ns)
 static bool is_from_earlier_boot(const struct record_process *identity)
 {
     struct utsname host;
-    return *identity->boot_id && !proc_is_local(identity) && !proc_fault() && uname(&host) == 0 &&
-           strcmp(host.nodename, identity->host) == 0;
+    return *identity->boot_id && !proc_is_local(identity) && *proc_this_boot() &&
+           uname(&host) == 0 && strcmp(host.nodename, identity->host) == 0;
 }
 
 /* Liveness comes before the record is read: a process that exits in between must not look killed.

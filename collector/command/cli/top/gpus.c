@@ -53,12 +53,17 @@ static void add_device(struct profile *profile, const struct gauges *gauges)
     device->total_bytes = higher(device->total_bytes, gauges->total_bytes);
 }
 
+static size_t seconds_since(const struct top_scene *before, const struct top_scene *scene)
+{
+    double seconds = before ? floor(scene->now_s) - floor(before->now_s) : 0;
+    return (size_t)fmin(fmax(seconds, 0), TRAIL_SECONDS);
+}
+
 /* A reading stands for the seconds since the last look, if those are few. */
-static struct trail moved_on(const struct top_gpu *earlier, double seconds, double value)
+static struct trail moved_on(const struct top_gpu *earlier, size_t shift, double value)
 {
     enum { MOST_SECONDS_OF_A_READING = 3 };
     struct trail trail = trail_all(NAN);
-    size_t shift = (size_t)fmin(fmax(seconds, 0), TRAIL_SECONDS);
     for (size_t i = 0; earlier && i < TRAIL_SECONDS; i++)
         trail.at[i] = i >= shift                           ? earlier->utilisation.at[i - shift]
                       : shift <= MOST_SECONDS_OF_A_READING ? value
@@ -89,9 +94,9 @@ static struct top_gpu *new_gpu(struct top_scene *scene, const struct top_scene *
         gpu->power_mw = gauges->power_mw;
         gpu->is_nvml_seeing = gpu->used_bytes > 0;
     }
-    gpu->utilisation = moved_on(
-        gpu_of(before, device->uuid), before ? floor(scene->now_s) - floor(before->now_s) : 0,
-        gauges && gauges->busy_percent >= 0 ? (double)gauges->busy_percent / 100 : NAN);
+    gpu->utilisation =
+        moved_on(gpu_of(before, device->uuid), seconds_since(before, scene),
+                 gauges && gauges->busy_percent >= 0 ? (double)gauges->busy_percent / 100 : NAN);
     return gpu;
 }
 
@@ -235,7 +240,16 @@ static void add_up_busy(const struct top_scene *scene, struct top_gpu *gpu)
     }
 }
 
-void gpus_add_up(struct top_scene *scene)
+/* `gpuprof watch` removes the records of the ended, and their work stays on the screen. */
+static void keep_past_work(struct top_gpu *gpu, const struct top_gpu *earlier, size_t shift)
+{
+    enum { SETTLED_S = 2 };
+    for (size_t i = shift + SETTLED_S; earlier && i < TRAIL_SECONDS; i++)
+        if (earlier->busy.at[i - shift] > 0)
+            gpu->busy.at[i] = fmax(gpu->busy.at[i], earlier->busy.at[i - shift]);
+}
+
+void gpus_add_up(struct top_scene *scene, const struct top_scene *before)
 {
     for (size_t i = 0; i < scene->living.count; i++) {
         struct top_process *process = scene->living.items[i];
@@ -247,5 +261,6 @@ void gpus_add_up(struct top_scene *scene)
         struct top_gpu *gpu = scene->gpus.items[i];
         list_sort(scene->pool, &gpu->waiters, longest_wait_first);
         add_up_busy(scene, gpu);
+        keep_past_work(gpu, gpu_of(before, gpu->device->uuid), seconds_since(before, scene));
     }
 }

@@ -10,6 +10,6 @@ void gpus_find(struct top_scene *scene, const struct top_scene *before,
                const struct driver_answer *answer, const struct list *own_pids);
 
 /* Once each process has its state. */
-void gpus_add_up(struct top_scene *scene);
+void gpus_add_up(struct top_scene *scene, const struct top_scene *before);
 
 #endif

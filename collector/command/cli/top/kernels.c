@@ -16,7 +16,8 @@ enum {
     /* From this many samples on, the moving mean has forgotten those before a spell. */
     LONG_SPELL = 64,
     RATE_MEMORY_S = 2,
-    MOST_STALE_LABELS = 4096,
+    LABEL_ROOM_BYTES = 16384,
+    MOST_STALE_LABELS = 1024,
 };
 
 static struct index index_by_number(const struct record *record, unsigned type, size_t bytes,
@@ -165,7 +166,7 @@ static int slow_then_costliest(const void *left, const void *right)
 
 static void learn_labels(struct kernel_labels *labels, const struct list *kernels)
 {
-    if (labels->pool.total_bytes / 16384 > kernels->count + MOST_STALE_LABELS) {
+    if (labels->pool.total_bytes / LABEL_ROOM_BYTES > kernels->count + MOST_STALE_LABELS) {
         pool_free(&labels->pool);
         labels->by_name = (struct name_sums){0};
     }

@@ -107,10 +107,16 @@ static void add_folded(struct top_scene *scene, const struct top_file *entry)
         struct profile_process *row = scene->profile->job.processes.items[i];
         double lived_s = seconds_of(row->last_ns) - seconds_of(row->start_ns);
         *process =
-            (struct top_process){process_hash(row), row, .last_gpus = "", .is_chosen = true,
+            (struct top_process){process_hash(row),
+                                 row,
+                                 .last_gpus = "",
+                                 .is_chosen = true,
+                                 .read_s = scene->now_s,
+                                 .has_history = true,
                                  .end_s = fmax(seconds_of(row->start_epoch_ns) + lived_s, 1)};
         if (!row->profiled)
             continue;
+        member_add_uses(process, scene->pool, entry->file->folded, row->id, 0);
         list_append(scene->pool, &scene->ended, process);
         scene->ended_count += processes_in_row(row);
     }
@@ -262,5 +268,5 @@ void looker_look(struct looker *looker, uint64_t patience_ns, bool lists_ended)
         state_find(scene->ended.items[i], NULL, scene->now_s);
     for (size_t i = 0; i < scene->strangers.count; i++)
         state_find(scene->strangers.items[i], NULL, scene->now_s);
-    gpus_add_up(scene);
+    gpus_add_up(scene, before);
 }

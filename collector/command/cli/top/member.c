@@ -25,12 +25,14 @@ static struct profile *merged(const struct record *record)
     return own;
 }
 
-/* `shift_s` moves the record's times to the present clock, which may have been set since. */
-static void add_uses(struct top_process *process, struct pool *pool, const struct profile *own,
-                     double shift_s)
+void member_add_uses(struct top_process *process, struct pool *pool, const struct profile *own,
+                     int64_t id, double shift_s)
 {
+    int64_t shift_ns = (int64_t)(fmin(fmax(shift_s, -0x1p32), 0x1p32) * 1e9);
     for (size_t i = 0; i < own->timeline.history.count; i++) {
         const struct profile_history *history = own->timeline.history.items[i];
+        if (history->process != id)
+            continue;
         struct top_use *use = pool_alloc(pool, sizeof *use);
         use->uuid = pool_text(pool, history->device_uuid);
         list_append(pool, &process->uses, use);
@@ -39,7 +41,7 @@ static void add_uses(struct top_process *process, struct pool *pool, const struc
         for (size_t at = 0; at < history->steps.count; at++) {
             struct profile_history_step step =
                 *(struct profile_history_step *)history->steps.items[at];
-            step.start_epoch_ns = profile_sum(step.start_epoch_ns, (int64_t)(shift_s * 1e9));
+            step.start_epoch_ns = profile_sum(step.start_epoch_ns, shift_ns);
             if (seconds_of(profile_sum(step.start_epoch_ns, step.duration_ns)) >
                 process->read_s - KEPT_S)
                 list_append(pool, &use->steps,
@@ -100,7 +102,8 @@ static struct top_process *process_of(const struct record *record, const struct 
         record->seen_ns
             ? round(process->read_s - seconds_of(record_epoch_ns(record, record->seen_ns)))
             : 0;
-    add_uses(process, pool, own, shift_s);
+    process->is_stub = is_stub(entry->file);
+    member_add_uses(process, pool, own, 0, shift_s);
     add_calls(process, record, shift_s);
     if (!process->end_s)
         tallies_read(process, pool, record, shift_s);

@@ -18,4 +18,8 @@ struct member_reader {
 struct top_process *member_read(struct member_reader *reader, const struct top_file *entry,
                                 struct pool *pool, struct profile *joint, const char **fault);
 
+/* Takes the histories of process `id`. `shift_s` moves them to the clock as it is set now. */
+void member_add_uses(struct top_process *process, struct pool *pool, const struct profile *own,
+                     int64_t id, double shift_s);
+
 #endif

@@ -56,6 +56,8 @@ static struct state state_of(struct pool *pool, const struct top_process *proces
             format_strings(pool, "%s, %s ago", ending, time_in_short(pool, now_s - process->end_s)),
             ending, .tone = top_has_failed(process) ? TONE_BAD : TONE_FAINT};
     }
+    if (process->is_stub)
+        return (struct state){"in a spool", .tone = TONE_FAINT};
     if (process->wait) {
         double waited_s = seconds_of(process->wait->total_ns);
         const char *what =
@@ -72,8 +74,10 @@ static struct state state_of(struct pool *pool, const struct top_process *proces
         return (struct state){lasting(pool, thread->doing, for_s), .tells_call = true};
     if (process->idle_s < STEADY_S)
         return (struct state){.text = "running"};
-    return process_ended_by(row, END_UNKNOWN) ? (struct state){"out of sight", .tone = TONE_FAINT}
-                                              : quiet_state(pool, process);
+    return process_ended_by(row, END_UNKNOWN)
+               ? (struct state){lasting(pool, "out of sight", process->idle_s), "out of sight",
+                                .tone = TONE_FAINT}
+               : quiet_state(pool, process);
 }
 
 static void add_identity(const struct rows *rows, const struct top_process *process)
@@ -141,8 +145,9 @@ static void add_process(const struct rows *rows, const struct top_process *proce
     const struct profile_thread *thread = top_thread(process);
     add_identity(rows, process);
     add_pace(rows, process);
-    table_count(table, row->profiled ? row->launches : PROFILE_NULL);
+    table_count(table, row->profiled && !process->is_stub ? row->launches : PROFILE_NULL);
     table_text(table, process->end_s                      ? ""
+                      : process->is_stub                  ? "?"
                       : rows->is_roomy && row->live_bytes ? format_bytes(pool, row->live_bytes)
                                                           : bytes_in_short(pool, row->live_bytes));
     struct state state = state_of(pool, process, rows->scene->now_s);

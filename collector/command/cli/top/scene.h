@@ -45,6 +45,7 @@ struct top_process {
     /* From its record. */
     double read_s;
     double end_s; /* 0 while it lives */
+    bool is_stub; /* its record is in a spool, so only its name is known */
     bool has_history;
     bool ran_out_of_memory;
     uint64_t calls;

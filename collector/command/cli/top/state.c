@@ -18,7 +18,8 @@ static double start_s(const struct top_process *process)
 static bool is_in_call(const struct top_process *process)
 {
     const struct profile_thread *thread = top_thread(process);
-    return thread && thread_is_in_call(thread) && compare_texts(thread->activity, "lock_wait") != 0;
+    return process_ended_by(process->row, END_RUNNING) && thread && thread_is_in_call(thread) &&
+           compare_texts(thread->activity, "lock_wait") != 0;
 }
 
 /* NVML's utilisation at a second, where that can only be this process's; else NAN. */
@@ -41,6 +42,8 @@ static bool is_seen_idle(const struct top_process *process)
 static bool may_have_work(const struct top_process *process, const struct top_process *earlier)
 {
     double quiet_s = process->read_s - process->call_s;
+    if (!process->end_s && process_ended_by(process->row, END_UNKNOWN))
+        return true;
     if (process->end_s || is_in_call(process) || quiet_s >= process->backlog_s)
         return false;
     if (quiet_s < QUIET_S)
@@ -137,7 +140,7 @@ void state_find(struct top_process *process, const struct top_process *earlier, 
     process->busy = process->launches = trail_all(process->has_history ? 0 : NAN);
     for (size_t i = 0; i < process->uses.count; i++)
         trace_use(process, process->uses.items[i], now_s);
-    if (process->end_s)
+    if (process->end_s || process->is_stub)
         return;
     find_rate(process, earlier, now_s);
     process->idle_s = idle_s(process);
