@@ -166,6 +166,15 @@ def test_a_kernel_that_follows_its_grid_or_always_varies_is_not_slower(run, reco
 
 
 @bulk
+def test_kernels_show_between_the_bursts_of_a_long_step(run, record):
+    start(
+        record, "launch-for k 1ms 10; sync", "repeat 999 { launch-for k 1ms 10; sync; sleep 900ms }"
+    )
+    text = once_with(run, r"; [1-9]\d* launches/s", "--interval", "50ms").string
+    assert re.search(r"(?m)^k +[1-9].* (1.0\d ms|99\d µs) ", text)
+
+
+@bulk
 def test_all_living_runs_show_and_the_ended_are_counted(run, record):
     record("fork 20 { launch a }; wait", env={"GPUPROF_RUN_ID": "done"})
     jobs = [start(record, "launch a", env={"GPUPROF_RUN_ID": name}) for name in ("one", "two")]
@@ -226,12 +235,12 @@ def test_it_sorts_by_flag_and_by_key(run, record, terminal):
 
 @bulk
 def test_a_row_keeps_its_place_until_its_figure_changes_much(record, terminal):
-    first = start(record, "alloc 1010M")
-    second = start(record, "alloc 1000M", "pause; alloc 20M; pause; alloc 1028M; hang")
+    first = start(record, "alloc 910M")
+    second = start(record, "alloc 900M", "pause; alloc 20M; pause; alloc 1028M; hang")
     top = terminal([GPUPROF, "top", "--interval", "50ms", "--sort", "memory", "records"], lines=24)
-    top.wait_for("0.977G")
+    top.wait_for("900M")
     second.resume()
-    assert pids(top.wait_for("0.996G", "q quits")) == [first.pid, second.pid]
+    assert pids(top.wait_for("920M", "q quits")) == [first.pid, second.pid]
     second.resume()
     wait_until(lambda: pids(top.text) == [second.pid, first.pid])
 

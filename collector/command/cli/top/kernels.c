@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "command/cli/top/state.h"
 #include "command/load/demangler.h"
 #include "command/os/printf.h"
 #include "record/trend.h"
@@ -11,7 +12,7 @@
 
 enum {
     QUEUE_DEPTH = 1024,
-    /* A slow kernel with no sample for so long is no longer said to be. */
+    /* A kernel with no sample for so long is not said to be slow. */
     STALE_MS = 60 * 1000,
     /* From this many samples on, the moving mean has forgotten those before a spell. */
     LONG_SPELL = 64,
@@ -50,7 +51,8 @@ static void take_trend(struct top_tally *tally, const struct record_cuda_trend *
 {
     tally->usual_ns = trend->usual_ns;
     tally->now_ns = trend->recent_ns;
-    if (!trend_is_slow(trend, now_ms) || (int32_t)(now_ms - trend->latest_ms) > STALE_MS)
+    tally->is_stale = (int32_t)(now_ms - trend->latest_ms) > STALE_MS;
+    if (!trend_is_slow(trend, now_ms) || tally->is_stale)
         return;
     tally->slow_since_s = now_s - (now_ms - trend->spell_since_ms) / 1e3;
     if (trend->spell_samples < LONG_SPELL)
@@ -101,6 +103,7 @@ void tallies_read(struct top_process *process, struct pool *pool, const struct r
                           ? graph_label(pool, index_find(&graphs, entry->subject, NULL, NULL))
                           : pool_text(pool, name ? name : UNNAMED_KERNEL);
         tally->launches = entry->launches;
+        tally->is_stale = entry->samples.firsts > 0;
         tally->now_ns = tally->usual_ns =
             (double)entry->samples.total_ns / (double)entry->samples.count;
         const struct record_cuda_trend *trend = index_find(&trends, entry->id, NULL, NULL);
@@ -111,14 +114,27 @@ void tallies_read(struct top_process *process, struct pool *pool, const struct r
     }
 }
 
-static void count_recent(struct top_tally *tally, const struct top_tally *earlier, double passed_s)
+/*
+ * The process's rate is shared out by the launches since the last look. Two looks may both fall
+ * within one long step, and then the launches so far stand in, of kernels that are still sampled.
+ */
+static void count_recent(struct top_tally *tally, const struct top_process *process,
+                         const struct top_process *earlier, const struct top_tally *was,
+                         double rate)
 {
-    uint64_t before = earlier && earlier->launches <= tally->launches ? earlier->launches : 0;
-    bool is_same_pace = earlier && !earlier->slow_since_s == !tally->slow_since_s;
+    double passed_s = process->read_s - earlier->read_s;
+    double all = (double)process->row->launches - (double)earlier->row->launches;
+    double own =
+        (double)(tally->launches - (was && was->launches <= tally->launches ? was->launches : 0));
+    if (all <= 0) {
+        all = (double)process->row->launches;
+        own = tally->is_stale ? 0 : (double)tally->launches;
+    }
+    bool is_same_pace = was && !was->slow_since_s == !tally->slow_since_s;
     double kept = is_same_pace ? exp(-passed_s / RATE_MEMORY_S) : 0;
-    tally->recent_launches =
-        (double)(tally->launches - before) + (earlier ? kept * earlier->recent_launches : 0);
-    tally->recent_s = passed_s + (earlier ? kept * earlier->recent_s : 0);
+    tally->recent_launches = (all > 0 && rate > 0 ? rate * passed_s * own / all : 0) +
+                             (was ? kept * was->recent_launches : 0);
+    tally->recent_s = passed_s + (was ? kept * was->recent_s : 0);
 }
 
 /* Both means have the present mix of grid sizes, so that a change of the mix changes both. */
@@ -200,12 +216,13 @@ void kernels_find(struct top_scene *scene, const struct top_scene *before,
         struct top_process *process = scene->living.items[i];
         const struct top_process *earlier =
             before ? index_find(&before->by_key, process->key, NULL, NULL) : NULL;
+        double rate = launch_rate(process, earlier);
         for (size_t at = 0; at < process->tallies.count; at++) {
             struct top_tally *tally = process->tallies.items[at];
             index_add(scene->pool, &scene->tallies, tally->key, tally);
             if (earlier)
-                count_recent(tally, index_find(&before->tallies, tally->key, NULL, NULL),
-                             process->read_s - earlier->read_s);
+                count_recent(tally, process, earlier,
+                             index_find(&before->tallies, tally->key, NULL, NULL), rate);
             if (process->is_chosen)
                 add_tally(scene, tally->slow_since_s ? &slow : &usual, process, tally);
         }

@@ -73,6 +73,7 @@ struct top_tally {
     double now_ns; /* these two are NAN with no sample */
     double usual_ns;
     double slow_since_s; /* 0 unless it is slow */
+    bool is_stale;       /* it is timed, and not known to have been of late */
     /* Between looks; the earlier ones count for less. */
     double recent_launches;
     double recent_s;

@@ -105,12 +105,31 @@ static double usual_launches(const struct top_process *process, double now_s)
     return count >= (process->slow ? 1 : FEWEST_SECONDS) ? rates[count / 2] : NAN;
 }
 
+/* The history cannot tell the rate just after a slowdown from that just before it. */
+static bool has_just_slowed(const struct top_process *process)
+{
+    for (size_t i = 0; i < process->tallies.count; i++)
+        if (((const struct top_tally *)process->tallies.items[i])->slow_since_s >
+            floor(process->read_s) - 1)
+            return true;
+    return false;
+}
+
+double launch_rate(const struct top_process *process, const struct top_process *earlier)
+{
+    double passed_s = earlier ? process->read_s - earlier->read_s : 0, rate = 0;
+    if (passed_s > 0 && process->row->launches >= earlier->row->launches &&
+        (passed_s >= STEADY_LOOK_S || !process->has_history || has_just_slowed(process)))
+        return (double)(process->row->launches - earlier->row->launches) / passed_s;
+    for (size_t i = 0; i < process->uses.count; i++)
+        rate += pace_now(process, process->uses.items[i], process->read_s).launches;
+    return process->has_history ? rate : NAN;
+}
+
 static void find_rate(struct top_process *process, const struct top_process *earlier, double now_s)
 {
-    double passed_s = earlier ? process->read_s - earlier->read_s : 0, *rate = process->launches.at;
-    if (passed_s > 0 && process->row->launches >= earlier->row->launches &&
-        (passed_s >= STEADY_LOOK_S || process->slow || !process->has_history))
-        *rate = (double)(process->row->launches - earlier->row->launches) / passed_s;
+    double *rate = process->launches.at;
+    *rate = launch_rate(process, earlier);
     double usual = process->has_history ? usual_launches(process, now_s) : NAN;
     process->earlier_launches = *rate > 0 && *rate < FALLEN * usual ? usual : NAN;
 }

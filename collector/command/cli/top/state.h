@@ -7,4 +7,7 @@
 /* Needs the process's GPUs and its slow kernel. `earlier` is itself at the last look, or NULL. */
 void state_find(struct top_process *process, const struct top_process *earlier, double now_s);
 
+/* Its launches a second now; NAN if that is not known. */
+double launch_rate(const struct top_process *process, const struct top_process *earlier);
+
 #endif
