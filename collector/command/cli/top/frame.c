@@ -136,14 +136,13 @@ static void draw_footer(struct text *out, const struct top_frame *frame, size_t 
                             ? pool_printf(pool, "↑↓ %zu-%zu of %zu  ", frame->skipped + 1,
                                           frame->skipped + frame->page, rows)
                             : "";
-    const char *const keys[] = {"e ended  r reverse  sort: b busy  m memory  l launches  i idle  g "
-                                "gpu  u user  p pid  c command",
-                                "e ended  r reverse  sort: Busy Mem Launch Idle Gpu User Pid Cmd",
-                                "e ended  sort: Busy Mem Launch Idle Gpu User Pid Cmd",
-                                "e ended  b m l i g u p c r sort", NULL};
+    const char *const keys[] = {
+        "r reverse  sort: b busy  m memory  l launches  i idle  g gpu  u user  p pid  c command",
+        "r reverse  sort: Busy Mem Launch Idle Gpu User Pid Cmd",
+        "sort: Busy Mem Launch Idle Gpu User Pid Cmd", "b m l i g u p c r sort", NULL};
     const char *line = "";
     for (size_t i = 0; keys[i] && (i == 0 || display_width(line) > frame->style.columns); i++)
-        line = pool_printf(pool, "q quits  %s%s", place, keys[i]);
+        line = pool_printf(pool, "q quits  %se ended  %s", place, keys[i]);
     panel_line(out, &frame->style, TONE_FAINT, line);
 }
 

@@ -118,7 +118,7 @@ static bool has_just_slowed(const struct top_process *process)
 double launch_rate(const struct top_process *process, const struct top_process *earlier)
 {
     double passed_s = earlier ? process->read_s - earlier->read_s : 0, rate = 0;
-    if (passed_s > 0 && process->row->launches >= earlier->row->launches &&
+    if (earlier && passed_s > 0 && process->row->launches >= earlier->row->launches &&
         (passed_s >= STEADY_LOOK_S || !process->has_history || has_just_slowed(process)))
         return (double)(process->row->launches - earlier->row->launches) / passed_s;
     for (size_t i = 0; i < process->uses.count; i++)
