@@ -35,6 +35,11 @@ static void add_step(struct chart_writer *writer, const struct profile_history_s
     int64_t start_ns = job_span_offset(&writer->span, first_ns - first_ns % SECOND_NS);
     int64_t end_ns =
         job_span_offset(&writer->span, profile_sum(last_ns - last_ns % SECOND_NS, SECOND_NS));
+    /* One call in a sliver at either end of the run would be a rate that dwarfs all others. */
+    if (end_ns > start_ns && end_ns - start_ns < SECOND_NS / 50) {
+        start_ns = higher(end_ns - SECOND_NS, 0);
+        end_ns = start_ns + SECOND_NS;
+    }
     double ns = (double)(end_ns - start_ns);
     const double values[] = {step->busy_ns < 0 ? NAN : (double)step->busy_ns / ns,
                              (double)higher(step->launches, 0) * 1e9 / ns,
