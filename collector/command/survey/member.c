@@ -65,6 +65,7 @@ const char *member_load(struct survey_state *state, struct survey_file *file,
         return errno == ENOENT
                    ? ""
                    : pool_printf(&state->scratch, "cannot be read (%s)", strerror(errno));
+    state->read_ns = monotonic_ns();
     /* The limit also holds for a file that grows meanwhile. */
     uint64_t stored_bytes = now.stored_bytes < now.size_bytes ? now.stored_bytes : now.size_bytes;
     uint64_t most_bytes = stored_bytes < MAX_RECORD_BYTES / MAX_COMPRESSION / 2
@@ -150,7 +151,7 @@ const char *member_parse(struct survey_state *state, struct pool *pool, size_t l
     record->liveness = liveness;
     if (liveness != PROCESS_RUNNING)
         return NULL;
-    record->seen_ns = monotonic_ns();
+    record->seen_ns = state->read_ns;
     /* The time of day has been set back since it began. The const is cast away: this is a copy. */
     int64_t ahead_ns = record_epoch_ns(record, record->seen_ns) - now_epoch_ns();
     if (ahead_ns > CLOCK_SLACK_NS)

@@ -59,6 +59,7 @@ struct survey_state {
     struct proc_scan scan;
     struct list members; /* of struct survey_record, by joint_id */
     struct record_buffer buffer;
+    uint64_t read_ns; /* just before the buffer was filled: what is open in it lasted until then */
     struct pool scratch; /* for one record at a time */
 };
 
