@@ -101,7 +101,7 @@ static void add_claim(struct survey_state *state, struct survey_place *place)
 static bool is_the_librarys(const char *name)
 {
     return fnmatch("*-[0-9]*-[0-9]*" RECORD_SUFFIX, name, FNM_PERIOD) == 0 ||
-           fnmatch("*-[0-9]*-[0-9]*" RECORD_SUFFIX RECORD_DRAFT_SUFFIX, name, FNM_PERIOD) == 0;
+           fnmatch("*-[0-9]*-[0-9]*" RECORD_SUFFIX "*" RECORD_DRAFT_SUFFIX, name, FNM_PERIOD) == 0;
 }
 
 /* A process that is killed, or finds the disk full, may leave a file that is no whole record. */
