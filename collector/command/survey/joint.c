@@ -188,12 +188,16 @@ static struct share *share_of(struct pool *pool, struct index *shares,
     return share;
 }
 
-/* It searches /proc by what the record says, so it is done for the reader's own records alone. */
+/*
+ * It searches /proc by what the record says, so it is done for the reader's own records alone. Nor
+ * is it done beside private records, whose processes it would take for ones that have none.
+ */
 static void glance(struct batch *batch, const struct survey_file *file)
 {
     struct survey_state *state = batch->state;
     struct live_record live = {.pid = batch->record->pid};
-    if (live.pid && file->owner->uid == geteuid() && is_waiter(batch, batch->record) &&
+    if (live.pid && file->owner->uid == geteuid() && !state->survey->private_count &&
+        is_waiter(batch, batch->record) &&
         !member_parse(state, &state->scratch, batch->length, 0, PROCESS_RUNNING, &live.record))
         glance_at_holders(&live, &batch->memory);
 }
