@@ -11,8 +11,9 @@ enum { LOTS = 61, CHEAP_ROWS = 100, LEAST_LOSS_NS = 1000000 };
 #define REST_PER_ROW_NS (SECONDS(1) / 2)
 #define YOUTH_NS SECONDS(120)
 
-/* A process may be seen alive for so long after the end that its record gives. */
-#define EXIT_NS (SECONDS(1) / 20)
+/* A survey that is held up may take a process for alive so long after it read the record. */
+#define LOOK_NS SECONDS(5)
+#define HANDOVER_SLACK_NS (SECONDS(1) / 20)
 
 int64_t lot_of(const char *program)
 {
@@ -270,8 +271,25 @@ static void withdraw_blame(struct store *store, struct pool *pool, struct revisi
         if (piece->waited_ns > 0 && piece->start_epoch_ns < revision->process.settled_ns)
             end_ns = higher(end_ns, piece->end_epoch_ns);
     }
-    track->cut_epoch_ns = profile_sum(end_ns, EXIT_NS);
+    track->cut_epoch_ns = profile_sum(end_ns, HANDOVER_SLACK_NS);
     track->old_rows = rows_of_track(store, pool, track->id, track->cut_epoch_ns, INT64_MAX);
+}
+
+/*
+ * Whether the database knows all that the record does, and more: the service has looked since the
+ * survey; or the process was killed, and its record ends at a call before the last look.
+ */
+static bool has_no_news(const struct revision *revision, const struct usage_record *record)
+{
+    int64_t behind_ns = revision->process.seen_ns - record->last_epoch_ns;
+    if (behind_ns <= 0 || (record->has_ended && record->is_closed))
+        return false;
+    struct sums more = {0};
+    sums_add(&more, 1, &record->pieces, 0, INT64_MAX);
+    for (size_t i = 0; i < revision->tracks.count; i++)
+        more.of[AMOUNT_LAUNCHES] -=
+            ((const struct stored_track *)revision->tracks.items[i])->sums.of[AMOUNT_LAUNCHES];
+    return !record->has_ended || behind_ns > LOOK_NS || more.of[AMOUNT_LAUNCHES] < 1;
 }
 
 struct revision revision_of(struct store *store, struct pool *pool,
@@ -279,16 +297,12 @@ struct revision revision_of(struct store *store, struct pool *pool,
 {
     struct revision revision = {.process = process_find(store, record->uid, record->key, true)};
     struct stored_process *process = &revision.process;
-    /*
-     * The service has looked since the survey; or the process was killed, and its record ends at a
-     * call before the last look. Either way the database knows all that the record does, and more.
-     */
-    if (record->last_epoch_ns < process->seen_ns - (record->has_ended ? EXIT_NS : 0))
-        return revision;
+    revision.tracks = tracks_read(store, pool, process->id);
+    if (has_no_news(&revision, record))
+        return (struct revision){.process = *process};
 
     struct list pieces = record->pieces;
     revision.settled = record->settled;
-    revision.tracks = tracks_read(store, pool, process->id);
     revision.settled_track = take_settled_track(&revision.tracks);
     struct sums lost = lost_since_last_look(&revision, record);
     double withdrawn_ns = greater_of(lost.of[AMOUNT_WAITED], 0);

@@ -26,6 +26,7 @@ struct usage_record {
     /* Whose it says it is, and its key as theirs. Root's copy of a record has another owner. */
     int64_t stated_uid;
     uint64_t stated_key;
+    bool is_closed; /* by an exit or exec, so its end is known */
 };
 
 /* What a member's record is known by; it has no instants and no pieces yet. */
@@ -37,6 +38,7 @@ static inline struct usage_record usage_record_of(const struct survey_member *me
                                  member->process_key,
                                  member->program,
                                  .has_ended = member->has_ended,
+                                 .is_closed = member->file->header.end != RECORD_END_NONE,
                                  .stated_uid = stated_uid,
                                  .stated_key = survey_key_of(member->file, stated_uid)};
 }

@@ -258,6 +258,21 @@ Test(store, a_killed_process_lasts_until_it_was_last_seen)
     cr_assert_eq(rows_in("SELECT count(*) FROM processes"), 0);
 }
 
+Test(store, a_look_that_was_held_up_hides_no_work)
+{
+    for (int64_t is_closed = 0; is_closed < 2; is_closed++) {
+        struct usage_record record = {2 * (uint64_t)is_closed, 1000, .last_epoch_ns = AT(11)};
+        add(&pool, &record.pieces, work(&server, AT(0), AT(11), SECONDS(5), 40));
+        round_with(AT(11), &record);
+        record = (struct usage_record){record.key, 1000, .last_epoch_ns = AT(10), .has_ended = true,
+                                       .is_closed = is_closed};
+        add(&pool, &record.pieces, work(&server, AT(0), AT(10), SECONDS(5), 41 - is_closed));
+        round_with(AT(12), &record);
+    }
+    cr_assert_eq(usage_in_all(NULL).launches, 81);
+    cr_assert_eq(usage_in_all(NULL).held_ns, SECONDS(10));
+}
+
 static struct usage_record waiter_at(int64_t waited_s, int64_t blame_from_s, int64_t now_s)
 {
     struct usage_record record = {7, 1000, .program = "a", .last_epoch_ns = AT(now_s)};
