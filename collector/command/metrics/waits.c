@@ -19,6 +19,7 @@ struct pot {
     int64_t vram_ns;
     int64_t undecided_ns; /* of total_ns */
     int64_t left_ns;      /* of its rise, what no holder has been given yet */
+    int64_t passed_ns;    /* of its rise, what the timeline shows under a larger holder */
     struct list shares;
 };
 
@@ -133,10 +134,11 @@ static struct share *share_of(const struct blaming *blaming, const struct profil
                       hash_of_share(span->process, span->holder, AWAITED(span)), NULL, NULL);
 }
 
-/* What is older than the timeline goes to its holders in proportion. */
+/* What the timeline does not show goes to its holders in proportion. */
 static void share_out_rest(struct pot *pot)
 {
     double unshown_ns = 0;
+    pot->left_ns += pot->passed_ns;
     for (size_t i = 0; i < pot->shares.count; i++) {
         const struct share *share = pot->shares.items[i];
         unshown_ns += (double)higher(share->total_ns - share->shown_ns, 0);
@@ -180,7 +182,12 @@ static void share_out(struct blaming *blaming)
             continue;
         int64_t ns =
             lower(span->duration_ns - undecided_ns(blaming, span, pot->party), pot->left_ns);
-        shares[i]->rise_ns += ns;
+        /* A piece of a wait for memory names only its largest holder. */
+        struct share *share = shares[i];
+        double due = lesser_of((double)share->total_ns / (double)share->shown_ns, 1);
+        int64_t own_ns = due < 1 ? (int64_t)((double)ns * due) : ns;
+        share->rise_ns += own_ns;
+        pot->passed_ns += ns - own_ns;
         pot->left_ns -= ns;
     }
     for (size_t i = 0; i < blaming->pots.count; i++)

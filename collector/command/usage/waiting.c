@@ -236,13 +236,33 @@ static void publish(struct charging *charging, struct list *pieces, struct list 
     }
 }
 
+/*
+ * A holder's share of a long wait is spread evenly over it. Once others that shared its start have
+ * been removed, that would put more on its end than was waited there.
+ */
+static double blame_scale(const struct charging *charging, int64_t from_ns, int64_t until_ns)
+{
+    double waited_ns = 0, blamed_ns = 0;
+    for (size_t i = 0; i < charging->waits.count; i++) {
+        const struct usage_piece *piece = charging->waits.items[i];
+        waited_ns += (double)usage_piece_share(piece, piece->waited_ns, from_ns, until_ns);
+    }
+    for (size_t i = 0; i < charging->blame.count; i++) {
+        const struct usage_piece *piece = charging->blame.items[i];
+        blamed_ns += (double)usage_piece_share(piece, piece->blocked_others_ns, from_ns, until_ns);
+    }
+    return from_ns > 0 && blamed_ns > waited_ns ? waited_ns / blamed_ns : 1;
+}
+
 static void publish_blame(struct charging *charging, int64_t from_ns, int64_t until_ns,
                           struct list *out)
 {
     struct list parts = {0};
+    double scale = blame_scale(charging, from_ns, until_ns);
     for (size_t i = 0; i < charging->blame.count; i++) {
         const struct usage_piece *piece = charging->blame.items[i];
         int64_t ns = usage_piece_share(piece, piece->blocked_others_ns, from_ns, until_ns);
+        ns = scale < 1 ? (int64_t)((double)ns * scale) : ns;
         if (ns <= 0)
             continue;
         struct usage_piece *part = pool_alloc(charging->scratch, sizeof *part);

@@ -27,7 +27,10 @@ static void note_waits(struct fate *fate, const struct record *record, uint64_t 
             continue;
         /* A blocked call ends as soon as its holder does. */
         uint64_t since_ns = is_blocked ? now_ns : waiter->op_start_ns;
-        uint64_t tried_ns = is_blocked ? now_ns : waiter->last_try_ns;
+        /* The metrics count polling for VRAM only when it is over, and then need all its holders.
+         */
+        uint64_t tried_ns =
+            is_blocked || waiter->state == WAITER_QUERIED ? since_ns : waiter->last_try_ns;
         fate->waits_since_epoch_ns =
             lower(fate->waits_since_epoch_ns, record_epoch_ns(record, since_ns));
         fate->last_try_epoch_ns = lower(fate->last_try_epoch_ns, record_epoch_ns(record, tried_ns));

@@ -292,3 +292,18 @@ def test_a_crash_loop_beside_a_waiter_leaves_few_files(run, folder):
     assert len(folder.records()) == 2
     assert len(folder.hidden()) <= 32
     assert folder.usage()["worker"]["launches"] == 120
+
+
+@pytest.mark.bulk
+def test_only_gpuprofs_own_litter_is_removed(folder):
+    folder.job(WORK)
+    (record,) = folder.records()
+    litter = folder.path / f"{record.name}.123.new"
+    record.rename(litter)
+    others = [folder.path / name for name in ("notes.txt", "model.new", "fake.gpuprof")]
+    for path in others:
+        path.write_text("mine")
+    for path in [litter, *others]:
+        os.utime(path, (time.time() - 2 * 86400,) * 2)
+    assert "fake.gpuprof" in folder.once().stderr
+    assert [path.exists() for path in [litter, *others]] == [False, True, True, True]
