@@ -54,6 +54,12 @@ static inline bool is_same_inode(const struct stat *a, const struct stat *b)
     return a->st_ino == b->st_ino && a->st_dev == b->st_dev;
 }
 
+static inline bool is_unchanged(const struct stat *a, const struct stat *b)
+{
+    return is_same_inode(a, b) && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
 /* `options` are those of SQLite's URIs. It checks that the database is ours, and of our version. */
 bool database_connect(struct store *store, int flags, const char *options);
 void database_disconnect(struct store *store);

@@ -206,7 +206,7 @@ static bool was_overwritten(const struct store *store)
 {
     struct stat now, then = store->files[FILE_MAIN];
     return store->is_unlocked && lstat(store->paths[FILE_MAIN], &now) == 0 &&
-           is_same_inode(&now, &then) && memcmp(&now.st_mtim, &then.st_mtim, sizeof now.st_mtim);
+           is_same_inode(&now, &then) && !is_unchanged(&now, &then);
 }
 
 bool store_read(struct store *store, struct pool *pool, const struct list *records,

@@ -102,7 +102,7 @@ int64_t account_id(struct store *store, const struct usage_account *account)
          account->lock},
         {account->user, "(other)", .gpu_number = PROFILE_NULL},
     };
-    const int64_t limits[] = {ACCOUNTS_PER_USER, ACCOUNTS_PER_USER + OTHERS_PER_USER, INT64_MAX};
+    const int64_t limits[] = {ACCOUNTS_PER_USER, ACCOUNTS_PER_USER + OTHERS_PER_USER};
     int64_t count = PROFILE_NULL;
     for (size_t i = 0;; i++) {
         int64_t id =
@@ -116,7 +116,7 @@ int64_t account_id(struct store *store, const struct usage_account *account)
         if (count == PROFILE_NULL)
             count =
                 run_on(store, SQL(store, "SELECT count(*) FROM accounts WHERE user IS ?"), account);
-        if (count >= limits[i])
+        if (i < 2 && count >= limits[i])
             continue;
         run_on(store,
                SQL(store, "INSERT INTO accounts (user, program, host, gpu_uuid, lock, gpu_number, "

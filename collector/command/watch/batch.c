@@ -157,7 +157,7 @@ bool batch_run(struct batch_request *request)
     const struct survey_request asked = {
         .folders = &request->folder,
         .folder_count = 1,
-        .parts = METRICS_SURVEY_PARTS | SURVEY_HISTORIES | SURVEY_JOINT,
+        .parts = METRICS_SURVEY_PARTS, /* which has all that usage needs */
         .visit = visit,
         .context = &batch,
         .outsiders = request->outsiders,

@@ -1,6 +1,7 @@
 """What `gpuprof watch` puts in the database is what the records said, once."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -262,6 +263,26 @@ def test_polling_that_proves_a_wait_after_its_holder_was_folded_is_put_on_it(run
 
 
 @pytest.mark.native
+def test_a_smaller_holder_that_is_folded_keeps_its_share_in_usage_and_metrics(run, folder):
+    mirror = Mirror(run, folder)
+    large = folder.started("alloc 9G; print ready; pause", "large")
+    small = folder.started("alloc 3G; print ready; pause", "small")
+    (run.path / "poller.py").write_text(POLLER.replace("0.6", "0.1"))
+    poller = folder.started([sys.executable, "poller.py"]).wait_for("ready", 4)
+    for holder in (small, large):
+        mirror.once()
+        holder.finish(input="\n")
+    mirror.once()
+    poller.finish()
+    blame = blame_in(mirror.assert_same_at_the_end(slack_ns=50_000_000))
+    folder.once("--prometheus", "out.prom")
+    series = r'^gpuprof_memory_blocked_seconds_total.*holder_program="(\w+)"} (\S+)$'
+    counted = re.findall(series, (run.path / "out.prom").read_text(), re.M)
+    assert blame["small"] > 70_000_000
+    assert {name: float(s) * 1e9 for name, s in counted} == pytest.approx(blame, abs=50_000_000)
+
+
+@pytest.mark.native
 def test_flock_and_its_child_may_end_in_different_rounds(run, folder):
     mirror = Mirror(run, folder)
     (run.path / "train").symlink_to(workload("")[0])
@@ -298,7 +319,7 @@ def test_a_crash_loop_beside_a_waiter_leaves_few_files(run, folder):
 def test_only_gpuprofs_own_litter_is_removed(folder):
     folder.job(WORK)
     (record,) = folder.records()
-    litter = folder.path / f"{record.name}.123.new"
+    litter = folder.path / f"{record.name}.new"
     record.rename(litter)
     others = [folder.path / name for name in ("notes.txt", "model.new", "fake.gpuprof")]
     for path in others:
