@@ -220,12 +220,6 @@ static void check_header(struct store *store)
         database_fail(store, SQLITE_CORRUPT, "is not gpuprof's database; move it away");
 }
 
-static bool is_unchanged(const struct stat *a, const struct stat *b)
-{
-    return is_same_inode(a, b) && a->st_size == b->st_size &&
-           memcmp(&a->st_mtim, &b->st_mtim, sizeof a->st_mtim) == 0;
-}
-
 /* Lets go of the connected database if its files are no longer as it left them. */
 static void review(struct store *store, struct stat now[FILE_COUNT])
 {
