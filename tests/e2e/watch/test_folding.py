@@ -319,7 +319,7 @@ def test_a_crash_loop_beside_a_waiter_leaves_few_files(run, folder):
 def test_only_gpuprofs_own_litter_is_removed(folder):
     folder.job(WORK)
     (record,) = folder.records()
-    litter = folder.path / f"{record.name}.new"
+    litter = folder.path / f"{record.name}.123.new"
     record.rename(litter)
     others = [folder.path / name for name in ("notes.txt", "model.new", "fake.gpuprof")]
     for path in others:
