@@ -114,9 +114,6 @@ project_include = include_directories('include')
 subdir('include')
 subdir('collector')
 subdir('shim')
-if has_command and not wheel
-  subdir('data')
-endif
 if get_option('tests') or get_option('samples')
   subdir('tests')
 endif

@@ -17,3 +17,6 @@ foreach page : ['', '-run', '-report', '-check', '-budget', '-compare', '-diff',
                 '-usage', '-watch']
   install_data('../../../docs/man/gpuprof@0@.1'.format(page), install_dir: man_folder / 'man1')
 endforeach
+if not wheel
+  subdir('shared-machine')
+endif
