@@ -1,4 +1,4 @@
-/* Hashes for tables. They are quick and well mixed, and are never stored. */
+/* Quick, well-mixed hashes. A tally of metrics stores some, and starts again if they change. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "command/export/formats.h"
+#include "command/metrics/saved.h"
 #include "command/os/terminal.h"
 #include "report/json/json.h"
 #include "report/text/report.h"
@@ -17,9 +18,17 @@ static void write_json(struct text *out, const struct profile *profile,
     json_write(out, &profile_shape, profile);
 }
 
+/* A record folder's metrics come from its tally instead: see cli/report_metrics.c. */
+static void write_prometheus(struct text *out, const struct profile *profile,
+                             const struct text_style *style)
+{
+    (void)style;
+    saved_write(out, profile);
+}
+
 static const struct export_format formats[] = {
     {"text", text_report}, {"json", write_json},         {"markdown", markdown_write},
-    {"html", html_write},  {"perfetto", perfetto_write}, {"prometheus", prometheus_write},
+    {"html", html_write},  {"perfetto", perfetto_write}, {"prometheus", write_prometheus},
 };
 
 const struct export_format *export_find(const char *name)

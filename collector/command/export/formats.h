@@ -10,7 +10,5 @@ void markdown_write(struct text *out, const struct profile *profile,
 void html_write(struct text *out, const struct profile *profile, const struct text_style *style);
 void perfetto_write(struct text *out, const struct profile *profile,
                     const struct text_style *style);
-void prometheus_write(struct text *out, const struct profile *profile,
-                      const struct text_style *style);
 
 #endif

@@ -150,17 +150,3 @@ const struct metric_family *family_of_value(enum group_kind kind, size_t value)
         family--;
     return family;
 }
-
-size_t metrics_most_series(void)
-{
-    size_t series = 0;
-    for (const struct group_spec *spec = group_specs; spec < group_specs + GROUP_KINDS; spec++) {
-        size_t groups = 1;
-        for (size_t level = 0; level < LEVEL_ALL; level++)
-            groups += spec->places[level];
-        /* A histogram's count is written twice. */
-        bool is_histogram = spec->families->form == FORM_HISTOGRAM;
-        series += groups * (spec->width + (is_histogram ? spec->families->count : 0));
-    }
-    return series;
-}

@@ -125,7 +125,4 @@ extern const struct group_spec group_specs[GROUP_KINDS];
 /* The family of a group's value. */
 const struct metric_family *family_of_value(enum group_kind kind, size_t value);
 
-/* The most series that one tally can give. */
-size_t metrics_most_series(void);
-
 #endif

@@ -26,7 +26,7 @@
 #include "report/labels/units.h"
 
 /* What a record of the tally stands for. */
-enum source { SOURCE_RECORD, SOURCE_REMARK, SOURCE_STRANGER, SOURCE_OVERLAPS };
+enum source { SOURCE_RECORD, SOURCE_REMARK, SOURCE_OUTSIDER, SOURCE_OVERLAPS };
 
 struct member {
     struct metric_party *party;
@@ -39,7 +39,7 @@ struct metrics {
     struct shelves shelves;
     struct profile *gpus;
     struct list members;
-    struct list strangers; /* of struct metric_party */
+    struct list outsiders; /* of struct metric_party */
 };
 
 static int64_t now_s(const struct metrics *metrics)
@@ -54,6 +54,7 @@ struct metrics *metrics_open(struct pool *pool, char *const *folders, size_t cou
     *metrics = (struct metrics){reader, .counting.pool = pool, .gpus = profile_new(pool)};
     if (!shelves_open(&metrics->shelves, pool, folders, count, reader.run_id))
         return NULL;
+    metrics->shelves.all[0].tally.is_served |= reader.is_service;
     metrics->counting.now_epoch_ns = (int64_t)clock_ns(CLOCK_REALTIME);
     return metrics;
 }
@@ -116,6 +117,12 @@ static void count_member_losses(struct metrics *metrics, struct metric_party *pa
                                  : now_ns);
 }
 
+/* The service's file is public. A report on its tally would have only a part of others' kernels. */
+static bool may_name(const struct metrics_tally *tally, int64_t uid)
+{
+    return !tally->is_served || uid == geteuid();
+}
+
 void metrics_visit(const struct survey_member *member, void *context)
 {
     struct metrics *metrics = context;
@@ -144,35 +151,34 @@ void metrics_visit(const struct survey_member *member, void *context)
     count_member_losses(metrics, party, profile, wall_ns_of(member));
     count_work(&cast, &member->histories);
     count_record_sharing(counting, party, profile, member->entries);
-    if (metrics->reader.is_service && member->uid != geteuid())
+    if (!may_name(&shelf->tally, member->uid))
         return;
     count_kernels(counting, party, profile);
     count_regions(counting, party, profile);
 }
 
-void metrics_add_stranger(struct metrics *metrics, const struct metrics_stranger *stranger)
+void metrics_add_outsider(struct metrics *metrics, const struct survey_outsider *outsider,
+                          int64_t held_ns)
 {
     struct pool *pool = metrics->counting.pool;
     struct shelf *shelf = &metrics->shelves.all[0];
     struct metric_party *party =
-        new_party(metrics, shelf, stranger->uid, stranger->user, stranger->program);
+        new_party(metrics, shelf, outsider->uid, outsider->user, outsider->program);
     struct metric_gpu *gpu = pool_alloc(pool, sizeof *gpu);
-    *gpu = (struct metric_gpu){pool_text(pool, stranger->gpu_uuid), METRICS_UNKNOWN};
-    party->marks = present_marks(metrics, shelf, SOURCE_STRANGER, stranger->uid,
-                                 hash_text(stranger->key, gpu->uuid ? gpu->uuid : ""));
+    *gpu = (struct metric_gpu){pool_text(pool, outsider->gpu_uuid), METRICS_UNKNOWN};
+    party->marks = present_marks(metrics, shelf, SOURCE_OUTSIDER, outsider->uid,
+                                 hash_text(outsider->key, gpu->uuid ? gpu->uuid : ""));
     party->is_living = true;
     list_append(pool, &party->gpus, gpu);
-    list_append(pool, &metrics->strangers, party);
+    list_append(pool, &metrics->outsiders, party);
     metric_gpus_add(metrics->gpus,
-                    &(struct profile_device){.uuid = gpu->uuid, .number = stranger->gpu_number},
+                    &(struct profile_device){.uuid = gpu->uuid, .number = outsider->gpu_number},
                     NULL);
     party_enter(party, GROUP_PROGRAM, NULL, NULL)[PROGRAM_UNPROFILED] = 1;
     int64_t *values = party_enter(party, GROUP_DEVICE, gpu, NULL);
-    values[DEVICE_LIVE_BYTES] = stranger->live_bytes;
+    values[DEVICE_LIVE_BYTES] = outsider->bytes;
     values[DEVICE_HELD] =
-        marks_rise(party->marks, figure_key(GROUP_DEVICE, DEVICE_HELD, 0), stranger->held_ns);
-    values[DEVICE_BUSY] =
-        marks_rise(party->marks, figure_key(GROUP_DEVICE, DEVICE_BUSY, 0), stranger->busy_ns);
+        marks_rise(party->marks, figure_key(GROUP_DEVICE, DEVICE_HELD, 0), held_ns);
 }
 
 void metrics_add_advice(struct metrics *metrics, const struct profile *profile)
@@ -246,8 +252,8 @@ void metrics_count(struct metrics *metrics, const struct survey *survey)
         name_helper(member->party, jobs, member->joint_id);
         metric_gpus_label(&gpus, member->party);
     }
-    for (size_t i = 0; i < metrics->strangers.count; i++)
-        metric_gpus_label(&gpus, metrics->strangers.items[i]);
+    for (size_t i = 0; i < metrics->outsiders.count; i++)
+        metric_gpus_label(&gpus, metrics->outsiders.items[i]);
     count_waits(&cast, jobs, &gpus);
     bool is_whole = !metrics->reader.is_partial && survey->left_out_epoch_ns == PROFILE_NULL;
     count_overlaps(&cast, present_marks(metrics, &metrics->shelves.all[0], SOURCE_OVERLAPS, 0, 0),
@@ -262,7 +268,6 @@ void metrics_count(struct metrics *metrics, const struct survey *survey)
         if (is_whole)
             mark_book_tidy(&tally->book, survey->skipped_count + survey->private_count,
                            now_s(metrics));
-        tally->is_served |= metrics->reader.is_service;
     }
     demangler_end();
 }
@@ -272,10 +277,10 @@ bool metrics_save(struct metrics *metrics)
     return shelves_save(&metrics->shelves, now_s(metrics));
 }
 
-static bool is_shown(const struct metrics *metrics, const struct group *group)
+static bool is_shown(const struct metrics_tally *tally, const struct group *group)
 {
-    return group->labels && !(metrics->reader.is_service && group_specs[group->kind].is_private &&
-                              (group->uid != geteuid() || group->kind == GROUP_ADVICE));
+    return group->labels && !(group->kind == GROUP_ADVICE && tally->is_served) &&
+           (!group_specs[group->kind].is_private || may_name(tally, group->uid));
 }
 
 void metrics_write(const struct metrics *metrics, struct text *out)
@@ -287,7 +292,7 @@ void metrics_write(const struct metrics *metrics, struct text *out)
         bool starts_at_zero = metrics->reader.will_repeat && tally->has_past;
         for (size_t at = 0; at < tally->groups.all.count; at++) {
             const struct group *group = tally->groups.all.items[at];
-            if (is_shown(metrics, group))
+            if (is_shown(tally, group))
                 exposition_add(&exposition, group, starts_at_zero && group->is_new);
         }
     }

@@ -18,19 +18,6 @@ struct metrics_reader {
     const char *run_id; /* the records are those of one run, which has a tally of its own */
 };
 
-/* A process that only NVML shows, on one GPU. */
-struct metrics_stranger {
-    uint64_t key; /* the same in every round, and after a restart */
-    int64_t uid;
-    const char *user;
-    const char *program;
-    const char *gpu_uuid;
-    int64_t gpu_number; /* null if unknown */
-    int64_t live_bytes;
-    int64_t held_ns; /* since it was first seen */
-    int64_t busy_ns; /* likewise; null if unknown */
-};
-
 struct metrics;
 
 /*
@@ -43,7 +30,9 @@ struct metrics *metrics_open(struct pool *pool, char *const *folders, size_t cou
 /* A survey_visitor. */
 void metrics_visit(const struct survey_member *member, void *metrics);
 
-void metrics_add_stranger(struct metrics *metrics, const struct metrics_stranger *stranger);
+/* `held_ns` is since it was first seen. */
+void metrics_add_outsider(struct metrics *metrics, const struct survey_outsider *outsider,
+                          int64_t held_ns);
 
 /* Adds the advice of a finished profile, and nothing else of it. */
 void metrics_add_advice(struct metrics *metrics, const struct profile *profile);

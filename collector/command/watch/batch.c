@@ -86,10 +86,7 @@ static void put_outsiders(struct batch *batch)
         const struct survey_outsider *it = survey->outsiders.items[i];
         int64_t held_ns = store_put_outsider(batch->request->store, it, batch->start_epoch_ns);
         if (batch->metrics)
-            metrics_add_stranger(batch->metrics,
-                                 &(struct metrics_stranger){it->key, it->uid, it->user, it->program,
-                                                            it->gpu_uuid, it->gpu_number, it->bytes,
-                                                            held_ns, PROFILE_NULL});
+            metrics_add_outsider(batch->metrics, it, held_ns);
     }
     if (survey->outsiders_fault)
         say("processes without the preload may be left out: %s", survey->outsiders_fault);

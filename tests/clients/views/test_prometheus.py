@@ -2,7 +2,6 @@
 
 import re
 import signal
-import time
 
 import pytest
 from clients.views.monitoring import Prometheus, checked, get, start_node_exporter
@@ -118,8 +117,7 @@ def test_prometheus_sees_no_counter_fall_while_workers_come_go_and_are_killed(ru
             service = start_service()
     server.wait_for("turn", 150)
     wait_until(lambda: len(list(run.path.glob("records/*.gpuprof"))) == 1, "the pruning")
-    since = int(time.time()) + 1
-    wait_until(lambda: prometheus.value("gpuprof_watch_timestamp_seconds") > since, "a new round")
+    wait_until(lambda: prometheus.value("sum(gpuprof_processes)") == 1, "a round after that")
     await_launches()
 
     for gpu, its_workers in on_gpu.items():

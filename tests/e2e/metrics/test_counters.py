@@ -259,10 +259,11 @@ def test_a_saved_profile_puts_no_work_under_another_name(run):
 
 @bulk
 def test_a_folder_gives_the_metrics_of_its_saved_profile(run):
-    script = """lock gpu.lock; meminfo; push step; repeat 3000 { launch k; sync }; pop; h2d 1M
-                unlock; capture { launch k 3 }; replay 2; sync"""
+    script = """lock gpu.lock; meminfo; h2d 1M; unlock
+                repeat 50 { push step; alloc 16M; launch k; sync; pop }
+                capture { launch k 3 }; replay 2; sync"""
     start(run, "job", script, env=EXACT).finish()
     run.gpuprof("report", "-o", "job.json", "records")
     of_folder, of_profile = Scraper(run)(), Scraper(run, "job.json")()
     assert of_folder.samples == pytest.approx(of_profile.samples, rel=0.01)
-    assert of_folder.total("advice_at_stake_seconds") > 0
+    assert of_folder.total("advice_at_stake_bytes", rule="memory_growth") > 0

@@ -47,6 +47,8 @@ def test_the_service_publishes_no_kernel_or_region_of_another_user(run, folder):
     assert public.by("user", "launches_total") == scrape.latest.by("user", "launches_total")
     assert public.by("kernel", "kernel_launches_total") == {"own": 1}
     assert "secret" not in public.text and "plan" not in public.text
+    later = Scraper(run)()
+    assert later.by("kernel", "kernel_launches_total") == {"own": 1}, "the others stand still"
 
 
 def test_an_emptied_folder_has_its_counters_for_the_user_of_the_service_alone(run, folder):

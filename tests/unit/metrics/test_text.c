@@ -48,5 +48,14 @@ Test(text, a_loss_is_told_for_an_hour_and_counted_for_good)
 
 Test(text, the_bound_on_the_series_is_that_of_the_manual)
 {
-    cr_assert_leq(metrics_most_series(), 22000, "%zu", metrics_most_series());
+    size_t series = 0;
+    for (const struct group_spec *spec = group_specs; spec < group_specs + GROUP_KINDS; spec++) {
+        size_t groups = 1;
+        for (size_t level = 0; level < LEVEL_ALL; level++)
+            groups += spec->places[level];
+        /* A histogram's count is written twice. */
+        bool is_histogram = spec->families->form == FORM_HISTOGRAM;
+        series += groups * (spec->width + (is_histogram ? spec->families->count : 0));
+    }
+    cr_assert_leq(series, 22000, "%zu", series);
 }
