@@ -169,6 +169,7 @@ static void add_gpu(struct round *round, void *device, uint32_t number, bool is_
     /* A pid may also be of a process that has just gone. */
     if (gpu->verdict == CENSUS_FOREIGN_PIDS)
         list_users(round, device, gpu);
+    gpu->device = device;
     list_append(&census->pool, &census->gpus, gpu);
 }
 

@@ -23,6 +23,7 @@ struct census_gpu {
     int64_t used_bytes;    /* null if unknown */
     uint64_t listed_bytes; /* of the processes that can be seen from here, the job's too */
     struct list strangers; /* of struct census_user */
+    void *device;          /* NVML's handle */
 };
 
 /* All zeroes is a start. */

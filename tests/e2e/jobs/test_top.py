@@ -19,6 +19,7 @@ STEPS = "repeat 100000 { launch-for gemm %s 4; launch add 2; sync }"
 
 
 def once(run, *flags, columns=80, env=None):
+    flags = ["--interval", "100ms", *flags]
     text = run.gpuprof("top", *flags, "records", env={"COLUMNS": columns, **(env or {})}).stdout
     assert "\x1b" not in text
     assert max(map(wcswidth, text.splitlines())) <= columns
@@ -142,6 +143,9 @@ def test_a_slower_kernel_shows_though_its_mean_has_hardly_moved(run, record, ter
     top = terminal([GPUPROF, "top", "--interval", "100ms", "records"], lines=24)
     assert "slower" not in top.wait_for("1 running")
     job.resume()
+    screen = top.wait_for("gemm is ", "× slower", "q quits")
+    rates = [re.search(rf"(?m){before}([\d.]+) ", screen)[1] for before in ("; ", "^add +")]
+    assert float(rates[1]) <= float(rates[0]) or " for 1s " not in screen, "a part of the whole"
     alert = rf"gemm is (\S+)× slower for \d+s in workload {job.pid}; launch/s (\d+) → (\d+)"
     found = once_with(run, alert)
     assert float(found[1]) == pytest.approx(5, abs=0.2)
@@ -149,7 +153,6 @@ def test_a_slower_kernel_shows_though_its_mean_has_hardly_moved(run, record, ter
     assert re.search(r"↓\d+ .* slower ", row(found.string, job.pid))
     assert re.search(r"(?m)^gemm .* (9.9\d|10.0) ms (1.99|2.0\d) ms +\S+× ", found.string)
     assert "×" not in re.search(r"(?m)^add .*", found.string)[0]
-    top.wait_for("gemm is ", "× slower")
 
 
 @bulk
@@ -170,7 +173,7 @@ def test_kernels_show_between_the_bursts_of_a_long_step(run, record):
     start(
         record, "launch-for k 1ms 10; sync", "repeat 999 { launch-for k 1ms 10; sync; sleep 900ms }"
     )
-    text = once_with(run, r"; [1-9]\d* launches/s", "--interval", "50ms").string
+    text = once_with(run, r"; [1-9]\d* launches/s").string
     assert re.search(r"(?m)^k +[1-9].* (1.0\d ms|99\d µs) ", text)
 
 
@@ -192,13 +195,21 @@ def test_all_living_runs_show_and_the_ended_are_counted(run, record):
 
 @pytest.mark.native
 def test_an_ended_record_is_read_once(run, record, terminal):
-    record("launch a; exit 1", status=1)
+    record("launch a; kill 9", status=-9)
     (path,) = run.path.glob("records/*.gpuprof")
+    os.utime(path, (time.time() - 10,) * 2)
     top = terminal([GPUPROF, "top", "--interval", "50ms", "records"])
-    wait_until(lambda: re.search(r"failed ([4-9]|\d\d)s ago", top.text))
+    top.wait_for("1 ended")
     path.write_text("junk")
     start(record, "launch a")
-    assert "skipped" not in top.wait_for("1 running, 1 ended", "exit 1")
+    assert "skipped" not in top.wait_for("1 running, 1 ended", "killed")
+
+
+@bulk
+def test_a_folder_that_the_service_has_emptied_points_to_usage(run, record):
+    record("launch a; kill 9", status=-9)
+    run.gpuprof("watch", "--once", "records")
+    assert "nothing is running; gpuprof usage" in once(run)
 
 
 @bulk
@@ -257,6 +268,12 @@ def test_others_records_are_one_count_and_their_memory_shows(run, record):
     assert re.search(r" 4.00G no record ", row(result.stdout, job.pid))
     assert result.stdout.endswith("\n6 records are private to other users\n") and not result.stderr
     assert row(once(run), job.pid).split()[1] == "4711", "the file's owner"
+    (run.path / "records").rename(run.path / "elsewhere")
+    (run.path / "records").mkdir()
+    (run.path / "records").chmod(0o1777)
+    (run.path / "records/link").symlink_to("../elsewhere")
+    os.lchown(run.path / "records/link", 4711, 4711)
+    assert "0 running, 0 ended" in once(run), "another user's link is not followed"
 
 
 @bulk

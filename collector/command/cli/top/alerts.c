@@ -54,8 +54,7 @@ static const char *slowdown(struct pool *pool, const struct top_scene *scene, si
         isnan(before) ? ""
                       : format_strings(pool, "; launch/s %s → %s", rate_in_short(pool, before),
                                        rate_in_short(pool, now)),
-        others ? pool_printf(pool, "; %zu more kernel%s", others, others > 1 ? "s are" : " is")
-               : "");
+        others ? pool_printf(pool, "; %zu more", others) : "");
     size_t width = display_width(rest),
            room = columns > width + LEAST_LABEL ? columns - width : LEAST_LABEL;
     return format_strings(

@@ -1,7 +1,6 @@
 #include "command/cli/top/driver.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "command/machine/nvml.h"
@@ -12,7 +11,7 @@
 /* After a question has been open for so long, the answer before it no longer holds. */
 #define OVERDUE_NS MILLISECONDS(5000)
 
-enum { NVML_TEMPERATURE_GPU = 0, NS_PER_S = 1000000000 };
+enum { NVML_TEMPERATURE_GPU = 0 };
 
 /* For the functions that fill in one or two unsigned numbers. */
 static int64_t first_number(void *nvml, const char *name, void *device)
@@ -22,17 +21,10 @@ static int64_t first_number(void *nvml, const char *name, void *device)
     return read && read(device, numbers) == 0 ? (int64_t)numbers[0] : PROFILE_NULL;
 }
 
-static void add_gauges(struct driver_answer *answer, void *device, int64_t number)
+static struct gauges *read_gauges(struct pool *pool, void *nvml, const struct census_gpu *gpu)
 {
-    struct pool *pool = &answer->census.pool;
-    void *nvml = answer->census.nvml;
-    const char *uuid = device ? nvml_uuid(pool, nvml, device) : NULL;
-    struct gauges gauges = {.number = number};
-    for (size_t i = 0; uuid && i < answer->census.gpus.count; i++)
-        if (strcmp(((struct census_gpu *)answer->census.gpus.items[i])->uuid, uuid) == 0)
-            gauges.census = answer->census.gpus.items[i];
-    if (!gauges.census)
-        return;
+    void *device = gpu->device;
+    struct gauges gauges = {gpu, .number = gpu->number_key ? (int64_t)gpu->number : PROFILE_NULL};
     int (*read_memory)(void *, unsigned long long *) = dlsym(nvml, "nvmlDeviceGetMemoryInfo");
     int (*read_heat)(void *, int, unsigned *) = dlsym(nvml, "nvmlDeviceGetTemperature");
     unsigned long long total_free_used[3];
@@ -46,8 +38,9 @@ static void add_gauges(struct driver_answer *answer, void *device, int64_t numbe
                                : PROFILE_NULL;
     gauges.busy_percent = first_number(nvml, "nvmlDeviceGetUtilizationRates", device);
     gauges.power_mw = first_number(nvml, "nvmlDeviceGetPowerUsage", device);
-    list_append(pool, &answer->gauges,
-                memcpy(pool_alloc(pool, sizeof gauges), &gauges, sizeof gauges));
+    struct gauges *kept = pool_alloc(pool, sizeof *kept);
+    *kept = gauges;
+    return kept;
 }
 
 static void *inquire(void *context)
@@ -56,21 +49,15 @@ static void *inquire(void *context)
     struct census *census = &answer->census;
     answer->gauges = (struct list){0};
     census_take(census);
-    struct list devices = census->nvml ? nvml_devices(&census->pool, census->nvml) : census->gpus;
-    for (size_t i = 0; i < devices.count; i++) {
-        struct list slices = nvml_slices(&census->pool, census->nvml, devices.items[i]);
-        for (size_t at = 0; at < slices.count; at++)
-            add_gauges(answer, slices.items[at], PROFILE_NULL);
-        add_gauges(answer, devices.items[i], (int64_t)i);
-    }
+    for (size_t i = 0; i < census->gpus.count; i++)
+        list_append(&census->pool, &answer->gauges,
+                    read_gauges(&census->pool, census->nvml, census->gpus.items[i]));
     return NULL;
 }
 
 static void await(struct top_driver *driver, uint64_t patience_ns)
 {
-    uint64_t ns = clock_ns(CLOCK_REALTIME) + patience_ns;
-    struct timespec until = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-    if (driver->is_out && pthread_timedjoin_np(driver->errand, NULL, &until) == 0) {
+    if (driver->is_out && errand_is_back(driver->errand, patience_ns)) {
         driver->is_out = false;
         driver->has_answer = true;
         driver->asked ^= 1;

@@ -12,6 +12,7 @@
 #include "base/launchers.h"
 #include "base/path.h"
 #include "command/cli/top/trail.h"
+#include "command/load/planted.h"
 #include "command/machine/procfs.h"
 #include "command/os/printf.h"
 #include "command/records/run_ids.h"
@@ -152,7 +153,8 @@ static void add_folder(struct listing *listing, const char *path, int depth)
             list_append(listing->pool, &listing->all, folded_entry(listing, name));
         else if (is_record_name(entry->d_name))
             list_append(listing->pool, &listing->all, entry_of(listing, name));
-        else if (entry->d_name[0] != '.' && entry->d_type != DT_REG && depth < MOST_DEPTH)
+        else if (entry->d_name[0] != '.' && entry->d_type != DT_REG && depth < MOST_DEPTH &&
+                 (entry->d_type == DT_DIR || !is_planted(name)))
             list_append(listing->pool, &inner, name);
     }
     if (entries)

@@ -81,6 +81,8 @@ static const char *why_empty(const struct top_frame *frame, const struct top_sce
     if (scene->ended_count)
         return frame->lines ? "nothing is running; e lists the ended"
                             : "nothing is running; --ended lists the ended";
+    if (frame->is_watched)
+        return "nothing is running; gpuprof usage has the ended";
     return frame->lists_strangers ? "no records yet: a process makes one when it first uses a GPU"
                                   : "no records yet of that run";
 }

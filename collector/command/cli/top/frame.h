@@ -14,6 +14,7 @@ struct top_frame {
     size_t skipped; /* processes that have been scrolled past */
     size_t page;    /* how many were on show */
     bool lists_ended;
+    bool is_watched; /* the service removes the records of the ended */
     bool lists_strangers;
     struct row_order order;
     struct panel_widths widths[PANELS];

@@ -120,7 +120,7 @@ void tallies_read(struct top_process *process, struct pool *pool, const struct r
  */
 static void count_recent(struct top_tally *tally, const struct top_process *process,
                          const struct top_process *earlier, const struct top_tally *was,
-                         double rate)
+                         double rate, bool has_slowed)
 {
     double passed_s = process->read_s - earlier->read_s;
     double all = (double)process->row->launches - (double)earlier->row->launches;
@@ -130,7 +130,7 @@ static void count_recent(struct top_tally *tally, const struct top_process *proc
         all = (double)process->row->launches;
         own = tally->is_stale ? 0 : (double)tally->launches;
     }
-    bool is_same_pace = was && !was->slow_since_s == !tally->slow_since_s;
+    bool is_same_pace = was && !has_slowed && !was->slow_since_s == !tally->slow_since_s;
     double kept = is_same_pace ? exp(-passed_s / RATE_MEMORY_S) : 0;
     tally->recent_launches = (all > 0 && rate > 0 ? rate * passed_s * own / all : 0) +
                              (was ? kept * was->recent_launches : 0);
@@ -217,12 +217,15 @@ void kernels_find(struct top_scene *scene, const struct top_scene *before,
         const struct top_process *earlier =
             before ? index_find(&before->by_key, process->key, NULL, NULL) : NULL;
         double rate = launch_rate(process, earlier);
+        /* One slow kernel holds back all the others, so their earlier rates no longer count. */
+        bool has_slowed = earlier && has_slowed_since(process, earlier->read_s - RATE_MEMORY_S);
         for (size_t at = 0; at < process->tallies.count; at++) {
             struct top_tally *tally = process->tallies.items[at];
             index_add(scene->pool, &scene->tallies, tally->key, tally);
             if (earlier)
                 count_recent(tally, process, earlier,
-                             index_find(&before->tallies, tally->key, NULL, NULL), rate);
+                             index_find(&before->tallies, tally->key, NULL, NULL), rate,
+                             has_slowed);
             if (process->is_chosen)
                 add_tally(scene, tally->slow_since_s ? &slow : &usual, process, tally);
         }

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "command/cli/top/kernels.h"
-#include "command/live/holders.h"
+#include "command/load/gather.h"
 #include "command/os/clock.h"
 #include "record/history.h"
 #include "record/thread.h"
@@ -61,16 +61,6 @@ static void add_calls(struct top_process *process, const struct record *record, 
             process->call_s =
                 fmax(process->call_s, seconds_of(record_epoch_ns(record, since_ns)) + shift_s);
     }
-}
-
-static void look_around(struct member_reader *reader, struct live_record *live)
-{
-    live->identity = (void *)record_first(&live->record, RECORD_PROCESS, sizeof *live->identity);
-    if (!live->identity)
-        return;
-    live_record_read_threads(live);
-    holders_watch(&(struct list){.items = (void *[]){live}, .count = 1});
-    memory_watch_glance(&reader->memory, live);
 }
 
 /* Without a launcher's job, only the run id tells the ranks of one run from those of another. */
@@ -137,7 +127,7 @@ struct top_process *member_read(struct member_reader *reader, const struct top_f
         live.record.liveness = entry->liveness;
         live.record.seen_ns = entry->liveness == PROCESS_RUNNING ? monotonic_ns() : 0;
         if (entry->liveness == PROCESS_RUNNING)
-            look_around(reader, &live);
+            glance_at_holders(&live, &reader->memory);
         process = process_of(&live.record, entry, pool, joint);
     }
     pool_free(&scratch);

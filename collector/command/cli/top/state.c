@@ -105,12 +105,10 @@ static double usual_launches(const struct top_process *process, double now_s)
     return count >= (process->slow ? 1 : FEWEST_SECONDS) ? rates[count / 2] : NAN;
 }
 
-/* The history cannot tell the rate just after a slowdown from that just before it. */
-static bool has_just_slowed(const struct top_process *process)
+bool has_slowed_since(const struct top_process *process, double since_s)
 {
     for (size_t i = 0; i < process->tallies.count; i++)
-        if (((const struct top_tally *)process->tallies.items[i])->slow_since_s >
-            floor(process->read_s) - 1)
+        if (((const struct top_tally *)process->tallies.items[i])->slow_since_s > since_s)
             return true;
     return false;
 }
@@ -118,8 +116,10 @@ static bool has_just_slowed(const struct top_process *process)
 double launch_rate(const struct top_process *process, const struct top_process *earlier)
 {
     double passed_s = earlier ? process->read_s - earlier->read_s : 0, rate = 0;
+    /* The history cannot tell the rate just after a slowdown from that just before it. */
     if (earlier && passed_s > 0 && process->row->launches >= earlier->row->launches &&
-        (passed_s >= STEADY_LOOK_S || !process->has_history || has_just_slowed(process)))
+        (passed_s >= STEADY_LOOK_S || !process->has_history ||
+         has_slowed_since(process, floor(process->read_s) - 1)))
         return (double)(process->row->launches - earlier->row->launches) / passed_s;
     for (size_t i = 0; i < process->uses.count; i++)
         rate += pace_now(process, process->uses.items[i], process->read_s).launches;

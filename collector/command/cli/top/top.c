@@ -9,6 +9,7 @@
 #include "command/cli/top/frame.h"
 #include "command/cli/top/look.h"
 #include "command/cli/top/screen.h"
+#include "command/load/planted.h"
 #include "command/os/clock.h"
 #include "command/os/printf.h"
 #include "command/os/terminal.h"
@@ -157,6 +158,7 @@ int top_main(struct pool *pool, int argc, char **argv)
             say("cannot read the folder %s: %s", folder->paths[i], strerror(errno));
             return EXIT_BAD_INPUT;
         }
+        top.frame.is_watched |= folder_is_watched(folder->paths[i]);
     }
     top.frame.folders = pool_printf(pool, "%s%s", *folder->paths, folder->count > 1 ? " ..." : "");
     top.frame.lists_strangers = !folder->run_id;
