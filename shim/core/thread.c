@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "core/clock.h"
+#include "core/looks.h"
 #include "core/private.h"
 #include "core/recorder.h"
 #include "core/settings.h"
@@ -28,9 +29,11 @@ static int end_key_state;
 
 static void retire(struct shim_thread *thread)
 {
+    look_begin();
     sources_thread_ends(thread);
     thread_set_doing(thread, record_doing(ACTIVITY_HOST, 0), clock_ticks());
     __atomic_store_n(&thread->record->live, 0, __ATOMIC_RELAXED);
+    look_end();
 }
 
 /* Release: the next owner sees all that this one wrote. */

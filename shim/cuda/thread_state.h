@@ -56,6 +56,7 @@ struct cuda_thread {
     uint64_t marked_work;   /* and that one's tally, unless it was a wait too */
     struct mark_pool *mark_pools;
 
+    uint64_t empty_pairs;   /* a bit for each two of recent_queues that are known to be empty */
     uint64_t renewed_epoch; /* the pass_epoch for which recent_queues is valid */
     uint64_t kernels_epoch; /* the kernels_epoch for which `slots` and `loaded` are valid */
     uint64_t random;

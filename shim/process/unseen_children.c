@@ -302,6 +302,9 @@ SHIM_EXPORT int chroot(const char *path)
                    sys_stat(path, &next) == 0 &&
                    (root.st_dev != next.st_dev || root.st_ino != next.st_ino);
     if (changes && setting(OPTION_DIR)->text) {
+        /* One that has looked at the GPU may go on to use it, where no file can be made. */
+        if (recorder_header())
+            looks_keep_record();
         look_begin();
         recorder_open();
         look_end();

@@ -155,8 +155,11 @@ unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per
     struct queue queue = queue_of(thread, meant);
     unsigned index = queue.index;
     tempo_follow(thread, queue.context);
-    if (!stream_is_default(meant) || !contexts_are_several())
-        *recent_queue(thread, stream) = recent_queue_key(stream, per_thread) | index;
+    if (!stream_is_default(meant) || !contexts_are_several()) {
+        uint64_t *item = recent_queue(thread, stream);
+        *item = recent_queue_key(stream, per_thread) | index;
+        thread->cuda.empty_pairs &= ~(UINT64_C(1) << (item - thread->cuda.recent_queues) / 2);
+    }
     /* A queue's stretches begin with a mark, which only the general path can record. */
     if (!(thread->cuda.marked_queues >> index & 1))
         thread->cuda.log.patience_ticks = 0;
@@ -164,9 +167,15 @@ unsigned queue_index_learn(struct shim_thread *thread, CUstream stream, bool per
     return index;
 }
 
+/* A thread that takes turns on two GPUs does this at every launch. */
 void queues_forget_recent(struct shim_thread *thread)
 {
-    memset(thread->cuda.recent_queues, 0xff, sizeof thread->cuda.recent_queues);
+    _Static_assert(1 << RECENT_QUEUE_BITS == 2 * 64, "empty_pairs has a bit for each pair");
+    for (uint64_t used = ~thread->cuda.empty_pairs; used; used &= used - 1) {
+        uint64_t *pair = thread->cuda.recent_queues + 2 * (size_t)__builtin_ctzll(used);
+        pair[0] = pair[1] = UINT64_MAX;
+    }
+    thread->cuda.empty_pairs = UINT64_MAX;
 }
 
 uint64_t queues_used(void)

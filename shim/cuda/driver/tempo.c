@@ -54,9 +54,9 @@ void tempo_switch(struct shim_thread *thread, struct device *device)
     }
     struct record_curve *record = tempo->record;
     thread->cuda.tempo = tempo;
-    __atomic_store_n(&record->other_calls, thread->record->gpu_calls - (uint64_t)record->totals[0],
+    __atomic_store_n(&record->other_calls, thread->record->gpu_calls - (int64_t)record->totals[0],
                      __ATOMIC_RELAXED);
-    tempo_reach(thread, tempo, clock_ticks());
+    tempo_reach(thread, tempo, thread->record->since_ticks);
     /* Release: a reader that finds the thread here finds `other_calls` to match. */
     __atomic_store_n(&record->thread, thread->record->index + 1, __ATOMIC_RELEASE);
 }

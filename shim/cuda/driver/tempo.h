@@ -21,7 +21,7 @@ struct tempo {
     struct tempo *next; /* in a ring of the thread's own */
 };
 
-__attribute__((cold)) void tempo_switch(struct shim_thread *thread, struct device *device);
+void tempo_switch(struct shim_thread *thread, struct device *device);
 __attribute__((cold)) void tempo_advance(struct shim_thread *thread, uint64_t now_ticks);
 
 /* The thread's next calls are in `context`, which may be NULL. NULL if there is no room. */

@@ -39,8 +39,7 @@ static int64_t curve_instant_ns(double timeline_ns)
     return aligned.curve_ns + (int64_t)(timeline_ns - aligned.timeline_ns);
 }
 
-/* Adds the work up to `end_ns` to the curve. The figures so far account for all before
- * `span_end_ns`. */
+/* Adds the work up to `end_ns` to the curve. The figures so far reach to `span_end_ns`. */
 static void draw_work(struct activity *activity, double end_ns, double span_end_ns)
 {
     struct activity_time *time = &activity->time;

@@ -28,9 +28,11 @@ static void add_trend(const struct record_cuda_tally *tally, uint32_t now_ms)
 void trends_take(const struct record_cuda_tally *tally, double ns, uint64_t now_ticks,
                  double ago_ns)
 {
-    if (tally->kind > TALLY_GRAPH)
+    /* A child that a signal handler has forked returns into the hook with no record. */
+    const struct record_header *header = recorder_header();
+    if (!header || tally->kind > TALLY_GRAPH)
         return;
-    uint64_t now_ns = record_instant_ns(&recorder_header()->clock, now_ticks);
+    uint64_t now_ns = record_instant_ns(&header->clock, now_ticks);
     uint32_t end_ms = (uint32_t)((now_ns - (ago_ns > 0 ? (uint64_t)ago_ns : 0)) / NS_PER_MS);
     const struct trend_row *row = hash_table_find(&trends, tally->id);
     if (!row && trend_can_start(&tally->samples))

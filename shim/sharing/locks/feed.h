@@ -22,8 +22,7 @@ void feed_event(struct actor *actor, struct sharing_event *event);
 /* Counts VRAM queries and an op for each, ahead of an event that is EVENT_COUNTED. */
 void feed_count_queries(struct actor *actor, uint64_t count, uint64_t total_ns);
 
-/* As feed_event, for an attempt on, or the release of, a lock that is not known to be a GPU lock.
- */
+/* As feed_event, for an attempt on or a release of a lock that is not known to be a GPU lock. */
 void feed_undecided(struct actor *actor, struct sharing_event *event);
 
 /*

@@ -103,10 +103,10 @@ void hold_add(struct hold *hold)
     slot->uses = slot->uses % (UINT32_MAX / MAX_HOLDS) + 1;
     hold->id = slot->uses * MAX_HOLDS + (uint32_t)number;
     write_slot(slot, hold);
-    if (hold->is_gpu)
+    if (hold->is_gpu) {
         record_hold(slot, hold);
-    if (hold->is_gpu)
         locked_take(hold->start_ns);
+    }
     hold->file->holds++;
     slot->id = hold->id;
 }

@@ -158,6 +158,26 @@ def test_a_look_before_a_job_is_a_part_of_it_even_in_a_new_folder(run):
     assert (counts(profile), profile["totals"]["launches"]) == ({"vram_qry": 1, "ops": 1}, 5)
 
 
+@pytest.mark.native
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change root")
+@pytest.mark.parametrize("looks", [True, False])
+def test_a_change_of_root_after_a_look_keeps_the_work_that_follows(run, folder, looks):
+    code = f"""
+import ctypes, os
+cuda, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+if {looks}:
+    cuda.cuInit(0)
+    cuda.cuDevicePrimaryCtxRetain(ctypes.byref(handle), 0)
+    cuda.cuCtxSetCurrent(handle)
+os.chroot(".")
+if {looks}:
+    cuda.cuMemAlloc_v2(ctypes.byref(handle), ctypes.c_size_t(1024))
+"""
+    assert start(run, python(code)).finish().stderr == ""
+    assert len(os.listdir(folder)) == looks
+    assert not looks or run.report(folder)["totals"]["allocs"] == 1
+
+
 @pytest.mark.bulk
 def test_a_named_run_counts_every_look(run, folder):
     start(run, workload("meminfo"), {"GPUPROF_RUN_ID": "monday"}).finish()

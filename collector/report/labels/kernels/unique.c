@@ -181,22 +181,22 @@ static void add_suffixes(struct pool *pool, struct pool *scratch, const struct l
 
 void label_kernels(struct pool *pool, const struct list *kernels)
 {
-    struct pool scratch = {.out_of_memory = pool->out_of_memory};
+    struct pool *scratch = pool_child(pool);
     struct list sorted = {0};
-    for (size_t i = 0; i < kernels->count; i++, trim(&scratch)) {
+    for (size_t i = 0; i < kernels->count; i++, trim(scratch)) {
         struct profile_kernel *kernel = kernels->items[i];
-        struct kernel_title title = kernel_title(&scratch, kernel);
-        kernel->label = kernel->lone_label = pool_text(pool, title_text(&scratch, &title, ""));
+        struct kernel_title title = kernel_title(scratch, kernel);
+        kernel->label = kernel->lone_label = pool_text(pool, title_text(scratch, &title, ""));
         list_append(pool, &sorted, kernel);
     }
     list_sort(pool, &sorted, by_label);
-    for (size_t i = 0; i < sorted.count; trim(&scratch)) {
+    for (size_t i = 0; i < sorted.count; trim(scratch)) {
         struct list run = run_from(&sorted, i, by_label);
         if (run.count > 1)
-            add_notes(pool, &scratch, &run);
+            add_notes(pool, scratch, &run);
         i += run.count;
     }
     list_sort(pool, &sorted, by_label_and_name);
-    add_suffixes(pool, &scratch, &sorted);
-    pool_free(&scratch);
+    add_suffixes(pool, scratch, &sorted);
+    pool_free(scratch);
 }

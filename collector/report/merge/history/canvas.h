@@ -17,8 +17,7 @@ struct stroke {
     int64_t end_ns;
     int64_t grain_ns; /* a tier's step: how well its ends are known */
     enum curve_kind kind;
-    /* As a curve's. For CURVE_BLIND, whether busy time is unknown and whether its locked part is.
-     */
+    /* As a curve's. For CURVE_BLIND: whether busy time is unknown, and its locked part. */
     double amounts[CURVE_TOTALS];
     int64_t peak_bytes;
 };

@@ -1,5 +1,4 @@
-/* Where a canvas is cut into steps: on boundaries of the clock, more coarsely the older they are.
- */
+/* Where a canvas is cut into steps: on boundaries of the clock, more coarsely with age. */
 #ifndef REPORT_MERGE_HISTORY_GRID_H
 #define REPORT_MERGE_HISTORY_GRID_H
 

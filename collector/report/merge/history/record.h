@@ -22,14 +22,12 @@ struct history_merge {
     struct profile *profile;
     const struct record *record;
     const struct profile_process *process;
-    /* Of struct history_device. The first is the one that the process used first, if it used any.
-     */
+    /* Of struct history_device, starting with the one that the process used first. */
     struct list devices;
     bool has_curves;
     bool was_reset;
     bool has_untimed_holds; /* it took locks, and nothing says when it was busy */
-    /* From the record's first event to the process's end, or the latest that it is known to live.
-     */
+    /* From the record's first event to the latest that the process is known to have lived. */
     int64_t start_ns;
     int64_t end_ns;
 };

@@ -1,5 +1,4 @@
-/* What a history takes from the profile's spans: open waits, and all where a record has no curves.
- */
+/* What a history takes from the profile's spans: open waits, or all if there are no curves. */
 #include "base/numbers.h"
 #include "report/merge/history/record.h"
 

@@ -69,15 +69,14 @@ static void thin_group(struct profile *profile, const struct list *group, size_t
     struct profile_history *first = group->items[0];
     if (group->count == 1 && first->steps.count <= most && is_in_order(&first->steps))
         return;
-    struct pool scratch = {.out_of_memory = profile->pool->out_of_memory};
-    struct canvas canvas = {.scratch = &scratch};
+    struct canvas canvas = {.scratch = pool_child(profile->pool)};
     for (size_t i = 0; i < group->count; i++) {
         const struct profile_history *history = group->items[i];
         for (size_t at = 0; at < history->steps.count; at++)
             paint_step(&canvas, history->steps.items[at]);
     }
     first->steps = canvas_steps(&canvas, profile->pool, most, false);
-    pool_free(&scratch);
+    pool_free(canvas.scratch);
 }
 
 static bool is_group_of(const void *group, const void *history)
@@ -136,8 +135,8 @@ static double length_ns(const struct group *group)
  */
 void history_thin(struct profile *profile, size_t budget)
 {
-    struct pool scratch = {.out_of_memory = profile->pool->out_of_memory};
-    struct list *histories = &profile->timeline.history, groups = groups_of(&scratch, histories);
+    struct pool *scratch = pool_child(profile->pool);
+    struct list *histories = &profile->timeline.history, groups = groups_of(scratch, histories);
     double all_steps = 0, all_ns = 0;
     for (size_t i = 0; i < groups.count; i++) {
         all_steps += wanted_steps(groups.items[i]);
@@ -155,7 +154,7 @@ void history_thin(struct profile *profile, size_t budget)
         thin_group(profile, &group->histories,
                    FREE_STEPS + (size_t)lesser_of(steps, HISTORY_MOST_STEPS - FREE_STEPS));
     }
-    pool_free(&scratch);
+    pool_free(scratch);
 }
 
 void finish_history(struct profile *profile)
