@@ -85,7 +85,8 @@ def test_more_launches_take_no_more_record(run):
 )
 def test_ordinary_launches_make_no_system_call(run, step):
     trace = run.path / "trace"
-    script = f"repeat 400 {{ {step} }}; sync; print start; repeat 2500 {{ {step} }}; print end"
+    # The start is long enough for a bucket of a histogram to overflow, which maps a table once.
+    script = f"repeat 4000 {{ {step} }}; sync; print start; repeat 2500 {{ {step} }}; print end"
     variables = [f"-ELD_PRELOAD={LIBRARY}", "-EGPUPROF_DEVICE_TIME=off"]
     variables += ["-EGPUPROF_OUTPUT=out", "-EGPUPROF_FORMAT=json"]
     run.bare(
@@ -94,7 +95,7 @@ def test_ordinary_launches_make_no_system_call(run, step):
     )
     between = trace.read_text().partition('write(1, "start')[2].partition('write(1, "end')
     assert between[1]
-    assert load_profile(run.path / "out")["totals"]["launches"] == 8 * (400 + 2500)
+    assert load_profile(run.path / "out")["totals"]["launches"] == 8 * (4000 + 2500)
     # Where the kernel has no fast clock, the simulated driver's own readings are system calls.
     assert [line for line in between[0].splitlines()[1:] if "clock_gettime" not in line] == []
 
