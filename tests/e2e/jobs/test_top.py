@@ -143,7 +143,7 @@ def test_a_slower_kernel_shows_though_its_mean_has_hardly_moved(run, record, ter
     top = terminal([GPUPROF, "top", "--interval", "100ms", "records"], lines=24)
     assert "slower" not in top.wait_for("1 running")
     job.resume()
-    screen = top.wait_for("gemm is ", "× slower", "q quits")
+    screen = top.wait_for("gemm is ", "× slower", "\nadd ", "q quits")
     rates = [re.search(rf"(?m){before}([\d.]+) ", screen)[1] for before in ("; ", "^add +")]
     assert float(rates[1]) <= float(rates[0]) or " for 1s " not in screen, "a part of the whole"
     alert = rf"gemm is (\S+)× slower for \d+s in workload {job.pid}; launch/s (\d+) → (\d+)"
