@@ -176,10 +176,12 @@ void number_gpus(struct profile *profile)
     for (size_t i = 0; i < profile->cuda.devices.count; i++) {
         struct profile_device *device = profile->cuda.devices.items[i];
         const struct profile_process *user = gpu_first_user(profile, device);
-        int64_t index = user && device->uuid && process_is_local(user) ? nvml_index_of(device->uuid)
-                                                                       : PROFILE_NULL;
+        bool is_slice;
+        if (!user || !device->uuid || !process_is_local(user))
+            continue;
+        int64_t index = nvml_index_of(device->uuid, &is_slice);
         if (index != PROFILE_NULL)
-            device->number = index;
+            device->number = is_slice ? PROFILE_NULL : index;
     }
 }
 

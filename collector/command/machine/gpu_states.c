@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "command/machine/census.h"
@@ -18,11 +19,15 @@ enum {
     NVML_CLOCK_MEM = 2,
     NVML_TEMPERATURE_GPU = 0,
     UUID_BYTES = 97,
-    MAX_GPUS = 128,
+    MAX_KNOWN = 256,
 };
 
-/* By index, from the last time that NVML was asked. */
-static char uuids[MAX_GPUS][UUID_BYTES];
+/* The GPUs and MIG slices that NVML listed when it was last asked. */
+static struct {
+    char uuid[UUID_BYTES];
+    int64_t index;
+} known[MAX_KNOWN];
+static size_t known_count;
 static bool was_asked;
 
 struct inquiry {
@@ -31,6 +36,14 @@ struct inquiry {
     struct gpu_users users;
     bool has_users;
 };
+
+static void note(const char *uuid, size_t index)
+{
+    if (!uuid || known_count == MAX_KNOWN)
+        return;
+    snprintf(known[known_count].uuid, UUID_BYTES, "%s", uuid);
+    known[known_count++].index = (int64_t)index;
+}
 
 static int64_t reading(void *nvml, const char *name, void *device, int which)
 {
@@ -66,14 +79,17 @@ static void ask(struct pool *pool, struct list *gpus, struct gpu_users *users)
     if (!nvml)
         return;
     struct list devices = nvml_devices(pool, nvml);
+    known_count = 0;
     for (size_t i = 0; i < devices.count; i++) {
         if (!devices.items[i])
             continue;
         struct profile_gpu_state *gpu = shape_new(pool, &gpu_state_shape);
         gpu->index = (int64_t)i;
         gpu->uuid = nvml_uuid(pool, nvml, devices.items[i]);
-        if (gpu->uuid && i < MAX_GPUS)
-            snprintf(uuids[i], sizeof uuids[i], "%s", gpu->uuid);
+        note(gpu->uuid, i);
+        struct list slices = nvml_slices(pool, nvml, devices.items[i]);
+        for (size_t at = 0; at < slices.count; at++)
+            note(nvml_uuid(pool, nvml, slices.items[at]), i);
         if (users)
             read_state(pool, nvml, devices.items[i], users, gpu);
         list_append(pool, gpus, gpu);
@@ -116,25 +132,31 @@ void nvml_read_gpus(struct pool *pool, struct gpu_users *users, struct list *gpu
     free(inquiry);
 }
 
-int64_t nvml_index_of(const char *uuid)
+int64_t nvml_index_of(const char *uuid, bool *is_slice)
 {
     if (!was_asked) {
         struct pool scratch = {0};
         nvml_read_gpus(&scratch, NULL, &(struct list){0});
         pool_free(&scratch);
     }
-    for (int i = 0; i < MAX_GPUS && !nvml_is_stuck; i++)
-        if (*uuids[i] && strcasecmp(uuids[i], uuid) == 0)
-            return i;
+    /* The driver writes a slice's UUID with "GPU-", and NVML with "MIG-". */
+    size_t kind = strnlen(uuid, strlen("GPU-"));
+    for (size_t i = 0; !nvml_is_stuck && i < known_count; i++) {
+        if (strcasecmp(known[i].uuid + kind, uuid + kind) == 0) {
+            *is_slice = strncmp(known[i].uuid, "MIG-", kind) == 0;
+            return known[i].index;
+        }
+    }
+    *is_slice = false;
     return PROFILE_NULL;
 }
 
 void nvml_note_indexes(const struct list *census_gpus)
 {
     was_asked = true;
+    known_count = census_gpus->count ? 0 : known_count;
     for (size_t i = 0; i < census_gpus->count; i++) {
         const struct census_gpu *gpu = census_gpus->items[i];
-        if (gpu->number_key && gpu->number < MAX_GPUS)
-            snprintf(uuids[gpu->number], sizeof *uuids, "%s", gpu->uuid);
+        note(gpu->uuid, gpu->number);
     }
 }

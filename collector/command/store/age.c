@@ -7,7 +7,7 @@
 /* Of one account in one cell of time. The longest gaps between its pieces stay gaps. */
 enum { RUNS_PER_CELL = 3 };
 
-enum { KEYS_PER_LOT = 10000, ABSENT_PER_USER = 256, MOST_SCRATCH_BYTES = 1 << 20 };
+enum { KEYS_PER_LOT = 1000, CROWD_PIECES = 256, ABSENT_PER_USER = 256 };
 
 /* EVERY_GRAIN lists these. */
 static const struct grain {
@@ -82,19 +82,21 @@ static void merge_group(struct store *store, struct pool *scratch, void **rows, 
     }
 }
 
+/* With a null account, any piece; else that account's final ones. */
+#define CHOSEN " AND (?1 IS NULL OR account = ?1 AND track IS NULL)"
+#define IN_CELL " FROM pieces WHERE grain_s IN (?2, ?3) AND end_ns > ?4 AND end_ns <= ?5" CHOSEN
+
 /* Merges the pieces that end in a cell, with those that it has already. Returns their number. */
-static size_t merge_cell(struct store *store, struct pool *scratch, const struct grain *to,
+static size_t merge_cell(struct store *store, const struct grain *to, int64_t account,
                          int64_t end_ns)
 {
+    struct pool *scratch = &store->round->scratch;
     int64_t start_ns = end_ns - SECONDS(to->width_s);
     struct list rows = rows_read(store, scratch,
-                                 SQL(store,
-                                     "SELECT " ROW_COLUMNS " FROM pieces WHERE grain_s IN (?, ?) "
-                                     "AND end_ns > ? AND end_ns <= ?",
-                                     to[-1].width_s, to->width_s, start_ns, end_ns));
+                                 SQL(store, "SELECT " ROW_COLUMNS IN_CELL, account, to[-1].width_s,
+                                     to->width_s, start_ns, end_ns));
     sql_run(store,
-            SQL(store, "DELETE FROM pieces WHERE grain_s IN (?, ?) AND end_ns > ? AND end_ns <= ?",
-                to[-1].width_s, to->width_s, start_ns, end_ns));
+            SQL(store, "DELETE" IN_CELL, account, to[-1].width_s, to->width_s, start_ns, end_ns));
     for (size_t i = 0; i < rows.count; i++)
         ((struct row *)rows.items[i])->grain_s = to->width_s;
     list_sort(scratch, &rows, by_group_and_start);
@@ -104,32 +106,46 @@ static size_t merge_cell(struct store *store, struct pool *scratch, const struct
                 break;
         merge_group(store, scratch, rows.items + first, end - first);
     }
+    round_tidy(store->round);
     return rows.count;
+}
+
+static void merge_until(struct store *store, const struct grain *to, int64_t account,
+                        int64_t due_ns, int64_t budget)
+{
+    int64_t width_ns = SECONDS(to->width_s);
+    while (budget > 0) {
+        int64_t end_ns =
+            sql_run(store, SQL(store, "SELECT min(end_ns) FROM pieces WHERE grain_s = ?2" CHOSEN,
+                               account, to[-1].width_s));
+        if (end_ns <= 0 || end_ns > due_ns - due_ns % width_ns)
+            break;
+        end_ns += (width_ns - end_ns % width_ns) % width_ns;
+        budget -= (int64_t)merge_cell(store, to, account, end_ns) + 1;
+    }
 }
 
 void age_pieces(struct store *store, int64_t budget)
 {
     struct store_round *round = store->round;
-    struct pool scratch = {0};
     sql_run(store, SQL(store, "DELETE FROM pieces WHERE " EVERY_GRAIN " AND end_ns <= ?",
                        round->oldest_ns));
     round->has_dropped = !store->failure && sqlite3_changes(store->db) > 0;
-    for (const struct grain *to = grains + 1; to < grains + GRAIN_COUNT; to++) {
-        int64_t width_ns = SECONDS(to->width_s);
-        int64_t due_ns = round->clock.round_ns - SECONDS(to->from_age_s);
-        for (int64_t left = budget; left > 0;) {
-            int64_t end_ns =
-                sql_run(store, SQL(store, "SELECT min(end_ns) FROM pieces WHERE grain_s = ?",
-                                   to[-1].width_s));
-            if (end_ns <= 0 || end_ns > due_ns - due_ns % width_ns)
-                break;
-            end_ns += (width_ns - end_ns % width_ns) % width_ns;
-            left -= (int64_t)merge_cell(store, &scratch, to, end_ns) + 1;
-            if (scratch.total_bytes > MOST_SCRATCH_BYTES)
-                pool_free(&scratch);
-        }
-    }
-    pool_free(&scratch);
+    for (const struct grain *to = grains + 1; to < grains + GRAIN_COUNT; to++)
+        merge_until(store, to, PROFILE_NULL, round->clock.round_ns - SECONDS(to->from_age_s),
+                    budget);
+}
+
+void age_crowds(struct store *store)
+{
+    for (int64_t account = 0;
+         (account = sql_run(store, SQL(store,
+                                       "SELECT account FROM pieces WHERE grain_s = 0 AND track IS "
+                                       "NULL AND account > ? GROUP BY 1 HAVING count(*) > ? "
+                                       "ORDER BY 1 LIMIT 1",
+                                       account, CROWD_PIECES))) != PROFILE_NULL;)
+        merge_until(store, grains + 1, account, store->round->clock.round_ns + SECONDS(1),
+                    INT64_MAX);
 }
 
 void track_end(struct store *store, int64_t track)
@@ -165,7 +181,7 @@ static void forget_keys(struct store *store, int64_t uid, int64_t lot)
                                        "ORDER BY end_s DESC LIMIT 1 OFFSET ?",
                                        uid, lot, KEYS_PER_LOT));
     /* A record that the next round finds must not look older than what is forgotten. */
-    end_s = lower(end_s, round_ns / SECONDS(1) - 60);
+    end_s = lower(end_s, round_ns / SECONDS(1) - 2);
     sql_run(store,
             SQL(store,
                 "DELETE FROM folded WHERE uid = ? AND lot = ? AND end_s <= ? AND met_ns <> ?", uid,
@@ -189,6 +205,10 @@ static void sweep_keys(struct store *store)
                          lot[0], lot[1], KEYS_PER_LOT),
                      lot))
         forget_keys(store, lot[0], lot[1]);
+    /* Their files are still there, so they are left for the next sweep. */
+    store->round->fresh_folded =
+        sql_run(store, SQL(store, "SELECT count(*) FROM folded WHERE met_ns = ?",
+                           store->round->clock.round_ns));
 }
 
 /*

@@ -1,6 +1,7 @@
 #include "command/store/database.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include "command/store/schema.h"
 #include "report/profile/shape.h"
 
-enum { LONGEST_VALUE_BYTES = 64 * 1024 };
+enum { LONGEST_VALUE_BYTES = 64 * 1024, SHM_IN_USE_BYTE = 128 };
 
 const char *const store_file_names[FILE_COUNT] = {STORE_FILE, STORE_FILE "-shm", STORE_FILE "-wal",
                                                   STORE_FILE "-journal"};
@@ -45,6 +46,21 @@ void store_close(struct store *store)
 bool is_trusted_owner(const struct stat *file, const struct stat *folder)
 {
     return file->st_uid == 0 || file->st_uid == folder->st_uid || file->st_uid == geteuid();
+}
+
+bool has_lock_against(const char *path, short type, off_t start, off_t length)
+{
+    struct flock probe = {.l_type = type, .l_start = start, .l_len = length};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    bool is_locked = fd >= 0 && fcntl(fd, F_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
+}
+
+bool is_index_kept(const char *shm_path)
+{
+    return has_lock_against(shm_path, F_WRLCK, SHM_IN_USE_BYTE, 1);
 }
 
 void database_fail(struct store *store, int failure, const char *format, ...)
@@ -162,9 +178,10 @@ bool database_write_to(struct store *store, const char *path)
     if (!db)
         return false;
     check(store, db,
-          sqlite3_exec(
-              db, "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
-              NULL, NULL, NULL));
+          sqlite3_exec(db,
+                       "PRAGMA page_size = 2048; PRAGMA auto_vacuum = FULL;"
+                       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+                       NULL, NULL, NULL));
     if (store->db) {
         sqlite3_backup *backup = sqlite3_backup_init(db, "main", store->db, "main");
         int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(db);

@@ -60,6 +60,12 @@ static inline bool is_unchanged(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+/* Whether another process's lock on these bytes of the file stands in the way of one of `type`. */
+bool has_lock_against(const char *path, short type, off_t start, off_t length);
+
+/* Whether a program that keeps the log's index up, as a service does, has the database open. */
+bool is_index_kept(const char *shm_path);
+
 /* `options` are those of SQLite's URIs. It checks that the database is ours, and of our version. */
 bool database_connect(struct store *store, int flags, const char *options);
 void database_disconnect(struct store *store);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "command/os/clock.h"
 #include "command/os/files.h"
 #include "command/os/say.h"
+#include "command/survey/survey.h"
 
 #define PRIVATE_FOLDER ".watch"
 #define LOCK_FILE PRIVATE_FOLDER "/lock"
@@ -108,8 +110,34 @@ static int open_lock(const struct store *store)
     return fd;
 }
 
+/* A service takes in its subfolders, so a second one there would count their processes again. */
+static bool is_watched_from_above(const struct store *store)
+{
+    char above[PATH_MAX], shm[PATH_MAX + NAME_MAX];
+    struct stat own, folder;
+    if (!realpath(store->folder, above) || stat(above, &own) != 0)
+        return false;
+    for (int up = 0; up < SURVEY_DEPTH; up++) {
+        char *slash = strrchr(above, '/');
+        if (slash == above || slash[1] == '.')
+            return false;
+        *slash = '\0';
+        snprintf(shm, sizeof shm, "%s/%s", above, store_file_names[FILE_SHM]);
+        struct stat file = look_at(shm);
+        if (stat(above, &folder) != 0 || folder.st_dev != own.st_dev)
+            return false;
+        if (S_ISREG(file.st_mode) && is_trusted_owner(&file, &folder) && is_index_kept(shm)) {
+            say("another 'gpuprof watch' is running on %s, and takes in %s", above, store->folder);
+            return true;
+        }
+    }
+    return false;
+}
+
 enum store_claim store_claim(struct store *store)
 {
+    if (is_watched_from_above(store))
+        return STORE_TAKEN;
     struct stat held, named = look_at(path_in(store, "", LOCK_FILE).text);
     if (store->lock_fd >= 0 && fstat(store->lock_fd, &held) == 0 && is_same_inode(&held, &named))
         return STORE_CLAIMED;
@@ -266,22 +294,12 @@ void files_secure(struct store *store)
     connect_to_files(store);
 }
 
-/* Only a user who may write the database can have such a lock. */
-static bool is_being_written(const struct store *store)
-{
-    struct flock probe = {.l_type = F_RDLCK, .l_start = SHM_LOCKS_BYTE, .l_len = SHM_LOCKS};
-    int fd = open(store->paths[FILE_SHM], O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    bool is_written = fd < 0 || fcntl(fd, F_GETLK, &probe) != 0 || probe.l_type != F_UNLCK;
-    if (fd >= 0)
-        close(fd);
-    return is_written;
-}
-
 /* The readers keep the old files, which nobody writes any more. */
 void files_leave_readers(struct store *store)
 {
     database_disconnect(store);
-    if (is_being_written(store))
+    /* Only a user who may write the database can have such a lock. */
+    if (has_lock_against(store->paths[FILE_SHM], F_RDLCK, SHM_LOCKS_BYTE, SHM_LOCKS))
         return;
     store->failure = 0;
     publish(store, FILE_SHM);

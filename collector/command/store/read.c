@@ -1,14 +1,12 @@
 #include "command/store/read.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/numbers.h"
 #include "command/os/say.h"
 #include "command/store/revision.h"
 
-enum { WAL_HEADER_BYTES = 32, SHM_IN_USE_BYTE = 128, TRIES = 3 };
+enum { WAL_HEADER_BYTES = 32, TRIES = 3 };
 
 /* The rows of a track that a record's pieces stand in for. */
 struct replaced {
@@ -28,17 +26,6 @@ static bool is_usable(const struct stat *file, const struct stat *folder)
     return S_ISREG(file->st_mode) && is_trusted_owner(file, folder) && !(file->st_mode & S_IWOTH);
 }
 
-/* Whether a program that keeps the log's index up has the database open. */
-static bool is_index_kept(const struct store *store)
-{
-    struct flock probe = {.l_type = F_WRLCK, .l_start = SHM_IN_USE_BYTE, .l_len = 1};
-    int fd = open(store->paths[FILE_SHM], O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    bool is_kept = fd >= 0 && fcntl(fd, F_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
-    if (fd >= 0)
-        close(fd);
-    return is_kept;
-}
-
 /*
  * A reader makes and writes no file. If the log is absent or another user's, it holds nothing of
  * ours, and the database is read alone. So it is if a killed service left only the log's header,
@@ -48,7 +35,7 @@ static bool reads_log(const struct store *store, const struct stat *folder)
 {
     const struct stat *files = store->files;
     if (!is_usable(&files[FILE_WAL], folder) ||
-        (files[FILE_WAL].st_size == WAL_HEADER_BYTES && !is_index_kept(store)))
+        (files[FILE_WAL].st_size == WAL_HEADER_BYTES && !is_index_kept(store->paths[FILE_SHM])))
         return false;
     return files[FILE_WAL].st_size > 0 ||
            (is_usable(&files[FILE_SHM], folder) && files[FILE_JOURNAL].st_size == 0);
@@ -118,25 +105,20 @@ static bool is_folded(struct store *store, int64_t uid, uint64_t key)
                               stored_key(key))) == 1;
 }
 
-enum store_memory store_remember(struct store *store, const struct usage_record *record)
+enum store_memory store_recall(struct store *store, struct usage_record *record)
 {
     if (is_folded(store, record->uid, record->key) ||
         (record->uid == 0 && is_folded(store, record->stated_uid, record->stated_key)))
         return STORE_FOLDED;
-    if (process_find(store, record->uid, record->key, true).id != PROFILE_NULL)
+    struct stored_process process = process_find(store, record->uid, record->key, true);
+    if (process.id != PROFILE_NULL) {
+        record->settled_epoch_ns = process.settled_ns;
         return STORE_LIVING;
+    }
     int64_t end_s =
         sql_run(store, SQL(store, "SELECT end_s FROM forgotten WHERE uid = ? AND lot = ?",
                            record->uid, lot_of(record->program)));
     return record->last_epoch_ns / SECONDS(1) <= end_s ? STORE_FORGOTTEN : STORE_NEW;
-}
-
-bool store_recall(struct store *store, struct usage_record *record)
-{
-    enum store_memory memory = store_remember(store, record);
-    if (memory == STORE_LIVING)
-        record->settled_epoch_ns = process_find(store, record->uid, record->key, true).settled_ns;
-    return memory == STORE_FOLDED || memory == STORE_FORGOTTEN;
 }
 
 static void replace(struct pool *pool, struct index *replaced, int64_t track, int64_t from_ns,

@@ -15,15 +15,12 @@ bool store_open_to_read(struct store **store, const char *folder);
 enum store_memory {
     STORE_NEW,
     STORE_LIVING,
-    STORE_FOLDED,
+    STORE_FOLDED,    /* from here on, the record is left out */
     STORE_FORGOTTEN, /* it ended before the oldest key that is kept, so it may have been folded */
 };
 
-/* It reads what usage_record_of sets, and `last_epoch_ns`. */
-enum store_memory store_remember(struct store *store, const struct usage_record *record);
-
-/* True if the record is to be left out, as folded. Else it sets `settled_epoch_ns`. */
-bool store_recall(struct store *store, struct usage_record *record);
+/* It reads what usage_record_of sets, and `last_epoch_ns`. It may set `settled_epoch_ns`. */
+enum store_memory store_recall(struct store *store, struct usage_record *record);
 
 /*
  * Appends to `out->pieces` the database's pieces that overlap a range. Of each of `records` that

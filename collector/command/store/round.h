@@ -7,7 +7,7 @@
 
 struct store_round {
     struct pool *pool;
-    struct pool scratch; /* lasts for one record */
+    struct pool scratch; /* lasts for one record or cell */
     struct store_clock clock;
     int64_t earlier_round_ns;
     int64_t oldest_ns; /* what ends by then is not kept */
@@ -19,11 +19,20 @@ struct store_round {
     struct list used_accounts;
 };
 
+static inline void round_tidy(struct store_round *round)
+{
+    if (round->scratch.total_bytes > 1 << 20)
+        pool_free(&round->scratch);
+}
+
 /* The grain with which a new piece starts. */
 int64_t age_first_grain_s(const struct store_round *round, const struct usage_piece *piece);
 
 /* Drops old pieces, and merges about `budget` pieces of each grain that are due for the next. */
 void age_pieces(struct store *store, int64_t budget);
+
+/* Merges by the second, at once, an account with very many short jobs, as in a crash loop. */
+void age_crowds(struct store *store);
 
 /* Drops old accounts, keys and processes, and those of which there are too many. */
 void age_sweep(struct store *store);

@@ -6,7 +6,7 @@
 #include "command/store/revision.h"
 #include "command/store/round.h"
 
-enum { LEAST_AGING_PIECES = 4000, FOLDED_PER_SWEEP = 2500, MOST_SCRATCH_BYTES = 1 << 20 };
+enum { LEAST_AGING_PIECES = 4000, FOLDED_PER_SWEEP = 250 };
 
 /* The first look at an outsider stands for this long. Looks further apart do not join up. */
 #define GLIMPSE_NS (SECONDS(1) / 1000)
@@ -173,8 +173,7 @@ void store_put(struct store *store, const struct usage_record *record, bool only
                            revision.process.seen_ns / SECONDS(1), round->clock.round_ns));
         round->fresh_folded++;
     }
-    if (scratch->total_bytes > MOST_SCRATCH_BYTES)
-        pool_free(scratch);
+    round_tidy(round);
 }
 
 bool store_meet_again(struct store *store, const struct usage_record *record)
@@ -291,7 +290,6 @@ void store_end_round(struct store *store, bool saw_all_outsiders)
         swept_ns < round_ns - lower(SECONDS(3600), round->clock.keep_ns / 4)) {
         widen_accounts(store);
         age_sweep(store);
-        round->fresh_folded = 0;
         sql_run(store, SQL(store, "UPDATE service SET swept_ns = ?", round_ns));
     }
     sql_run(store, SQL(store, "UPDATE service SET round_ns = ?, every_ns = ?", round_ns,
@@ -306,6 +304,7 @@ bool store_commit(struct store *store)
 {
     struct store_round *round = store->round;
     widen_accounts(store);
+    age_crowds(store);
     sql_run(store, SQL(store, "UPDATE service SET serial = ?, fresh_pieces = ?, fresh_folded = ?",
                        round->serial + 1, round->fresh_pieces, round->fresh_folded));
     if (round->has_dropped)

@@ -13,7 +13,7 @@
 
 #define SCRAP_AGE_NS INT64_C(86400000000000)
 
-enum { MAX_DEPTH = 3, MAX_NAMES_OF_A_USER = 250000 };
+enum { MAX_NAMES_OF_A_USER = 250000 };
 
 struct listing {
     struct survey_state *state;
@@ -176,7 +176,7 @@ static bool list_folder(struct listing *listing, struct folder *folder, int dept
     for (const struct dirent *entry; (entry = readdir(entries));) {
         struct survey_place place = {folder, .name = entry->d_name, .uid = folder->place.uid};
         bool is_record = is_record_name(place.name) || is_kept_name(place.name);
-        bool may_be_folder = *place.name != '.' && depth < MAX_DEPTH &&
+        bool may_be_folder = *place.name != '.' && depth < SURVEY_DEPTH &&
                              (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN);
         if (is_claim_name(place.name))
             add_claim(state, &place);

@@ -95,7 +95,7 @@ static void leave_out_entries(struct record *record, unsigned parts)
         unsigned part; /* 0 for none */
     } uses[] = {
         {RECORD_KNOTS, SURVEY_HISTORIES},
-        {RECORD_CUDA_CARRY, SURVEY_KERNELS},
+        {RECORD_CUDA_CARRY, 0},
         {RECORD_REGION, SURVEY_REGIONS},
         {RECORD_REGION_TALLY, SURVEY_REGIONS},
         {RECORD_COUNTER, SURVEY_REGIONS},
@@ -203,6 +203,8 @@ static const char *merge_member(void *context)
     if (fault)
         return fault;
     reading->record.is_stopped = reading->is_stopped;
+    reading->record.skips_host_times = true;
+    reading->record.lumps_kernels = parts & SURVEY_OWN_NAMES && member->uid != geteuid();
     if (!(parts & SURVEY_KERNELS))
         lump_kernels(&reading->record);
     struct profile *profile = member->profile = profile_new(pool);

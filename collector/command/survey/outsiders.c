@@ -74,11 +74,6 @@ static void add(struct survey_state *state, const struct census_gpu *gpu,
         return;
     struct profile_process process = {
         .command = noted_command(pool, who->command, sizeof who->command), .host = host};
-    /* The driver writes a MIG slice's UUID with "GPU-", and NVML with "MIG-". */
-    char *uuid = pool_text(pool, gpu->uuid);
-    if (strncmp(uuid, "MIG-", 4) == 0)
-        memcpy(uuid, "GPU-", 4);
-    uint64_t age_ns = proc_age_ns(who->start_jiffies);
     struct outsider *outsider = pool_alloc(pool, sizeof *outsider);
     outsider->pid = who->pid;
     outsider->start_jiffies = who->start_jiffies;
@@ -89,10 +84,8 @@ static void add(struct survey_state *state, const struct census_gpu *gpu,
         .user = who->uid < 0 ? "unknown" : survey_owner(state, (uid_t)who->uid)->user,
         .program = command_job_name(pool, &process, false),
         .host = host,
-        .start_epoch_ns =
-            who->start_jiffies ? (int64_t)(clock_ns(CLOCK_REALTIME) - age_ns) : PROFILE_NULL,
-        .gpu_uuid = uuid,
-        .gpu_number = gpu->number_key ? (int64_t)gpu->number : PROFILE_NULL,
+        .gpu_uuid = pool_text(pool, gpu->uuid),
+        .gpu_number = gpu->number,
         .bytes = (int64_t)user->bytes,
     };
     list_append(pool, &state->survey->outsiders, outsider);

@@ -15,11 +15,15 @@
  */
 enum survey_part {
     SURVEY_HISTORIES = 1 << 0,
-    /* Kernels and graphs, unsorted and with no labels; the totals of device time. */
+    /* Kernels and graphs, unsorted and with no labels or host times; the totals of device time. */
     SURVEY_KERNELS = 1 << 1,
     SURVEY_REGIONS = 1 << 2, /* unsorted */
     SURVEY_JOINT = 1 << 3,
+    SURVEY_OWN_NAMES = 1 << 4, /* the kernels of another user's record are all in one row */
 };
+
+/* How many levels of subfolders are taken in. */
+enum { SURVEY_DEPTH = 3 };
 
 /* A record with all its copies. It lasts until survey_end. */
 struct survey_record;
@@ -74,9 +78,8 @@ struct survey_outsider {
     const char *user;
     const char *program;
     const char *host;
-    int64_t start_epoch_ns; /* null if /proc hides it */
-    const char *gpu_uuid;   /* as a record has it */
-    int64_t gpu_number;     /* null for a MIG slice */
+    const char *gpu_uuid; /* a MIG slice's starts with "MIG-" */
+    int64_t gpu_number;   /* for a slice, its GPU's */
     int64_t bytes;
 };
 

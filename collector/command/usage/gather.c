@@ -41,8 +41,8 @@ static void add_work(struct usage_gathering *gathering, struct usage_party *part
     struct cover cover = family_cover(pool, party, gpu);
     const struct usage_account *account = usage_account_intern(
         pool, &gathering->accounts,
-        &(struct usage_account){party->user, party->record.program, party->process.host, gpu->uuid,
-                                gpu->number, cover.locks});
+        &(struct usage_account){party->user, party->record.program, party->process.host,
+                                gpu->slice ? gpu->slice : gpu->uuid, gpu->number, cover.locks});
     for (size_t i = 0; i < gpu->pieces.count; i++) {
         struct usage_piece *piece = gpu->pieces.items[i];
         piece->account = account;

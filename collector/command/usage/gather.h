@@ -26,7 +26,8 @@ struct usage_record {
     /* Whose it says it is, and its key as theirs. Root's copy of a record has another owner. */
     int64_t stated_uid;
     uint64_t stated_key;
-    bool is_closed; /* by an exit or exec, so its end is known */
+    bool is_closed;    /* by an exit or exec, so its end is known */
+    bool is_cut_short; /* it had memory when it died, at a time that nobody saw */
 };
 
 /* What a member's record is known by; it has no instants and no pieces yet. */

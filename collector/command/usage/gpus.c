@@ -16,6 +16,11 @@ static const char *digits_of(const char *uuid)
     return uuid + strnlen(uuid, UUID_PREFIX_BYTES);
 }
 
+static bool is_slice(const char *uuid)
+{
+    return uuid && strncmp(uuid, "MIG-", UUID_PREFIX_BYTES) == 0;
+}
+
 static bool is_gpu_of(const void *item, const void *key)
 {
     const struct usage_gpu *gpu = item;
@@ -41,8 +46,11 @@ struct usage_gpu *usage_gpus_add(struct pool *pool, struct usage_gpus *gpus,
         index_add(pool, &gpus->by_name, hash, gpu);
         list_append(pool, &gpus->all, gpu);
     }
-    /* A container counts only its own GPUs, so the highest number is the host's. */
-    if (account->gpu_number >= 0 && account->gpu_number > gpu->number) {
+    /* A container counts only its own GPUs, so the highest number is the host's. NVML knows best.
+     */
+    int order = is_slice(account->gpu_uuid) - is_slice(gpu->uuid);
+    if (order ? order > 0 : account->gpu_number >= 0 && account->gpu_number > gpu->number) {
+        gpu->uuid = account->gpu_uuid;
         gpu->number = account->gpu_number;
         gpu->host = account->host;
     }
@@ -65,16 +73,20 @@ void usage_gpus_label(struct pool *pool, const struct usage_gpus *gpus)
         const char *place = format_strings(pool, "%s %s", host, format_number(pool, gpu->number));
         host_count += name_sums_add(&hosts, host, 1)->sum == 1;
         name_sums_add(&starts, short_uuid(pool, gpu), 1);
-        if (gpu->uuid && gpu->number >= 0 && name_sums_add(&numbers, place, 1)->sum > 1)
+        if (gpu->uuid && !is_slice(gpu->uuid) && gpu->number >= 0 &&
+            name_sums_add(&numbers, place, 1)->sum > 1)
             name_sums_add(&renumbered, host, 1);
     }
     for (size_t i = 0; i < gpus->all.count; i++) {
         struct usage_gpu *gpu = gpus->all.items[i];
         if (gpu->uuid && name_sums_find(&renumbered, gpu->host ? gpu->host : "?"))
             gpu->number = PROFILE_NULL;
-        gpu->label = gpu->number >= 0 ? format_number(pool, gpu->number) : short_uuid(pool, gpu);
-        if (gpu->number < 0 && name_sums_find(&starts, gpu->label)->sum > 1)
-            gpu->label = digits_of(gpu->uuid);
+        const char *name = short_uuid(pool, gpu);
+        if (gpu->uuid && name_sums_find(&starts, name)->sum > 1)
+            name = digits_of(gpu->uuid);
+        gpu->label = gpu->number < 0 ? name : format_number(pool, gpu->number);
+        if (gpu->number >= 0 && is_slice(gpu->uuid))
+            gpu->label = format_strings(pool, "%s/%s", gpu->label, name);
         if (host_count > 1)
             gpu->label = format_strings(pool, "%s:%s", gpu->host, gpu->label);
     }

@@ -9,7 +9,7 @@ struct usage_gpu {
     const char *uuid;
     const char *host;
     int64_t number;    /* null if it is unknown, or names two GPUs of the host */
-    const char *label; /* "2", "node1:2" or "3f9a12bc" */
+    const char *label; /* "2", "node1:2" or "3f9a12bc"; for a MIG slice, "2/3f9a12bc" */
     struct list locks; /* of struct usage_lock */
 };
 

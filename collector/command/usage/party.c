@@ -1,8 +1,12 @@
 #include "command/usage/party.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
+#include "command/load/gather.h"
+#include "command/machine/host.h"
+#include "command/os/printf.h"
 #include "report/labels/helpers.h"
 
 /* A step in which the memory changed more often than this is taken as even. */
@@ -25,6 +29,14 @@ static struct party_gpu *gpu_of(struct pool *pool, struct usage_party *party,
         const struct profile_device *device = profile->cuda.devices.items[i];
         if (compare_texts(device->uuid, uuid) == 0)
             gpu->number = device->number;
+    }
+    bool is_slice = false;
+    int64_t index = uuid && process_is_local(profile_process(profile, 0))
+                        ? nvml_index_of(uuid, &is_slice)
+                        : PROFILE_NULL;
+    if (is_slice) {
+        gpu->number = index;
+        gpu->slice = pool_printf(pool, "MIG-%s", uuid + strlen("GPU-"));
     }
     list_append(pool, &party->gpus, gpu);
     return gpu;
@@ -276,5 +288,10 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
     for (size_t i = 0; i < member->histories.count; i++)
         add_history(pool, party, profile, member->histories.items[i]);
     add_locks(pool, party, profile);
+    for (size_t i = 0; i < profile->sharing.memory_spans.count; i++)
+        party->record.is_cut_short |=
+            member->has_ended &&
+            ((const struct profile_memory_span *)profile->sharing.memory_spans.items[i])
+                ->has_no_end;
     return party;
 }

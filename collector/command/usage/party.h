@@ -8,7 +8,8 @@
 
 struct party_gpu {
     const char *uuid;
-    int64_t number;
+    int64_t number;     /* of a MIG slice, its GPU's */
+    const char *slice;  /* its UUID with "MIG-", if it is known to be one */
     struct list pieces; /* in order, with no account yet. Only its own holds count as the lock */
 };
 

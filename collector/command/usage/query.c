@@ -190,7 +190,10 @@ static void set_range(const struct asking *asking, struct usage_answer *answer)
 {
     const struct usage_query *query = asking->query;
     bool has_since = query->since_epoch_ns != PROFILE_NULL;
-    answer->start_epoch_ns = has_since ? query->since_epoch_ns : asking->first_epoch_ns;
+    answer->start_epoch_ns =
+        has_since
+            ? higher(query->since_epoch_ns, lower(query->dropped_epoch_ns, asking->first_epoch_ns))
+            : asking->first_epoch_ns;
     answer->end_epoch_ns = asking->last_epoch_ns;
     if (has_since || query->until_epoch_ns != PROFILE_NULL)
         answer->end_epoch_ns = higher(answer->end_epoch_ns, query->now_epoch_ns);

@@ -16,7 +16,8 @@ struct usage_query {
     int64_t now_epoch_ns;
     enum usage_key keys[USAGE_KEY_COUNT]; /* each once at most */
     size_t key_count;
-    int64_t step_ns; /* as calendar.h wants it; 0 for one that suits the range */
+    int64_t step_ns;          /* as calendar.h wants it; 0 for one that suits the range */
+    int64_t dropped_epoch_ns; /* the time before this is not known to have been quiet */
 };
 
 bool usage_query_has(const struct usage_query *query, enum usage_key key);

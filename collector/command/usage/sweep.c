@@ -1,6 +1,7 @@
 #include "command/usage/sweep.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 
@@ -9,10 +10,9 @@
 
 enum rate { RATE_HELD, RATE_BUSY, RATE_UNLOCKED, RATE_UNMEASURED, RATE_COUNT };
 enum measure { MEASURE_BUSY = 1, MEASURE_UNLOCKED = 2, MEASURE_LAUNCHES = 4 };
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW_EDGES = 64 };
 
 struct edge {
-    uint64_t after_ns; /* the first instant of the sweep */
+    int64_t epoch_ns;
     uint32_t piece;
     bool is_end;
 };
@@ -188,34 +188,11 @@ static void pass_edge(struct sweep *sweep, struct usage_place place, const struc
     }
 }
 
-/* By radix, since a month has a million edges. It is stable: a piece starts before it ends. */
-static struct edge *sort_edges(struct pool *pool, struct edge *edges, size_t count,
-                               uint64_t latest_ns)
+static int by_time(const void *left, const void *right)
 {
-    if (count <= FEW_EDGES) {
-        for (size_t i = 1; i < count; i++) {
-            struct edge edge = edges[i];
-            size_t at = i;
-            for (; at > 0 && edges[at - 1].after_ns > edge.after_ns; at--)
-                edges[at] = edges[at - 1];
-            edges[at] = edge;
-        }
-        return edges;
-    }
-    struct edge *spare = pool_array(pool, count, sizeof *spare);
-    for (unsigned shift = 0; shift < 64 && latest_ns >> shift; shift += DIGIT_BITS) {
-        size_t starts[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(edges[i].after_ns >> shift) % DIGITS + 1]++;
-        for (size_t i = 1; i < DIGITS; i++)
-            starts[i] += starts[i - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[(edges[i].after_ns >> shift) % DIGITS]++] = edges[i];
-        struct edge *sorted = spare;
-        spare = edges;
-        edges = sorted;
-    }
-    return edges;
+    const struct edge *a = left, *b = right;
+    int order = compare_numbers(a->epoch_ns, b->epoch_ns);
+    return order ? order : compare_numbers(a->piece, b->piece);
 }
 
 static void set_if_known(int64_t *figure, double ns)
@@ -256,7 +233,6 @@ void usage_sweep(struct pool *pool, const struct list *pieces, struct usage_grou
         };
     struct edge *edges = pool_array(pool, pieces->count, 2 * sizeof *edges);
     size_t edge_count = 0;
-    int64_t first_ns = INT64_MAX, last_ns = 0;
     for (uint32_t at = 0; at < pieces->count; at++) {
         const struct usage_piece *piece = pieces->items[at];
         if (piece->start_epoch_ns < 0 || piece->end_epoch_ns <= piece->start_epoch_ns)
@@ -265,19 +241,15 @@ void usage_sweep(struct pool *pool, const struct list *pieces, struct usage_grou
             add_amounts(&sweeps[i], groupings[i].places[at].group, piece);
         if (!is_use(piece))
             continue;
-        edges[edge_count++] = (struct edge){(uint64_t)piece->start_epoch_ns, at, false};
-        edges[edge_count++] = (struct edge){(uint64_t)piece->end_epoch_ns, at, true};
-        first_ns = lower(first_ns, piece->start_epoch_ns);
-        last_ns = higher(last_ns, piece->end_epoch_ns);
+        edges[edge_count++] = (struct edge){piece->start_epoch_ns, at, false};
+        edges[edge_count++] = (struct edge){piece->end_epoch_ns, at, true};
     }
-    for (size_t at = 0; at < edge_count; at++)
-        edges[at].after_ns -= (uint64_t)first_ns;
-    edges = sort_edges(pool, edges, edge_count, (uint64_t)last_ns - (uint64_t)first_ns);
+    qsort(edges, edge_count, sizeof *edges, by_time);
     for (const struct edge *edge = edges; edge < edges + edge_count; edge++) {
         struct flow flow = flow_of(pieces->items[edge->piece]);
         for (size_t i = 0; i < count; i++)
-            pass_edge(&sweeps[i], groupings[i].places[edge->piece], &flow,
-                      first_ns + (int64_t)edge->after_ns, edge->is_end);
+            pass_edge(&sweeps[i], groupings[i].places[edge->piece], &flow, edge->epoch_ns,
+                      edge->is_end);
     }
     for (size_t i = 0; i < count; i++)
         finish_rows(&groupings[i].rows);

@@ -44,10 +44,10 @@ static const struct column *choose_columns(struct tabling *tabling)
     if (tabling->columns & USAGE_OF_GPUS) {
         *next++ = (struct column){.title = "held"};
         *next++ = (struct column){.title = "busy"};
-        *next++ = (struct column){"use", .optional = 1};
-        *next++ = (struct column){is_in_seconds ? "idle GiB·s" : "idle GiB·h", .optional = 2};
+        *next++ = (struct column){"use", .optional = 4};
+        *next++ = (struct column){is_in_seconds ? "idle GiB·s" : "idle GiB·h", .optional = 1};
         *next++ = (struct column){"peak", .optional = 3};
-        *next++ = (struct column){"launches", .optional = 4};
+        *next++ = (struct column){"launches", .optional = 2};
     }
     if (tabling->columns & USAGE_OF_SHARING) {
         *next++ = (struct column){.title = "waited"};
@@ -127,14 +127,13 @@ static void add_use(struct tabling *tabling, const struct usage_sum *sum, bool i
     if (sum->held_ns == 0 || use > 1.005) {
         table_skip(tabling->section->table, 1);
     } else {
-        struct cell *cell =
-            add_figure(tabling, format_strings(pool, "%s%%", format_real(pool, 100 * use, 0)), use,
-                       is_partial);
-        cell->is_share = !isnan(use);
-        cell->tone = !is_total && usage_is_mostly_idle(sum) ? TONE_WARNING : TONE_PLAIN;
+        add_figure(tabling, format_strings(pool, "%s%%", format_real(pool, 100 * use, 0)), use,
+                   is_partial)
+            ->is_share = !isnan(use);
     }
     add_figure(tabling, format_idle(pool, sum->idle_byte_seconds / tabling->idle_unit),
-               sum->idle_byte_seconds, is_partial);
+               sum->idle_byte_seconds, is_partial)
+        ->tone = !is_total && usage_is_mostly_idle(sum) ? TONE_WARNING : TONE_PLAIN;
     add_figure(tabling, sum->peak_bytes ? format_bytes(pool, sum->peak_bytes) : "0",
                known(sum->peak_bytes), false);
     add_figure(tabling, format_count(pool, sum->launches), known(sum->launches), false);

@@ -46,7 +46,7 @@ static void add_pieces(struct charging *charging, struct list *pieces, struct us
         struct usage_piece *piece = pool_alloc(charging->scratch, sizeof *piece);
         *piece = *blank;
         if (gpu) {
-            account.gpu_uuid = gpu->uuid;
+            account.gpu_uuid = gpu->slice ? gpu->slice : gpu->uuid;
             account.gpu_number = gpu->number;
         }
         account.lock = account.gpu_uuid ? NULL : account.lock;

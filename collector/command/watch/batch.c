@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "command/metrics/metrics.h"
 #include "command/os/clock.h"
+#include "command/os/printf.h"
 #include "command/os/say.h"
 #include "command/watch/fates.h"
 
@@ -33,7 +34,7 @@ static void visit(const struct survey_member *member, void *context)
     struct fate *fate = fates_add(&batch->pool, &batch->fates, member);
     struct usage_record record = usage_record_of(member);
     record.last_epoch_ns = fate->last_epoch_ns;
-    enum store_memory memory = store_remember(store, &record);
+    enum store_memory memory = store_recall(store, &record);
     if (memory == STORE_FOLDED || member->is_abandoned)
         fate->kind = FATE_REMOVED;
     if (memory == STORE_FORGOTTEN)
@@ -58,7 +59,7 @@ static bool outlasts(const struct batch *batch, const struct fate *fate)
 static bool recall(struct usage_record *record, void *context)
 {
     struct batch *batch = context;
-    if (store_recall(batch->request->store, record))
+    if (store_recall(batch->request->store, record) >= STORE_FOLDED)
         return true;
     struct fate *fate = fates_find(&batch->fates, record->uid, record->key);
     if (fate->has_ended && outlasts(batch, fate))
@@ -83,8 +84,13 @@ static void put_outsiders(struct batch *batch)
 {
     const struct survey *survey = &batch->survey;
     for (size_t i = 0; i < survey->outsiders.count; i++) {
-        const struct survey_outsider *it = survey->outsiders.items[i];
+        struct survey_outsider *it = survey->outsiders.items[i];
         int64_t held_ns = store_put_outsider(batch->request->store, it, batch->start_epoch_ns);
+        /* The metrics know a MIG slice as a record has it. */
+        if (strncmp(it->gpu_uuid, "MIG-", 4) == 0) {
+            it->gpu_uuid = pool_printf(&batch->pool, "GPU-%s", it->gpu_uuid + 4);
+            it->gpu_number = PROFILE_NULL;
+        }
         if (batch->metrics)
             metrics_add_outsider(batch->metrics, it, held_ns);
     }
@@ -154,7 +160,7 @@ bool batch_run(struct batch_request *request)
     const struct survey_request asked = {
         .folders = &request->folder,
         .folder_count = 1,
-        .parts = METRICS_SURVEY_PARTS, /* which has all that usage needs */
+        .parts = METRICS_SURVEY_PARTS | SURVEY_OWN_NAMES, /* which has all that usage needs */
         .visit = visit,
         .context = &batch,
         .outsiders = request->outsiders,
@@ -170,6 +176,7 @@ bool batch_run(struct batch_request *request)
     } else {
         store_commit(request->store);
     }
+    request->met_count += batch.fates.all.count;
     if (batch.metrics)
         metrics_close(batch.metrics);
     pool_free(&batch.pool);

@@ -16,6 +16,7 @@ struct batch_request {
     int64_t patience_ns; /* with NVML */
     /* 0 for a round's first batch. It becomes the next one's, or null after the last. */
     int64_t from_epoch_ns;
+    size_t met_count; /* of records; each batch adds to it */
 };
 
 /* False after a message. What could not be done is left for the next round. */

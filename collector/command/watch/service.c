@@ -12,6 +12,8 @@
 #define NVML_PATIENCE_NS SECONDS(2)
 #define LAST_NVML_PATIENCE_NS (SECONDS(1) / 4)
 
+enum { FLOOD_RECORDS = 1000 };
+
 struct service {
     const struct service_settings *settings;
     struct store *store;
@@ -19,6 +21,7 @@ struct service {
     sigset_t stop_signals; /* blocked, so that a batch is never cut short */
     bool must_stop;
     bool is_behind; /* the last round left batches undone */
+    bool met_flood;
 };
 
 static void wait_until(struct service *service, uint64_t deadline_ns)
@@ -50,7 +53,14 @@ static bool run_round(struct service *service)
         service->is_behind = request.from_epoch_ns != PROFILE_NULL;
         wait_until(service, 0);
     } while (service->is_behind && !service->must_stop);
+    service->met_flood = request.met_count > FLOOD_RECORDS;
     return is_done;
+}
+
+/* The keys of folded records are dropped only by a round that no longer finds their files. */
+static bool run_once(struct service *service)
+{
+    return run_round(service) && (!service->met_flood || run_round(service));
 }
 
 static bool run_until_stopped(struct service *service)
@@ -94,7 +104,7 @@ bool service_run(const struct service_settings *settings)
     bool is_done = store_claim(service.store) == STORE_CLAIMED;
     if (is_done) {
         warn_if_untrusted(settings->folder);
-        is_done = settings->is_once ? run_round(&service) : run_until_stopped(&service);
+        is_done = settings->is_once ? run_once(&service) : run_until_stopped(&service);
     }
     outsider_watch_end(&service.outsiders);
     store_close(service.store);

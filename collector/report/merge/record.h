@@ -17,9 +17,11 @@ struct record {
 
     /* The caller may set these before merge_record. */
     enum record_liveness liveness;
-    uint64_t seen_ns;  /* on the record's CLOCK_MONOTONIC: now, or when it died; 0 if unknown */
-    bool is_stopped;   /* by a signal or a debugger, so its threads wait for nothing */
-    bool may_allocate; /* false in a signal handler */
+    uint64_t seen_ns;      /* on the record's CLOCK_MONOTONIC: now, or when it died; 0 if unknown */
+    bool is_stopped;       /* by a signal or a debugger, so its threads wait for nothing */
+    bool may_allocate;     /* false in a signal handler */
+    bool skips_host_times; /* of kernels and graphs */
+    bool lumps_kernels;    /* into one row; the totals stay the same */
 };
 
 /* These return NULL, or why the record cannot be read: "is truncated". `bytes` is 8-aligned. */

@@ -3,9 +3,13 @@
 import csv
 import io
 import json
+import shutil
+import signal
 import time
 
 import pytest
+
+from harness import ROOT
 
 from .folders import KEYS, WORK
 
@@ -31,6 +35,34 @@ def test_busy_time_that_was_not_measured_is_null(folder):
     row = folder.rows()["a"]
     assert (row["busy_ns"], row["idle_byte_seconds"], row["launches"]) == (None, None, 5)
     assert "the busy time is not known" in folder.run.gpuprof("usage", folder.path).stdout
+
+
+@pytest.mark.bulk
+def test_a_record_from_before_there_was_busy_time_has_none(folder):
+    shutil.copytree(ROOT / "tests/formats/version-1/records", folder.path, dirs_exist_ok=True)
+    row = folder.rows()["workload"]
+    assert (row["busy_ns"], row["launches"]) == (None, 24)
+
+
+@pytest.mark.bulk
+def test_a_death_that_nobody_saw_keeps_the_last_allocation_and_is_told(folder):
+    folder.start("a", "alloc 1G; kill 9").finish(status=-signal.SIGKILL)
+    assert "1 process was killed unseen" in folder.run.gpuprof("usage", folder.path).stdout
+    for _ in range(2):
+        assert folder.rows()["a"]["peak_bytes"] == 2**30
+        folder.fold()
+
+
+@pytest.mark.bulk
+def test_mig_slices_are_apart_and_have_the_number_of_their_gpu(folder):
+    env = {"SIMCUDA_DEVICES": 4, "SIMCUDA_MIG": 2}
+    for number in (1, 2, 3):
+        folder.job("a", f"device {number}; launch k {number}; sync", env=env)
+    for reader in (env, {"LD_LIBRARY_PATH": None}):
+        result = folder.run.gpuprof("usage", "--format=json", "--by=gpu", folder.path, env=reader)
+        rows = json.loads(result.stdout)["rows"]
+        assert {row["launches"]: row["gpu"] for row in rows} == {1: 0, 2: 1, 3: 1}
+        folder.run.gpuprof("watch", "--once", folder.path, env=env)
 
 
 @pytest.mark.bulk

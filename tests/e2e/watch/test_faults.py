@@ -54,6 +54,16 @@ def test_a_folder_has_one_service(folder):
     folder.once()
 
 
+def test_a_subfolder_of_a_watched_folder_has_no_service_of_its_own(run, folder):
+    service = folder.service()
+    folder.await_rounds(1)
+    inner, hidden = Watched(run, "records/node1"), Watched(run, "records/.mine")
+    assert "takes in" in inner.once(status=2).stderr
+    hidden.once()
+    stop(service)
+    inner.once()
+
+
 def change(path, script):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(script)
@@ -137,6 +147,21 @@ def test_the_service_does_without_nvml(folder, variables):
     folder.await_rounds()
     assert len(stop(service)) <= 1
     assert launches(folder) == 10
+
+
+@pytest.mark.native
+def test_an_nvml_that_hangs_holds_up_one_round_and_no_exit(run, folder):
+    source = "int pause(); int nvmlInit_v2() { return pause(); } int nvmlShutdown() { return 0; }"
+    (run.path / "nvml.c").write_text(source)
+    run.bare(["cc", "-shared", "-fPIC", "nvml.c", "-o", "libnvidia-ml.so.1"])
+    folder.job(WORK)
+    service = folder.service(env={"LD_LIBRARY_PATH": run.path})
+    fold_one(folder)
+    folder.await_rounds(5)
+    assert len(os.listdir(f"/proc/{service.pid}/task")) == 2
+    (line,) = stop(service)
+    assert "NVML did not answer in time" in line
+    assert launches(folder) == 20
 
 
 def test_a_reader_that_never_lets_go_keeps_its_view_and_stops_nothing(folder):

@@ -1,5 +1,6 @@
 """What `gpuprof watch` puts in the database is what the records said, once."""
 
+import json
 import os
 import re
 import shutil
@@ -141,7 +142,7 @@ def test_a_job_under_gpuprof_run_keeps_its_report(run, folder):
 
 
 @pytest.mark.bulk
-def test_keep_drops_what_is_older(folder):
+def test_keep_drops_what_is_older(run, folder):
     folder.job(WORK, "old")
     folder.once()
     time.sleep(0.1)
@@ -150,6 +151,12 @@ def test_keep_drops_what_is_older(folder):
     folder.once("--keep", "50ms")
     assert (folder.records(), folder.usage()) == ([], {})
     assert folder.ask("SELECT count(*) FROM accounts") == 0
+
+    folder.job(WORK, "new")
+    result = run.gpuprof("usage", "--since=1h", "--by=time", "--format=json", folder.path)
+    answer = json.loads(result.stdout)
+    assert answer["rows"][0]["start_epoch_ns"] == folder.ask("SELECT dropped_ns FROM service")
+    assert "no longer kept" in answer["notes"][0]
 
 
 @pytest.mark.bulk
@@ -171,6 +178,7 @@ def test_more_records_than_a_batch_are_all_folded_at_once(folder):
     folder.once()
     assert folder.records() == []
     assert folder.usage()["workload"]["launches"] == 3 * count
+    assert folder.ask("SELECT count(*) FROM folded") <= 1000
 
 
 def blame_in(usage):

@@ -65,7 +65,7 @@ static void finish(void)
 static void round_with(int64_t now_ns, struct usage_record *record)
 {
     begin(now_ns);
-    if (record && !store_recall(store, record))
+    if (record && store_recall(store, record) < STORE_FOLDED)
         store_put(store, record, false);
     finish();
 }
@@ -84,7 +84,7 @@ static struct usage_sum usage_of(int64_t from_ns, int64_t until_ns, const struct
     struct usage_record record = in ? *in : (struct usage_record){0};
     struct list records = {0};
     cr_assert(store_open_to_read(&reader, folder) && reader);
-    if (in && !store_recall(reader, &record))
+    if (in && store_recall(reader, &record) < STORE_FOLDED)
         list_append(&scratch, &records, &record);
     cr_assert(store_read(reader, &scratch, &records, from_ns, until_ns, &stored));
     store_close(reader);
@@ -339,24 +339,27 @@ Test(store, a_crash_loop_is_merged_with_its_totals_and_its_oldest_copies_do_not_
         for (int64_t at = i * EACH; at < (i + 1) * EACH; at++) {
             struct usage_record record =
                 job(2 * (uint64_t)at, &server, AT(0) + at * GAP_NS, LENGTH_NS);
-            cr_assert_eq(store_remember(store, &record), STORE_NEW);
+            cr_assert_eq(store_recall(store, &record), STORE_NEW);
             store_put(store, &record, false);
         }
         finish();
+        /* Three runs a second, and the keys of the last rounds. */
+        cr_assert_leq(rows_in("SELECT count(*) FROM pieces"), 3 * 60 * (i + 1));
+        cr_assert_leq(rows_in("SELECT count(*) FROM folded"), 1100);
     }
     for (int64_t day = 1; day <= 3; day++)
         round_with(AT(day * DAY), NULL);
     cr_assert_leq(rows_in("SELECT count(*) FROM pieces"), 3);
-    cr_assert_leq(rows_in("SELECT count(*) FROM folded"), 10000);
+    cr_assert_lt(rows_in("PRAGMA page_count") * rows_in("PRAGMA page_size"), 100 * 1024);
     struct usage_sum sum = usage_in_all(NULL);
     cr_assert_eq(sum.launches, 3 * ROUNDS * EACH);
     cr_assert_leq(llabs(sum.held_ns - (int64_t)ROUNDS * EACH * LENGTH_NS), 10000);
     for (int64_t at = 0; at < ROUNDS * EACH; at += 97) {
         struct usage_record copy = job(2 * (uint64_t)at, &server, AT(0) + at * GAP_NS, LENGTH_NS);
-        cr_assert(store_recall(store, &copy));
+        cr_assert_geq(store_recall(store, &copy), STORE_FOLDED);
     }
     struct usage_record late = job(1 << 30, &holder, AT(0), LENGTH_NS);
-    cr_assert_eq(store_remember(store, &late), STORE_NEW);
+    cr_assert_eq(store_recall(store, &late), STORE_NEW);
 }
 
 Test(store, jobs_that_overlap_still_count_a_gpu_once_when_they_are_old)

@@ -14,16 +14,18 @@
 #include "command/usage/gather.h"
 #include "report/labels/units.h"
 
-enum { SUBFOLDER_DEPTH = 3, STALE_ROUNDS = 3 };
+enum { STALE_ROUNDS = 3 };
 
 struct reading {
     struct pool *pool;
     struct usage_sources *sources;
+    int64_t since_epoch_ns;
     struct index folders; /* by device and inode */
     struct list stores;
     size_t distrusted;
-    int64_t dropped_epoch_ns; /* if the range begins before that */
-    int64_t stale_epoch_ns;   /* the oldest last round of a service that has fallen silent */
+    size_t forgotten;
+    size_t cut_short;
+    int64_t stale_epoch_ns; /* the oldest last round of a service that has fallen silent */
 };
 
 static bool open_store(struct reading *reading, const char *folder)
@@ -76,18 +78,21 @@ static bool open_stores(struct reading *reading, char *const *folders, size_t co
             !open_store(reading, folders[i]))
             return false;
     for (size_t i = 0; i < count; i++)
-        if (!open_below(reading, folders[i], infos[i].st_uid, SUBFOLDER_DEPTH))
+        if (!open_below(reading, folders[i], infos[i].st_uid, SURVEY_DEPTH))
             return false;
     return true;
 }
 
 static bool recall(struct usage_record *record, void *context)
 {
-    const struct list *stores = context;
-    for (size_t i = 0; i < stores->count; i++)
-        if (store_recall(stores->items[i], record))
-            return true;
-    return false;
+    struct reading *reading = context;
+    enum store_memory memory = STORE_NEW;
+    for (size_t i = 0; i < reading->stores.count && memory == STORE_NEW; i++)
+        memory = store_recall(reading->stores.items[i], record);
+    reading->forgotten += memory == STORE_FORGOTTEN;
+    reading->cut_short += memory == STORE_NEW && record->is_cut_short &&
+                          record->last_epoch_ns >= reading->since_epoch_ns;
+    return memory >= STORE_FOLDED;
 }
 
 static void append_all(struct pool *pool, struct list *all, const struct list *more)
@@ -106,9 +111,6 @@ static bool read_pieces(struct reading *reading, const struct list *records,
         if (!store_read(reading->stores.items[i], reading->pool, records,
                         higher(query->since_epoch_ns, 0), until_ns, &stored))
             return false;
-        if (query->since_epoch_ns != PROFILE_NULL &&
-            query->since_epoch_ns < stored.dropped_epoch_ns)
-            reading->dropped_epoch_ns = higher(reading->dropped_epoch_ns, stored.dropped_epoch_ns);
         int64_t allowed_ns =
             higher(60 * SECOND_NS, STALE_ROUNDS * lower(higher(stored.every_ns, 0), DAY_NS));
         if (stored.round_epoch_ns > 0 &&
@@ -116,6 +118,8 @@ static bool read_pieces(struct reading *reading, const struct list *records,
             reading->stale_epoch_ns = lower(reading->stale_epoch_ns, stored.round_epoch_ns);
     }
     reading->sources->pieces = stored.pieces;
+    if (stored.dropped_epoch_ns > higher(query->since_epoch_ns, 0))
+        reading->sources->dropped_epoch_ns = stored.dropped_epoch_ns;
     for (size_t i = 0; i < records->count; i++) {
         const struct usage_record *record = records->items[i];
         append_all(reading->pool, &reading->sources->pieces, &record->pieces);
@@ -160,10 +164,19 @@ static void add_notes(struct reading *reading, const struct survey *survey, int6
                                       counted(reading, survey->skipped_count, "file", "files"),
                                       first->path, first->fault));
     }
-    if (reading->dropped_epoch_ns)
+    int64_t dropped_ns = reading->sources->dropped_epoch_ns;
+    if (dropped_ns)
+        add_note(reading, format_strings(pool, "What happened before %s is no longer kept.",
+                                         calendar_format(pool, "%F %T", dropped_ns)));
+    if (reading->forgotten)
         add_note(reading,
-                 format_strings(pool, "What happened before %s is no longer kept.",
-                                calendar_format(pool, "%F %T", reading->dropped_epoch_ns)));
+                 format_strings(pool, "%s left out, as too old to be told from a copy.",
+                                counted(reading, reading->forgotten, "record is", "records are")));
+    if (reading->cut_short)
+        add_note(reading,
+                 format_strings(
+                     pool, "%s killed unseen, so the time held after the last call is missing.",
+                     counted(reading, reading->cut_short, "process was", "processes were")));
     if (reading->distrusted)
         add_note(reading, format_strings(pool, "%s left out. Name such a folder to read it.",
                                          counted(reading, reading->distrusted,
@@ -177,7 +190,7 @@ static void add_notes(struct reading *reading, const struct survey *survey, int6
 bool usage_sources_read(struct usage_sources *sources, struct pool *pool, char *const *folders,
                         size_t count, const struct usage_query *query)
 {
-    struct reading reading = {pool, sources, .stale_epoch_ns = INT64_MAX};
+    struct reading reading = {pool, sources, query->since_epoch_ns, .stale_epoch_ns = INT64_MAX};
     struct usage_gathering *gathering = usage_gathering_new(pool);
     struct survey survey;
     if (!survey_take(&survey, pool,
@@ -186,7 +199,7 @@ bool usage_sources_read(struct usage_sources *sources, struct pool *pool, char *
         return false;
     bool is_read = open_stores(&reading, folders, count);
     if (is_read) {
-        struct list records = usage_gathering_finish(gathering, &survey, recall, &reading.stores);
+        struct list records = usage_gathering_finish(gathering, &survey, recall, &reading);
         is_read = read_pieces(&reading, &records, query);
         add_notes(&reading, &survey, query->now_epoch_ns);
     }

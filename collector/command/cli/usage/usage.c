@@ -112,6 +112,7 @@ int usage_main(struct pool *pool, int argc, char **argv)
     struct usage_sources sources = {0};
     if (!usage_sources_read(&sources, pool, argv + first, (size_t)(argc - first), &query))
         return EXIT_BAD_INPUT;
+    query.dropped_epoch_ns = sources.dropped_epoch_ns;
     struct usage_answer *answer = usage_ask(pool, &query, &sources.pieces);
     if (!answer)
         cli_bad_usage(&usage,

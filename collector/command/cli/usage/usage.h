@@ -12,7 +12,8 @@ int64_t step_of_flag(struct pool *pool, const struct usage *usage, const char *t
 
 struct usage_sources {
     struct list pieces;
-    struct list notes; /* of const char *: what they lack */
+    struct list notes;        /* of const char *: what they lack */
+    int64_t dropped_epoch_ns; /* up to when --keep has dropped a part of the range; or 0 */
 };
 
 /* Reads the records and the databases of the folders. False after a message. */

@@ -34,6 +34,8 @@ struct launches {
 static struct profile_kernel *kernel_named(struct launches *launches, uint32_t name)
 {
     struct profile *profile = launches->merge->profile;
+    if (launches->merge->record->lumps_kernels && profile->cuda.kernels.count)
+        return profile->cuda.kernels.items[0];
     const char *text = record_name(launches->merge->record, name);
     struct profile_kernel probe = {.name = text ? text : UNNAMED_KERNEL};
     struct profile_kernel *kernel = shape_find(&profile->cuda.kernels, &kernel_shape, &probe);
@@ -107,7 +109,8 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
     index_add(launches->scratch, &launches->launched_by_tally, tally->id, launched);
     add_to(&launched->launches, tally->launches);
     add_to(&merge->totals.launch_ns, tally->total_ns);
-    add_host_time(merge->profile->pool, launched->host, tally);
+    if (!merge->record->skips_host_times)
+        add_host_time(merge->profile->pool, launched->host, tally);
     add_to_stratum(launches, launched, tally);
 
     struct record_backlog backlog = tally->backlog;

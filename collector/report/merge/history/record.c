@@ -186,7 +186,8 @@ static void paint_tails(struct history_merge *merge, const struct list *copies)
         const struct record_curve *curve = &copy->curve;
         const struct record_thread *thread = index_find(&by_number, curve->thread, NULL, NULL);
         if (curve->kind == CURVE_MEMORY || curve->kind == CURVE_BLIND)
-            curve_paint_level(&copy->device->canvas, curve, merge->end_ns);
+            curve_paint_level(&copy->device->canvas, curve,
+                              higher(merge->end_ns, profile_sum(curve->last_ns, 1)));
         else if (curve->kind == CURVE_CALLS && thread && curve->first_ns > 0)
             follow_thread(merge, copy, *thread);
     }

@@ -57,7 +57,9 @@ static void spread_totals(struct history_merge *merge, bool has_window)
         all_busy_ns -= busy_ns;
         canvas_add(&device->canvas, stroke);
         device->canvas.is_lock_unknown = merge->has_untimed_holds;
-        device->canvas.is_untimed |= has_window && busy_ns == 0;
+        device->canvas.is_untimed |=
+            busy_ns == 0 &&
+            (has_window || (!merge->process->activity && merge->process->launches > 0));
     }
 }
 
