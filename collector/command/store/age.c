@@ -82,8 +82,11 @@ static void merge_group(struct store *store, struct pool *scratch, void **rows, 
     }
 }
 
+/* No record revises these. -1 is SETTLED_TRACK. */
+#define IS_FINAL "(track IS NULL OR track IN (SELECT id FROM tracks WHERE name = -1))"
+
 /* With a null account, any piece; else that account's final ones. */
-#define CHOSEN " AND (?1 IS NULL OR account = ?1 AND track IS NULL)"
+#define CHOSEN " AND (?1 IS NULL OR account = ?1 AND " IS_FINAL ")"
 #define IN_CELL " FROM pieces WHERE grain_s IN (?2, ?3) AND end_ns > ?4 AND end_ns <= ?5" CHOSEN
 
 /* Merges the pieces that end in a cell, with those that it has already. Returns their number. */
@@ -139,11 +142,11 @@ void age_pieces(struct store *store, int64_t budget)
 void age_crowds(struct store *store)
 {
     for (int64_t account = 0;
-         (account = sql_run(store, SQL(store,
-                                       "SELECT account FROM pieces WHERE grain_s = 0 AND track IS "
-                                       "NULL AND account > ? GROUP BY 1 HAVING count(*) > ? "
-                                       "ORDER BY 1 LIMIT 1",
-                                       account, CROWD_PIECES))) != PROFILE_NULL;)
+         (account = sql_run(
+              store, SQL(store,
+                         "SELECT account FROM pieces WHERE grain_s = 0 AND " IS_FINAL
+                         " AND account > ? GROUP BY 1 HAVING count(*) > ? ORDER BY 1 LIMIT 1",
+                         account, CROWD_PIECES))) != PROFILE_NULL;)
         merge_until(store, grains + 1, account, store->round->clock.round_ns + SECONDS(1),
                     INT64_MAX);
 }

@@ -179,8 +179,8 @@ bool database_write_to(struct store *store, const char *path)
         return false;
     check(store, db,
           sqlite3_exec(db,
-                       "PRAGMA page_size = 2048; PRAGMA auto_vacuum = FULL;"
-                       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+                       "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF;"
+                       "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL",
                        NULL, NULL, NULL));
     if (store->db) {
         sqlite3_backup *backup = sqlite3_backup_init(db, "main", store->db, "main");

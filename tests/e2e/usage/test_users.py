@@ -48,24 +48,30 @@ def as_user(uid):
 def test_usage_is_within_2_percent_of_the_drivers_logs_before_and_after_folding(folder):
     work = "kernel k 50ms; repeat 20 { launch k; sync }"
     second_gpu = {"CUDA_VISIBLE_DEVICES": 1}
+
+    def start(name, script, uid, **options):
+        """A process's first call is slow, so one may be held up between the driver and the hook."""
+        return folder.start(name, f"alloc 1M; {script}; free", **as_user(uid), **options)
+
     script = f"lock gpu.lock; alloc 2G; print held; pause; {work}; sleep 500ms; free; unlock"
-    alice = folder.start("train", script, **as_user(ALICE)).wait_for("held")
+    alice = start("train", script, ALICE).wait_for("held")
     script = f"alloc 1G; lock gpu.lock; alloc 3G; {work}; free; free; unlock"
-    bob = folder.start("evaluate", script, **as_user(BOB))
+    bob = start("evaluate", script, BOB)
     script = "alloc 8G; kernel k 50ms; launch k 4; sync; sleep 2s; free"
-    idle = folder.start("serve", script, env=second_gpu, **as_user(CAROL))
+    idle = start("serve", script, CAROL, env=second_gpu)
     folder.wait_for_a_wait("evaluate")
-    rogue = folder.start("rogue", f"alloc 1G; {work}; free", **as_user(CAROL))
+    rogue = start("rogue", f"alloc 1G; {work}; free", CAROL)
     alice.resume()
     jobs = {(ALICE, 0): alice, (BOB, 0): bob, (CAROL, 1): idle, (CAROL, 0): rogue}
     jobs = {key: job.finish() for key, job in jobs.items()}
 
     rows = folder.rows(by="user,gpu")
     assert rows.keys() == jobs.keys()
-    asked_ns, won_ns = instants(jobs[BOB, 0], "alloc")
+    _, asked_ns, won_ns = instants(jobs[BOB, 0], "alloc")
     for key, job in jobs.items():
         row = rows[key]
-        assert row["held_ns"] == near(instants(job, "free")[-1] - instants(job, "alloc")[0])
+        most_ns, least_ns = (instants(job, "free")[-1] - at for at in instants(job, "alloc")[:2])
+        assert 0.98 * least_ns < row["held_ns"] < 1.02 * most_ns
         assert row["busy_ns"] == near(busy_ns(job))
         assert row["launches"] == job.truth.totals["launches"]
         assert row["peak_bytes"] == job.truth.totals["peak_bytes"]

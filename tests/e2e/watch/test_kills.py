@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import tempfile
 
 import pytest
 
@@ -35,14 +36,19 @@ def launches_in_metrics(folder):
     return sum(map(float, re.findall(r"^gpuprof_launches_total\S* (\S+)$", text, re.M)))
 
 
-def copy_of(run, folder):
-    shutil.rmtree(run.path / "copy", ignore_errors=True)
-    shutil.copytree(folder.path, run.path / "copy")
-    return Watched(run, "copy")
+@pytest.fixture
+def copy_of(run):
+    """The copies are in memory if they can be, since a round syncs often."""
+    with tempfile.TemporaryDirectory(
+        dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    ) as top:
+        yield lambda folder: Watched(
+            run, shutil.copytree(folder.path, tempfile.mkdtemp(dir=top), dirs_exist_ok=True)
+        )
 
 
 @pytest.mark.parametrize("has_database", [False, True])
-def test_a_kill_at_any_write_changes_no_answer(run, folder, has_database):
+def test_a_kill_at_any_write_changes_no_answer(run, folder, copy_of, has_database):
     script = "alloc 1G; launch k 10; sync; print ready; pause; launch k 5; sync"
     job = folder.started(script, "first")
     if has_database:
@@ -52,18 +58,24 @@ def test_a_kill_at_any_write_changes_no_answer(run, folder, has_database):
     wanted = folder.usage()
     assert sum(row["launches"] for row in wanted.values()) == launches
 
-    lines = traced_round(run, copy_of(run, folder))
-    counts = collections.Counter(line.split("(")[0] for line in lines if "(" in line)
+    lines = traced_round(run, copy_of(folder))
+    counts = collections.Counter()
+    for line in lines[:-1]:
+        call = line.split("(")[0]
+        counts[call] += 1
+        # These change nothing that a process can see, so a kill at the next call does as well.
+        if call == "fsync" or " = -1 " in line:
+            continue
+        if call == "pwrite64" and (counts[call] - 1) % PAGE_STRIDE:
+            continue
+        copy = copy_of(folder)
+        kill = f"inject={call}:signal=KILL:when={counts[call]}"
+        traced_round(run, copy, "-e", kill, status=-signal.SIGKILL)
+        assert_same_usage(copy.usage(), wanted)
+        copy.once("--prometheus", copy.path / "out.prom")
+        assert (copy.records(), launches_in_metrics(copy)) == ([], launches), kill
+        assert_same_usage(copy.usage(), wanted)
     assert counts["pwrite64"] > 10
-    for call, count in counts.items():
-        for at in range(1, count + 1, PAGE_STRIDE if call == "pwrite64" else 1):
-            copy = copy_of(run, folder)
-            kill = f"inject={call}:signal=KILL:when={at}"
-            traced_round(run, copy, "-e", kill, status=-signal.SIGKILL)
-            assert_same_usage(copy.usage(), wanted)
-            copy.once("--prometheus", copy.path / "out.prom")
-            assert (copy.records(), launches_in_metrics(copy)) == ([], launches), kill
-            assert_same_usage(copy.usage(), wanted)
 
 
 def test_a_record_is_removed_only_once_its_commit_is_on_the_disk(run, folder):

@@ -362,6 +362,18 @@ Test(store, a_crash_loop_is_merged_with_its_totals_and_its_oldest_copies_do_not_
     cr_assert_eq(store_recall(store, &late), STORE_NEW);
 }
 
+Test(store, the_blame_of_a_crash_loop_is_merged_while_its_waiter_lives)
+{
+    enum { CRASHES = 2000, EACH_NS = 5000000 };
+    struct usage_record record = waiter_at(10, 10, 10);
+    for (int64_t ns = AT(0); ns < AT(0) + (int64_t)CRASHES * EACH_NS; ns += EACH_NS)
+        add(&pool, &record.settled,
+            (struct usage_piece){&holder, ns, ns + EACH_NS / 2, .blocked_others_ns = 1000});
+    round_with(AT(10), &record);
+    cr_assert_leq(rows_in("SELECT count(*) FROM pieces"), 1 + 3 * 10);
+    cr_assert_eq(usage_in_all(NULL).blocked_others_ns, 1000 * CRASHES);
+}
+
 Test(store, jobs_that_overlap_still_count_a_gpu_once_when_they_are_old)
 {
     begin(AT(HOUR));
