@@ -12,4 +12,9 @@ uint64_t clock_ns(clockid_t clock);
 /* The clock that the instants in this host's records are on. */
 uint64_t monotonic_ns(void);
 
+static inline int64_t epoch_now_ns(void)
+{
+    return (int64_t)clock_ns(CLOCK_REALTIME);
+}
+
 #endif

@@ -134,7 +134,7 @@ static const char *merge_one(void *context)
     merge_trace(profile, &record, id);
     merge_sharing(profile, &record, id);
     pool_free(scratch);
-    return implausible_spans(profile, spans, (int64_t)clock_ns(CLOCK_REALTIME));
+    return implausible_spans(profile, spans, epoch_now_ns());
 }
 
 static const char *match(void *profile)

@@ -50,11 +50,6 @@ struct reading {
     struct survey_member member;
 };
 
-static int64_t now_epoch_ns(void)
-{
-    return (int64_t)clock_ns(CLOCK_REALTIME);
-}
-
 const char *member_load(struct survey_state *state, struct survey_file *file,
                         struct record_file *start, size_t *length)
 {
@@ -153,7 +148,7 @@ const char *member_parse(struct survey_state *state, struct pool *pool, size_t l
         return NULL;
     record->seen_ns = state->read_ns;
     /* The time of day has been set back since it began. The const is cast away: this is a copy. */
-    int64_t ahead_ns = record_epoch_ns(record, record->seen_ns) - now_epoch_ns();
+    int64_t ahead_ns = record_epoch_ns(record, record->seen_ns) - epoch_now_ns();
     if (ahead_ns > CLOCK_SLACK_NS)
         ((struct record_header *)record->header)->clock.origin_epoch_ns -= (uint64_t)ahead_ns;
     return NULL;
@@ -210,12 +205,12 @@ static const char *merge_member(void *context)
     struct profile *profile = member->profile = profile_new(pool);
     struct profile_process *process =
         profile_process(profile, merge_record(profile, &reading->record));
-    fault = implausible_profile(profile, now_epoch_ns());
+    fault = implausible_profile(profile, epoch_now_ns());
     if (fault)
         return fault;
     /* Not every file system notes when a mapping is written to. */
     member->is_abandoned &=
-        now_epoch_ns() - (process->start_epoch_ns + process->wall_ns) > ABANDONED_NS;
+        epoch_now_ns() - (process->start_epoch_ns + process->wall_ns) > ABANDONED_NS;
     member->record->can_go = member->has_ended || member->is_abandoned;
     process->uid = member->uid;
     process->user = member->user;
@@ -227,7 +222,7 @@ static const char *merge_member(void *context)
     if (parts & SURVEY_HISTORIES) {
         finish_history(profile);
         member->histories = profile->timeline.history;
-        clamp_histories(&member->histories, process, now_epoch_ns());
+        clamp_histories(&member->histories, process, epoch_now_ns());
     }
     profile->timeline.history = (struct list){0};
     derive_but_for_kernels(profile);
@@ -244,7 +239,7 @@ static bool is_of_an_earlier_boot(const struct reading *reading)
     /* A container has a host name of its own. Another host's stub is never renewed. */
     return (uname(&system) == 0 && strcmp(system.nodename, identity->host) == 0) ||
            (!is_stub(&reading->start) && reading->file->place.changed_epoch_ns <
-                                             now_epoch_ns() - (int64_t)clock_ns(CLOCK_BOOTTIME));
+                                             epoch_now_ns() - (int64_t)clock_ns(CLOCK_BOOTTIME));
 }
 
 static bool has_settled(const struct record_file *start)
@@ -277,7 +272,7 @@ static void add_remark(struct reading *reading)
     struct survey_remark *remark = pool_alloc(pool, sizeof *remark);
     *remark =
         (struct survey_remark){member->key, member->uid, member->user,
-                               lower(profile_number(header->clock.origin_epoch_ns), now_epoch_ns()),
+                               lower(profile_number(header->clock.origin_epoch_ns), epoch_now_ns()),
                                (header->flags & RECORD_REMARK_OF_WORK) != 0};
     list_append(pool, &reading->state->survey->remarks, remark);
 }

@@ -79,6 +79,5 @@ bool is_kept_name(const char *name)
 
 int64_t place_age_ns(const struct survey_place *place)
 {
-    return (int64_t)clock_ns(CLOCK_REALTIME) -
-           higher(0, lower(place->written_epoch_ns, place->changed_epoch_ns));
+    return epoch_now_ns() - higher(0, lower(place->written_epoch_ns, place->changed_epoch_ns));
 }

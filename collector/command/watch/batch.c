@@ -22,11 +22,6 @@ struct batch {
     struct fates fates;
 };
 
-static int64_t now_epoch_ns(void)
-{
-    return (int64_t)clock_ns(CLOCK_REALTIME);
-}
-
 static void visit(const struct survey_member *member, void *context)
 {
     struct batch *batch = context;
@@ -43,8 +38,9 @@ static void visit(const struct survey_member *member, void *context)
             batch->request->folder, member->user);
     usage_gather(member, batch->gathering);
     /* The tally forgets a record that has gone, and would count a copy anew. */
-    if (batch->metrics && memory != STORE_FORGOTTEN &&
-        (memory != STORE_FOLDED || store_meet_again(store, &record)))
+    bool is_counted =
+        memory == STORE_FOLDED ? store_meet_again(store, &record) : memory != STORE_FORGOTTEN;
+    if (is_counted && batch->metrics)
         metrics_visit(member, batch->metrics);
 }
 
@@ -53,7 +49,7 @@ static bool outlasts(const struct batch *batch, const struct fate *fate)
 {
     int64_t left_out_ns = batch->survey.left_out_epoch_ns;
     return (left_out_ns != PROFILE_NULL && fate->last_epoch_ns >= left_out_ns) ||
-           (fate->last_epoch_ns > batch->start_epoch_ns && fate->last_epoch_ns <= now_epoch_ns());
+           (fate->last_epoch_ns > batch->start_epoch_ns && fate->last_epoch_ns <= epoch_now_ns());
 }
 
 static bool recall(struct usage_record *record, void *context)
@@ -156,7 +152,7 @@ bool batch_run(struct batch_request *request)
                                      .is_partial = request->from_epoch_ns != 0,
                                  });
     store_begin(request->store, &batch.pool, request->clock);
-    batch.start_epoch_ns = now_epoch_ns();
+    batch.start_epoch_ns = epoch_now_ns();
     const struct survey_request asked = {
         .folders = &request->folder,
         .folder_count = 1,

@@ -43,8 +43,7 @@ static bool run_round(struct service *service)
         .store = service->store,
         .folder = settings->folder,
         .textfile = settings->textfile,
-        .clock = {(int64_t)clock_ns(CLOCK_REALTIME), is_last ? PROFILE_NULL : settings->every_ns,
-                  settings->keep_ns},
+        .clock = {epoch_now_ns(), is_last ? PROFILE_NULL : settings->every_ns, settings->keep_ns},
         .outsiders = &service->outsiders,
         .patience_ns = service->must_stop ? LAST_NVML_PATIENCE_NS : NVML_PATIENCE_NS,
     };

@@ -96,7 +96,7 @@ int usage_main(struct pool *pool, int argc, char **argv)
     };
     int first = cli_parse(pool, &usage, argc, argv);
     tzset();
-    int64_t now_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+    int64_t now_ns = epoch_now_ns();
     struct usage_query query = {instant_of_flag(pool, &usage, "since", since, now_ns),
                                 instant_of_flag(pool, &usage, "until", until, now_ns), now_ns,
                                 .step_ns = step_of_flag(pool, &usage, step)};
