@@ -131,8 +131,9 @@ static inline uint64_t record_instant_ns(const struct record_clock *clock, uint6
 {
     if (ticks < clock->origin_ticks)
         return clock->origin_ns;
-    return clock->origin_ns +
-           record_ticks_to_ns(ticks - clock->origin_ticks, clock->ns_per_tick_q32);
+    /* Relaxed: another thread may be refining the rate, and either value will do. */
+    uint64_t rate = __atomic_load_n(&clock->ns_per_tick_q32, __ATOMIC_RELAXED);
+    return clock->origin_ns + record_ticks_to_ns(ticks - clock->origin_ticks, rate);
 }
 
 #endif

@@ -154,7 +154,8 @@ TOOLS = {
     "gpuprof": gpuprof,
     "time=off": partial(gpuprof, DEVICE_TIME="off"),
     "time=all": partial(gpuprof, DEVICE_TIME="all"),
-    "dir": partial(gpuprof, DIR="records"),
+    # With no run id, the workers that only update graphs would leave no record to check.
+    "dir": partial(gpuprof, DIR="records", RUN_ID="bench"),
     "trace": partial(gpuprof, TRACE=1),
     "disabled": partial(gpuprof, ENABLE=0),
     "uftrace": uftrace,

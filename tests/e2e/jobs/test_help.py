@@ -8,7 +8,18 @@ from harness import GPUPROF, ROOT
 
 MAN = ROOT / "docs/man"
 COMPLETION = ROOT / "collector/command/cli/completion"
-COMMANDS = ["run", "report", "check", "budget", "compare", "diff", "top", "usage", "watch", "doctor"]
+COMMANDS = [
+    "run",
+    "report",
+    "check",
+    "budget",
+    "compare",
+    "diff",
+    "top",
+    "usage",
+    "watch",
+    "doctor",
+]
 ON_PATH = {"PATH": f"{GPUPROF.parent}:/usr/bin:/bin"}
 
 

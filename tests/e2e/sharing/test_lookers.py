@@ -65,11 +65,12 @@ def test_however_it_ends(run, folder, looks, env, ending):
         f"for i in 1 2 3; do {SMI} >>log; sleep 0; done; nvidia-smi; exit 1",
         "bash -c 'nvidia-smi; kill -9 $$'; true",
         "git init -q; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty; git tag gpu",
-        f"{program('process/static-plain')}; cp /bin/sh su; chmod u+s su; ./su -c true",
+        "$STATIC; cp /bin/sh su; chmod u+s su; ./su -c true",
     ],
 )
 def test_a_script_that_only_looks(run, folder, script):
-    result = start(run, ["sh", "-c", script], FULL).finish(status=None)
+    env = FULL | {"STATIC": program("process/static-plain")}
+    result = start(run, ["sh", "-c", script], env).finish(status=None)
     assert (result.stderr.replace("Killed\n", ""), os.listdir(folder)) == ("", [])
 
 

@@ -65,9 +65,10 @@ static double backlog_s(const struct record_cuda_tally *entry,
 {
     uint64_t confirmed = record_backlog_confirmed(&entry->backlog, cuda->confirmed_stamps);
     uint64_t done = record_backlog_done(&entry->backlog, entry->launches, confirmed);
-    double longest_ns = entry->forecast.samples ? 0 : INFINITY;
+    /* Not a double: GCC 12 for aarch64 crashes as it vectorises that loop. */
+    float longest_ns = entry->forecast.samples ? 0 : INFINITY;
     for (size_t i = 0; i < sizeof entry->forecast.recent_ns / sizeof(float); i++)
-        longest_ns = fmax(longest_ns, entry->forecast.recent_ns[i]);
+        longest_ns = fmaxf(longest_ns, entry->forecast.recent_ns[i]);
     return done < entry->launches
                ? fmin((double)(entry->launches - done), QUEUE_DEPTH) * longest_ns / 1e9
                : 0;

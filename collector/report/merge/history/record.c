@@ -171,6 +171,17 @@ static void follow_thread(const struct history_merge *merge, const struct curve_
     device->is_locked |= curve->level != 0;
 }
 
+/* Relaxed: in a report at exit the thread may still run, and each field stands alone. */
+static struct record_thread thread_now(const struct record_thread *thread)
+{
+    return (struct record_thread){
+        .live = __atomic_load_n(&thread->live, __ATOMIC_RELAXED),
+        .doing = __atomic_load_n(&thread->doing, __ATOMIC_RELAXED),
+        .since_ticks = __atomic_load_n(&thread->since_ticks, __ATOMIC_RELAXED),
+        .gpu_calls = __atomic_load_n(&thread->gpu_calls, __ATOMIC_RELAXED),
+    };
+}
+
 static void paint_tails(struct history_merge *merge, const struct list *copies)
 {
     const struct record *record = merge->record;
@@ -189,7 +200,7 @@ static void paint_tails(struct history_merge *merge, const struct list *copies)
             curve_paint_level(&copy->device->canvas, curve,
                               higher(merge->end_ns, profile_sum(curve->last_ns, 1)));
         else if (curve->kind == CURVE_CALLS && thread && curve->first_ns > 0)
-            follow_thread(merge, copy, *thread);
+            follow_thread(merge, copy, thread_now(thread));
     }
 }
 
