@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "report/merge/sharing/at_once.h"
+#include "report/merge/sharing/ops.h"
 
 #define MS INT64_C(1000000)
 
@@ -248,4 +249,32 @@ Test(blame, the_timeline_is_bounded_and_the_totals_are_not)
     cr_expect_eq(waited_ms(1), 4 * SHARING_TIMELINE_SPANS);
     cr_expect_eq(profile->sharing.timeline.count, SHARING_TIMELINE_SPANS);
     cr_expect_eq(profile->sharing.lost_spans, SHARING_TIMELINE_SPANS);
+}
+
+/* A script that starts 3 ms after its sibling, and still polls at 500 ms. */
+static bool script_waits(int64_t sibling_allocates_ms)
+{
+    start();
+    for (int64_t id = 0; id < 2; id++) {
+        struct profile_process *process = profile_process(profile, id);
+        process->parent_pid = 99;
+        process->start_ns = (1 + 3 * id) * MS;
+        process->last_ns = 500 * MS;
+    }
+    profile_process(profile, 0)->peak_bytes = 1;
+    struct profile_memory_span held = {MEMORY_HELD, .start_ns = sibling_allocates_ms * MS};
+    list_append(&pool, &profile->sharing.memory_spans, &held);
+    struct profile_doubt doubt = {
+        .start_ns = 6 * MS, .has_failed = true, .is_likely = true, .by_children = true};
+    struct profile_unfinished_op op = {1, .total_ns = 494 * MS, .waiting = true,
+                                       .last_try_ns = 490 * MS, .doubt = &doubt};
+    list_append(&pool, &profile->sharing.unfinished, &op);
+    sharing_join_ops(profile);
+    return profile->sharing.unfinished.count == 1;
+}
+
+Test(blame, a_script_is_no_monitor_of_a_job_that_had_the_memory_before_it_began)
+{
+    cr_assert(script_waits(3));
+    cr_assert_not(script_waits(5));
 }

@@ -95,7 +95,8 @@ static void meet(struct company *company, const struct profile_process *other)
         return;
     int64_t later_ns = other->start_ns - poller->start_ns;
     bool came_together = is_sibling && op->doubt->by_children && later_ns > -TOGETHER_BEFORE_NS &&
-                         later_ns < TOGETHER_AFTER_NS;
+                         later_ns < TOGETHER_AFTER_NS &&
+                         !had_memory_by(company->profile, other, poller->start_ns);
     if (!company->has_given_up)
         company->was_watched |=
             op->doubt->is_unread || came_together || (is_above && other->launches > 0);
