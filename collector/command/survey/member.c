@@ -200,6 +200,7 @@ static const char *merge_member(void *context)
     reading->record.is_stopped = reading->is_stopped;
     reading->record.skips_host_times = true;
     reading->record.lumps_kernels = parts & SURVEY_OWN_NAMES && member->uid != geteuid();
+    member->queued_ns = parts & SURVEY_HISTORIES ? record_queued_most_ns(&reading->record) : 0;
     if (!(parts & SURVEY_KERNELS))
         lump_kernels(&reading->record);
     struct profile *profile = member->profile = profile_new(pool);

@@ -49,6 +49,7 @@ struct survey_member {
     /* Of this record alone, as process 0. Its GPUs are numbered, and `sharing` is finished. */
     struct profile *profile;
     struct list histories; /* of struct profile_history, with every step */
+    int64_t queued_ns;     /* record_queued_most_ns; 0 without SURVEY_HISTORIES */
     int64_t joint_id;      /* its process in the survey's `joint` */
 };
 

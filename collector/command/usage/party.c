@@ -14,6 +14,9 @@ enum { MOST_CUTS = 8 };
 
 enum { MOST_LOCKS = 64 };
 
+/* Queued work is ignored if it is less than this, or than one in so many parts of the busy time. */
+enum { SLIGHT_DOUBT_NS = 1000 * 1000, SLIGHT_DOUBT_PARTS = 100 };
+
 /* A job that asks for room under its lock, and does less of its work there, takes no turns. */
 #define SETUP_SHARE 0.1
 
@@ -154,9 +157,69 @@ static void add_step(struct pool *pool, struct party_gpu *gpu,
         add_piece(pool, gpu, &piece);
 }
 
-static void add_history(struct pool *pool, struct usage_party *party, const struct profile *profile,
-                        const struct profile_history *history)
+/* When launches that may take `queued_ns`, and were not seen to end, may have run. */
+static struct usage_stretch doubt_of(const struct profile_history *history, int64_t queued_ns)
 {
+    int64_t call_ns = history->last_call_epoch_ns, seen_ns = history->last_busy_epoch_ns;
+    if (call_ns <= 0 || queued_ns <= 0)
+        return (struct usage_stretch){0};
+    int64_t from_ns = higher(seen_ns, call_ns - queued_ns), launch_ns = call_ns, busy_ns = 0;
+    const struct profile_history_step *step = NULL;
+    for (size_t i = 0; i < history->steps.count; i++) {
+        step = history->steps.items[i];
+        busy_ns = profile_sum(busy_ns, step->busy_ns);
+        if (step->launches > 0 && step->start_epoch_ns + step->duration_ns > from_ns)
+            launch_ns = lower(launch_ns, step->start_epoch_ns);
+    }
+    from_ns = higher(from_ns, launch_ns);
+    int64_t until_ns = lower(profile_sum(higher(call_ns, seen_ns), queued_ns),
+                             step ? step->start_epoch_ns + step->duration_ns : 0);
+    if (until_ns - from_ns < higher(SLIGHT_DOUBT_NS, busy_ns / SLIGHT_DOUBT_PARTS))
+        return (struct usage_stretch){0};
+    return (struct usage_stretch){from_ns, until_ns, 0};
+}
+
+/* `busy_ns` is the part's own, and the other amounts go by time. */
+static void add_part(struct pool *pool, struct party_gpu *gpu, const struct usage_piece *whole,
+                     int64_t from_ns, int64_t until_ns, int64_t busy_ns)
+{
+    if (until_ns <= from_ns)
+        return;
+    struct usage_piece part = *whole;
+    part.start_epoch_ns = from_ns;
+    part.end_epoch_ns = until_ns;
+    part.launches = usage_piece_share(whole, whole->launches, from_ns, until_ns);
+    part.busy_ns = busy_ns;
+    part.outside_lock_ns = lower(whole->outside_lock_ns, busy_ns);
+    set_memory(&part, usage_piece_share(whole, whole->held_ns, from_ns, until_ns),
+               (int64_t)(whole->byte_seconds * 1e9 / (double)higher(whole->held_ns, 1) + 0.5));
+    add_piece(pool, gpu, &part);
+}
+
+/* Makes the busy time unknown within `doubt`. What was measured is kept, and comes before it. */
+static void cast_doubt(struct pool *pool, struct party_gpu *gpu, struct usage_stretch doubt)
+{
+    struct list pieces = gpu->pieces;
+    gpu->pieces = (struct list){0};
+    for (size_t i = 0; i < pieces.count; i++) {
+        struct usage_piece *piece = pieces.items[i];
+        int64_t from_ns = higher(doubt.start_epoch_ns,
+                                 profile_sum(piece->start_epoch_ns, higher(piece->busy_ns, 0)));
+        int64_t until_ns = lower(doubt.end_epoch_ns, piece->end_epoch_ns);
+        if (piece->busy_ns == PROFILE_NULL || from_ns >= until_ns) {
+            list_append(pool, &gpu->pieces, piece);
+            continue;
+        }
+        add_part(pool, gpu, piece, piece->start_epoch_ns, from_ns, piece->busy_ns);
+        add_part(pool, gpu, piece, from_ns, until_ns, PROFILE_NULL);
+        add_part(pool, gpu, piece, until_ns, piece->end_epoch_ns, 0);
+    }
+}
+
+static void add_history(struct pool *pool, struct usage_party *party,
+                        const struct survey_member *member, const struct profile_history *history)
+{
+    const struct profile *profile = member->profile;
     struct list levels = levels_on(party, profile, history->device_uuid);
     struct party_gpu *gpu = NULL;
     for (size_t i = 0; i < history->steps.count; i++) {
@@ -171,6 +234,9 @@ static void add_history(struct pool *pool, struct usage_party *party, const stru
         gpu = gpu ? gpu : gpu_of(pool, party, profile, history->device_uuid);
         add_step(pool, gpu, step, &levels);
     }
+    struct usage_stretch doubt = doubt_of(history, member->queued_ns);
+    if (gpu && doubt.end_epoch_ns)
+        cast_doubt(pool, gpu, doubt);
 }
 
 static bool works_under_holds(const struct usage_party *party)
@@ -286,7 +352,7 @@ struct usage_party *party_new(struct pool *pool, const struct survey_member *mem
     party->record.start_epoch_ns = party->process.start_epoch_ns;
     party->record.last_epoch_ns = epoch_of(party, party->process.last_ns);
     for (size_t i = 0; i < member->histories.count; i++)
-        add_history(pool, party, profile, member->histories.items[i]);
+        add_history(pool, party, member, member->histories.items[i]);
     add_locks(pool, party, profile);
     for (size_t i = 0; i < profile->sharing.memory_spans.count; i++)
         party->record.is_cut_short |=

@@ -208,7 +208,8 @@ static void add_notes(struct tabling *tabling, size_t left_out)
     if (tabling->columns & USAGE_OF_GPUS && (tabling->has_mixed || tabling->has_unknown))
         add_note(tabling,
                  format_strings(tabling->pool,
-                                "%s: a process ran without the library, or with device time off.",
+                                "%s: a process ran without the library or with device time off, "
+                                "or did not wait for its last kernels.",
                                 !tabling->has_mixed    ? "- is not known"
                                 : tabling->has_unknown ? "- is not known, and ≥ known in part"
                                                        : "≥ is known in part"));

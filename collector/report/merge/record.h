@@ -43,6 +43,9 @@ const void *record_first(const struct record *record, unsigned type, size_t byte
 /* The text of a name id, or NULL. */
 const char *record_name(const struct record *record, uint32_t id);
 
+/* The longest that its launches may run which are neither known to be done nor in its busy time. */
+int64_t record_queued_most_ns(const struct record *record);
+
 /* CLOCK_REALTIME for an instant on the record's CLOCK_MONOTONIC. */
 int64_t record_epoch_ns(const struct record *record, uint64_t instant_ns);
 

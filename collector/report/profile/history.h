@@ -23,6 +23,9 @@ struct profile_history {
     const char *device_uuid;
     /* Of struct profile_history_step, in order. Nothing happened in the time between two. */
     struct list steps;
+    /* These are not saved, and are 0 if unknown. */
+    int64_t last_call_epoch_ns; /* its latest launch or sync */
+    int64_t last_busy_epoch_ns; /* the end of the latest work that the steps have */
 };
 
 extern const struct shape history_shape;

@@ -11,7 +11,7 @@ import pytest
 
 from harness import ROOT
 
-from .folders import KEYS, WORK
+from .folders import KEYS, WORK, busy_ns, near
 
 
 def test_rows_over_time_and_ranges_add_up(folder):
@@ -35,6 +35,32 @@ def test_busy_time_that_was_not_measured_is_null(folder):
     row = folder.rows()["a"]
     assert (row["busy_ns"], row["idle_byte_seconds"], row["launches"]) == (None, None, 5)
     assert "the busy time is not known" in folder.run.gpuprof("usage", folder.path).stdout
+
+
+@pytest.mark.bulk
+def test_work_that_nobody_waited_for_is_unmeasured_until_a_sync(folder):
+    script = "alloc 1G; kernel k 100ms; launch k 3; sleep 400ms; print x; pause; sync"
+    job = folder.start("a", script).wait_for("x")
+    for _ in range(2):
+        row = folder.rows()["a"]
+        assert row["busy_ns"] + row["unmeasured_ns"] >= 3e8
+        folder.fold()
+    job.resume()
+    truth = job.finish()
+    for _ in range(2):
+        row = folder.rows()["a"]
+        assert (row["busy_ns"], row["unmeasured_ns"]) == (near(busy_ns(truth)), 0)
+        folder.fold()
+
+
+@pytest.mark.bulk
+def test_memory_is_idle_once_the_last_kernels_must_have_ended(folder):
+    folder.job("a", f"alloc 1G; {WORK}; launch k 2; sleep 500ms")
+    for _ in range(2):
+        row = folder.rows()["a"]
+        assert row["busy_ns"] + row["unmeasured_ns"] >= 1.39e8
+        assert row["idle_byte_seconds"] > 0.3 * 2**30
+        folder.fold()
 
 
 @pytest.mark.bulk

@@ -2,10 +2,17 @@
  * Merges a record's launches into the profile's kernels and graphs. The record has them as tallies:
  * one thread's counters for one graph, or for one kernel at about one grid size.
  */
+#include "base/numbers.h"
 #include "record/options.h"
 #include "report/merge/cuda/cuda.h"
 #include "report/merge/cuda/estimate.h"
+#include "report/merge/cuda/figures.h"
 #include "report/merge/cuda/graphs.h"
+
+/* What queued launches may take: so many times their mean, or if they have none, each and all. */
+#define QUEUED_MARGIN 2
+#define UNTIMED_LAUNCH_NS 10e9
+#define UNTIMED_QUEUE_NS 600e9
 
 /* A kernel or a graph of the profile, with the launches that this record adds to it. */
 struct launched {
@@ -96,6 +103,37 @@ static void add_host_time(struct pool *pool, struct profile_duration *host,
     duration_add_record(pool, host, &duration);
 }
 
+static uint64_t unawaited_in(const struct record_cuda_tally *tally,
+                             const struct record_cuda_process *process)
+{
+    struct record_backlog backlog = tally->backlog;
+    uint64_t done = record_backlog_done(
+        &backlog, tally->launches, record_backlog_confirmed(&backlog, process->confirmed_stamps));
+    return done < tally->launches ? tally->launches - done : 0;
+}
+
+int64_t record_queued_most_ns(const struct record *record)
+{
+    const struct record_cuda_process *process =
+        record_first(record, RECORD_CUDA_PROCESS, sizeof *process);
+    struct list tallies =
+        record_entries(record, RECORD_CUDA_TALLY, sizeof(struct record_cuda_tally));
+    double timed_ns = 0, untimed_ns = 0;
+    for (size_t i = 0; process && i < tallies.count; i++) {
+        const struct record_cuda_tally *tally = tallies.items[i];
+        uint64_t unawaited = tally->kind < TALLY_COPY ? unawaited_in(tally, process) : 0;
+        if (!unawaited)
+            continue;
+        struct stratum stratum = {0};
+        stratum_add(&stratum, tally);
+        double launches = lesser_of((double)unawaited, stratum_rest(&stratum));
+        double mean_ns = stratum_mean_ns(&stratum);
+        timed_ns += launches * mean_ns * QUEUED_MARGIN;
+        untimed_ns += mean_ns > 0 ? 0 : launches * UNTIMED_LAUNCH_NS;
+    }
+    return whole_ns(timed_ns + lesser_of(untimed_ns, UNTIMED_QUEUE_NS));
+}
+
 static void add_tally(struct launches *launches, const struct record_cuda_tally *tally)
 {
     struct cuda_merge *merge = launches->merge;
@@ -113,12 +151,7 @@ static void add_tally(struct launches *launches, const struct record_cuda_tally 
         add_host_time(merge->profile->pool, launched->host, tally);
     add_to_stratum(launches, launched, tally);
 
-    struct record_backlog backlog = tally->backlog;
-    uint64_t done =
-        record_backlog_done(&backlog, tally->launches,
-                            record_backlog_confirmed(&backlog, merge->entry->confirmed_stamps));
-    if (done < tally->launches)
-        add_to(&launched->queued, tally->launches - done);
+    add_to(&launched->queued, unawaited_in(tally, merge->entry));
 
     if (!launched->kernel)
         return;

@@ -70,6 +70,11 @@ static double mean_of(const struct record_samples *samples)
            (samples->weights + (double)samples->count);
 }
 
+double stratum_mean_ns(const struct stratum *stratum)
+{
+    return mean_of(&stratum->samples);
+}
+
 /* Of taking that mean for so many launches. One sample says nothing of the spread. */
 static double spread_of_mean(const struct record_samples *samples, double launches)
 {

@@ -22,6 +22,9 @@ void stratum_add(struct stratum *stratum, const struct record_cuda_tally *tally)
 /* The launches that the timeline has not placed: they were still queued, or were lost. */
 double stratum_rest(const struct stratum *stratum);
 
+/* The time of one launch, by its samples; 0 if it has none. */
+double stratum_mean_ns(const struct stratum *stratum);
+
 /* Its claims on the time of that rest, and on that of the stretches which it shared. */
 struct claim stratum_rest_claim(const struct stratum *stratum);
 struct claim stratum_mixed_claim(const struct stratum *stratum);

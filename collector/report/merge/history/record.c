@@ -233,8 +233,9 @@ void merge_history(struct profile *profile, const struct record *record, int64_t
         if (steps.count == 0)
             continue;
         struct profile_history *history = pool_alloc(profile->pool, sizeof *history);
-        *history = (struct profile_history){process, device->ordinal,
-                                            pool_text(profile->pool, device->uuid), steps};
+        *history = (struct profile_history){
+            process, device->ordinal,      pool_text(profile->pool, device->uuid),
+            steps,   device->last_call_ns, higher(device->last_busy_ns, device->blocked_until_ns)};
         list_append(profile->pool, &profile->timeline.history, history);
     }
 }

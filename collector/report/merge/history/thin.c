@@ -23,10 +23,8 @@ void history_add_wait(struct profile *profile, const struct profile_lock_span *s
     struct profile_history_step step = {.start_epoch_ns = span->start_epoch_ns,
                                         .duration_ns = span->duration_ns,
                                         .waited_ns = span->duration_ns};
-    struct profile_history history = {process->id,
-                                      process->device,
-                                      process->device_uuid,
-                                      {.items = (void *[]){&step}, .count = 1}};
+    struct profile_history history = {process->id, process->device, process->device_uuid,
+                                      .steps = {.items = (void *[]){&step}, .count = 1}};
     shape_add(profile->pool, &profile->timeline.history, &history_shape, &history);
 }
 
