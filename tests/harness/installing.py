@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from .build import BUILD, DEPS, ROOT, workload
 
+REUSING_CC = shlex.join([str(ROOT / "tests/harness/reusing-cc"), str(BUILD)])
 WORK = "kernel gemm 50us; launch gemm 100; h2d 1M; sync"
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
 

@@ -7,12 +7,13 @@ import subprocess
 import pytest
 
 from harness import DEPS, ROOT
+from harness.installing import REUSING_CC
 
 pytestmark = pytest.mark.xdist_group("layers")
 
 
 def layers(tree):
-    env = os.environ | {"BUILD_DIR": str(tree / "build"), "DEPS_DIR": str(DEPS)}
+    env = os.environ | {"BUILD_DIR": str(tree / "build"), "DEPS_DIR": str(DEPS), "CC": REUSING_CC}
     result = subprocess.run([tree / "scripts/layers"], env=env, text=True, capture_output=True)
     return result.returncode, (result.stdout + result.stderr).splitlines()
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from harness import BUILD, ROOT, SIM
+from harness.installing import REUSING_CC
 
 pytestmark = [pytest.mark.xdist_group("demo"), pytest.mark.timeout(1200)]
 
@@ -18,7 +19,7 @@ def demo(run, folder, nvidia_smi, **variables):
     (run.path / "nvidia-smi").write_text(f"#!/bin/sh\n{nvidia_smi}\n")
     (run.path / "nvidia-smi").chmod(0o755)
     variables |= {"BUILD_DIR": folder, "PATH": f"{run.path}:{os.environ['PATH']}"}
-    variables["CFLAGS"] = os.environ.get("CFLAGS", "")
+    variables["CC"] = REUSING_CC
     return run.bare(ROOT / "scripts/demo", env=variables, timeout=1200)
 
 
