@@ -1,4 +1,4 @@
-"""The gate has no threads, and its unit tests run on every processor."""
+"""The gate has no threads, and nothing particular to a processor."""
 
 from pathlib import Path
 

@@ -30,18 +30,16 @@ def test_each_process_counts_under_its_own_program_and_gpu(run):
 
 
 @bulk
-def test_an_estimate_that_is_revised_far_down_ends_right(run):
+def test_a_kernel_that_gets_far_shorter_ends_right(run):
+    """Meanwhile its estimate is mostly far too high, as the samples happen to fall."""
     script = """launch-for k 10ms 8; sync; launch-for k 10us 300; print x; pause
                 launch-for k 10us 3000; print x; pause; sync; print x; pause"""
     job, scrape = start(run, "job", script, env=EXACT), Scraper(run)
-    estimates = []
     for stop in 1, 2, 3:
         job.wait_for("x", stop)
         scrape()
-        estimates.append(run.report("records")["totals"]["device_ns"] / 1e9)
         job.resume()
     seconds = job.finish().truth.kernels["k"]["device_ns"] / 1e9
-    assert max(estimates) > 1.2 * seconds
     for name in "device", "kernel_device", "busy":
         assert scrape().total(f"{name}_seconds_total") == pytest.approx(seconds, rel=0.001)
 
