@@ -53,7 +53,8 @@ const char *memory_holders_sentence(const struct document *document, int64_t pro
         return "";
     const struct profile_memory_holder *largest =
         error->holders.count ? error->holders.items[0] : NULL;
-    if (!largest || error->other_bytes > profile_sum(bytes_of_holders(error, 0), largest->bytes))
+    if (error->holders.count == 0 ||
+        error->other_bytes > profile_sum(bytes_of_holders(error, 0), largest->bytes))
         return format_strings(pool, " It is not known who had %s of the GPU's memory.",
                               format_bytes(pool, error->other_bytes - bytes_of_holders(error, 0)));
     size_t others = error->holders.count - 1;
