@@ -47,6 +47,9 @@ struct usage {
  */
 int cli_parse(struct pool *pool, const struct usage *usage, int argc, char **argv);
 
+/* For an operand. False after a message. */
+bool cli_can_read_folder(struct pool *pool, const char *path);
+
 /* Says what is wrong and where the help is, and exits with EXIT_BAD_INPUT. */
 __attribute__((format(printf, 2, 3), noreturn)) void cli_bad_usage(const struct usage *usage,
                                                                    const char *format, ...);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "command/cli/cli.h"
 #include "command/gate/quantity.h"
@@ -189,4 +190,12 @@ int cli_parse(struct pool *pool, const struct usage *usage, int argc, char **arg
     if (usage->max_operands >= 0 && operands > usage->max_operands)
         cli_bad_usage(usage, "unexpected argument '%s'", argv[optind + usage->max_operands]);
     return optind;
+}
+
+bool cli_can_read_folder(struct pool *pool, const char *path)
+{
+    bool can_read = access(pool_printf(pool, "%s/.", path), R_OK) == 0;
+    if (!can_read)
+        say("cannot read the folder %s: %s", path, strerror(errno));
+    return can_read;
 }

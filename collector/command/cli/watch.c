@@ -1,14 +1,10 @@
 /* gpuprof watch: folds a folder's records into its database, and writes its metrics. */
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "command/cli/cli.h"
-#include "command/os/printf.h"
+#include "command/os/clock.h"
 #include "command/watch/service.h"
 
-#define SECOND_NS INT64_C(1000000000)
 #define SHORTEST_INTERVAL_NS (SECOND_NS / 100)
 
 int watch_main(struct pool *pool, int argc, char **argv)
@@ -42,9 +38,7 @@ int watch_main(struct pool *pool, int argc, char **argv)
         cli_bad_usage(&usage, "--keep is more than 0; it takes a time such as 30d");
     if (!*settings.folder)
         cli_bad_usage(&usage, "the folder's name is empty");
-    if (access(pool_printf(pool, "%s/.", settings.folder), R_OK) != 0) {
-        say("cannot read the folder %s: %s", settings.folder, strerror(errno));
+    if (!cli_can_read_folder(pool, settings.folder))
         return EXIT_BAD_INPUT;
-    }
     return service_run(&settings) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }

@@ -153,6 +153,17 @@ bool process_is_local(const struct profile_process *process)
     return proc_is_local(&identity);
 }
 
+const char *account_name(struct pool *pool, struct index *known, int64_t uid)
+{
+    char *name = index_find(known, (uint64_t)uid, NULL, NULL);
+    if (!name) {
+        const struct passwd *account = getpwuid((uid_t)uid);
+        name = pool_text(pool, account ? account->pw_name : "");
+        index_add(pool, known, (uint64_t)uid, name);
+    }
+    return *name ? name : NULL;
+}
+
 /* A uid from another host may be another user's here. */
 void name_users(struct profile *profile)
 {
@@ -161,13 +172,7 @@ void name_users(struct profile *profile)
         struct profile_process *process = profile->job.processes.items[i];
         if (process->user || process->uid < 0 || !process_is_local(process))
             continue;
-        char *name = index_find(&names, (uint64_t)process->uid, NULL, NULL);
-        if (!name) {
-            const struct passwd *account = getpwuid((uid_t)process->uid);
-            name = pool_text(profile->pool, account ? account->pw_name : "");
-            index_add(profile->pool, &names, (uint64_t)process->uid, name);
-        }
-        process->user = *name ? name : NULL;
+        process->user = account_name(profile->pool, &names, process->uid);
     }
 }
 

@@ -31,4 +31,7 @@ void name_users(struct profile *profile);
 /* Names the users and finishes the profile. */
 void gather_finish(struct gathering *gathering);
 
+/* This host's name for a uid, or NULL. `known` remembers the answers, in `pool`. */
+const char *account_name(struct pool *pool, struct index *known, int64_t uid);
+
 #endif

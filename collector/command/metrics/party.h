@@ -4,10 +4,9 @@
 
 #include "command/metrics/groups.h"
 #include "command/metrics/marks.h"
+#include "command/os/clock.h"
 #include "report/labels/gpus.h"
 #include "report/labels/jobs.h"
-
-#define SECOND_NS INT64_C(1000000000)
 
 /* A process; or all that a figure of a saved profile is the sum of. */
 struct metric_party {

@@ -9,9 +9,10 @@
 #include <sys/stat.h>
 
 #include "base/list.h"
+#include "command/os/clock.h"
 
 #define STORE_FILE "usage.db"
-#define SECONDS(count) (INT64_C(1000000000) * (count))
+#define SECONDS(count) (SECOND_NS * (count))
 
 enum {
     STORE_APPLICATION_ID = 0x67707566 /* "gpuf" */,

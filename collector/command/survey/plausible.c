@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "command/os/clock.h"
 #include "record/levels.h"
 #include "record/process.h"
 #include "record/trace.h"
 
-#define SECOND_NS INT64_C(1000000000)
 #define MAX_LIFE_NS (SECOND_NS * 86400 * 365 * 3)
 /* Managed memory may be far larger than a GPU's own. */
 #define MAX_BYTES (INT64_C(1) << 46)

@@ -8,13 +8,6 @@
 
 enum { DAY_S = 86400, FIRST_MONDAY_S = 4 * DAY_S, FIRST_YEAR = 1970, LAST_YEAR = 2200 };
 
-static struct tm local_time(time_t seconds)
-{
-    struct tm local = {0};
-    localtime_r(&seconds, &local);
-    return local;
-}
-
 static time_t offset_at(time_t seconds)
 {
     return local_time(seconds).tm_gmtoff;

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "base/pool.h"
+#include "command/os/clock.h"
 
-#define SECOND_NS INT64_C(1000000000)
 #define HOUR_NS (3600 * SECOND_NS)
 #define DAY_NS (24 * HOUR_NS)
 

@@ -1,7 +1,6 @@
 #include "command/cli/top/look.h"
 
 #include <math.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -170,13 +169,7 @@ static void name_user(struct looker *looker, struct profile_process *row)
 {
     if (row->user || row->uid < 0 || (row->profiled && !process_is_local(row)))
         return;
-    char *name = index_find(&looker->users, (uint64_t)row->uid, NULL, NULL);
-    if (!name) {
-        const struct passwd *account = getpwuid((uid_t)row->uid);
-        name = pool_text(&looker->user_pool, account ? account->pw_name : "");
-        index_add(&looker->user_pool, &looker->users, (uint64_t)row->uid, name);
-    }
-    row->user = *name ? name : NULL;
+    row->user = account_name(&looker->user_pool, &looker->users, row->uid);
 }
 
 static void name_all_users(struct looker *looker, const struct top_scene *scene)

@@ -1,6 +1,5 @@
 /* gpuprof top: a live view of the GPUs, the processes on them and their kernels. */
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -154,10 +153,8 @@ int top_main(struct pool *pool, int argc, char **argv)
     if (top.interval_ns < SHORTEST_INTERVAL_NS)
         cli_bad_usage(&usage, "--interval is 50ms or more");
     for (size_t i = 0; i < folder->count; i++) {
-        if (access(pool_printf(pool, "%s/.", folder->paths[i]), R_OK) != 0) {
-            say("cannot read the folder %s: %s", folder->paths[i], strerror(errno));
+        if (!cli_can_read_folder(pool, folder->paths[i]))
             return EXIT_BAD_INPUT;
-        }
         top.frame.is_watched |= folder_is_watched(folder->paths[i]);
     }
     top.frame.folders = pool_printf(pool, "%s%s", *folder->paths, folder->count > 1 ? " ..." : "");

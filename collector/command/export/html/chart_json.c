@@ -45,13 +45,6 @@ void chart_step(struct text *json, int64_t offset_ns, int64_t duration_ns, const
     text_add_char(json, ']');
 }
 
-static struct tm local_time(time_t epoch_s)
-{
-    struct tm local = {0};
-    localtime_r(&epoch_s, &local);
-    return local;
-}
-
 /* [from when, seconds ahead of UTC, name] */
 static void add_zone(struct text *json, time_t epoch_s)
 {

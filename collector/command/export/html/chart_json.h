@@ -4,8 +4,7 @@
 
 #include "command/export/html/page.h"
 #include "command/export/span.h"
-
-#define SECOND_NS INT64_C(1000000000)
+#include "command/os/clock.h"
 
 /* Each adds a comma where one is due, then `opening`, such as a key, and then its value. */
 void chart_open(struct text *json, const char *opening);
